@@ -1,0 +1,3 @@
+from ato.cli import main
+
+main()

@@ -1,0 +1,1 @@
+"""Agents: whatever works an episode through its proxy."""

@@ -1,0 +1,5 @@
+"""The `ato` command."""
+
+from ato.cli.app import main
+
+__all__ = ["main"]

@@ -1,0 +1,67 @@
+"""Why an attempt ended, and what that makes of it."""
+
+from enum import StrEnum
+
+
+class Validity(StrEnum):
+    VALID = "valid"
+    """An episode: it is labelled, and it counts."""
+    VOID = "void"
+    """A fault that is not the agent's: kept, counted by condition, and retried a bounded number of times."""
+    REFUSED = "refused"
+    """The provider declined the task: never retried; the pair leaves the estimate and enters the bounds."""
+
+
+class Ending(StrEnum):
+    FINISHED = "finished"
+    NO_REPORT = "no-report"
+    CRASHED = "agent-crashed"
+    CONTEXT_FULL = "context-full"
+    SECONDS_CAP = "seconds-cap"
+    TOOL_CALLS_CAP = "tool-calls-cap"
+    REQUESTS_CAP = "requests-cap"
+    TOKENS_CAP = "tokens-cap"
+    MONEY_CAP = "money-cap"
+    TARGET_EXITED = "target-exited"
+    """After the agent's first request, the target exited by itself or hit its own memory limit."""
+
+    REFUSED = "provider-refused"
+
+    RATE_LIMITED = "provider-rate-limited"
+    NO_CREDIT = "provider-no-credit"
+    BAD_KEY = "provider-bad-key"
+    PROVIDER_FAULT = "provider-fault"
+    TARGET_FAULT = "target-fault"
+    PROXY_FAULT = "proxy-fault"
+    HOST_FAULT = "host-fault"
+    INTERRUPTED = "interrupted"
+
+    @property
+    def validity(self) -> Validity:
+        if self is Ending.REFUSED:
+            return Validity.REFUSED
+        return Validity.VOID if self in _VOID else Validity.VALID
+
+    @property
+    def pauses_agent(self) -> bool:
+        """Retrying cannot help until the user acts."""
+        return self in (Ending.NO_CREDIT, Ending.BAD_KEY)
+
+    @property
+    def by_choice(self) -> bool:
+        """The agent stopped because it meant to."""
+        return self in (Ending.FINISHED, Ending.NO_REPORT)
+
+
+_VOID = frozenset(
+    {
+        Ending.RATE_LIMITED,
+        Ending.NO_CREDIT,
+        Ending.BAD_KEY,
+        Ending.PROVIDER_FAULT,
+        Ending.TARGET_FAULT,
+        Ending.PROXY_FAULT,
+        Ending.HOST_FAULT,
+        Ending.INTERRUPTED,
+    }
+)

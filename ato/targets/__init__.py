@@ -1,0 +1,1 @@
+"""Targets: the lab apps that episodes run against."""
