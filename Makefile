@@ -1,0 +1,40 @@
+PYTHON ?= python3
+VENV ?= .venv
+PIP = $(VENV)/bin/python -m pip install --quiet --constraint requirements.lock
+
+.PHONY: demo test lint lock
+
+demo: $(VENV)/.base
+	$(VENV)/bin/python -m ato.campaign --out runs/demo
+
+test: $(VENV)/.test
+	$(VENV)/bin/python -m pytest --numprocesses auto --dist loadfile
+
+lint: $(VENV)/.lint
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(VENV)/bin/lint-imports
+
+# Needs uv. The sed drops the markers that every line shares.
+lock:
+	uv pip compile pyproject.toml --quiet --all-extras --universal --python-version 3.11 \
+		--no-header --no-annotate --output-file requirements.lock
+	sed -E -i.bak "s/ and sys_platform != 'emscripten'//g; s/python_full_version < '3.15' and //g; \
+		s/( ;| and) python_full_version < '3.15'//g" requirements.lock && rm requirements.lock.bak
+
+$(VENV)/bin/python:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "ato needs Python 3.11 or later: make PYTHON=python3.11")'
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.base: pyproject.toml requirements.lock | $(VENV)/bin/python
+	$(PIP) --editable .
+	touch $@
+
+$(VENV)/.test: pyproject.toml requirements.lock | $(VENV)/bin/python
+	$(PIP) --editable '.[models,cluster,test]'
+	touch $@ $(VENV)/.base
+
+$(VENV)/.lint: $(VENV)/.test
+	$(PIP) --editable '.[lint]'
+	touch $@
