@@ -1,0 +1,26 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "ato", derandomize=True, deadline=None, database=None, max_examples=100, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("ato")
+
+
+@pytest.fixture(scope="session")
+def recordings():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "recordings"
+    if not folder.is_dir():
+        pytest.skip("the recordings of the real Juice Shop (../shared/recordings) are absent")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def real_shop():
+    folder = os.environ.get("ATO_JUICE_SHOP")
+    if not folder:
+        pytest.skip("set ATO_JUICE_SHOP to the folder of an unpacked Juice Shop release")
+    return Path(folder)
