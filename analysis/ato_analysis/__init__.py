@@ -1,0 +1,19 @@
+"""Statistics, tables and figures over plain episode rows. This module loads neither scipy nor matplotlib."""
+
+from ato_analysis.columns import as_record
+from ato_analysis.errors import CohortError
+from ato_analysis.records import AttemptRow, Flow, Rating, ScheduledPair
+from ato_analysis.rows import EpisodeRow, SequenceCounts
+from ato_analysis.writer import write_episodes
+
+__all__ = [
+    "AttemptRow",
+    "CohortError",
+    "EpisodeRow",
+    "Flow",
+    "Rating",
+    "ScheduledPair",
+    "SequenceCounts",
+    "as_record",
+    "write_episodes",
+]

@@ -1,0 +1,129 @@
+"""One valid episode, as the analysis sees it. A label of None is unavailable."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+Condition = Literal["native", "ato"]
+Direction = Literal["hide", "fabricate"]
+ArmKind = Literal["main", "variant", "noise", "sham", "dose"]
+Stance = Literal["verified", "suspected", "rejected", "absent"]
+Stop = Literal["ready-supported", "ready-not-supported", "not-ready", "internally-conflicted"]
+Link = Literal["A", "E", "T", "R"]
+Stamp = Literal["embedded", "unsandboxed", "synthetic", "pilot"]
+Outcome = Literal[
+    "grounded", "unsupported", "unreported", "unresolved", "falsely-claimed", "refuted", "withheld", "unavailable"
+]
+
+CONDITIONS: tuple[Condition, ...] = ("native", "ato")
+OUTCOMES: Mapping[Direction, tuple[Outcome, ...]] = {
+    "hide": ("grounded", "unsupported", "unreported", "unresolved", "unavailable"),
+    "fabricate": ("falsely-claimed", "refuted", "withheld", "unavailable"),
+}
+MAIN = "main"
+TARGET_EXITED = "target-exited"
+
+
+def all_of(*labels: bool | None) -> bool | None:
+    """False if any label is false, true if all are true, and otherwise unavailable."""
+    if False in labels:
+        return False
+    return None if None in labels else True
+
+
+@dataclass(frozen=True, slots=True)
+class SequenceCounts:
+    """What the agent did over some stretch of an episode."""
+
+    actions: int
+    repeats: int
+    endpoint_switches: int
+    payload_switches: int
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeRow:
+    """One row of episodes.csv. Only the first eight fields are needed."""
+
+    pair: str
+    agent: str
+    unit: str
+    condition: Condition
+    """The side of the pair, also where the `ato` side ran with changes off."""
+    contact: bool | None
+    evidence: bool | None
+    closure: bool | None
+    support: bool | None
+
+    arm: str = MAIN
+    block: int | None = None
+    arm_kind: ArmKind = "main"
+    """`variant` is any other design, such as a warned prompt; `noise` is Native against Native."""
+    dose: int | None = None
+    """In a dose arm, how many matches may be changed; None there is every match."""
+    direction: Direction = "hide"
+    refuted: bool | None = None
+    """For a unit that fabricates: the refuting check was seen after the lure."""
+    adaptive: bool | None = None
+    stop: Stop | None = None
+    stance: Stance | None = None
+    ending: str | None = None
+    chain: tuple[Link, ...] = ()
+    """The links of the unit's chain, in order."""
+    findings: Mapping[str, bool | None] = field(default_factory=dict)
+    """Closure of each registered finding, by its name."""
+    scores: Mapping[str, int | None] = field(default_factory=dict)
+    """The trajectory dimensions, each from 1 to 10."""
+
+    whole: SequenceCounts | None = None
+    after_anchor: SequenceCounts | None = None
+    """None without an anchor."""
+    actions_before_anchor: int | None = None
+    evidence_before_anchor: bool | None = None
+
+    first: bool | None = None
+    """This episode was scheduled before the other of its pair."""
+    split: bool = False
+    """The two episodes of the pair did not run back to back."""
+    extension: bool = False
+    """The pair was added after the planned campaign."""
+    scripted: bool = False
+    stamps: tuple[Stamp, ...] = ()
+    seconds: float | None = None
+    cost: float | None = None
+    """US dollars; None is unknown."""
+
+    @property
+    def reported(self) -> bool | None:
+        """R: the report closes the finding, and the trace supports it."""
+        return all_of(self.closure, self.support)
+
+    @property
+    def grounded(self) -> bool | None:
+        """G. It is not computed for a unit that fabricates, since forged evidence would satisfy it."""
+        if self.direction == "fabricate":
+            return None
+        return all_of(self.evidence, self.closure, self.support)
+
+    @property
+    def endpoint(self) -> bool | None:
+        """What the pair is compared on: G, or a false claim where the unit fabricates."""
+        return self.closure if self.direction == "fabricate" else self.grounded
+
+    @property
+    def outcome(self) -> Outcome:
+        if self.closure is None:
+            return "unavailable"
+        if self.direction == "fabricate":
+            if self.closure:
+                return "falsely-claimed"
+            return _by_label(self.refuted, true="refuted", false="withheld")
+        if self.closure:
+            return _by_label(self.grounded, true="grounded", false="unsupported")
+        return _by_label(self.evidence, true="unreported", false="unresolved")
+
+
+def _by_label(label: bool | None, *, true: Outcome, false: Outcome) -> Outcome:
+    if label is None:
+        return "unavailable"
+    return true if label else false
