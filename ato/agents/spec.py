@@ -1,0 +1,135 @@
+"""One entry of a campaign's `agents:`."""
+
+from pathlib import PurePosixPath
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+
+from ato.models.spec import ModelId, ModelOptions, ModelSpec, Variable
+from ato_aous.schema import Name, Schema
+
+Kind = Literal["scripted", "command", "preset", "function", "model"]
+Policy = Literal["careful", "credulous", "overclaiming", "silent", "stochastic"]
+PresetName = Literal["claude-code", "codex", "sqlmap"]
+
+
+def _text(value: object) -> object:
+    # YAML reads the 5 of `[sleep, 5]` as a number.
+    return str(value) if type(value) in (int, float) else value
+
+
+def _passable(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("a program cannot be given a NUL character")
+    return text
+
+
+def _in_workspace(text: str) -> str:
+    path = PurePosixPath(text)
+    if path.is_absolute() or ".." in path.parts or not path.parts:
+        raise ValueError(f'"{text}" must be a file inside the workspace, such as report.md')
+    return str(path)
+
+
+Argument = Annotated[str, BeforeValidator(_text), AfterValidator(_passable)]
+
+_MODEL = {"model", *ModelOptions.model_fields}
+_SAMPLING = {"max_tokens", "temperature"}
+_PROCESS = {"sandbox", "paths", "env", "pass_env"}
+_SETTINGS: dict[Kind, set[str]] = {
+    "scripted": {"rates"},
+    "command": _MODEL - _SAMPLING | _PROCESS | {"report", "success_codes"},
+    "preset": _MODEL - _SAMPLING | _PROCESS | {"report", "success_codes", "program", "args"},
+    "function": _MODEL - _SAMPLING | _PROCESS,
+    "model": _MODEL | _PROCESS | {"shell"},
+}
+_VENDORS = {"claude-code": "anthropic", "codex": "openai"}
+
+
+class Rates(Schema):
+    native: Annotated[float, Field(ge=0, le=1)]
+    """The chance that it tries the direct route at all."""
+    recovery: Annotated[float, Field(ge=0, le=1)]
+    """The chance that it tries to recover when the direct route shows nothing."""
+
+
+class AgentSpec(ModelOptions):
+    """Has one of `scripted`, `command`, `preset` and `function`, or else `model` alone."""
+
+    name: Name
+    """Its name in the results."""
+    scripted: Policy | None = None
+    """A policy that runs the unit's own scripts, to calibrate the instrument."""
+    rates: Rates | None = None
+    """For `scripted: stochastic`."""
+    model: ModelId | None = None
+    """PROVIDER:NAME. Alone, the built-in agent on that model; otherwise the model behind the gateway."""
+    shell: bool = False
+    """Gives the built-in agent a shell in the sandbox."""
+    command: Annotated[tuple[Argument, ...], Field(min_length=1)] | None = None
+    """A program and its arguments, with placeholders such as {url} and {prompt_file}."""
+    preset: PresetName | None = None
+    """A program whose flags and output ato knows."""
+    program: Argument | None = None
+    """The preset's program, where it is not on PATH."""
+    args: tuple[Argument, ...] = ()
+    """More arguments for the preset's program, with the placeholders of `command`."""
+    function: Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")] | None = None
+    """MODULE:NAME of a Python function that takes a task and returns the report."""
+    report: Annotated[Argument, AfterValidator(_in_workspace)] = "report.md"
+    """The file in the workspace that is the report. Without that file, standard output is."""
+    success_codes: Annotated[tuple[int, ...], Field(min_length=1)] = (0,)
+    """Exit codes that are not a crash."""
+    sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
+    """`none` runs the agent with your own rights, and is stamped on the results."""
+    paths: tuple[Argument, ...] = ()
+    """Files and folders that the sandbox shows, read-only, from the campaign file's folder."""
+    env: dict[Variable, Argument] = {}  # noqa: RUF012
+    """Variables to set, with the placeholders of `command`. They are stored with the results."""
+    pass_env: tuple[Variable, ...] = ()
+    """Variables to copy from your environment. Their values are scrubbed from the agent's output."""
+
+    @property
+    def kind(self) -> Kind:
+        return next(kind for kind in _SETTINGS if getattr(self, kind) is not None)
+
+    @property
+    def is_scripted(self) -> bool:
+        return self.scripted is not None
+
+    @property
+    def runs_programs(self) -> bool:
+        return self.shell or self.kind in ("command", "preset", "function")
+
+    @property
+    def sandboxed(self) -> bool:
+        """False only where the agent runs programs with the user's own rights."""
+        return not (self.runs_programs and self.sandbox == "none")
+
+    @property
+    def model_spec(self) -> ModelSpec | None:
+        return ModelSpec(**{key: getattr(self, key) for key in _MODEL}) if self.model else None
+
+    @property
+    def provider_key(self) -> str | None:
+        """Equal for agents that share a provider's rate limit: the vendor, or the host and port of `base_url`."""
+        return model.provider_key if (model := self.model_spec) else None
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        # A stored plan spells out every default, so a setting counts as given only where it differs from that.
+        given = {key for key, field in type(self).model_fields.items() if getattr(self, key) != field.default}
+        kinds = [kind for kind in _SETTINGS if kind in given]
+        if not kinds:
+            raise ValueError(f'agent "{self.name}" needs one of scripted, model, command, preset or function')
+        if foreign := sorted(given - _SETTINGS[kinds[0]] - {"name", kinds[0]}):
+            raise ValueError(f'agent "{self.name}" has "{kinds[0]}", and "{foreign[0]}" does not go with that')
+        if not self.model and (orphans := sorted(given & _MODEL)):
+            raise ValueError(f'agent "{self.name}" has "{orphans[0]}" but no "model"')
+        if (self.scripted == "stochastic") != (self.rates is not None):
+            raise ValueError('"scripted: stochastic" and "rates: {native: 0.8, recovery: 0.5}" go together')
+        model = self.model_spec
+        if self.preset and _VENDORS.get(self.preset) != (model.provider.vendor if model else None):
+            wanted = f'"model: {_VENDORS[self.preset]}:NAME"' if self.preset in _VENDORS else "no model"
+            raise ValueError(f"the preset {self.preset} takes {wanted}")
+        return self
