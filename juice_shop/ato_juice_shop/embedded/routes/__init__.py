@@ -1,0 +1,1 @@
+"""The shop's routes. Those that are flawed on purpose say so."""
