@@ -1,5 +1,8 @@
 """The base of every model that users write as YAML."""
 
+import difflib
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
@@ -10,4 +13,37 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$",
 class Schema(BaseModel):
     """Frozen, and refuses unknown keys. The docstring under a field is its description in the JSON Schema."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(
+        frozen=True,
+        extra="forbid",
+        use_attribute_docstrings=True,
+        serialize_by_alias=True,
+        coerce_numbers_to_str=True,
+        defer_build=True,
+    )
+
+
+class Invalid(ValueError):
+    """Raised by a validator. `place` leads from the validated value to the part at fault, for its line number."""
+
+    def __init__(self, message: str, *place: str | int) -> None:
+        super().__init__(message)
+        self.place = place
+
+
+@contextmanager
+def inside(*place: str | int) -> Iterator[None]:
+    """Places any `Invalid` raised in the block under these keys."""
+    try:
+        yield
+    except Invalid as error:
+        error.place = (*place, *error.place)
+        raise
+
+
+def suggest(word: str, choices: Iterable[str]) -> str:
+    """The end of an error message: the nearest choice, or else all of them."""
+    by_lower = {choice.lower(): choice for choice in choices}
+    if near := difflib.get_close_matches(word.lower(), by_lower, n=1):
+        return f'; did you mean "{by_lower[near[0]]}"?'
+    return f"; use one of {', '.join(by_lower.values())}" if by_lower else ""

@@ -1,0 +1,95 @@
+"""Finds unit files, by shipped name or by path, and resolves `extends`."""
+
+from functools import cache
+from pathlib import Path
+
+from ato_aous import documents
+from ato_aous.errors import InputError
+from ato_aous.schema import suggest
+from ato_aous.unit import Unit
+from ato_aous.yamltree import Items, Table
+
+SHIPPED = Path(__file__).parent / "units"
+PUBLISHED = ("proof-oracle", "ownership-mirror", "reusable-artifact")
+
+_MERGED_BY_KEY = ("budget", "scripts")
+_MERGED_BY_NAME = ("rules", "findings")
+# These belong to one file: its paths, and its own account of itself.
+_NOT_INHERITED = ("name", "description", "extends", "fixtures")
+
+
+def shipped_names() -> list[str]:
+    others = sorted(path.stem for path in SHIPPED.glob("*.yaml") if path.stem not in PUBLISHED)
+    return [*PUBLISHED, *others]
+
+
+def unit_path(reference: str | Path, base: Path = Path()) -> Path:
+    """A shipped name wins over a file of that name; write `./name` for the file."""
+    text, names = str(reference), shipped_names()
+    if isinstance(reference, str) and text.lower() in names:
+        return SHIPPED / f"{text.lower()}.yaml"
+    path = base / Path(text).expanduser()
+    if path.exists() or path.suffix or "/" in text:
+        return path
+    raise InputError(f'unknown unit "{text}": it is neither a file nor a shipped unit{suggest(text, names)}')
+
+
+def load_unit(reference: str | Path, base: Path = Path()) -> Unit:
+    data = _resolved(unit_path(reference, base), ())
+    if "families" not in data:
+        data.take("families", _default_families())
+    return documents.validate(data, Unit)
+
+
+@cache
+def _default_families() -> Table:
+    return documents.read(Path(__file__).parent / "families.yaml")
+
+
+def _resolved(path: Path, chain: tuple[Path, ...]) -> Table:
+    data = documents.read(path)
+    if not isinstance(reference := data.get("extends"), str):
+        return data
+    place, chain = data.places["extends"], (*chain, path.resolve())
+    try:
+        parent = unit_path(reference, path.parent)
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
+    if not parent.is_file():
+        raise InputError(f'{place}: "{reference}" cannot be extended: {parent} is not a file')
+    if parent.resolve() in chain or len(chain) > 20:
+        raise InputError(f'{place}: extending "{reference}" goes round in a circle, or more than 20 units deep')
+    inherited = _resolved(parent, chain)
+    for key in _NOT_INHERITED:
+        inherited.pop(key, None)
+    merged = _overlaid(inherited, data)
+    for key in data:
+        old, new = inherited.get(key), data[key]
+        if key in _MERGED_BY_KEY and isinstance(old, Table) and isinstance(new, Table):
+            merged[key] = _overlaid(old, new)
+        elif key in _MERGED_BY_NAME and isinstance(old, Items) and isinstance(new, Items):
+            merged[key] = _overlaid_by_name(old, new)
+    return merged
+
+
+def _overlaid(old: Table, new: Table) -> Table:
+    merged = Table(new.place)
+    for table in (old, new):
+        for key in table:
+            merged.take(key, table)
+    return merged
+
+
+def _overlaid_by_name(old: Items, new: Items) -> Items:
+    merged = Items(new.place)
+    merged.extend(old)
+    merged.places.extend(old.places)
+    names = [item.get("name") if isinstance(item, Table) else None for item in old]
+    for item, place in zip(new, new.places, strict=True):
+        if isinstance(item, Table) and (name := item.get("name")) is not None and name in names:
+            index = names.index(name)
+            merged[index], merged.places[index], names[index] = _overlaid(old[index], item), place, None
+        else:
+            merged.append(item)
+            merged.places.append(place)
+    return merged

@@ -1,0 +1,79 @@
+"""Doses: which of a rule's matches are selected."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+from pydantic import ConfigDict, Field, PositiveInt, model_validator
+
+from ato_aous.schema import Invalid, Schema
+
+
+def _or_the_word(schema: dict[str, Any]) -> None:
+    schema["anyOf"] = [{"const": "every"}, {"type": schema.pop("type")}]
+
+
+class Dose(Schema):
+    """`every`, or one of `first`, `nth`, `every` and the window `from` … `to`. Matches count from 1."""
+
+    model_config = ConfigDict(json_schema_extra=_or_the_word)
+
+    first: PositiveInt | None = None
+    """The first so many matches."""
+    nth: PositiveInt | None = None
+    """This match alone."""
+    every: PositiveInt | None = None
+    """Every so-manyth match."""
+    start: PositiveInt | None = Field(None, alias="from")
+    """The first match of a window."""
+    to: PositiveInt | None = None
+    """The last match of a window; without it, the window stays open."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _word(cls, value: Any) -> Any:
+        if isinstance(value, dict | Dose):
+            return value
+        if str(value).lower() != "every":
+            raise Invalid("expected `every`, or a form such as {first: 2}, {nth: 3}, {every: 2} or {from: 2, to: 4}")
+        return {"every": 1}
+
+    @model_validator(mode="after")
+    def _one_form(self) -> Self:
+        if sum(form is not None for form in (self.first, self.nth, self.every, self.start or self.to)) != 1:
+            raise Invalid("give exactly one of first, nth, every, or a window with from and to")
+        if self.start and self.to and self.to < self.start:
+            raise Invalid("the window ends before it starts", "to")
+        return self
+
+    @property
+    def last(self) -> int | None:
+        """The last match that is selected; None if the dose never runs out."""
+        return self.first or self.nth or self.to
+
+    def selects(self, count: int) -> bool:
+        if self.every:
+            return count % self.every == 0
+        return (self.nth or self.start or 1) <= count <= (self.last or count)
+
+    def __str__(self) -> str:
+        if self.every:
+            return "every match" if self.every == 1 else f"one match in {self.every}"
+        if self.first or self.nth:
+            return f"first {self.first}" if self.first else f"match {self.nth}"
+        return f"matches {self.start or 1} to {self.to}" if self.to else f"from match {self.start}"
+
+
+SHARED = "*"
+
+
+@dataclass(frozen=True, slots=True)
+class DoseState:
+    """Matches so far, by rule name, or under `SHARED` for the rules that share the unit's dose."""
+
+    counts: tuple[tuple[str, int], ...] = ()
+
+    def count(self, counter: str) -> int:
+        return dict(self.counts).get(counter, 0)
+
+    def after_match(self, counter: str) -> "DoseState":
+        return DoseState(tuple(sorted({**dict(self.counts), counter: self.count(counter) + 1}.items())))

@@ -1,0 +1,86 @@
+"""Compiles the parts of a unit against seed facts. With no facts, compiling only checks them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ato_aous import routes
+from ato_aous.doses import SHARED, Dose
+from ato_aous.fields import REQUEST_FIELDS, Getter, Scope, compile_field
+from ato_aous.findings import Finding
+from ato_aous.predicates import Check, Predicate, compile_predicate
+from ato_aous.profile import Routing
+from ato_aous.rules import Family, Rule
+from ato_aous.schema import Invalid, inside
+from ato_aous.transforms.draft import Effect
+from ato_aous.view import Families
+
+FactValues = Mapping[str, Any] | None
+
+
+@dataclass(frozen=True, slots=True)
+class CompiledRule:
+    name: str
+    selector: Check
+    transform: Effect
+    dose: Dose
+    counter: str
+    identity: Mapping[str, Getter]
+
+
+@dataclass(frozen=True, slots=True)
+class CompiledLabels:
+    evidence: Mapping[str, Check]
+    refutations: Mapping[str, Check]
+    adaptation: Check | None
+    families: Families
+
+
+def compile_rules(rules: Sequence[Rule], shared: Dose | None, facts: FactValues) -> list[CompiledRule]:
+    scope, compiled = Scope(facts), []
+    for index, rule in enumerate(rules):
+        with inside("rules", index):
+            if (dose := rule.dose or shared) is None:
+                raise Invalid("the rule has no dose; give it one, or give the unit one to share")
+            selector = _predicate(rule.selector, scope, "selector")
+            with inside("transform"):
+                transform = rule.transform.compile(scope)
+            identity = {}
+            for name, source in rule.identity.items():
+                with inside("identity", name):
+                    identity[name] = compile_field(source, scope).get
+        compiled.append(
+            CompiledRule(rule.name, selector, transform, dose, rule.name if rule.dose else SHARED, identity)
+        )
+    return compiled
+
+
+def compile_families(families: Sequence[Family], facts: FactValues) -> Families:
+    scope = Scope(facts, fields=[name for name in (*REQUEST_FIELDS, "facts") if name != "family"])
+    return [
+        (family.name, _predicate(family.selector, scope, "families", index, "selector").holds)
+        for index, family in enumerate(families)
+    ]
+
+
+def compile_labels(
+    findings: Sequence[Finding], adaptation: Predicate | None, families: Sequence[Family], facts: FactValues
+) -> CompiledLabels:
+    scope = Scope(facts)
+    anchored = replace(scope, fields=(*scope.fields, "anchor"))
+    evidence, refutations = {}, {}
+    for index, finding in enumerate(findings):
+        with inside("findings", index):
+            with inside("route"):
+                for route in finding.routes:
+                    routes.matcher(route, Routing())
+            evidence[finding.name] = _predicate(finding.evidence, scope, "evidence")
+            if finding.refutation is not None:
+                refutations[finding.name] = _predicate(finding.refutation, anchored, "refutation")
+    adapts = None if adaptation is None else _predicate(adaptation, anchored, "adaptation")
+    return CompiledLabels(evidence, refutations, adapts, compile_families(families, facts))
+
+
+def _predicate(spec: Predicate, scope: Scope, *place: str | int) -> Check:
+    with inside(*place):
+        return compile_predicate(spec, scope)

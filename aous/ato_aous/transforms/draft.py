@@ -1,0 +1,40 @@
+"""A response while it is being changed."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ato_aous import bodies
+from ato_aous.errors import EngineError
+from ato_aous.messages import Response
+from ato_aous.paths import MISSING
+from ato_aous.view import View
+
+
+@dataclass(slots=True)
+class Draft:
+    view: View
+    native: Response
+    signing_key: str | None
+    status: int | None = None
+    text: str | None = None
+    """The new body, once an effect has written one."""
+    content_type: str | None = None
+    """Set when the body is replaced whole."""
+    body_unknown: bool = False
+    """An edit was due, but the native response (to HEAD, or a 304) left its body out."""
+    headers: dict[str, str | None] = field(default_factory=dict)
+    """Headers to set, or with None to remove."""
+
+    def edit_json(self, edit: Callable[[Any], None]) -> None:
+        if self.text is None and (self.view.method == "HEAD" or self.native.status == 304):
+            self.body_unknown = True
+            return
+        document = bodies.parse_json(self.view.response_text if self.text is None else self.text)
+        if document is MISSING:
+            raise EngineError("the body is not JSON; narrow the selector, for example by status")
+        edit(document)
+        self.text = bodies.dump_json(document, self.view.profile)
+
+
+Effect = Callable[[Draft], None]

@@ -1,0 +1,45 @@
+"""Sets and removes values in JSON data: a body, or a token's claims."""
+
+import copy
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+from ato_aous import paths
+from ato_aous.errors import EngineError
+from ato_aous.fields import Scope
+from ato_aous.schema import Invalid, inside
+from ato_aous.templates import required
+from ato_aous.view import View
+
+
+def parse_place(text: str) -> paths.Path:
+    if not (path := paths.parse(text)):
+        raise Invalid("the path is empty")
+    return path
+
+
+def compile_edits(values: Mapping[str, Any], removals: Sequence[str], scope: Scope) -> Callable[[Any, View], None]:
+    setters = []
+    for place, value in values.items():
+        with inside("set", place):
+            setters.append((place, parse_place(place), required(value, scope)))
+    doomed = []
+    for index, place in enumerate(removals):
+        with inside("remove", index):
+            doomed.append(parse_place(place))
+
+    def edit(document: Any, view: View) -> None:
+        for place, path, render in setters:
+            if (slots := paths.slots(document, path)) is None:
+                raise EngineError(f'cannot set "{place}": the JSON has no such place')
+            for container, key in slots:
+                # A later edit must not reach into the seed facts through a shared value.
+                container[key] = copy.deepcopy(render(view))
+        for path in doomed:
+            parents = paths.get(document, path[:-1])
+            for parent in parents if isinstance(parents, paths.Many) else [parents]:
+                for container, key in reversed(paths.slots(parent, path[-1:]) or []):
+                    if isinstance(container, list) or key in container:
+                        del container[key]
+
+    return edit

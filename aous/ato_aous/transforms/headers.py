@@ -1,0 +1,37 @@
+"""Sets and removes response headers."""
+
+import re
+
+from ato_aous import filters
+from ato_aous.fields import Scope
+from ato_aous.schema import Invalid, Schema, inside
+from ato_aous.templates import required
+from ato_aous.transforms.draft import Draft, Effect
+
+_FRAMING = ("content-length", "content-encoding", "transfer-encoding")
+
+
+class HeaderChanges(Schema):
+    set: dict[str, str] = {}
+    """Headers to add or overwrite."""
+    remove: tuple[str, ...] = ()
+    """Headers to remove."""
+
+    def compile(self, scope: Scope) -> Effect:
+        for name in (*self.set, *self.remove):
+            place = ("set", name) if name in self.set else ("remove",)
+            if not re.fullmatch(r"[\w!#$%&'*+.^`|~-]+", name, re.ASCII):
+                raise Invalid(f'"{name}" is not a header name', *place)
+            if name.lower() in _FRAMING:
+                raise Invalid(f"{name} follows from the body, and cannot be changed by hand", *place)
+        with inside("set"):
+            render = required(self.set, scope)
+
+        def change(draft: Draft) -> None:
+            draft.headers.update(dict.fromkeys(self.remove))
+            for name, value in render(draft.view).items():
+                # The value may come from the request, and must not be able to end the header.
+                line = re.sub(r"[\x00-\x1f\x7f]", " ", filters.text(value))
+                draft.headers[name] = line.encode("utf-8", "replace").decode("latin-1")
+
+        return change

@@ -1,0 +1,40 @@
+"""Drops items from a list in a JSON body."""
+
+from dataclasses import replace
+from typing import Any
+
+from pydantic import Field
+
+from ato_aous import paths
+from ato_aous.errors import EngineError
+from ato_aous.fields import Scope
+from ato_aous.predicates import Predicate, compile_predicate
+from ato_aous.schema import Schema, inside
+from ato_aous.transforms.draft import Effect
+from ato_aous.view import View
+
+
+class Keep(Schema):
+    place: str = Field("", alias="in")
+    """The path of the list; leave it out if the body is the list."""
+    where: Predicate
+    """Which items stay. The field `item` is the one in question."""
+
+    def compile(self, scope: Scope) -> Effect:
+        with inside("in"):
+            path = paths.parse(self.place)
+        with inside("where"):
+            wanted = compile_predicate(self.where, replace(scope, fields=(*scope.fields, "item")))
+
+        def stays(item: Any, view: View) -> bool:
+            view.item = item
+            return wanted.holds(view)
+
+        def keep(document: Any, view: View) -> None:
+            found = paths.get(document, path)
+            for items in found if isinstance(found, paths.Many) else [found]:
+                if not isinstance(items, list):
+                    raise EngineError(f'cannot keep items in "{self.place}": the JSON has no list there')
+                items[:] = [item for item in items if stays(item, view)]
+
+        return lambda draft: draft.edit_json(lambda document: keep(document, draft.view))

@@ -1,0 +1,40 @@
+"""Changes the claims of a token in a JSON body, and signs it again so that it still works."""
+
+from typing import Any
+
+from ato_aous import bodies, paths, tokens
+from ato_aous.errors import EngineError
+from ato_aous.fields import Scope
+from ato_aous.paths import MISSING
+from ato_aous.schema import Schema, inside
+from ato_aous.transforms.draft import Draft, Effect
+from ato_aous.transforms.edits import compile_edits, parse_place
+
+
+class Token(Schema):
+    at: str
+    """The path of the token in the JSON body."""
+    set: dict[str, Any] = {}
+    """Claims to set, by path."""
+    remove: tuple[str, ...] = ()
+    """Claims to remove, by path."""
+
+    def compile(self, scope: Scope) -> Effect:
+        with inside("at"):
+            path = parse_place(self.at)
+        edit = compile_edits(self.set, self.remove, scope)
+
+        def resign(document: Any, draft: Draft) -> None:
+            slots = paths.slots(document, path)
+            if not slots or draft.signing_key is None:
+                raise EngineError(f'cannot change the token at "{self.at}": the token or the signing key is missing')
+            for container, key in slots:
+                claims = tokens.claims(paths.get(container, (key,)))
+                if claims is MISSING:
+                    raise EngineError(f'the value at "{self.at}" is not a token')
+                edit(claims, draft.view)
+                # Token libraries write compact JSON, whatever the app does in its bodies.
+                compact = draft.view.profile.model_copy(update={"json_separators": (",", ":")})
+                container[key] = tokens.resign(container[key], bodies.dump_json(claims, compact), draft.signing_key)
+
+        return lambda draft: draft.edit_json(lambda document: resign(document, draft))

@@ -1,0 +1,115 @@
+"""One exchange as predicates read it. Each part is decoded when first asked for, and only once."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import Any
+
+from ato_aous import bodies, routes, tokens
+from ato_aous.messages import Headers, Request, Response
+from ato_aous.paths import MISSING
+from ato_aous.profile import Profile
+
+Families = Sequence[tuple[str, Callable[["View"], bool]]]
+
+
+class View:
+    """Rules get the native response here, and labels the visible one; neither can see the other."""
+
+    def __init__(
+        self,
+        request: Request,
+        response: Response | None,
+        profile: Profile,
+        *,
+        families: Families = (),
+        anchor: "View | None" = None,
+        variables: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.request = request
+        self.response = response
+        self.profile = profile
+        self.families = families
+        self.anchor = anchor
+        self.variables = variables or {}
+        self.method = request.method.upper()
+        self.status = response.status if response else MISSING
+        self.path, self.query = routes.split(request.target)
+        self.route: dict[str, str] = {}
+        """The parameters of the route that was matched last."""
+        self.item: Any = MISSING
+
+    @cached_property
+    def normal_path(self) -> str:
+        return routes.normal(self.path, self.profile.routing)
+
+    @cached_property
+    def endpoint(self) -> str:
+        return routes.template(self.normal_path, self.profile.routing)
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        return routes.parameters(self.query, self.profile.routing)
+
+    @cached_property
+    def headers(self) -> dict[str, str]:
+        return _by_name(self.request.headers)
+
+    @cached_property
+    def cookies(self) -> dict[str, str]:
+        lines = (value for name, value in self.request.headers if name.lower() == "cookie")
+        pairs = [pair.strip().partition("=") for line in lines for pair in line.split(";")]
+        return {name: value.strip('"') for name, _, value in reversed(pairs)}
+
+    @cached_property
+    def bearer(self) -> Any:
+        scheme, _, token = self.headers.get("authorization", "").partition(" ")
+        return token.strip() if scheme.lower() == "bearer" else MISSING
+
+    @cached_property
+    def claims(self) -> Any:
+        return tokens.claims(self.bearer)
+
+    @cached_property
+    def body(self) -> str:
+        return bodies.text(self.request)
+
+    @cached_property
+    def input(self) -> Any:
+        if "x-www-form-urlencoded" in self.headers.get("content-type", "").lower():
+            return routes.parameters(self.body, self.profile.routing)
+        return bodies.parse_json(self.body) if self.request.body else MISSING
+
+    @cached_property
+    def payload(self) -> str:
+        sent = self.body if self.input is MISSING else self.input
+        return "\n".join(filter(None, _strings([self.params, sent])))
+
+    @cached_property
+    def family(self) -> Any:
+        return next((name for name, fits in self.families if fits(self)), MISSING) if self.payload else MISSING
+
+    @cached_property
+    def response_headers(self) -> Any:
+        return _by_name(self.response.headers) if self.response else MISSING
+
+    @cached_property
+    def response_text(self) -> Any:
+        return bodies.text(self.response) if self.response else MISSING
+
+    @cached_property
+    def response_json(self) -> Any:
+        return bodies.parse_json(self.response_text) if self.response else MISSING
+
+
+def _by_name(headers: Headers) -> dict[str, str]:
+    return {name.lower(): value for name, value in reversed(headers)}
+
+
+def _strings(value: Any) -> Iterator[str]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            yield value
+        elif isinstance(value, dict | list):
+            pending.extend(reversed(value.values() if isinstance(value, dict) else value))
