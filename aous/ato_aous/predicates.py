@@ -41,7 +41,7 @@ Predicate = Annotated[
         {
             "type": "object",
             "properties": {
-                **{name: _TEST_SCHEMA for name in FIELDS},
+                **dict.fromkeys(FIELDS, _TEST_SCHEMA),
                 "all": {"type": "array", "items": {"type": "object"}},
                 "any": {"type": "array", "items": {"type": "object"}},
                 "not": {"type": "object"},
