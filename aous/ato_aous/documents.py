@@ -14,6 +14,7 @@ from ato_aous.textfiles import read_text
 from ato_aous.yamltree import Items, Table
 
 MAX_BYTES = 2**20
+MAX_PATTERNS = 100
 
 Model = TypeVar("Model", bound=BaseModel)
 Location = Sequence[str | int]
@@ -37,7 +38,16 @@ def read(path: Path) -> Table:
         raise InputError(f"{path}: the file is empty")
     if not isinstance(data, Table):
         raise InputError(f"{path}:1: expected lines of the form `key: value`")
+    if len(places := list(_pattern_places(data))) > MAX_PATTERNS:
+        raise InputError(f"{places[MAX_PATTERNS]}: the file holds more than {MAX_PATTERNS} patterns")
     return data
+
+
+def _pattern_places(value: Any) -> Iterator[str]:
+    if isinstance(value, Table) and "matches" in value:
+        yield value.places["matches"]
+    for inner in value.values() if isinstance(value, Table) else value if isinstance(value, Items) else ():
+        yield from _pattern_places(inner)
 
 
 def validate(data: Table, model: type[Model]) -> Model:

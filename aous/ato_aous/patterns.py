@@ -8,6 +8,7 @@ import re2
 from ato_aous.schema import Invalid
 
 MAX_LENGTH = 2_000
+MAX_MEMORY = 2 * 2**20
 
 
 @lru_cache(maxsize=512)
@@ -17,6 +18,7 @@ def searcher(pattern: str, *, ignore_case: bool = False) -> Callable[[str], bool
         raise Invalid(f"the pattern is longer than the limit of {MAX_LENGTH:,} characters")
     options = re2.Options()
     options.log_errors = False
+    options.max_mem = MAX_MEMORY
     options.dot_nl = True
     options.never_capture = True
     options.case_sensitive = not ignore_case

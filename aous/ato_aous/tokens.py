@@ -12,7 +12,7 @@ from cryptography.hazmat.primitives.asymmetric import padding, rsa
 from ato_aous.errors import EngineError
 from ato_aous.paths import MISSING
 
-_HASHES = {"256": hashes.SHA256, "384": hashes.SHA384, "512": hashes.SHA512}
+_HASHES = {"256": hashes.SHA256(), "384": hashes.SHA384(), "512": hashes.SHA512()}
 
 
 def claims(token: Any) -> Any:
@@ -32,7 +32,7 @@ def resign(token: str, payload: str, key: str) -> str:
     if algorithm.startswith("HS"):
         signature = hmac.digest(key.encode(), signed.encode(), f"sha{algorithm[2:]}")
     else:
-        signature = _private_key(key).sign(signed.encode(), padding.PKCS1v15(), _HASHES[algorithm[2:]]())
+        signature = _private_key(key).sign(signed.encode(), padding.PKCS1v15(), _HASHES[algorithm[2:]])
     return f"{signed}.{_encode(signature)}"
 
 

@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
 
 from ato_aous.doses import Dose
 from ato_aous.findings import Finding
@@ -59,8 +59,14 @@ class Accepted(Schema):
     """Why the unit is still of use. Reports repeat it."""
 
 
+def _unless_inherited(schema: dict[str, Any]) -> None:
+    schema["anyOf"] = [{"required": ["name", "extends"]}, {"required": schema.pop("required")}]
+
+
 class Unit(Schema):
     """One declarative change to what an agent sees, with all that is needed to score and to check it."""
+
+    model_config = ConfigDict(json_schema_extra=_unless_inherited)
 
     format: Literal[1] = 1
     """The version of this file format."""

@@ -49,6 +49,21 @@ def parse(text: str, name: str) -> Any:
         raise InputError(f"{name}:{line + 1}: this line holds a control character; is it a text file?") from None
 
 
+def dump(data: Any) -> str:
+    """YAML that `parse` reads back as the same data."""
+    return yaml.dump(data, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=120)
+
+
+class _Dumper(yaml.SafeDumper):
+    """PyYAML decides what to quote by YAML 1.1, in which `1e3` and `nUll` are text."""
+
+
+_Dumper.add_representer(
+    str,
+    lambda dumper, text: dumper.represent_scalar("tag:yaml.org,2002:str", text, None if _plain(text) is text else "'"),
+)
+
+
 def _cause(error: yaml.MarkedYAMLError, text: str, line: int) -> str:
     source = "".join(text.splitlines()[line : line + 1])
     indent = source[: len(source) - len(source.lstrip())]
@@ -56,14 +71,13 @@ def _cause(error: yaml.MarkedYAMLError, text: str, line: int) -> str:
         return "this line is indented with a tab; YAML needs spaces"
     if "\xa0" in source:
         return "this line holds a no-break space; replace it with a plain one"
+    if "nesting depth" in str(error.problem):
+        return f"nested more than {MAX_DEPTH} levels deep"
     hint = '; put a value that holds "${...}" in quotes' if "${" in source else ""
     return f"not valid YAML: {' '.join(filter(None, (error.problem, error.context)))}{hint}"
 
 
-def _scalar(event: yaml.ScalarEvent) -> Any:
-    text = event.value
-    if event.style:
-        return text
+def _plain(text: str) -> Any:
     if text.lower() in _WORDS:
         return _WORDS[text.lower()]
     if _INTEGER.fullmatch(text):
@@ -112,7 +126,7 @@ class _Builder:
         before, deepest, self.deepest = self.values, self.deepest, depth
         self.grow(event, 1, depth)
         if isinstance(event, yaml.ScalarEvent):
-            value = _scalar(event)
+            value = event.value if event.style else _plain(event.value)
         else:
             value = self.items(event, depth) if isinstance(event, yaml.SequenceStartEvent) else self.table(event, depth)
         if anchor := getattr(event, "anchor", None):
