@@ -1,0 +1,1 @@
+"""Judges decide closure, support and the stop state. None of them can reach the store."""
