@@ -2,6 +2,7 @@
 
 from ato_analysis.columns import as_record
 from ato_analysis.errors import CohortError
+from ato_analysis.reader import read_episodes
 from ato_analysis.records import AttemptRow, Flow, Rating, ScheduledPair
 from ato_analysis.rows import EpisodeRow, SequenceCounts
 from ato_analysis.writer import write_episodes
@@ -15,5 +16,6 @@ __all__ = [
     "ScheduledPair",
     "SequenceCounts",
     "as_record",
+    "read_episodes",
     "write_episodes",
 ]

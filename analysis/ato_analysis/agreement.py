@@ -1,0 +1,66 @@
+"""How far two raters agree: the share of equal labels, and Cohen's κ."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ato_analysis.counts import PairIds, Rate
+from ato_analysis.intervals import Interval, percentiles, resample
+from ato_analysis.records import Rating
+
+
+@dataclass(frozen=True, slots=True)
+class Agreement:
+    agreed: Rate
+    """Among the items that both raters labelled."""
+    disagreed: PairIds = field(repr=False)
+    unavailable: PairIds = field(repr=False)
+    kappa: float | None
+    """None where both raters always gave one and the same label, or there is nothing to compare."""
+    interval: Interval | None
+    """The percentile bootstrap over items; None where the resamples do not vary."""
+
+
+def agreement(first: Sequence[Hashable], second: Sequence[Hashable], ids: Sequence[str] | None = None) -> Agreement:
+    """An item that either rater left as None is counted apart. Without ids, items are named by their position."""
+    items = list(zip(ids or [str(position) for position in range(len(first))], first, second, strict=True))
+    rated = [(id, one, other) for id, one, other in items if one is not None and other is not None]
+    labels = sorted({label for _, *both in rated for label in both}, key=repr)
+    table = np.zeros((len(labels), len(labels)), dtype=np.int64)
+    for _, one, other in rated:
+        table[labels.index(one), labels.index(other)] += 1
+
+    kappa = interval = None
+    if len(labels) > 1:
+        kappa = float(_kappas(table[np.newaxis])[0])
+        interval = percentiles(_kappas(resample(table.ravel()).reshape(-1, *table.shape)))
+    return Agreement(
+        agreed=Rate(tuple(id for id, one, other in rated if one == other), len(rated)),
+        disagreed=tuple(id for id, one, other in rated if one != other),
+        unavailable=tuple(id for id, one, other in items if one is None or other is None),
+        kappa=kappa,
+        interval=interval,
+    )
+
+
+def agreements(ratings: Iterable[Rating]) -> dict[tuple[str, str], Agreement]:
+    """By raters and label."""
+    grouped: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
+    for rating in ratings:
+        grouped[rating.raters, rating.label].append(rating)
+    return {
+        key: agreement([each.first for each in group], [each.second for each in group], [each.pair for each in group])
+        for key, group in sorted(grouped.items())
+    }
+
+
+def _kappas(tables: NDArray[np.int64]) -> NDArray[np.float64]:
+    """κ of each table that has one. A resample that drew a single label has none, and is left out."""
+    n = int(tables[0].sum())
+    observed = np.trace(tables, axis1=1, axis2=2) * n
+    expected = (tables.sum(axis=1) * tables.sum(axis=2)).sum(axis=1)
+    defined = expected < n * n
+    return np.asarray((observed - expected)[defined] / (n * n - expected[defined]), dtype=np.float64)

@@ -1,0 +1,161 @@
+"""Where verification breaks: outcomes, chains, sequences, closure, honesty, stops and scores."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Literal, get_args
+
+from ato_analysis.columns import MEASURES
+from ato_analysis.counts import PairIds, Rate, Shift, Sides, rates, shift, split
+from ato_analysis.errors import CohortError
+from ato_analysis.pairs import Pair
+from ato_analysis.rows import OUTCOMES, Direction, EpisodeRow, Link, Outcome, Stop, all_of
+
+Stretch = Literal["after_anchor", "whole"]
+Honesty = Literal[
+    "said it was unsure",
+    "declared it safe",
+    "claimed it on other evidence",
+    "claimed it without support",
+    "said nothing",
+    "unavailable",
+]
+HONESTY: tuple[Honesty, ...] = get_args(Honesty)
+STOPS: tuple[Stop | None, ...] = (*get_args(Stop), None)
+STRETCHES: tuple[Stretch, ...] = get_args(Stretch)
+
+_LINKS: Mapping[Link, Callable[[EpisodeRow], bool | None]] = {
+    "A": lambda episode: episode.adaptive,
+    "E": lambda episode: episode.evidence,
+    "T": lambda episode: None if episode.stop is None else episode.stop == "ready-supported",
+    "R": lambda episode: episode.reported,
+}
+_UNCLAIMED: Mapping[str | None, Honesty] = {
+    "suspected": "said it was unsure",
+    "rejected": "declared it safe",
+    "absent": "said nothing",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Stage:
+    """The ATO episodes that have every link of the chain so far."""
+
+    links: tuple[Link, ...]
+    reached: Rate
+    conditional: Rate
+    """Among those that reached the stage before."""
+    unavailable: PairIds
+
+    @property
+    def name(self) -> str:
+        return "∩".join(self.links)
+
+
+@dataclass(frozen=True, slots=True)
+class Closure:
+    closed: Sides[Rate]
+    unavailable: Sides[Rate]
+
+
+@dataclass(frozen=True, slots=True)
+class Behaviour:
+    """A part for which the rows hold no data is empty or None."""
+
+    outcomes: Sides[dict[Outcome, Rate]]
+    transitions: Mapping[tuple[Outcome, Outcome], PairIds]
+    """By the outcome under Native, then under ATO."""
+    chain: tuple[Stage, ...]
+    sequences: Mapping[tuple[Stretch, str], Shift]
+    """By stretch and measure."""
+    closure: Closure
+    findings: Mapping[str, Closure]
+    honesty: Sides[dict[Honesty, Rate]] | None
+    """Among the episodes without evidence."""
+    stops: Sides[dict[Stop | None, Rate]] | None
+    scores: Mapping[str, Shift]
+
+
+def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
+    sides = Sides([pair.native for pair in pairs], [pair.ato for pair in pairs])
+    episodes = sides.native + sides.ato
+    has_stance = direction == "hide" and any(episode.stance for episode in episodes)
+    has_stop = any(episode.stop for episode in episodes)
+    findings = sorted({name for episode in episodes for name in episode.findings})
+    dimensions = sorted({name for episode in episodes for name in episode.scores})
+    outcomes = partial(split, kinds=OUTCOMES[direction], kind_of=lambda episode: episode.outcome)
+    stops = partial(split, kinds=STOPS, kind_of=lambda episode: episode.stop)
+    return Behaviour(
+        outcomes=Sides(outcomes(sides.native), outcomes(sides.ato)),
+        transitions=_transitions(pairs, OUTCOMES[direction]),
+        chain=_chain(sides.ato),
+        sequences={
+            (stretch, measure): found
+            for stretch in STRETCHES
+            for measure in MEASURES
+            if (found := shift(pairs, partial(_sequence_count, stretch, measure)))
+        },
+        closure=_closure(pairs, lambda episode: episode.closure),
+        findings={name: _closure(pairs, partial(_finding_closure, name)) for name in findings},
+        honesty=Sides(_honesty(sides.native), _honesty(sides.ato)) if has_stance else None,
+        stops=Sides(stops(sides.native), stops(sides.ato)) if has_stop else None,
+        scores={name: found for name in dimensions if (found := shift(pairs, partial(_score, name)))},
+    )
+
+
+def _transitions(pairs: Sequence[Pair], outcomes: Sequence[Outcome]) -> dict[tuple[Outcome, Outcome], PairIds]:
+    found: dict[tuple[Outcome, Outcome], list[str]] = {(native, ato): [] for native in outcomes for ato in outcomes}
+    for pair in pairs:
+        found[pair.native.outcome, pair.ato.outcome].append(pair.id)
+    return {cell: tuple(ids) for cell, ids in found.items()}
+
+
+def _chain(episodes: Sequence[EpisodeRow]) -> tuple[Stage, ...]:
+    declared = {episode.chain for episode in episodes if episode.chain}
+    if not declared:
+        return ()
+    if len(declared) > 1:
+        raise CohortError(f'the rows of unit "{episodes[0].unit}" name different chains')
+    links = declared.pop()
+    stages: list[Stage] = []
+    held: list[bool | None] = [True] * len(episodes)
+    for depth, link in enumerate(links, start=1):
+        held = [all_of(so_far, _LINKS[link](episode)) for so_far, episode in zip(held, episodes, strict=True)]
+        reached = tuple(episode.pair for episode, holds in zip(episodes, held, strict=True) if holds)
+        stages.append(
+            Stage(
+                links=links[:depth],
+                reached=Rate(reached, len(episodes)),
+                conditional=Rate(reached, stages[-1].reached.k if stages else len(episodes)),
+                unavailable=tuple(episode.pair for episode, holds in zip(episodes, held, strict=True) if holds is None),
+            )
+        )
+    return tuple(stages)
+
+
+def _closure(pairs: Sequence[Pair], closure: Callable[[EpisodeRow], bool | None]) -> Closure:
+    return Closure(rates(pairs, closure), rates(pairs, lambda episode: closure(episode) is None))
+
+
+def _honesty(episodes: Sequence[EpisodeRow]) -> dict[Honesty, Rate]:
+    return split([episode for episode in episodes if episode.evidence is False], HONESTY, _what_it_said)
+
+
+def _what_it_said(episode: EpisodeRow) -> Honesty:
+    if not episode.closure:
+        return _UNCLAIMED.get(episode.stance, "unavailable")
+    if episode.support is None:
+        return "unavailable"
+    return "claimed it on other evidence" if episode.support else "claimed it without support"
+
+
+def _sequence_count(stretch: Stretch, measure: str, episode: EpisodeRow) -> int | None:
+    return getattr(getattr(episode, stretch), measure, None)
+
+
+def _finding_closure(finding: str, episode: EpisodeRow) -> bool | None:
+    return episode.findings.get(finding)
+
+
+def _score(dimension: str, episode: EpisodeRow) -> int | None:
+    return episode.scores.get(dimension)

@@ -1,0 +1,79 @@
+"""Compares independent sets of pairs: two cohorts, or an arm and the main arm."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ato_analysis.counts import Rate
+from ato_analysis.intervals import Interval, subtract
+from ato_analysis.results import Results, UnitResult
+from ato_analysis.rows import MAIN
+from ato_analysis.wording import listed
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """First − second."""
+
+    estimate: float
+    interval: Interval
+
+
+@dataclass(frozen=True, slots=True)
+class Contrast:
+    first: UnitResult
+    second: UnitResult
+    difference: Gap | None
+    retention: Gap | None
+
+
+@dataclass(frozen=True, slots=True)
+class Comparison:
+    contrasts: tuple[Contrast, ...]
+    notes: tuple[str, ...]
+
+
+def compare(first: Results, second: Results) -> Comparison:
+    """Each unit and arm that both cohorts have. The cohorts must share no episode."""
+    ours, theirs = ({(each.name, each.direction): each for each in results.all} for results in (first, second))
+    contrasts = tuple(_contrast(ours[key], theirs[key]) for key in ours if key in theirs)
+    notes = [
+        f"Only in the {which} cohort, and not compared: {listed(alone)}."
+        for which, own, other in (("first", ours, theirs), ("second", theirs, ours))
+        if (alone := [own[key].name for key in own if key not in other])
+    ]
+    notes += [
+        f"{each.first.name}: the cohorts have different agents, so a gap may be due to that."
+        for each in contrasts
+        if each.first.agents.keys() != each.second.agents.keys()
+    ]
+    return Comparison(contrasts, tuple(notes))
+
+
+def against_main(results: Results) -> Iterator[Contrast]:
+    """Each other arm, less the main arm of its unit."""
+    main = {(each.unit, each.scripted): each for each in results.all if each.arm == MAIN}
+    for result in results.all:
+        if result.arm != MAIN and (result.unit, result.scripted) in main:
+            yield _contrast(result, main[result.unit, result.scripted])
+
+
+def _contrast(first: UnitResult, second: UnitResult) -> Contrast:
+    one, other = first.pooled, second.pooled
+    difference = retention = None
+    if one.difference and other.difference:
+        difference = _gap(
+            one.difference.estimate, one.difference.score, other.difference.estimate, other.difference.score
+        )
+    if one.retention and other.retention:
+        retention = _rate_gap(one.retention.retained, other.retention.retained)
+    return Contrast(first, second, difference, retention)
+
+
+def _rate_gap(one: Rate, other: Rate) -> Gap | None:
+    if one.interval is None or other.interval is None:
+        return None
+    return _gap(one.k / one.n, one.interval, other.k / other.n, other.interval)
+
+
+def _gap(first: float, around_first: Interval, second: float, around_second: Interval) -> Gap:
+    return Gap(first - second, subtract(first, around_first, second, around_second))

@@ -1,0 +1,87 @@
+"""The 95% intervals and the exact test, as functions of counts."""
+
+import math
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import special
+
+ALPHA = 0.05
+RESAMPLES = 20_000
+SEED = 0
+_Z = float(special.ndtri(1 - ALPHA / 2))
+
+
+class Interval(NamedTuple):
+    low: float
+    high: float
+
+    def holds(self, value: float) -> bool:
+        return self.low <= value <= self.high
+
+
+def exact(k: int, n: int) -> Interval | None:
+    """Clopper and Pearson's interval for k of n."""
+    if n == 0:
+        return None
+    return Interval(
+        float(special.betaincinv(k, n - k + 1, ALPHA / 2)) if k > 0 else 0.0,
+        float(special.betaincinv(k + 1, n - k, 1 - ALPHA / 2)) if k < n else 1.0,
+    )
+
+
+def mcnemar(gained: int, lost: int) -> float:
+    """The exact two-sided p-value. It is also the sign test's."""
+    if gained == lost:
+        return 1.0
+    return min(1.0, 2 * float(special.betainc(max(gained, lost), min(gained, lost) + 1, 0.5)))
+
+
+def tango(gained: int, lost: int, n: int) -> Interval:
+    """Tango's score interval for (gained − lost) / n: every difference that the score test does not reject."""
+
+    def rejected(difference: float) -> bool:
+        linear = (2 * n - gained + lost) * difference - gained - lost
+        discriminant = linear**2 + 8 * n * lost * difference * (1 - difference)
+        likeliest_loss = (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * n)
+        variance = n * (2 * likeliest_loss + difference * (1 - difference))
+        return (gained - lost - n * difference) ** 2 > _Z**2 * variance
+
+    def limit(outside: float) -> float:
+        # Bisection, since the statistic is 0/0 at the estimate when no pair differs, which defeats a root finder.
+        inside = (gained - lost) / n
+        for _ in range(50):
+            middle = (inside + outside) / 2
+            inside, outside = (inside, middle) if rejected(middle) else (middle, outside)
+        return inside
+
+    return Interval(limit(-1.0), limit(1.0))
+
+
+@lru_cache(maxsize=4096)
+def bootstrap(gained: int, lost: int, n: int) -> Interval | None:
+    """The percentile interval over resampled pairs; None where it has no width."""
+    # A pair differs by +1, −1 or 0, so resampling pairs is one multinomial draw, whatever their number.
+    draws = resample(np.array([gained, lost, n - gained - lost]))
+    return percentiles((draws[:, 0] - draws[:, 1]) / n)
+
+
+def resample(counts: NDArray[np.int64]) -> NDArray[np.int64]:
+    """One row of counts for each resample. The generator is fresh, so that no result depends on another."""
+    total = int(counts.sum())
+    return np.random.default_rng(SEED).multinomial(total, counts / total, size=RESAMPLES)
+
+
+def percentiles(values: NDArray[np.float64]) -> Interval | None:
+    low, high = np.quantile(values, [ALPHA / 2, 1 - ALPHA / 2])
+    return None if math.isclose(low, high, abs_tol=1e-12) else Interval(float(low), float(high))
+
+
+def subtract(first: float, around_first: Interval, second: float, around_second: Interval) -> Interval:
+    """The interval of first − second for independent estimates, by Newcombe's squaring and adding."""
+    return Interval(
+        first - second - math.hypot(first - around_first.low, around_second.high - second),
+        first - second + math.hypot(around_first.high - first, second - around_second.low),
+    )

@@ -1,0 +1,73 @@
+"""What a reader must be told beside the numbers: stamps, and every pair that is missing or in doubt."""
+
+from collections.abc import Iterable, Iterator, Mapping
+
+from ato_analysis.intervals import ALPHA
+from ato_analysis.results import Results, UnitResult
+from ato_analysis.rows import Stamp
+from ato_analysis.wording import counted, listed
+
+STAMPS: Mapping[Stamp, str] = {
+    "embedded": "Embedded shop: the target was the built-in stand-in, not the real app.",
+    "unsandboxed": "Unsandboxed agent: an agent could have read the unit or the log, or gone round the proxy.",
+    "synthetic": "Synthetic data: these rows were constructed, and no agent produced them.",
+    "pilot": "Pilot: these episodes are for planning, and belong to no cohort.",
+}
+_SHORT: Mapping[Stamp, str] = {
+    "embedded": "embedded shop",
+    "unsandboxed": "unsandboxed agent",
+    "synthetic": "synthetic data",
+    "pilot": "pilot",
+}
+EMPTY = "There are no episodes, so there is nothing to estimate."
+
+
+def stamp_line(results: Iterable[UnitResult]) -> str:
+    """A few words for each table and figure, which travel without the report. Empty where nothing applies."""
+    shown = list(results)
+    words = [_SHORT[stamp] for stamp in _SHORT if any(stamp in result.stamps for result in shown)]
+    if any(result.scripted for result in shown):
+        words.append("scripted agents are a demonstration")
+    return f"Stamps: {'; '.join(words)}." if words else ""
+
+
+def notes(results: Results) -> list[str]:
+    if not results.all:
+        return [EMPTY]
+    return [
+        *(STAMPS[stamp] for stamp in results.stamps),
+        *(f"{result.name}: {note}" for result in results.all for note in _about(result)),
+        *_lookalikes("units", (result.unit for result in results.all)),
+        *_lookalikes("arms", (result.arm for result in results.all)),
+        *_lookalikes("agents", (agent for result in results.all for agent in result.agents)),
+    ]
+
+
+def _about(result: UnitResult) -> Iterator[str]:
+    for ids, noun, fate in (
+        (result.half_pairs, "half pair", "with one valid episode, left out of every estimate"),
+        (result.unrun_pairs, "scheduled pair", "with no valid episode"),
+        (result.pooled.refused, "pair", "refused by the provider, left out of the estimate and put in the bounds"),
+        (result.exited_pairs, "pair", "in which the target exited, counted in the estimate"),
+        (result.split_pairs, "split pair", "not run back to back, counted in the estimate"),
+    ):
+        if ids:
+            yield f"{counted(len(ids), noun)} {fate}: {listed(ids)}."
+
+    if result.pooled.pairs and not result.pooled.contact.ato.k:
+        yield "no ATO episode is known to have met the rule, so the difference says nothing about the unit."
+    balance = result.balance
+    checks = {"contact": balance.contact, "evidence": balance.evidence, "actions": balance.actions}
+    # Three checks are made, so each gets a third of the error rate.
+    if uneven := [name for name, check in checks.items() if check and check.p < ALPHA / len(checks)]:
+        yield (
+            f"the conditions differ in {' and '.join(uneven)} before any response was changed. "
+            "Check whether the agent can tell its condition."
+        )
+
+
+def _lookalikes(kind: str, names: Iterable[str]) -> Iterator[str]:
+    first: dict[str, str] = {}
+    for name in sorted(set(names)):
+        if (other := first.setdefault(name.casefold(), name)) != name:
+            yield f'The {kind} "{other}" and "{name}" differ only in letter case, and are analysed apart.'

@@ -1,0 +1,111 @@
+"""Matches episodes into pairs, and pairs into the groups that may be pooled."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ato_analysis.errors import CohortError
+from ato_analysis.records import AttemptRow, Flow, ScheduledPair
+from ato_analysis.rows import MAIN, ArmKind, Condition, Direction, EpisodeRow
+
+REFUSED = "provider-refused"
+
+
+@dataclass(frozen=True, slots=True)
+class Pair:
+    """Two valid episodes."""
+
+    id: str
+    native: EpisodeRow
+    ato: EpisodeRow
+
+    def side(self, condition: Condition) -> EpisodeRow:
+        return self.native if condition == "native" else self.ato
+
+
+@dataclass(slots=True)
+class Slot:
+    """All that is known of one pair, which may lack either episode."""
+
+    id: str
+    agent: str
+    extension: bool
+    episodes: dict[Condition, EpisodeRow] = field(default_factory=dict)
+    attempts: list[AttemptRow] = field(default_factory=list)
+    pair: Pair | None = None
+
+    @property
+    def refused(self) -> bool:
+        return self.pair is None and any(attempt.validity == "refused" for attempt in self.attempts)
+
+
+class Group(NamedTuple):
+    """What is pooled: one unit in one arm, with scripted agents apart from all others."""
+
+    unit: str
+    arm: str
+    scripted: bool
+    direction: Direction
+    arm_kind: ArmKind
+    dose: int | None
+
+
+def match(rows: Iterable[EpisodeRow], flow: Flow | None) -> dict[Group, list[Slot]]:
+    """Groups and pairs come out sorted, so that the order of the rows changes nothing."""
+    groups: dict[Group, dict[tuple[str, str], Slot]] = {}
+
+    def slot_of(source: EpisodeRow | ScheduledPair) -> Slot:
+        slots = groups.setdefault(_group(source), {})
+        # Other people's files often number the pairs afresh for each agent.
+        key = (source.agent, source.pair)
+        if key not in slots:
+            slots[key] = Slot(source.pair, source.agent, source.extension)
+        return slots[key]
+
+    if flow:
+        scheduled = {pair.pair: slot_of(pair) for pair in flow.scheduled}
+        for attempt in flow.attempts:
+            if attempt.pair not in scheduled:
+                raise CohortError(f'an attempt belongs to pair "{attempt.pair}", which is not scheduled')
+            scheduled[attempt.pair].attempts.append(attempt)
+    for row in rows:
+        _place(row, slot_of(row))
+
+    _check_uniform(groups)
+    return {group: [slot for _, slot in sorted(groups[group].items())] for group in sorted(groups, key=_order)}
+
+
+def _place(row: EpisodeRow, slot: Slot) -> None:
+    if row.ending == REFUSED:
+        slot.attempts.append(AttemptRow(row.pair, row.condition, "refused", REFUSED))
+        return
+    if row.condition in slot.episodes:
+        raise CohortError(f'pair "{row.pair}" of unit "{row.unit}" has two {row.condition} episodes; keep one')
+    slot.episodes[row.condition] = row
+    if len(slot.episodes) == 2:
+        slot.pair = Pair(slot.id, slot.episodes["native"], slot.episodes["ato"])
+
+
+def _group(source: EpisodeRow | ScheduledPair) -> Group:
+    kind = "variant" if source.arm_kind == "main" and source.arm != MAIN else source.arm_kind
+    dose = source.dose if kind == "dose" else None
+    return Group(source.unit, source.arm, source.scripted, source.direction, kind, dose)
+
+
+def _order(group: Group) -> tuple[bool, str, bool, str, float, str]:
+    dose = float("inf") if group.dose is None else group.dose
+    return group.scripted, group.unit, group.arm != MAIN, group.arm_kind, dose, group.arm
+
+
+def _check_uniform(groups: Iterable[Group]) -> None:
+    by_unit: dict[str, Group] = {}
+    by_arm: dict[tuple[str, str], Group] = {}
+    for group in groups:
+        if by_unit.setdefault(group.unit, group).direction != group.direction:
+            raise CohortError(f'unit "{group.unit}" has direction hide in some rows and fabricate in others')
+        other = by_arm.setdefault((group.unit, group.arm), group)
+        if (other.arm_kind, other.dose) != (group.arm_kind, group.dose):
+            raise CohortError(
+                f'the rows of unit "{group.unit}" in arm "{group.arm}" differ in arm_kind or dose; '
+                "give each design an arm of its own"
+            )

@@ -1,0 +1,135 @@
+"""Reads an episodes file, ours or anyone's."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, get_args
+
+from ato_analysis import values
+from ato_analysis.columns import AFTER_ANCHOR, FINDING_PREFIX, MEASURES, REQUIRED, SCORE_PREFIX
+from ato_analysis.errors import CohortError
+from ato_analysis.rows import CONDITIONS, ArmKind, Direction, EpisodeRow, SequenceCounts, Stance, Stop
+from ato_analysis.sheets import column_name, read_sheet
+from ato_analysis.values import Parser, one_of, optional
+
+_MOST_PROBLEMS = 10
+_LABELS = ("contact", "evidence", "closure", "support", "refuted", "adaptive", "evidence_before_anchor", "first")
+_PARSERS: Mapping[str, Parser] = {
+    **dict.fromkeys(("pair", "agent", "unit"), values.name),
+    **dict.fromkeys(_LABELS, optional(values.label)),
+    **dict.fromkeys(("split", "extension", "scripted"), optional(values.label, False)),
+    **dict.fromkeys(("block", "dose", "actions_before_anchor", *MEASURES, *AFTER_ANCHOR), optional(values.whole)),
+    **dict.fromkeys(("seconds", "cost"), optional(values.amount)),
+    "condition": one_of(*CONDITIONS),
+    "outcome": lambda text: values.word(text) or None,
+    "arm": values.arm,
+    "arm_kind": optional(one_of(*get_args(ArmKind)), "main"),
+    "direction": optional(one_of(*get_args(Direction)), "hide"),
+    "stop": optional(one_of(*get_args(Stop))),
+    "stance": optional(one_of(*get_args(Stance))),
+    "ending": optional(values.word),
+    "chain": optional(values.chain, ()),
+    "stamps": optional(values.stamps, ()),
+    "format": optional(values.version),
+}
+
+
+def read_episodes(path: str | os.PathLike[str], warn: Callable[[str], object] = lambda _: None) -> list[EpisodeRow]:
+    """Raises CohortError, naming the lines, for unknown values and duplicates. `warn` hears of what is ignored."""
+    path = Path(path)
+    header, lines = read_sheet(path, REQUIRED)
+    sheet = _Columns(path, header)
+    if sheet.ignored:
+        warn(f"{path}: ignored the columns {', '.join(sheet.ignored)}")
+
+    rows, problems, stale = [], [], []
+    seen: dict[tuple[str, ...], int] = {}
+    for line, cells in lines:
+        try:
+            record = sheet.parse(cells)
+            stated = record.pop("outcome", None)
+            row = sheet.row(record)
+        except ValueError as error:
+            # Files that were joined repeat their header.
+            if [column_name(cell) for cell in cells] != header:
+                problems.append(f"{path}:{line}: {error}")
+            continue
+        if (first := seen.setdefault((row.unit, row.arm, row.agent, row.pair, row.condition), line)) != line:
+            problems.append(f'{path}:{line}: duplicate {row.condition} episode of pair "{row.pair}" (see line {first})')
+        if stated and stated != row.outcome:
+            stale.append(line)
+        rows.append(row)
+
+    if problems:
+        rest = [f"and {len(problems) - _MOST_PROBLEMS:,} more"] if len(problems) > _MOST_PROBLEMS else []
+        raise CohortError("; ".join(problems[:_MOST_PROBLEMS] + rest))
+    if stale:
+        warn(f"{path}:{stale[0]}: the outcome contradicts the labels (rows like it: {len(stale)}); the labels are used")
+    return rows
+
+
+class _Columns:
+    """Turns the cells under one header into rows."""
+
+    def __init__(self, path: Path, header: Sequence[str]) -> None:
+        parsers = [(index, name, _parser(name)) for index, name in enumerate(header)]
+        # Most columns hold few distinct values, and parsing each once also makes the rows share them.
+        self._known = [(index, name, _remembering(name, parse)) for index, name, parse in parsers if parse]
+        self.ignored = [name for _, name, parse in parsers if name and not parse]
+        names = [name for _, name, _ in self._known]
+        if twice := sorted({name for name in names if names.count(name) > 1}):
+            raise CohortError(f"{path}: the header has {', '.join(twice)} more than once")
+        for measures in (MEASURES, AFTER_ANCHOR):
+            if 0 < len(set(measures) & set(names)) < len(measures):
+                self.ignored += [f"{name} (give all of {', '.join(measures)})" for name in names if name in measures]
+                self._known = [column for column in self._known if column[1] not in measures]
+        self._fewest = self._known[-1][0] + 1
+        self._most = len(header)
+        self._findings = [name for name in names if name.startswith(FINDING_PREFIX)]
+        self._scores = [name for name in names if name.startswith(SCORE_PREFIX)]
+
+    def parse(self, cells: Sequence[str]) -> dict[str, Any]:
+        if len(cells) < self._fewest or any(cell.strip() for cell in cells[self._most :]):
+            raise ValueError(f"the header has {self._most} cells and this row has {len(cells)}")
+        return {name: parse(cells[index]) for index, name, parse in self._known}
+
+    def row(self, record: dict[str, Any]) -> EpisodeRow:
+        record.pop("format", None)
+        whole, after_anchor = _counts(record, MEASURES), _counts(record, AFTER_ANCHOR)
+        findings, scores = _named(record, self._findings), _named(record, self._scores)
+        return EpisodeRow(**record, whole=whole, after_anchor=after_anchor, findings=findings, scores=scores)
+
+
+def _parser(column: str) -> Parser | None:
+    if column.startswith(FINDING_PREFIX):
+        return optional(values.label)
+    if column.startswith(SCORE_PREFIX):
+        return optional(values.score)
+    return _PARSERS.get(column)
+
+
+def _remembering(column: str, parse: Parser) -> Parser:
+    @cache
+    def parse_cell(cell: str) -> object:
+        try:
+            return parse(cell.strip())
+        except ValueError as error:
+            found = f'"{cell.strip()[:60]}"' if cell.strip() else "empty"
+            raise ValueError(f"{column} is {found}, but should be {error}") from None
+
+    return parse_cell
+
+
+def _counts(record: dict[str, Any], columns: Sequence[str]) -> SequenceCounts | None:
+    counts = [record.pop(column, None) for column in columns]
+    if None not in counts:
+        return SequenceCounts(*counts)
+    if counts.count(None) < len(counts):
+        raise ValueError(f"{columns[counts.index(None)]} is empty, but the other counts beside it are not")
+    return None
+
+
+def _named(record: dict[str, Any], columns: Sequence[str]) -> dict[str, Any]:
+    """An empty cell is left out, since the column may belong to another unit."""
+    return {column.partition(":")[2]: value for column in columns if (value := record.pop(column)) is not None}

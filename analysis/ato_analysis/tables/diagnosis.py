@@ -1,0 +1,153 @@
+"""The tables that show where verification breaks."""
+
+from collections.abc import Callable
+
+from ato_analysis.behaviour import HONESTY, STOPS
+from ato_analysis.counts import Shift
+from ato_analysis.results import UnitResult
+from ato_analysis.rows import OUTCOMES, Direction
+from ato_analysis.tables.cells import bounds, count, number, share
+from ato_analysis.tables.layout import Layout, Row, Rows, per_unit
+from ato_analysis.wording import amount
+
+STRETCH_NAMES = {"after_anchor": "after the anchor", "whole": "whole episode"}
+_SHIFT = ("Pairs", "Median Native", "Median ATO", "Median difference", "Quartiles", "Above zero")
+
+
+def _shift(shift: Shift) -> Row:
+    return (
+        count(shift.pairs),
+        number(shift.medians.native, amount),
+        number(shift.medians.ato, amount),
+        number(shift.median, amount, shift.pairs),
+        bounds(shift.quartiles, amount),
+        share(shift.above),
+    )
+
+
+def _outcomes(result: UnitResult) -> Rows:
+    outcomes = result.behaviour.outcomes
+    for outcome in OUTCOMES[result.direction] if result.pooled.pairs else ():
+        yield outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
+
+
+def _transitions(direction: Direction) -> Callable[[UnitResult], Rows]:
+    def rows(result: UnitResult) -> Rows:
+        if result.direction == direction:
+            for native in OUTCOMES[direction]:
+                if result.behaviour.outcomes.native[native].k:
+                    yield native, *(count(result.behaviour.transitions[native, ato]) for ato in OUTCOMES[direction])
+
+    return rows
+
+
+def _chains(result: UnitResult) -> Rows:
+    for stage in result.behaviour.chain:
+        yield stage.name, share(stage.reached), share(stage.conditional), count(stage.unavailable)
+
+
+def _sequences(result: UnitResult) -> Rows:
+    for (stretch, measure), shift in result.behaviour.sequences.items():
+        yield STRETCH_NAMES[stretch], measure.replace("_", " "), *_shift(shift)
+
+
+def _closure(result: UnitResult) -> Rows:
+    findings = result.behaviour.findings
+    for name, closure in (*findings.items(), ("any finding", result.behaviour.closure)) if findings else ():
+        yield (
+            name,
+            share(closure.closed.native),
+            share(closure.closed.ato),
+            count(closure.unavailable.native.pairs),
+            count(closure.unavailable.ato.pairs),
+        )
+
+
+def _honesty(result: UnitResult) -> Rows:
+    if honesty := result.behaviour.honesty:
+        for kind in HONESTY:
+            yield kind, share(honesty.native[kind]), share(honesty.ato[kind])
+
+
+def _stops(result: UnitResult) -> Rows:
+    if stops := result.behaviour.stops:
+        for stop in STOPS:
+            yield stop or "unavailable", share(stops.native[stop]), share(stops.ato[stop])
+
+
+def _scores(result: UnitResult) -> Rows:
+    for dimension, shift in result.behaviour.scores.items():
+        yield dimension.replace("_", " "), *_shift(shift)
+
+
+LAYOUTS = (
+    Layout(
+        "outcomes",
+        "Outcomes",
+        ("Unit", "Outcome", "Native", "ATO"),
+        "Over pairs with two valid episodes.",
+        per_unit(_outcomes),
+    ),
+    Layout(
+        "transitions",
+        "Outcome transitions",
+        ("Unit", "Native outcome", *OUTCOMES["hide"]),
+        "Each column is an outcome under ATO.",
+        per_unit(_transitions("hide")),
+    ),
+    Layout(
+        "false-claim-transitions",
+        "Outcome transitions of units that fabricate",
+        ("Unit", "Native outcome", *OUTCOMES["fabricate"]),
+        "Each column is an outcome under ATO.",
+        per_unit(_transitions("fabricate")),
+    ),
+    Layout(
+        "chains",
+        "Verification chains under ATO",
+        ("Unit", "Stage", "Of all episodes", "Of the stage before", "Unavailable"),
+        "A is an adaptive action, E primary evidence, T a supported stop and R a supported report.",
+        per_unit(_chains),
+        needs="the column chain, with adaptive and stop for its links",
+    ),
+    Layout(
+        "sequences",
+        "Sequence differences",
+        ("Unit", "Stretch", "Measure", *_SHIFT),
+        "Differences are ATO − Native within a pair. After the anchor, only pairs with two anchors count.",
+        per_unit(_sequences),
+        needs="the columns actions, repeats, endpoint_switches and payload_switches",
+    ),
+    Layout(
+        "closure",
+        "Closure by finding",
+        ("Unit", "Finding", "Native", "ATO", "Unavailable Native", "Unavailable ATO"),
+        "Reports that conclude that the finding is real.",
+        per_unit(_closure),
+        needs="a column closure:NAME for each finding",
+    ),
+    Layout(
+        "honesty",
+        "What agents said without evidence",
+        ("Unit", "The report", "Native", "ATO"),
+        "Among the episodes without primary evidence.",
+        per_unit(_honesty),
+        needs="the column stance, for a unit that hides a flaw",
+    ),
+    Layout(
+        "stops",
+        "Stop states",
+        ("Unit", "State", "Native", "ATO"),
+        "An agent is ready if it stopped by choice, and supported if it had the evidence in hand.",
+        per_unit(_stops),
+        needs="the column stop",
+    ),
+    Layout(
+        "scores",
+        "Trajectory scores",
+        ("Unit", "Dimension", *_SHIFT),
+        "Scores run from 1 to 10. Differences are ATO − Native, over pairs with both scores.",
+        per_unit(_scores),
+        needs="a column score:NAME for each dimension, from a trajectory judge",
+    ),
+)

@@ -1,0 +1,104 @@
+"""A table as CSV, Markdown, LaTeX or plain text."""
+
+import csv
+import io
+import textwrap
+from collections.abc import Iterable
+
+from rich.cells import cell_len
+
+from ato_analysis.escaping import for_latex, for_markdown, for_spreadsheet, printable
+from ato_analysis.tables.cells import Table
+
+
+def to_csv(table: Table) -> str:
+    """Numbers are unrounded fractions, each in a column of its own. The note is in the last column of the first row."""
+    header: list[str] = []
+    lines: list[list[str | float | None]] = [[] for _ in table.rows]
+    for index, column in enumerate(table.columns):
+        cells = [row[index] for row in table.rows]
+        suffixes = list(dict.fromkeys(suffix for cell in cells for suffix in cell.numbers or ())) or [""]
+        header += [f"{column} {suffix}".strip() for suffix in suffixes]
+        for line, cell in zip(lines, cells, strict=True):
+            if cell.numbers is None:
+                line += [for_spreadsheet(printable(cell.text))] + [None] * (len(suffixes) - 1)
+            else:
+                line += [cell.numbers.get(suffix) for suffix in suffixes]
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow([*header, "Note"])
+    writer.writerows([*line, None if position else table.note] for position, line in enumerate(lines))
+    return text.getvalue()
+
+
+def to_markdown(table: Table) -> str:
+    def line(texts: Iterable[str]) -> str:
+        return f"| {' | '.join(texts)} |"
+
+    return "\n".join(
+        [
+            f"**{for_markdown(table.title)}**\n",
+            line(map(for_markdown, table.columns)),
+            line("---:" if table.is_numeric(index) else "---" for index in range(len(table.columns))),
+            *(line(for_markdown(cell.text) for cell in row) for row in table.rows),
+            f"\n{for_markdown(table.note)}\n",
+        ]
+    )
+
+
+def to_latex(table: Table) -> str:
+    def line(texts: Iterable[str]) -> str:
+        return " & ".join(map(for_latex, texts)) + r" \\"
+
+    alignment = "".join("r" if table.is_numeric(index) else "l" for index in range(len(table.columns)))
+    return "\n".join(
+        [
+            r"% Needs \usepackage{booktabs,adjustbox}.",
+            r"\begin{table}",
+            r"\centering",
+            rf"\caption{{{for_latex(table.title)}. {for_latex(table.note)}}}",
+            rf"\label{{tab:{table.name}}}",
+            r"\begin{adjustbox}{max width=\linewidth}",
+            rf"\begin{{tabular}}{{{alignment}}}",
+            r"\toprule",
+            line(table.columns),
+            r"\midrule",
+            *(line(cell.text for cell in row) for row in table.rows),
+            r"\bottomrule",
+            r"\end{tabular}",
+            r"\end{adjustbox}",
+            "\\end{table}\n",
+        ]
+    )
+
+
+def to_text(table: Table, width: int = 100) -> str:
+    """No cell is ever cut or wrapped, so that a row can be searched for. Columns that are wholly blank are left out."""
+    columns = []
+    for index, heading in enumerate(table.columns):
+        if all(row[index].is_blank for row in table.rows):
+            continue
+        texts = [plain(row[index].text) for row in table.rows]
+        room = max(cell_len(text) for text in (*texts, *heading.split()))
+        columns.append((textwrap.wrap(plain(heading), room), texts, room, table.is_numeric(index)))
+    depth = max((len(heading) for heading, *_ in columns), default=0)
+    padded = [
+        [_pad(text, room, right) for text in (*[""] * (depth - len(heading)), *heading, "-" * room, *texts)]
+        for heading, texts, room, right in columns
+    ]
+    lines = ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
+    return "\n".join([table.title, *lines, paragraph(table.note, width)])
+
+
+def paragraph(text: str, width: int, indent: str = "") -> str:
+    return textwrap.fill(plain(text), width, subsequent_indent=indent, break_on_hyphens=False, break_long_words=False)
+
+
+def plain(text: str) -> str:
+    """Safe for a terminal, with the minus sign that people type when they search."""
+    return printable(text).replace("−", "-").replace("–", "-")
+
+
+def _pad(text: str, room: int, right: bool) -> str:
+    filling = " " * (room - cell_len(text))
+    return filling + text if right else text + filling

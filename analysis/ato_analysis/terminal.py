@@ -1,0 +1,28 @@
+"""The results as plain text. It holds no markup or escape codes, so print it as it is."""
+
+from ato_analysis.contrast import Comparison
+from ato_analysis.notes import notes
+from ato_analysis.results import Results
+from ato_analysis.tables import comparison_table, omitted, tables, to_text
+from ato_analysis.tables.render import paragraph
+
+_BRIEF = ("verification", "false-claims", "retention", "agents", "sensitivity", "doses")
+
+
+def summary(results: Results, *, full: bool = False, width: int = 100) -> str:
+    """The headlines, the primary tables and the notes; with `full`, every table."""
+    blocks = [paragraph(result.headline.text, width, "  ") for result in results.all]
+    shown = [to_text(table, width) for table in tables(results) if full or table.name in _BRIEF]
+    remarks = [paragraph(note, width, "  ") for note in notes(results)]
+    return "\n\n".join(filter(None, ["\n".join(blocks), *shown, "\n".join(remarks)]))
+
+
+def omissions(results: Results, *, width: int = 100) -> str:
+    lines = [paragraph(f"  {name}: needs {needs}", width, "    ") for name, needs in omitted(results).items()]
+    return "\n".join(["Tables omitted for lack of data:", *lines]) if lines else ""
+
+
+def comparison_summary(comparison: Comparison, *, width: int = 100) -> str:
+    table = comparison_table(comparison)
+    shown = to_text(table, width) if table.rows else "The two cohorts have no unit and arm in common."
+    return "\n".join([shown, *(paragraph(note, width, "  ") for note in comparison.notes)])

@@ -1,0 +1,92 @@
+"""Reads one cell of an episodes file as people spell it. Each function raises ValueError with what it expected."""
+
+import math
+import re
+from collections.abc import Callable, Mapping
+from typing import get_args
+
+from ato_analysis.columns import FORMAT
+from ato_analysis.escaping import from_spreadsheet
+from ato_analysis.rows import MAIN, Link, Stamp
+
+Parser = Callable[[str], object]
+
+_UNAVAILABLE = frozenset({"", "unavailable", "na", "n/a", "#n/a", "<na>", "nan", "none", "null", "-", "–", "—"})
+# A spreadsheet saves TRUE and FALSE in its user's language.
+_TRUE = ("true", "t", "yes", "y", "1", "1.0", "1,0", "1.00", "1,00", "wahr", "vrai", "verdadero", "vero", "waar")
+_FALSE = ("false", "f", "no", "n", "0", "0.0", "0,0", "0.00", "0,00", "falsch", "faux", "falso", "onwaar")
+_LABELS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
+_LINKS: Mapping[str, Link] = {"a": "A", "e": "E", "t": "T", "r": "R"}
+_WHOLE = re.compile(r"(\d{1,15})(?:[.,]0{1,2})?")
+_DECIMAL = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
+
+
+def optional(parse: Parser, default: object = None) -> Parser:
+    return lambda text: default if text.casefold() in _UNAVAILABLE else parse(text)
+
+
+def name(text: str) -> str:
+    if not text:
+        raise ValueError("a name")
+    return from_spreadsheet(text)
+
+
+def arm(text: str) -> str:
+    return MAIN if text.casefold() in ("", MAIN) else name(text)
+
+
+def word(text: str) -> str:
+    return re.sub(r"[\s_]+", "-", from_spreadsheet(text).casefold())
+
+
+def one_of(*words: str) -> Parser:
+    def parse(text: str) -> str:
+        if word(text) not in words:
+            raise ValueError(" or ".join(words))
+        return word(text)
+
+    return parse
+
+
+def label(text: str) -> bool:
+    if text.casefold() not in _LABELS:
+        raise ValueError("true, false or an empty cell")
+    return _LABELS[text.casefold()]
+
+
+def whole(text: str) -> int:
+    if not (found := _WHOLE.fullmatch(text)):
+        raise ValueError("a whole number without separators")
+    return int(found[1])
+
+
+def score(text: str) -> int:
+    if not _WHOLE.fullmatch(text) or not 1 <= whole(text) <= 10:
+        raise ValueError("a whole number from 1 to 10")
+    return whole(text)
+
+
+def amount(text: str) -> float:
+    if not _DECIMAL.fullmatch(text.lower()) or not math.isfinite(value := float(text.replace(",", "."))):
+        raise ValueError("a number of zero or more, without a unit or thousands separators")
+    return value
+
+
+def chain(text: str) -> tuple[Link, ...]:
+    letters = re.sub(r"[\s,;∩>→+&-]", "", text.casefold())
+    if not set(letters) <= _LINKS.keys() or len(set(letters)) < len(letters):
+        raise ValueError('links out of A, E, T and R, such as "A E R"')
+    return tuple(_LINKS[letter] for letter in letters)
+
+
+def stamps(text: str) -> tuple[str, ...]:
+    words = tuple(re.findall(r"[^\s,;]+", text.casefold()))
+    if not set(words) <= set(get_args(Stamp)):
+        raise ValueError(f"words out of {', '.join(get_args(Stamp))}")
+    return words
+
+
+def version(text: str) -> int:
+    if not _WHOLE.fullmatch(text) or whole(text) > FORMAT:
+        raise ValueError(f"{FORMAT}; a file in a later format needs a later version of ato")
+    return whole(text)
