@@ -1,0 +1,88 @@
+"""From what a user wrote after `--target` to a target."""
+
+import functools
+import json
+from pathlib import Path
+
+from ato.targets.spec import TargetFile
+from ato.targets.target import Kind, Target
+from ato.targets.ways import Start, loopback_url
+from ato_aous import documents
+from ato_aous.errors import InputError
+from ato_aous.schema import suggest
+from ato_aous.textfiles import read_text
+from ato_juice_shop import TARGET_FILE
+
+_KINDS: dict[str, Kind] = {"embedded": "embedded", "command": "command", "container": "docker", "url": "url"}
+_SHIPPED = {"embedded": "embedded", "docker": "container"}
+
+
+def resolve(target: str, base: Path) -> Target:
+    """`embedded`, `docker`, a Juice Shop's folder or loopback URL, or a target file (`FILE`, or `FILE#WAY`)."""
+    if target.lower() in _SHIPPED:
+        return _choose(_juice_shop(), _SHIPPED[target.lower()], None)
+    if "://" in target:
+        try:
+            start = Start(url=loopback_url(target))
+        except ValueError as error:
+            raise InputError(f'target "{target}": {error}') from None
+        return Target(kind="url", spec=_juice_shop().model_copy(update={"start": start}))
+    try:
+        return _on_disk(target, base)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(f"target {target!r} cannot be read: {error}") from None
+
+
+def _on_disk(target: str, base: Path) -> Target:
+    path, way = base / Path(target).expanduser(), ""
+    if not path.exists() and "#" in path.name:
+        name, _, way = path.name.rpartition("#")
+        path = path.with_name(name)
+    if not target.strip() or not path.exists():
+        near = suggest(target, _SHIPPED)
+        choices = "; use embedded, docker, the folder of a Juice Shop release, or a target file"
+        raise InputError(f'target "{target}": no such file or folder{near if near.endswith("?") else choices}')
+    if path.is_dir():
+        juice_shop = _choose(_juice_shop(), "command", None)
+        return _in_folder(juice_shop.model_copy(update={"kind": "folder"}), path.resolve())
+    data = documents.read(path)
+    spec = documents.validate(data, TargetFile)
+    if way and way not in spec.start.ways:
+        raise InputError(f'{path}: "{way}" is not under start{suggest(way, spec.start.ways)}')
+    chosen = _choose(spec, way or spec.start.ways[0], path.parent.resolve())
+    if (command := chosen.spec.start.command) and command.folder is not None:
+        folder = (path.parent / Path(command.folder).expanduser()).resolve()
+        if not folder.is_dir():
+            place, key = documents.locate(data, ("start", "command", "folder"))
+            raise InputError(f"{place}: {key}: {folder} is not a folder")
+        return _in_folder(chosen, folder)
+    return chosen
+
+
+@functools.cache
+def _juice_shop() -> TargetFile:
+    return documents.load(TARGET_FILE, TargetFile)
+
+
+def _choose(spec: TargetFile, way: str, home: Path | None) -> Target:
+    start = Start.model_validate({way: getattr(spec.start, way)})
+    return Target(kind=_KINDS[way], spec=spec.model_copy(update={"start": start}), folder=home if start.url else None)
+
+
+def _in_folder(target: Target, folder: Path) -> Target:
+    command, version = target.spec.start.command, target.version
+    assert command
+    for needed in command.needs:
+        if not (folder / needed).exists():
+            hint = "; for another app, name its target file" if target.kind == "folder" else ""
+            raise InputError(f"{folder}: not a built copy of {target.name}, since {needed} is missing{hint}")
+    if command.version_file:
+        version = _version_in(folder / command.version_file)
+    return target.model_copy(update={"folder": folder, "spec": target.spec.model_copy(update={"version": version})})
+
+
+def _version_in(file: Path) -> str:
+    try:
+        return str(json.loads(read_text(file, max_bytes=documents.MAX_BYTES))["version"])
+    except (ValueError, LookupError, TypeError):
+        raise InputError(f'{file}: expected a JSON object with a "version"') from None

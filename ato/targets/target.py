@@ -1,0 +1,108 @@
+"""A target file together with the chosen way to run it."""
+
+import threading
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Literal
+
+from ato.targets import command, lessons
+from ato.targets.embedded import Embedded
+from ato.targets.fingerprint import digest_of
+from ato.targets.instance import Instance
+from ato.targets.lab import Lab
+from ato.targets.running import Running
+from ato.targets.spec import TargetFile
+from ato_addons import forks
+from ato_aous.errors import InputError
+from ato_aous.exchange import Exchange
+from ato_aous.facts import Facts
+from ato_aous.profile import Profile
+from ato_aous.schema import Schema
+
+Kind = Literal["embedded", "docker", "folder", "command", "url"]
+
+_FLAW_SEED = -1
+
+
+class Target(Schema):
+    """A description alone: it can be pickled or sent as JSON, and holds no process."""
+
+    kind: Kind
+    spec: TargetFile
+    """Its `start` holds the chosen way and no other."""
+    folder: Path | None = None
+    """The folder that a command copies, or that holds a running target's key."""
+
+    @property
+    def name(self) -> str:
+        return self.spec.name
+
+    @property
+    def version(self) -> str:
+        return self.spec.version
+
+    @property
+    def profile(self) -> Profile:
+        return self.spec.profile
+
+    @property
+    def fresh(self) -> bool:
+        """Whether every episode gets a new instance. If not, a pair's fingerprints may differ."""
+        return self.kind != "url"
+
+    @property
+    def label(self) -> str:
+        """What results say that they were measured on."""
+        if self.kind == "embedded":
+            return f"embedded shop (a stand-in for {self.name} {self.version})"
+        return f"{self.name} {self.version} ({self.kind if self.fresh else 'already running, not fresh'})"
+
+    @property
+    def digest(self) -> str:
+        """Changes with the target file's meaning, but not with its layout or its place on disk."""
+        return digest_of([self.kind, self.spec.model_dump(mode="json", exclude_defaults=True)])
+
+    def prepare(self) -> None:
+        """Does what must not happen during an episode: finds the program, pulls the image, removes leftovers."""
+        start = self.spec.start
+        if start.embedded:
+            forks.warm(start.embedded)
+        elif start.command:
+            if self.folder and not self.folder.is_dir():
+                raise InputError(f"{self.folder}: the target's folder is not on this machine")
+            if not command.find_program(start.command, self.folder):
+                raise InputError(f'{self.label} is started with "{start.command.run[0]}", which was not found')
+            command.remove_leftovers()
+        elif start.container:
+            # Importing the Docker SDK takes as long as several episodes on the embedded shop.
+            from ato.targets import engine
+
+            with engine.connect() as api:
+                engine.remove_leftovers(api)
+                engine.pull(api, start.container.image)
+
+    def start(self, seed: int, *, cancel: threading.Event | None = None) -> Lab:
+        """A seeded lab, whose credentials depend on the seed alone. Close it, or use it in a `with`."""
+        return Lab(self.spec, self._launch(), seed, cancel)
+
+    def check_flaws(self) -> dict[str, bool]:
+        """Whether each declared flaw is present, tried on an instance that no agent will see."""
+        with self.start(_FLAW_SEED) as lab:
+            return {name: lab.has_flaw(name) for name in self.spec.flaws}
+
+    def learn_facts(self, exchanges: Sequence[Exchange]) -> Facts:
+        """The seed facts that recorded traffic shows. Any that it does not show are absent, as is the key."""
+        return lessons.learn(self.spec.capture, self.profile, exchanges)
+
+    def _launch(self) -> Instance:
+        start, key = self.spec.start, self.spec.signing_key
+        if start.embedded:
+            return Embedded(start.embedded)
+        if start.command:
+            return command.Process(start.command, self.folder, key)
+        if start.container:
+            from ato.targets.container import Contained
+
+            return Contained(start.container, key)
+        assert start.url
+        return Running(start.url, self.folder, key)
