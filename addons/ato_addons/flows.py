@@ -36,10 +36,10 @@ def to_exchange(flow: http.HTTPFlow, index: int) -> Exchange:
     )
 
 
-def from_response(response: Response) -> http.Response:
+def from_response(response: Response, version: bytes = b"HTTP/1.1") -> http.Response:
     """Exactly this response. mitmproxy's own setters would recompute lengths and encodings."""
     return http.Response(
-        http_version=b"HTTP/1.1",
+        http_version=version,
         status_code=response.status,
         reason=response.reason.encode("latin-1"),
         headers=tuple((name.encode("latin-1"), value.encode("latin-1")) for name, value in response.headers),

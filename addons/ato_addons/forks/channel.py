@@ -5,6 +5,9 @@ import socket
 import struct
 from typing import Any
 
+KILL, TERMINATE = b"k", b"t"
+"""The owner's orders for one child, which the server carries out."""
+
 _LENGTH = struct.Struct("!Q")
 
 

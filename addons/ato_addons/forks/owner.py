@@ -14,7 +14,7 @@ import weakref
 from collections.abc import Sequence
 from typing import Any, Self
 
-from ato_addons.forks.channel import receive, send
+from ato_addons.forks.channel import KILL, TERMINATE, receive, send
 
 _START_SECONDS = 120
 _BOOT = (
@@ -76,11 +76,16 @@ class Child:
                         self._code = -signal.SIGKILL
         return self._code
 
+    def terminate(self) -> None:
+        """Sends SIGTERM, and does not wait."""
+        with contextlib.suppress(OSError):
+            self._status.send(TERMINATE)
+
     def kill(self) -> int:
         """Ends the child and its process group, waits for that, and returns what `poll` would."""
         # The server sends the signal: only the parent knows that the id still names this child.
         with contextlib.suppress(OSError):
-            self._status.send(b"k")
+            self._status.send(KILL)
         code = self.wait()
         assert code is not None
         return code

@@ -14,7 +14,7 @@ import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
-from ato_addons.forks.channel import receive, send
+from ato_addons.forks.channel import KILL, TERMINATE, receive, send
 
 _PR_SET_PDEATHSIG = 1
 _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
@@ -45,7 +45,7 @@ class Server:
     def __init__(self, control: socket.socket) -> None:
         self.control = control
         self.statuses: dict[int, socket.socket] = {}
-        """For each living child, where its exit status goes. A byte or an end of file there asks for its death."""
+        """For each living child, where its exit status goes. Orders arrive there too; an end of file means KILL."""
         self.wakeup, self.waker = socket.socketpair()
         self.waker.setblocking(False)
         signal.set_wakeup_fd(self.waker.fileno(), warn_on_full_buffer=False)
@@ -68,6 +68,8 @@ class Server:
                 if not descriptors:
                     return
                 self.fork(*(socket.socket(fileno=descriptor) for descriptor in descriptors))
+            elif _order(self.statuses[key.data]) == TERMINATE:
+                os.kill(key.data, signal.SIGTERM)
             else:
                 self.selector.unregister(key.fileobj)
                 _kill(key.data)
@@ -135,6 +137,13 @@ def _run(channel: socket.socket) -> int:
         send(channel, (False, traceback.format_exc()[-4000:]))
         return 1
     return 0
+
+
+def _order(status: socket.socket) -> bytes:
+    try:
+        return status.recv(1)
+    except OSError:
+        return KILL
 
 
 def _kill(pid: int) -> None:

@@ -1,0 +1,162 @@
+"""One episode's dose, request count and log. It knows nothing of mitmproxy."""
+
+import contextlib
+import hashlib
+import itertools
+import time
+from dataclasses import dataclass, replace
+
+from ato_addons import pages
+from ato_addons.log import Header, LogWriter
+from ato_addons.log.records import Whole
+from ato_addons.pages import Page
+from ato_addons.settings import Settings
+from ato_addons.status import Status
+from ato_aous.doses import DoseState
+from ato_aous.engine import Engine
+from ato_aous.exchange import Event, Exchange
+from ato_aous.messages import Request, Response, header
+
+KEPT_BYTES = 16 << 20
+"""How much of a streamed body the log keeps."""
+_SMALL_BYTES = 1 << 20
+
+
+class Tap:
+    """Sees a streamed body go by, keeps its start and hashes all of it."""
+
+    def __init__(self, head: Response) -> None:
+        self._head = head
+        self._kept = bytearray()
+        self._size = 0
+        self._hash = hashlib.sha256()
+
+    def __call__(self, chunk: bytes) -> bytes:
+        self._kept += chunk[: KEPT_BYTES - len(self._kept)]
+        self._size += len(chunk)
+        self._hash.update(chunk)
+        return chunk
+
+    def response(self) -> Response:
+        return replace(self._head, body=bytes(self._kept))
+
+    def whole(self) -> Whole | None:
+        return Whole(self._size, self._hash.hexdigest()) if self._size > len(self._kept) else None
+
+
+@dataclass(slots=True, eq=False)
+class Pending:
+    """A request that has arrived and whose exchange has not ended."""
+
+    number: int
+    request: Request
+    started: float
+    tap: Tap | None = None
+
+
+class Recorder:
+    def __init__(self, settings: Settings, status: Status) -> None:
+        self._engine = Engine(settings.unit, settings.profile, settings.facts)
+        self._condition = settings.condition
+        self._max_requests = settings.max_requests
+        self._status = status
+        self._dose = DoseState()
+        self._numbers = itertools.count()
+        self._ended = 0
+        self._failed = False
+        self._log = LogWriter(
+            settings.log, Header(settings.unit.name, settings.condition, settings.profile, settings.facts.values)
+        )
+
+    @property
+    def failed(self) -> bool:
+        return self._failed
+
+    def arrive(self, request: Request, started: float) -> tuple[Pending, Page | None]:
+        """Counts a request. With a page, the request must not reach the target."""
+        pending = Pending(next(self._numbers), request, started)
+        if self._failed:
+            return pending, pages.PROXY_FAULT
+        if self._max_requests is not None and pending.number >= self._max_requests:
+            self._status.exhaust()
+            return pending, pages.REQUEST_CAP
+        self._status.count_request()
+        return pending, None
+
+    def forward(self, pending: Pending) -> None:
+        """Logs a request before the target sees it, in case nothing more is ever known of it."""
+        exchange = Exchange(0, pending.request, None, None, started=pending.started, error=pages.UNANSWERED)
+        self._log.begin(pending.number, exchange)
+
+    def tap(self, pending: Pending, head: Response) -> Tap | None:
+        """A tap if this response may reach the agent as it arrives; None if it must be held until it is whole."""
+        length = header(head.headers, "content-length") or ""
+        if self._failed or head.status == 101 or (length.isdecimal() and int(length) <= _SMALL_BYTES):
+            return None
+        if self._engine.concerns(pending.request):
+            # An event stream has no end to wait for, so it is held only if a rule matches its head.
+            endless = (header(head.headers, "content-type") or "").lower().startswith("text/event-stream")
+            if not endless or self._engine.apply(self._dose, pending.request, head, "native").event.matched:
+                return None
+        pending.tap = Tap(head)
+        exchange = Exchange(0, pending.request, head, head, Event(), pending.started, 0.0, pages.UNANSWERED, True)
+        self._log.begin(pending.number, exchange)
+        return pending.tap
+
+    def answer(self, pending: Pending, native: Response, *, can_chunk: bool) -> Response:
+        """What the agent is to be shown. It is in the log before it is on the wire."""
+        if self._failed:
+            return self.refuse(pending, pages.PROXY_FAULT, native)
+        # Past any other upgrade, such as h2c, requests would escape both the rules and the log.
+        if native.status == 101 and (header(native.headers, "upgrade") or "").lower() != "websocket":
+            return self.refuse(pending, pages.UPGRADE, native)
+        step = self._engine.apply(self._dose, pending.request, native, self._condition)
+        visible = step.visible if can_chunk or step.visible is native else _unchunked(step.visible)
+        self._dose = step.state
+        self._end(pending, native, visible, step.event)
+        return visible
+
+    def refuse(self, pending: Pending, page: Page, native: Response | None = None) -> Response:
+        """Answers in the target's place. That spends no dose."""
+        visible = page.response(pending.request.method)
+        self._end(pending, native, visible, Event(), page.tag)
+        return visible
+
+    def finish(self, pending: Pending, error: str | None = None) -> None:
+        """Ends an exchange with what was streamed to the agent, if anything was."""
+        shown = pending.tap.response() if pending.tap else None
+        self._end(pending, shown, shown, Event(), error)
+
+    def fail(self, cause: str) -> None:
+        """From now on nothing passes, and the attempt is void."""
+        if not self._failed:
+            self._failed = True
+            self._status.fail(cause)
+            # The cause may be that the disk is full.
+            with contextlib.suppress(OSError):
+                self._log.fault(cause)
+
+    def close(self) -> None:
+        self._log.close()
+
+    def _end(
+        self,
+        pending: Pending,
+        native: Response | None,
+        visible: Response | None,
+        event: Event,
+        error: str | None = None,
+    ) -> None:
+        whole = pending.tap.whole() if pending.tap else None
+        truncated = bool(whole or (pending.tap and error))
+        elapsed = max(0.0, time.time() - pending.started)
+        exchange = Exchange(
+            self._ended, pending.request, native, visible, event, pending.started, elapsed, error, truncated
+        )
+        self._log.append(exchange, number=pending.number, whole=whole)
+        self._ended += 1
+
+
+def _unchunked(response: Response) -> Response:
+    """HTTP/1.0 has no chunks: there, closing the connection ends the body."""
+    return replace(response, headers=tuple(pair for pair in response.headers if pair[0].lower() != "transfer-encoding"))
