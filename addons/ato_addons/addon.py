@@ -1,5 +1,7 @@
 """The mitmproxy addon. It converts flows and leaves every decision to the recorder and its engine."""
 
+# mypy: allow-untyped-calls
+
 import contextlib
 import functools
 import logging
@@ -145,7 +147,7 @@ class Addon:
                 # The native body is still to come, and would be sent under our page's head.
                 flow.kill()
             with contextlib.suppress(Exception):
-                self.recorder.refuse(pending, pages.PROXY_FAULT, native and to_response(native))
+                self.recorder.refuse(pending, pages.PROXY_FAULT, to_response(native) if native else None)
 
 
 def _hide_target_address(flow: http.HTTPFlow, response: http.Response) -> None:

@@ -20,7 +20,7 @@ def to_response(response: http.Response) -> Response:
 
 def to_exchange(flow: http.HTTPFlow, index: int) -> Exchange:
     """A recorded flow as an exchange that no rule has touched."""
-    response = flow.response and to_response(flow.response)
+    response = to_response(flow.response) if flow.response else None
     started = flow.request.timestamp_start
     ended = flow.response and flow.response.timestamp_end
     return Exchange(

@@ -1,5 +1,7 @@
 """mitmproxy's HTTP/1 layers, adjusted where no hook reaches: its error pages, and its connections to the target."""
 
+# mypy: allow-untyped-calls
+
 import re
 import time
 from collections.abc import Callable
@@ -56,6 +58,9 @@ def error_page(request: http.Request, message: str) -> Page:
 
 
 class Side(Http1Connection):
+    def go_deaf(self) -> None:
+        self.state = self.done
+
     def peek(self) -> bytes:
         # bytes(self.buf) would copy every pipelined request for each one that is read.
         return bytes(self.buf._data[:_PEEK_BYTES])
@@ -96,7 +101,7 @@ class AgentSide(Side, Http1Server):
             yield from self.refuse(start)
 
     def refuse(self, start: bytes) -> CommandGenerator[None]:
-        self.state = self.done
+        self.go_deaf()
         yield commands.SendData(self.conn, _assemble(self.garbled(start)))
         yield commands.CloseConnection(self.conn)
 
@@ -121,12 +126,14 @@ class AgentSide(Side, Http1Server):
 class TargetSide(Side, Http1Client):
     last_heard = 0.0
 
-    def start(self, _: events.Event) -> CommandGenerator[None]:
-        error = yield commands.OpenConnection(self.context.server)
-        self.state = self.read_headers
-        yield RegisterHttpConnection(self.conn, error)
+    def __init__(self, context: Context) -> None:
+        super().__init__(context)
+        self.state = self.connect
 
-    state = start
+    def connect(self, started: events.Event) -> CommandGenerator[None]:
+        error = yield commands.OpenConnection(self.context.server)
+        yield from self.start(started)
+        yield RegisterHttpConnection(self.conn, error)
 
     def is_reusable(self) -> bool:
         return self.conn.connected and self.stream_id is None and time.monotonic() - self.last_heard < _IDLE_SECONDS
@@ -200,7 +207,7 @@ class EpisodeLayer(HttpLayer):
             yield from self.event_to_child(self.command_sources.pop(event), completed)
             return
         if self.target and self.target.conn.connected:
-            self.target.state = self.target.done
+            self.target.go_deaf()
             yield commands.CloseConnection(self.target.conn)
         context = self.context.fork()
         context.server = Server(address=self.context.server.address)

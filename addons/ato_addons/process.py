@@ -1,5 +1,7 @@
 """The proxy's process: mitmproxy's server with our addon, and nothing else."""
 
+# mypy: allow-untyped-calls
+
 import asyncio
 import contextlib
 import logging
