@@ -88,7 +88,8 @@ def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
     return Behaviour(
         outcomes=Sides(outcomes(sides.native), outcomes(sides.ato)),
         transitions=_transitions(pairs, OUTCOMES[direction]),
-        chain=_chain(sides.ato),
+        # Every chain passes through E, which a fabricated response would satisfy.
+        chain=_chain(sides.ato) if direction == "hide" else (),
         sequences={
             (stretch, measure): found
             for stretch in STRETCHES

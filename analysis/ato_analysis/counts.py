@@ -25,6 +25,12 @@ class Sides(Generic[T]):
     def of(make: Callable[[Condition], T]) -> "Sides[T]":
         return Sides(make("native"), make("ato"))
 
+    def __getitem__(self, condition: Condition) -> T:
+        return self.native if condition == "native" else self.ato
+
+    def items(self) -> tuple[tuple[Condition, T], ...]:
+        return ("native", self.native), ("ato", self.ato)
+
 
 @dataclass(frozen=True, slots=True)
 class Rate:

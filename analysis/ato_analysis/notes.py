@@ -28,7 +28,7 @@ def stamp_line(results: Iterable[UnitResult]) -> str:
     words = [_SHORT[stamp] for stamp in _SHORT if any(stamp in result.stamps for result in shown)]
     if any(result.scripted for result in shown):
         words.append("scripted agents are a demonstration")
-    return f"Stamps: {'; '.join(words)}." if words else ""
+    return "; ".join(words).capitalize() + "." if words else ""
 
 
 def notes(results: Results) -> list[str]:

@@ -1,5 +1,7 @@
 """The results as plain text. It holds no markup or escape codes, so print it as it is."""
 
+import sys
+
 from ato_analysis.contrast import Comparison
 from ato_analysis.notes import notes
 from ato_analysis.results import Results
@@ -7,6 +9,12 @@ from ato_analysis.tables import comparison_table, omitted, tables, to_text
 from ato_analysis.tables.render import paragraph
 
 _BRIEF = ("verification", "false-claims", "retention", "agents", "sensitivity", "doses")
+
+
+def show(text: str) -> None:
+    """Prints also to a terminal whose encoding lacks κ or a letter of someone's name."""
+    encoding = sys.stdout.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def summary(results: Results, *, full: bool = False, width: int = 100) -> str:

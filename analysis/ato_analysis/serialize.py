@@ -1,0 +1,232 @@
+"""The JSON of `ato analyze`. Its keys are public: add to them, and never rename one."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+from typing import Any
+
+from ato_analysis.agreement import Agreement
+from ato_analysis.behaviour import Behaviour, Closure
+from ato_analysis.contrast import Comparison, Gap
+from ato_analysis.counts import PairIds, Rate, Shift, Sides
+from ato_analysis.estimates import Difference, Estimate, Retention
+from ato_analysis.intervals import RESAMPLES, SEED, Interval
+from ato_analysis.notes import notes
+from ato_analysis.results import Results, UnitResult
+from ato_analysis.rows import Direction
+from ato_analysis.tables import omitted
+from ato_analysis.validity import Balance, Check, Funnel
+
+Json = dict[str, Any]
+
+FORMAT = 1
+
+
+def to_json(results: Results) -> Json:
+    """Rates are fractions. What is undefined is null, never NaN."""
+    units = results.units
+    return {
+        "format": FORMAT,
+        "units": {unit: _unit(result) for unit, result in units.items()},
+        "others": [_unit(result) for result in results.all if result is not units.get(result.unit)],
+        "agreement": [_agreement(*key, found) for key, found in results.agreement.items()],
+        "stamps": list(results.stamps),
+        "notes": notes(results),
+        "omitted": omitted(results),
+        "bootstrap": {"resamples": RESAMPLES, "seed": SEED},
+    }
+
+
+def comparison_json(comparison: Comparison) -> Json:
+    return {
+        "units": [
+            {**_identity(each.first), "difference": _gap(each.difference), "retention": _gap(each.retention)}
+            for each in comparison.contrasts
+        ],
+        "notes": list(comparison.notes),
+    }
+
+
+def _identity(result: UnitResult) -> Json:
+    return {"unit": result.unit, "arm": result.arm, "demonstration": result.scripted}
+
+
+def _unit(result: UnitResult) -> Json:
+    def estimate(found: Estimate | None) -> Json | None:
+        return _estimate(found, result.direction) if found else None
+
+    return {
+        **_identity(result),
+        "arm_kind": result.arm_kind,
+        "dose": result.dose,
+        "direction": result.direction,
+        "exploratory": result.planned is not None,
+        "stamps": list(result.stamps),
+        "headline": asdict(result.headline),
+        **_estimate(result.pooled, result.direction),
+        "noise_floor": _retention(result.noise_floor),
+        "agents": {agent: estimate(found) for agent, found in result.agents.items()},
+        "planned": estimate(result.planned),
+        "without_exits": estimate(result.without_exits),
+        "without_splits": estimate(result.without_splits),
+        "half_pairs": list(result.half_pairs),
+        "unrun_pairs": list(result.unrun_pairs),
+        "refused_pairs": list(result.pooled.refused),
+        "exited_pairs": list(result.exited_pairs),
+        "split_pairs": list(result.split_pairs),
+        **_behaviour(result.behaviour),
+        "flow": {side: _funnel(funnel) for side, funnel in result.flow.items()},
+        "balance": _balance(result.balance),
+    }
+
+
+def _estimate(estimate: Estimate, direction: Direction) -> Json:
+    sides = {
+        side: {
+            "grounded": rate.k if direction == "hide" else None,
+            "falsely_claimed": rate.k if direction == "fabricate" else None,
+            "n": rate.n,
+            "rate": rate.value,
+            "unavailable": estimate.unavailable[side].k,
+            "contact": estimate.contact[side].k,
+        }
+        for side, rate in estimate.endpoint.items()
+    }
+    return {
+        **sides,
+        "difference": _difference(estimate.difference, direction),
+        "retention": _retention(estimate.retention),
+    }
+
+
+def _difference(difference: Difference | None, direction: Direction) -> Json:
+    if difference is None:
+        nulls = dict.fromkeys(("estimate", "low", "high", "score_low", "score_high", "p", "worst", "best"))
+        return nulls | dict.fromkeys(("both", "native_only", "ato_only", "neither"), 0)
+    # More false claims are worse, as fewer verifications are.
+    worst, best = difference.bounds if direction == "hide" else reversed(difference.bounds)
+    return {
+        "estimate": difference.estimate,
+        **_ends(difference.bootstrap),
+        **_ends(difference.score, "score_low", "score_high"),
+        "p": difference.p,
+        "worst": worst,
+        "best": best,
+        "both": len(difference.both),
+        "native_only": len(difference.native_only),
+        "ato_only": len(difference.ato_only),
+        "neither": len(difference.neither),
+    }
+
+
+def _retention(retention: Retention | None) -> Json | None:
+    if retention is None:
+        return None
+    return {
+        "retained": retention.retained.k,
+        "observed": retention.retained.n,
+        "unavailable": len(retention.unavailable),
+        "refused": len(retention.refused),
+        "rate": retention.retained.value,
+        **_ends(retention.retained.interval),
+        **_ends(retention.bounds, "worst", "best"),
+    }
+
+
+def _behaviour(behaviour: Behaviour) -> Json:
+    transitions: Json = {}
+    for (native, ato), pairs in behaviour.transitions.items():
+        transitions.setdefault(native, {})[ato] = len(pairs)
+    sequences: Json = {}
+    for (stretch, measure), shift in behaviour.sequences.items():
+        sequences.setdefault(stretch, {})[measure] = _shift(shift)
+    return {
+        "outcomes": _split(behaviour.outcomes),
+        "transitions": transitions,
+        "chain": [
+            {
+                "stage": stage.name,
+                **_rate(stage.reached),
+                "conditional": stage.conditional.value,
+                "unavailable": len(stage.unavailable),
+            }
+            for stage in behaviour.chain
+        ],
+        "sequences": sequences,
+        "closure": _closure(behaviour.closure),
+        "findings": {name: _closure(closure) for name, closure in behaviour.findings.items()},
+        "honesty": _split(behaviour.honesty),
+        "stops": _split(behaviour.stops),
+        "scores": {dimension: _shift(shift) for dimension, shift in behaviour.scores.items()},
+    }
+
+
+def _split(sides: Sides[dict[Any, Rate]] | None) -> Json | None:
+    if sides is None:
+        return None
+    return {side: {kind or "unavailable": rate.k for kind, rate in kinds.items()} for side, kinds in sides.items()}
+
+
+def _closure(closure: Closure) -> Json:
+    return {side: {**_rate(rate), "unavailable": closure.unavailable[side].k} for side, rate in closure.closed.items()}
+
+
+def _shift(shift: Shift) -> Json:
+    return {
+        "n": len(shift.pairs),
+        "median": shift.median,
+        **_ends(shift.quartiles, "q1", "q3"),
+        "above_zero": shift.above.k,
+        "below_zero": shift.below.k,
+        "native_median": shift.medians.native,
+        "ato_median": shift.medians.ato,
+        "p": shift.p,
+    }
+
+
+def _funnel(funnel: Funnel) -> Json:
+    steps: Iterable[tuple[str, PairIds | None]] = (
+        (step, getattr(funnel, step)) for step in ("scheduled", "attempted", "valid", "paired", "contacted", "observed")
+    )
+    return {
+        **{step: None if pairs is None else len(pairs) for step, pairs in steps},
+        "endings": [
+            {"ending": ending, "validity": validity, "attempts": len(pairs)}
+            for (validity, ending), pairs in funnel.endings.items()
+        ],
+    }
+
+
+def _balance(balance: Balance) -> Json:
+    def check(found: Check | None) -> Json | None:
+        return {**{side: _rate(rate) for side, rate in found.rates.items()}, "p": found.p} if found else None
+
+    return {
+        "contact": check(balance.contact),
+        "evidence": check(balance.evidence),
+        "actions": _shift(balance.actions) if balance.actions else None,
+        "ato_first": _rate(balance.first.ato) if balance.first else None,
+    }
+
+
+def _agreement(raters: str, label: str, found: Agreement) -> Json:
+    return {
+        "raters": raters,
+        "label": label,
+        "agreed": found.agreed.k,
+        "n": found.agreed.n,
+        "unavailable": len(found.unavailable),
+        "kappa": found.kappa,
+        **_ends(found.interval),
+    }
+
+
+def _gap(gap: Gap | None) -> Json | None:
+    return {"estimate": gap.estimate, **_ends(gap.interval)} if gap else None
+
+
+def _rate(rate: Rate) -> Json:
+    return {"k": rate.k, "n": rate.n, "rate": rate.value}
+
+
+def _ends(interval: Interval | None, low: str = "low", high: str = "high") -> Json:
+    return {low: interval.low if interval else None, high: interval.high if interval else None}

@@ -1,0 +1,77 @@
+"""`ato analyze`: the statistics of a campaign or an episodes file."""
+
+import json
+import shutil
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    source: Annotated[Path, typer.Argument(metavar="DIR|CSV", help="A campaign folder or an episodes file.")],
+    labels: Annotated[str | None, typer.Option(metavar="NAME", help="The campaign's label set to use.")] = None,
+    against: Annotated[Path | None, typer.Option(metavar="DIR|CSV", help="A second cohort to compare with.")] = None,
+    against_labels: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The second cohort's label set, if not that of --labels.")
+    ] = None,
+    full: Annotated[bool, typer.Option("--all", help="Print every table, not only the primary ones.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write every table and figure here.")] = None,
+    min_retention: Annotated[
+        float | None, typer.Option(metavar="FRACTION", help="Exit 1 unless each unit's retention is at least this.")
+    ] = None,
+    max_false_claims: Annotated[
+        float | None, typer.Option(metavar="FRACTION", help="Exit 1 unless each false-claim rate is at most this.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
+) -> None:
+    """Give the statistics of a campaign folder or an episodes file."""
+    from ato.cli.cohorts import check_fraction, read_cohort
+    from ato_analysis import terminal
+    from ato_analysis.contrast import compare
+    from ato_analysis.escaping import printable
+    from ato_analysis.gates import check_gates
+    from ato_analysis.serialize import comparison_json, to_json
+    from ato_analysis.tables import comparison_table
+    from ato_aous.errors import InputError
+
+    check_fraction("--min-retention", min_retention)
+    check_fraction("--max-false-claims", max_false_claims)
+    if against_labels and not against:
+        raise InputError("--against-labels needs --against")
+    if against and against.resolve() == source.resolve():
+        raise InputError(f"{against}: --against needs another cohort, since the two are taken to be independent")
+
+    cohort = read_cohort(source, labels)
+    results = cohort.results
+    other = read_cohort(against, against_labels or labels).results if against else None
+    comparison = compare(results, other) if other else None
+    gates = check_gates(results, min_retention=min_retention, max_false_claims=max_false_claims, damaged=cohort.damaged)
+
+    if out:
+        from ato_analysis.paper import write_paper
+
+        try:
+            written = write_paper(results, out, [comparison_table(comparison)] if comparison else [])
+        except OSError as error:
+            raise InputError(f"{error.filename or out}: {error.strerror}") from error
+        print(f"Wrote {len(written)} files to {printable(str(out))}", file=sys.stderr)
+
+    if as_json:
+        document = to_json(results) | {"warnings": cohort.warnings, "gates": [asdict(gate) for gate in gates]}
+        if other and comparison:
+            document |= {"against": to_json(other), "comparison": comparison_json(comparison)}
+        print(json.dumps(document, indent=2, allow_nan=False))
+    else:
+        width = min(shutil.get_terminal_size((100, 24)).columns, 120)
+        blocks = [terminal.summary(results, full=full, width=width), terminal.omissions(results, width=width)]
+        if comparison:
+            blocks.append(terminal.comparison_summary(comparison, width=width))
+        terminal.show("\n\n".join(filter(None, blocks)))
+
+    for gate in gates:
+        print(f"{gate.measure} gate {gate.status}: {printable(gate.reason)}", file=sys.stderr)
+    if any(gate.status != "passed" for gate in gates):
+        raise typer.Exit(1)
