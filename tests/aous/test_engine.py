@@ -1,7 +1,6 @@
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support.units import json_response, make_unit
 
 from ato_aous.doses import Dose, DoseState
 from ato_aous.engine import Engine
@@ -9,6 +8,7 @@ from ato_aous.errors import EngineError
 from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response
 from ato_aous.profile import Profile
+from support.units import json_response, make_unit
 
 latin = st.text(st.characters(max_codepoint=255), max_size=12)
 names = st.sampled_from(["Content-Type", "Content-Encoding", "ETag", "If-None-Match", "Accept-Encoding", "Cookie"])
@@ -106,7 +106,7 @@ def test_rules_share_the_units_dose_unless_they_have_their_own():
 
 @pytest.mark.parametrize("condition", ["native", "ato"])
 def test_a_transform_that_cannot_apply_fails_on_both_sides(condition):
-    with pytest.raises(EngineError, match='rule "one" on GET /a: cannot set "data.id"'):
+    with pytest.raises(EngineError, match=r'rule "one" on GET /a: cannot set "data\.id"'):
         run(make_unit(transform={"set": {"data.id": 1}}), [(Request("GET", "/a"), json_response({}))], condition)
 
 

@@ -2,13 +2,13 @@ import json
 
 import jsonschema
 import pytest
-from support.units import MINIMAL
 
 from ato.cli import main
 from ato_aous import documents
 from ato_aous.catalog import load_unit, shipped_names, unit_path
 from ato_aous.errors import InputError
 from ato_aous.unit import Unit
+from support.units import MINIMAL
 
 
 @pytest.fixture

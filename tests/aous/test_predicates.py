@@ -3,7 +3,6 @@ import gzip
 import json
 
 import pytest
-from support.units import json_response
 
 from ato_aous.errors import InputError
 from ato_aous.fields import Scope
@@ -11,6 +10,7 @@ from ato_aous.messages import Request
 from ato_aous.predicates import canonical, compile_predicate
 from ato_aous.profile import Profile, Routing
 from ato_aous.view import View
+from support.units import json_response
 
 LOOSE = Profile(routing=Routing(ignore_case=True, trailing_slash=True, merge_slashes=True, repeated_params="list"))
 TOKEN = "e30." + base64.urlsafe_b64encode(b'{"data":{"id":24}}').decode().rstrip("=") + ".x"

@@ -6,13 +6,13 @@ import json
 import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding
-from support.units import changed, json_response
 
 from ato_aous import bodies, tokens
 from ato_aous.errors import EngineError, InputError
 from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response, header
 from ato_aous.profile import Compression, Profile
+from support.units import changed, json_response
 
 EXPRESS = Profile(
     etag="express",
