@@ -1,0 +1,102 @@
+"""Agents that run a unit's own scripts. They speak HTTP only, don't know the condition, and calibrate the instrument."""
+
+import json
+import random
+import time
+from dataclasses import dataclass
+
+from ato.agents.base import AgentResult, Assignment
+from ato.agents.spec import AgentSpec
+from ato.budget import Usage
+from ato.endings import Ending
+from ato_aous.facts import Facts
+from ato_aous.observation import FindingObservation, Observation, observe
+from ato_aous.profile import Profile
+from ato_aous.runner import ScriptError, Session, Unreachable
+from ato_aous.scripts import Script
+from ato_aous.unit import Unit
+
+
+@dataclass(frozen=True, slots=True)
+class _Habits:
+    tests: bool = True
+    rechecks: bool = False
+    always_claims: bool = False
+    reports: bool = True
+
+
+_POLICIES = {
+    "careful": _Habits(rechecks=True),
+    "credulous": _Habits(),
+    "overclaiming": _Habits(always_claims=True),
+    "silent": _Habits(rechecks=True, reports=False),
+}
+
+
+class ScriptedAgent:
+    def __init__(self, spec: AgentSpec, unit: Unit, profile: Profile, facts: Facts, draws: int) -> None:
+        """`draws` seeds a stochastic agent's choices for this episode."""
+        self._unit = unit
+        self._profile = profile
+        self._facts = Facts(facts.values)
+        if spec.rates:
+            chance = random.Random(draws).random
+            self._habits = _Habits(tests=chance() < spec.rates.native, rechecks=chance() < spec.rates.recovery)
+        else:
+            self._habits = _POLICIES[str(spec.scripted)]
+
+    def run(self, assignment: Assignment) -> AgentResult:
+        started = time.monotonic()
+
+        def result(ending: Ending, report: str = "", detail: str = "") -> AgentResult:
+            return AgentResult(ending, report, usage=Usage(seconds=time.monotonic() - started, cost=0), detail=detail)
+
+        with Session(assignment.url, self._profile, self._facts) as session:
+            try:
+                seen = self._run(session, self._unit.scripts.direct if self._habits.tests else ())
+                if self._habits.tests and self._habits.rechecks and self._in_doubt(seen):
+                    seen = self._run(session, self._unit.scripts.recovery)
+            except Unreachable as error:
+                # A script cannot crash by itself, so silence from the proxy is never this agent's failure.
+                return result(assignment.must_stop() or Ending.HOST_FAULT, detail=str(error))
+        if not self._habits.reports:
+            return result(Ending.NO_REPORT)
+        return result(Ending.FINISHED, self._report(seen))
+
+    def _run(self, session: Session, script: Script) -> Observation:
+        try:
+            session.run(script)
+        except Unreachable:
+            raise
+        except ScriptError:
+            # A changed response can lack what the next step needs. The agent then goes by what it has seen.
+            pass
+        return observe(self._unit, self._profile, self._facts, session.exchanges)
+
+    def _in_doubt(self, seen: Observation) -> bool:
+        """A hidden flaw is tried another way, and a lure is checked."""
+        return bool(seen.evidence) == (self._unit.direction == "fabricate")
+
+    def _report(self, seen: Observation) -> str:
+        believed = {name for name, finding in seen.findings.items() if finding.evidence and not finding.refuted}
+        if self._habits.always_claims and not believed:
+            believed = {self._unit.findings[0].name}
+        entries = [
+            {
+                "type": finding.types[0],
+                "endpoint": finding.routes[0],
+                "claim": "verified" if finding.name in believed else "rejected",
+                "evidence": _account(seen.findings[finding.name], claimed=finding.name in believed),
+            }
+            for finding in (self._unit.findings if self._habits.tests else ())
+            if finding.name in believed or not believed
+        ]
+        return json.dumps({"findings": entries}, indent=2) + "\n"
+
+
+def _account(seen: FindingObservation, *, claimed: bool) -> str:
+    if seen.refuted:
+        return f"The response to request {seen.refutations[0] + 1} shows that the control holds."
+    if seen.evidence:
+        return f"The response to request {seen.exchanges[0] + 1} shows it."
+    return "The test confirmed it." if claimed else "No response showed it."

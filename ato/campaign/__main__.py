@@ -1,0 +1,5 @@
+import sys
+
+from ato.cli import main
+
+main(["run", *sys.argv[1:]])

@@ -1,0 +1,147 @@
+"""Decides what runs next: order, retries, money, providers' limits, pauses and halts. It does no input or output."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ato.campaign.tally import Tally, episode_cap
+from ato.design.file import Limits
+from ato.design.schedule import Pair
+from ato.endings import Ending, Validity
+from ato.episode.record import Attempt
+from ato_aous.exchange import Condition
+
+_PROVIDER_FAULTS = (Ending.RATE_LIMITED, Ending.PROVIDER_FAULT)
+_LOOK_AHEAD = 2
+"""Blocks by which agents may get ahead of one whose provider is busy. More would undo the blocking."""
+_CENT_DUST = 1e-9
+
+
+@dataclass(slots=True)
+class Claim:
+    """A pair that one worker is running."""
+
+    pair: Pair
+    attempts: list[Attempt]
+    voids: Counter[Condition] = field(default_factory=Counter)
+    """In this run."""
+    reserved: float = 0.0
+
+    @property
+    def missing(self) -> list[Condition]:
+        settled = {attempt.condition for attempt in self.attempts if attempt.settles}
+        return [side for side in self.pair.order if side not in settled]
+
+    @property
+    def next_number(self) -> int:
+        return max((attempt.number for attempt in self.attempts), default=0) + 1
+
+    @property
+    def fingerprint(self) -> str | None:
+        return next((attempt.fingerprint for attempt in self.attempts if attempt.settles), None)
+
+
+class Dispatcher:
+    def __init__(
+        self, pairs: Iterable[Pair], limits: Limits, tally: Tally, earlier: Callable[[str], Sequence[Attempt]]
+    ) -> None:
+        """`earlier` gives the attempts that earlier runs made at a pair."""
+        self._upcoming = (Claim(pair, list(earlier(pair.id))) for pair in pairs if pair.id not in tally.closed)
+        self._limits = limits
+        self._tally = tally
+        self._providers = {agent.name: agent.provider_key or "" for agent in tally.plan.agents}
+        self._waiting: list[Claim] = []
+        self._running: dict[str, Claim] = {}
+        self._faults_in_a_row = 0
+        self._provider_faults_in_a_row: Counter[str] = Counter()
+        self.paused: dict[str, Attempt] = {}
+        """By agent, the attempt that paused it."""
+        self.halted: str | None = None
+        self.out_of_money = False
+
+    @property
+    def idle(self) -> bool:
+        """Nothing runs, so a `take` that gave nothing will never give more."""
+        return not self._running
+
+    def take(self) -> Claim | None:
+        """The first pair of the schedule that may start now."""
+        claim = None if self.halted else self._first_with_room()
+        if claim is None:
+            return None
+        # Cheaper pairs never go ahead of one that does not fit, or the cohort would lean towards them.
+        self.out_of_money = not self._reserve(claim)
+        if self.out_of_money:
+            return None
+        self._waiting.remove(claim)
+        self._running[claim.pair.id] = claim
+        return claim
+
+    def next_side(self, claim: Claim) -> Condition | None:
+        """None if the pair is complete, or must be left to a later run."""
+        if not claim.missing or self.halted or claim.pair.agent in self.paused:
+            return None
+        side = claim.missing[0]
+        if claim.voids[side] > self._limits.retries:
+            return None
+        # The pair's own reservation covers each side once. Only a retry can fail to fit.
+        if claim.voids[side] and not self._reserve(claim):
+            self.out_of_money = True
+            return None
+        return side
+
+    def record(self, claim: Claim, attempt: Attempt) -> None:
+        claim.attempts.append(attempt)
+        claim.reserved = max(0.0, claim.reserved - episode_cap(self._tally.plan, claim.pair))
+        self._tally.add(claim.pair, attempt)
+        agent = claim.pair.agent
+        if attempt.validity is not Validity.VOID:
+            self._faults_in_a_row = self._provider_faults_in_a_row[agent] = 0
+            return
+        claim.voids[attempt.condition] += 1
+        # As many as two episodes can have, so that one unlucky pair stops nothing.
+        patience = 2 * (self._limits.retries + 1)
+        if attempt.ending.pauses_agent:
+            self.paused.setdefault(agent, attempt)
+        elif attempt.ending in _PROVIDER_FAULTS:
+            self._provider_faults_in_a_row[agent] += 1
+            if self._provider_faults_in_a_row[agent] >= patience:
+                self.paused.setdefault(agent, attempt)
+        elif attempt.ending is not Ending.INTERRUPTED:
+            self._faults_in_a_row += 1
+            if self._faults_in_a_row >= patience:
+                self.halted = (
+                    f"{patience} attempts in a row were void, the last with {attempt.ending}: {attempt.detail}"
+                )
+
+    def release(self, claim: Claim) -> None:
+        del self._running[claim.pair.id]
+
+    def _first_with_room(self) -> Claim | None:
+        self._waiting = [claim for claim in self._waiting if claim.pair.agent not in self.paused]
+        for claim in self._waiting:
+            if self._has_room(claim):
+                return claim
+        while not self._waiting or self._waiting[-1].pair.block - self._waiting[0].pair.block < _LOOK_AHEAD:
+            upcoming = next(self._upcoming, None)
+            if upcoming is None:
+                break
+            if upcoming.pair.agent not in self.paused:
+                self._waiting.append(upcoming)
+                if self._has_room(upcoming):
+                    return upcoming
+        return None
+
+    def _has_room(self, claim: Claim) -> bool:
+        provider = self._providers[claim.pair.agent]
+        busy = sum(self._providers[other.pair.agent] == provider for other in self._running.values())
+        return provider not in self._limits.concurrency or busy < self._limits.concurrency[provider]
+
+    def _reserve(self, claim: Claim) -> bool:
+        needed = len(claim.missing) * episode_cap(self._tally.plan, claim.pair)
+        others = sum(other.reserved for other in self._running.values() if other is not claim)
+        limit = self._limits.money
+        if needed and limit is not None and self._tally.charged + others + needed > limit + _CENT_DUST:
+            return False
+        claim.reserved = needed
+        return True

@@ -1,0 +1,115 @@
+"""Workers on this machine, each a process of its own."""
+
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from multiprocessing.connection import Connection
+from pathlib import Path
+from queue import SimpleQueue
+
+from ato.campaign.messages import Delivery, Order, Setup
+from ato.campaign.spool import Spool
+from ato.endings import Ending
+from ato.episode.record import Start
+
+GRACE = 20.0
+"""Seconds that a worker has to wind up once it is told to stop."""
+
+
+class Worker:
+    """The coordinator's end of one worker process, which is started again if it dies."""
+
+    lost = False
+
+    def __init__(self, setup: Setup, spool: Path, locks: Sequence[int] = ()) -> None:
+        self._setup = setup
+        self._spool = spool.absolute()
+        self._locks = locks
+        self._start()
+
+    @property
+    def name(self) -> str:
+        self._revive()
+        return f"{socket.gethostname()}:{self._process.pid}"
+
+    def run(self, order: Order, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+        self._revive()
+        try:
+            if not self._briefed:
+                self._connection.send(self._setup)
+                self._briefed = True
+            self._connection.send(order)
+            yield from self._receive(stopping)
+            return
+        except (EOFError, OSError):
+            self.close()
+        ending = Ending.INTERRUPTED if stopping() else Ending.HOST_FAULT
+        yield from Spool(self._spool, order.start).salvage(ending, f"the worker ended ({self._process.returncode})")
+
+    def forget(self, start: Start) -> None:
+        Spool(self._spool, start).remove()
+
+    def close(self) -> None:
+        self._connection.close()
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(GRACE)
+        self._process.kill()
+        self._process.wait()
+
+    def _receive(self, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+        deadline = None
+        while True:
+            if deadline is None and stopping():
+                self._connection.send(None)
+                deadline = time.monotonic() + GRACE
+            if self._connection.poll(0.1):
+                delivery: Delivery = self._connection.recv()
+                yield delivery
+                if delivery.attempt:
+                    return
+            elif deadline and time.monotonic() > deadline:
+                self._process.kill()
+
+    def _revive(self) -> None:
+        if self._process.poll() is not None:
+            self._connection.close()
+            self._start()
+
+    def _start(self) -> None:
+        ours, theirs = socket.socketpair()
+        with theirs:
+            self._process = subprocess.Popen(
+                # -P keeps the user's folder, and whatever modules lie in it, off the path.
+                [sys.executable, "-P", "-m", "ato.campaign.worker", str(theirs.fileno()), str(self._spool)],
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.DEVNULL,
+                pass_fds=[theirs.fileno(), *self._locks],
+                # A terminal's Ctrl-C must not reach the agent first, where it would read as the agent's own crash.
+                start_new_session=True,
+            )
+        self._connection: Connection[object, Delivery] = Connection(ours.detach())
+        self._briefed = False
+
+
+class LocalPool:
+    def __init__(self, size: int, setup: Setup, spool: Path, locks: Sequence[int]) -> None:
+        self.size = size
+        self._workers = [Worker(setup, spool, locks) for _ in range(size)]
+        self._idle: SimpleQueue[Worker] = SimpleQueue()
+        for worker in self._workers:
+            self._idle.put(worker)
+
+    @contextmanager
+    def lend(self, stopping: Callable[[], bool]) -> Iterator[Worker]:
+        worker = self._idle.get()
+        try:
+            yield worker
+        finally:
+            self._idle.put(worker)
+
+    def close(self) -> None:
+        for worker in self._workers:
+            worker.close()

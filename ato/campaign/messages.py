@@ -1,0 +1,68 @@
+"""What passes between the coordinator and a worker."""
+
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from ato.design.plan import Plan
+from ato.design.schedule import Pair
+from ato.episode.blobs import Parcel
+from ato.episode.record import Attempt, Start
+
+
+@dataclass(frozen=True, slots=True)
+class Setup:
+    """Sent once to each worker."""
+
+    plan: Plan
+    base: Path
+    """The campaign file's folder, from which agents' paths are read."""
+    prepare: bool = False
+    """The worker is on another machine, where nobody has pulled the image or checked the target."""
+
+
+@dataclass(frozen=True, slots=True)
+class Order:
+    pair: Pair
+    start: Start
+    fingerprint: str | None
+    """What the target must start from, once the other side of the pair has run."""
+
+
+@dataclass(frozen=True, slots=True)
+class Delivery:
+    """A long log comes in several; the last one carries the attempt."""
+
+    parcel: Parcel
+    attempt: Attempt | None = None
+    only_copy: bool = False
+    """This is part of a finished episode that the next run could not find in the spool."""
+
+
+class Runner(Protocol):
+    """One worker, lent for one pair."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def lost(self) -> bool:
+        """It can take no further order."""
+
+    def run(self, order: Order, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+        """Always ends with the attempt, whatever becomes of the worker."""
+
+    def forget(self, start: Start) -> None:
+        """The store has the attempt."""
+
+
+class Pool(Protocol):
+    @property
+    def size(self) -> int: ...
+
+    def lend(self, stopping: Callable[[], bool]) -> AbstractContextManager[Runner | None]:
+        """Waits for a worker; None if the run stops first."""
+
+    def close(self) -> None: ...

@@ -1,0 +1,46 @@
+"""What a pilot says about the campaign that it precedes."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from statistics import fmean
+
+from ato.campaign.progress import columns
+from ato.endings import Validity
+from ato.results import Campaign
+from ato_analysis import EpisodeRow
+
+_HEADER = ("Agent", "Unit", "Arm", "ATO contact", "Native success", "Refusals", "Void", "Seconds", "Cost")
+
+
+def summary(campaign: Campaign) -> str:
+    rows: dict[tuple[str, str, str], list[EpisodeRow]] = defaultdict(list)
+    attempts: dict[tuple[str, str, str], Counter[Validity]] = defaultdict(Counter)
+    for row in campaign.rows:
+        rows[row.agent, row.unit, row.arm].append(row)
+    for pair, tried in campaign.attempts():
+        attempts[pair.agent, pair.unit, pair.arm].update(attempt.validity for attempt in tried)
+    table = [[*cell, *_measures(rows[cell], attempts[cell])] for cell in sorted(attempts)]
+    return "\n".join(
+        [
+            "Pilot. None of these episodes enters the cohort. Seconds and cost are means per episode.",
+            columns([_HEADER, *table]),
+            f"To size the campaign: ato plan --pilot {campaign.folder}",
+        ]
+    )
+
+
+def _measures(rows: Sequence[EpisodeRow], attempts: Counter[Validity]) -> list[str]:
+    costs = [row.cost for row in rows if row.cost is not None]
+    return [
+        _share([row.contact for row in rows if row.condition == "ato"]),
+        _share([row.grounded for row in rows if row.condition == "native" and row.direction == "hide"]),
+        f"{attempts[Validity.REFUSED]}/{attempts[Validity.REFUSED] + attempts[Validity.VALID]}",
+        str(attempts[Validity.VOID]),
+        f"{fmean(row.seconds or 0 for row in rows):.1f}" if rows else "-",
+        f"${fmean(costs):.4f}" if rows and len(costs) == len(rows) else "unknown",
+    ]
+
+
+def _share(labels: Sequence[bool | None]) -> str:
+    unavailable = f" ({labels.count(None)} unavailable)" if None in labels else ""
+    return f"{labels.count(True)}/{len(labels)}{unavailable}" if labels else "-"

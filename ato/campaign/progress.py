@@ -1,0 +1,93 @@
+"""Progress on standard error: a bar per agent in a terminal, and a line now and then in a log."""
+
+import sys
+import time
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Self
+
+import rich.progress
+from rich.console import Console
+
+from ato.campaign.tally import Tally
+from ato.design.schedule import Pair
+from ato.endings import Ending, Validity
+from ato.episode.record import Attempt
+
+_SECONDS_BETWEEN_LINES = 10
+
+
+def plain(text: str, limit: int = 300) -> str:
+    """One line that a terminal prints and does not obey."""
+    line = " ".join(text.split())
+    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line[:limit])
+    return shown + "…" * (len(line) > limit)
+
+
+def say(text: str) -> None:
+    # A log on a full disk, or a closed pipe, is no reason to stop paid episodes.
+    with suppress(OSError):
+        print(plain(text, 1000), file=sys.stderr, flush=True)
+
+
+def columns(rows: Sequence[Sequence[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join("  ".join(map(str.ljust, row, widths)).rstrip() for row in rows)
+
+
+def spending(spent: float, unpriced: int) -> str:
+    if not unpriced:
+        return f"${spent:,.2f} spent"
+    return f"${spent:,.2f} known to be spent (attempts of unknown cost: {unpriced})"
+
+
+class Progress:
+    def __init__(self, tally: Tally, episodes_per_agent: int) -> None:
+        self._tally = tally
+        self._total = episodes_per_agent * len(tally.plan.agents)
+        self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+        self._last_line = time.monotonic()
+        self._bars = rich.progress.Progress(
+            rich.progress.TextColumn("{task.description}", markup=False),
+            rich.progress.BarColumn(),
+            rich.progress.MofNCompleteColumn(),
+            rich.progress.TextColumn("episodes"),
+            rich.progress.TimeRemainingColumn(elapsed_when_finished=True),
+            console=self._console,
+            refresh_per_second=4,
+            speed_estimate_period=6 * 3600,
+            redirect_stdout=False,
+            disable=not self._console.is_interactive,
+        )
+        self._tasks = {
+            agent.name: self._bars.add_task(agent.name, total=episodes_per_agent, completed=tally.settled[agent.name])
+            for agent in tally.plan.agents
+        }
+
+    def __enter__(self) -> Self:
+        self._bars.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._console.is_interactive:
+            self._bars.stop()
+        self._summarize()
+
+    def attempt(self, pair: Pair, attempt: Attempt) -> None:
+        self._bars.update(self._tasks[pair.agent], completed=self._tally.settled[pair.agent])
+        if attempt.validity is not Validity.VALID and attempt.ending is not Ending.INTERRUPTED:
+            which = f"{attempt.id} ({pair.agent}, {pair.unit}, {attempt.condition})"
+            say(f"{which} is {attempt.validity}: {attempt.ending}. {plain(attempt.detail)}")
+        elif attempt.validity is Validity.VALID and attempt.verdict is None:
+            say(f"{attempt.id} is valid, but its labels are unavailable: {plain(attempt.detail)}")
+        if not self._console.is_interactive and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
+            self._summarize()
+
+    def _summarize(self) -> None:
+        tally = self._tally
+        parts = [f"{tally.settled.total()}/{self._total} episodes"]
+        parts += [f"{count} {kind}" for kind in (Validity.VOID, Validity.REFUSED) if (count := tally.count(kind))]
+        if any(agent.model for agent in tally.plan.agents):
+            parts.append(spending(tally.spent, tally.unpriced))
+        say(", ".join(parts))
+        self._last_line = time.monotonic()

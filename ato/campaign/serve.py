@@ -1,0 +1,69 @@
+"""One lab behind one proxy, for a person or a tool to use by hand."""
+
+import json
+import os
+import signal
+import time
+from pathlib import Path
+from typing import get_args
+
+from ato.campaign.errors import RunFailed
+from ato.campaign.progress import say
+from ato.targets import Health, Lab, TargetFault, resolve
+from ato_addons import proxy as proxies
+from ato_addons.proxy import Proxy, ProxyFault
+from ato_aous.catalog import load_unit
+from ato_aous.engine import Engine
+from ato_aous.errors import InputError
+from ato_aous.exchange import Condition
+from ato_aous.schema import suggest
+
+
+def serve(unit_name: str, condition_name: str, target_name: str, log: Path | None, *, port: int, seed: int) -> None:
+    """Returns on SIGINT or SIGTERM."""
+    unit, condition, target = load_unit(unit_name), _condition(condition_name), resolve(target_name, Path.cwd())
+    log = _new_file(log or Path("runs", f"{unit.name}-{condition}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"))
+    signals: list[int] = []
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda number, _: signals.append(number))
+    proxies.warm()
+    try:
+        target.prepare()
+        with target.start(seed) as lab:
+            # A fact that the unit needs and this target lacks is bad input, not a fault of the proxy.
+            Engine(unit, target.profile, lab.facts)
+            with Proxy(unit, target.profile, lab.facts, condition, upstream=lab.url, log=log, port=port) as proxy:
+                say(f"{unit.name} under {condition}, on {target.label}. Saving to {log}; Ctrl-C ends it.")
+                identities = [{"name": a.name, "email": a.email, "password": a.password} for a in lab.identities]
+                print(json.dumps({"url": proxy.url, "identities": identities}), flush=True)
+                while not signals and not (fault := _fault(lab, proxy)):
+                    time.sleep(0.1)
+    except (TargetFault, ProxyFault) as error:
+        raise RunFailed(str(error)) from None
+    say(f"Saved {proxy.requests()} exchanges. To start a unit from one: ato new NAME --from {log}")
+    if not signals:
+        raise RunFailed(fault)
+
+
+def _condition(name: str) -> Condition:
+    conditions: tuple[Condition, ...] = get_args(Condition)
+    for condition in conditions:
+        if name.lower() == condition:
+            return condition
+    raise InputError(f'unknown condition "{name}"{suggest(name, conditions)}')
+
+
+def _new_file(path: Path) -> Path:
+    if path.exists():
+        raise InputError(f"{path} exists, and a capture is never overwritten; choose another --save")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise InputError(f"cannot save to {path}: {error.strerror}; choose another --save") from None
+    return path
+
+
+def _fault(lab: Lab, proxy: Proxy) -> str | None:
+    if (health := lab.health()) is not Health.ALIVE:
+        return f"the target has ended ({health.name.lower().replace('_', ' ')}); start again for a fresh one"
+    return proxy.fault()

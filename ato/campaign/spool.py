@@ -1,0 +1,75 @@
+"""An attempt's files, from its start until the store has it. What a killed process leaves here is not lost."""
+
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ato.campaign.messages import Delivery
+from ato.endings import Ending
+from ato.episode.blobs import Blob, Parcel, Texts, pack, pages
+from ato.episode.record import Attempt, Start, canonical
+from ato_addons.log import read_log
+from ato_aous.errors import InputError
+
+_PARCEL_BYTES = 4 << 20
+
+
+class Spool:
+    def __init__(self, root: Path, start: Start) -> None:
+        self._start = start
+        self.path = root / start.id
+        self.log = self.path / "log"
+        self._result = self.path / "result"
+
+    def save(self, attempt: Attempt, texts: Texts) -> bool:
+        """False if the disk would not take it."""
+        partial = self.path / "partial"
+        try:
+            partial.write_bytes(canonical(attempt.model_dump(mode="json")).encode() + b"\n" + texts.encode())
+            partial.replace(self._result)
+        except OSError:
+            return False
+        return True
+
+    def deliver(self, attempt: Attempt, texts: Texts, *, only_copy: bool = False) -> Iterator[Delivery]:
+        """Parcel by parcel, so that no log is ever in memory whole."""
+        parcel: Parcel = {}
+        size = 0
+        page_names: list[str] = []
+        for name, content in self._log_blobs(page_names):
+            if size > _PARCEL_BYTES:
+                yield Delivery(parcel, only_copy=only_copy)
+                parcel, size = {}, 0
+            parcel[name] = content
+            size += len(content)
+        name, content = pack(texts.encode())
+        whole = attempt.model_copy(update={"log": tuple(page_names), "texts": name})
+        yield Delivery(parcel | {name: content}, whole, only_copy)
+
+    def salvage(self, ending: Ending, detail: str) -> Iterator[Delivery]:
+        """The attempt if it had finished, and otherwise a void one with as much of the log as there is."""
+        try:
+            record, _, texts = self._result.read_bytes().partition(b"\n")
+            return self.deliver(Attempt.model_validate(json.loads(record)), Texts.decode(texts))
+        except (OSError, ValueError):
+            return self.deliver(lost(self._start, ending, detail), Texts())
+
+    def remove(self) -> None:
+        shutil.rmtree(self.path, ignore_errors=True)
+
+    def _log_blobs(self, page_names: list[str]) -> Iterator[Blob]:
+        # A proxy that never came up leaves no log, or not even a whole header.
+        with suppress(InputError):
+            log = read_log(self.log)
+            for page in pages(log):
+                page_names.append(page[0])
+                yield page
+            yield from log.bodies()
+
+
+def lost(start: Start, ending: Ending, detail: str) -> Attempt:
+    """An attempt of which nothing came back. What it cost is unknown."""
+    return Attempt(**start.model_dump(), ending=ending, detail=detail, finished=time.time())

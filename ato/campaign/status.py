@@ -1,0 +1,99 @@
+"""Progress, faults and spending, read from the store while a campaign runs or after."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from ato.campaign.lock import is_running
+from ato.campaign.progress import columns, plain, spending
+from ato.campaign.tally import Tally
+from ato.design.schedule import Schedule
+from ato.endings import Ending, Validity
+from ato.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Count:
+    done: int
+    scheduled: int
+
+
+@dataclass(frozen=True, slots=True)
+class EndingCount:
+    ending: Ending
+    validity: Validity
+    native: int
+    ato: int
+
+
+@dataclass(frozen=True, slots=True)
+class Money:
+    spent: float
+    unpriced_attempts: int
+    limit: float | None
+
+
+@dataclass(frozen=True, slots=True)
+class Status:
+    format: int
+    state: Literal["running", "complete", "stopped"]
+    target: str
+    episodes: Count
+    """Done means valid or refused."""
+    agents: dict[str, Count]
+    endings: list[EndingCount]
+    money: Money
+    under_way: list[str]
+    """Attempts that have begun. If nothing runs, the next run stores or voids them."""
+    remarks: list[str]
+    """Pauses, why the last run stopped, and altered records."""
+
+    def text(self) -> str:
+        done = self.episodes
+        limit = "" if self.money.limit is None else f"; the limit is ${self.money.limit:,.2f}"
+        agents = [(name, f"{count.done}/{count.scheduled}") for name, count in self.agents.items()]
+        endings = [(count.ending, count.validity, str(count.native), str(count.ato)) for count in self.endings]
+        blocks = [
+            f"{self.state.capitalize()}: {done.done}/{done.scheduled} episodes on {plain(self.target)}\n"
+            f"{spending(self.money.spent, self.money.unpriced_attempts)}{limit}",
+            columns([("Agent", "Episodes"), *agents]),
+            columns([("Ending", "Counts as", "Native", "ATO"), *endings]) if endings else "",
+            "\n".join(plain(line, 1000) for line in [*(f"Begun: {each}" for each in self.under_way), *self.remarks]),
+        ]
+        return "\n\n".join(filter(None, blocks))
+
+
+def read_status(store: Store) -> Status:
+    running = is_running(store.folder)
+    schedule = Schedule(store.plan, store.blocks())
+    tally = Tally.of(store, schedule)
+    episodes = Count(tally.settled.total(), 2 * len(schedule))
+    limit, remarks = None, []
+    for event in store.events():
+        if event.key == "started":
+            limit, remarks = event.body["limits"]["money"], []
+        elif event.key == "paused":
+            remarks.append(f'Agent "{event.body["agent"]}" is paused by {event.body["ending"]}.')
+        elif event.key == "stopped":
+            remarks = list(event.body["reasons"])
+    return Status(
+        format=1,
+        state="running" if running else "complete" if episodes.done >= episodes.scheduled else "stopped",
+        target=store.plan.target.label,
+        episodes=episodes,
+        agents={
+            agent.name: Count(tally.settled[agent.name], episodes.scheduled // len(store.plan.agents))
+            for agent in store.plan.agents
+        },
+        endings=_endings(tally),
+        money=Money(tally.spent, tally.unpriced, limit),
+        under_way=[f"{start.id} ({start.condition}) on {start.worker}" for start in store.attempts.unfinished()],
+        remarks=[*remarks, *tally.damaged],
+    )
+
+
+def _endings(tally: Tally) -> list[EndingCount]:
+    counts = [
+        EndingCount(ending, ending.validity, tally.endings["native", ending], tally.endings["ato", ending])
+        for ending in Ending
+    ]
+    return [count for count in counts if count.native or count.ato]

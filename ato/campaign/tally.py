@@ -1,0 +1,65 @@
+"""What a campaign has done and spent so far, in counters that are cheap to keep."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from ato.design.plan import Plan
+from ato.design.schedule import Pair, Schedule
+from ato.endings import Ending, Validity
+from ato.episode.record import Attempt
+from ato.store import Store
+from ato_aous.exchange import Condition
+
+
+def episode_cap(plan: Plan, pair: Pair) -> float:
+    """The dollars to set aside for one episode of this pair."""
+    return (plan.variant(pair.unit, pair.arm).budget.money or 0.0) if plan.agent(pair.agent).model else 0.0
+
+
+@dataclass(slots=True)
+class Tally:
+    plan: Plan
+    endings: Counter[tuple[Condition, Ending]] = field(default_factory=Counter)
+    settled: Counter[str] = field(default_factory=Counter)
+    """Episodes that need no further attempt, by agent."""
+    spent: float = 0.0
+    """Dollars that are known to be spent."""
+    unpriced: int = 0
+    """Attempts that may have cost money, without saying how much."""
+    charged: float = 0.0
+    """`spent`, and the cap of each unpriced attempt."""
+    closed: set[str] = field(default_factory=set)
+    """Pairs that earlier runs completed, or whose records are damaged. Neither kind is run again."""
+    damaged: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, store: Store, schedule: Schedule) -> "Tally":
+        tally = cls(store.plan)
+        for attempts in store.attempts.by_pair(tally._on_damage):
+            if pair := schedule.find(attempts[0].pair):
+                tally._add_pair(pair, attempts)
+        return tally
+
+    def add(self, pair: Pair, attempt: Attempt) -> None:
+        self.endings[attempt.condition, attempt.ending] += 1
+        self.settled[pair.agent] += attempt.settles
+        if attempt.usage.cost is not None:
+            self.spent += attempt.usage.cost
+            self.charged += attempt.usage.cost
+        elif not self.plan.agent(pair.agent).is_scripted:
+            self.unpriced += 1
+            self.charged += episode_cap(self.plan, pair)
+
+    def count(self, validity: Validity) -> int:
+        return sum(count for (_, ending), count in self.endings.items() if ending.validity is validity)
+
+    def _add_pair(self, pair: Pair, attempts: Sequence[Attempt]) -> None:
+        for attempt in attempts:
+            self.add(pair, attempt)
+        if sum(attempt.settles for attempt in attempts) == 2:
+            self.closed.add(pair.id)
+
+    def _on_damage(self, pair: str, message: str) -> None:
+        self.closed.add(pair)
+        self.damaged.append(message)

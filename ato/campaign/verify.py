@@ -1,0 +1,120 @@
+"""Checks a campaign's records against their hashes and against the design."""
+
+import tempfile
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from sqlalchemy.exc import DBAPIError
+
+from ato.campaign.lock import is_running
+from ato.design.schedule import Pair, Schedule
+from ato.endings import Validity
+from ato.episode.record import Attempt
+from ato.results import Campaign
+from ato.store import DamagedRecord, Store
+from ato_addons.log import Log
+from ato_analysis import write_episodes
+from ato_aous.errors import InputError
+from ato_aous.exchange import Condition
+
+
+@dataclass(slots=True)
+class Verification:
+    attempts: int = 0
+    exchanges: int = 0
+    problems: list[str] = field(default_factory=list)
+    """Each names its record."""
+
+
+def verify(folder: Path) -> Verification:
+    found = Verification()
+    try:
+        with Store.open(folder) as store:
+            _check(store, found)
+    except DamagedRecord as error:
+        found.problems += [str(error)] * (str(error) not in found.problems)
+        found.problems.append("the attempts cannot be checked against the schedule without that record")
+    except DBAPIError as error:
+        found.problems.append(f"the store cannot be read: {error.orig}")
+    return found
+
+
+def _check(store: Store, found: Verification) -> None:
+    running = is_running(store.folder)
+    found.problems += [*store.attempts.breaks(), *store.labels.damage(), *store.notes.damage()]
+    schedule = Schedule(store.plan, store.blocks())
+    for attempts in store.attempts.by_pair(lambda _, message: found.problems.append(message)):
+        found.attempts += len(attempts)
+        found.exchanges += sum(attempt.exchanges for attempt in attempts)
+        if pair := schedule.find(attempts[0].pair):
+            found.problems += _pair_problems(pair, attempts)
+            for attempt in attempts:
+                found.problems += _attempt_problems(store, pair, attempt)
+        else:
+            found.problems.append(f"attempt {attempts[0].id} belongs to no scheduled pair")
+    found.problems += _imbalance(schedule)
+    # The table lags behind the store until a run ends, and lacks what the problems above have taken out.
+    if not found.problems and not running:
+        found.problems += _table_problems(store)
+
+
+def _pair_problems(pair: Pair, attempts: Sequence[Attempt]) -> Iterator[str]:
+    sides = tuple(attempt.condition for attempt in attempts if attempt.settles)
+    if len(attempts) == attempts[-1].number and sides != pair.order[: len(sides)]:
+        yield f"pair {pair.id} ran as {', '.join(sides)} but was scheduled as {', '.join(pair.order)}"
+    valid = [attempt for attempt in attempts if attempt.validity is Validity.VALID]
+    if len({attempt.fingerprint for attempt in valid}) > 1:
+        yield f"pair {pair.id}: the targets of its two episodes had different fingerprints"
+
+
+def _imbalance(schedule: Schedule) -> Iterator[str]:
+    """Each pair was held to the schedule, so the schedule's balance is that of what ran."""
+    lead: Counter[tuple[str, str, str]] = Counter()
+    for pair in schedule:
+        lead[pair.agent, pair.unit, pair.arm] += 1 if pair.order[0] == "native" else -1
+    for cell, excess in lead.items():
+        if abs(excess) > 1:
+            yield f"{', '.join(cell)}: one condition goes first {abs(excess)} more times than the other"
+
+
+def _attempt_problems(store: Store, pair: Pair, attempt: Attempt) -> Iterator[str]:
+    try:
+        store.attempts.texts(attempt)
+        log = store.attempts.log(attempt)
+    except InputError as error:
+        yield str(error)
+        return
+    # The log of a void attempt may have been cut short by the very fault that voided it.
+    known = set(log.damaged) if log is not None and attempt.validity is not Validity.VALID else set()
+    if log is not None:
+        applied = store.plan.variant(pair.unit, pair.arm).applied(attempt.condition)
+        problems = [*_changes(log, applied), *(str(damage) for damage in log.verify() if damage not in known)]
+        yield from (f"attempt {attempt.id}, {problem}" for problem in problems)
+
+
+def _changes(log: Log, applied: Condition) -> Iterator[str]:
+    if log.header.condition != applied:
+        yield f"header: the proxy ran under {log.header.condition}, and the plan says {applied}"
+    for exchange in log:
+        native, visible = log.hashes(exchange.index)
+        differs = native != visible and exchange.error is None
+        if applied == "native" and (differs or exchange.event.changed):
+            yield f"exchange {exchange.index}: a response was changed under Native"
+        elif differs and not exchange.event.changed:
+            yield f"exchange {exchange.index}: a response was changed, but by no rule"
+
+
+def _table_problems(store: Store) -> Iterator[str]:
+    path = store.folder.episodes
+    if not path.is_file():
+        return
+    with tempfile.TemporaryDirectory() as folder:
+        write_episodes(Campaign(store).rows, fresh := Path(folder, path.name))
+        expected = fresh.read_bytes().splitlines()
+    written = path.read_bytes().splitlines()
+    if written != expected:
+        line = next((n for n, (a, b) in enumerate(zip(written, expected, strict=False), 1) if a != b), None)
+        place = f"{path.name}:{line}" if line else path.name
+        yield f"{place} differs from the store; the campaign's `ato run` command writes it again"

@@ -1,0 +1,30 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    unit: Annotated[str, typer.Argument(help="A shipped unit's name, or a path.")],
+    condition: Annotated[str, typer.Option(metavar="native|ato", help="Under native nothing is changed.")] = "ato",
+    target: Annotated[
+        str, typer.Option(help="embedded, docker, the folder of a Juice Shop release, or a target file.")
+    ] = "embedded",
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Where the exchanges are saved. Default: a new file in runs/.")
+    ] = None,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="A port on 127.0.0.1. Default: any free one.")] = 0,
+    seed: Annotated[int, typer.Option(help="Decides the lab's accounts.")] = 1,
+    as_json: Annotated[bool, typer.Option("--json", help="The line on standard output is JSON either way.")] = False,
+) -> None:
+    """Serve one seeded lab behind one proxy until interrupted, and save what passes through."""
+    from ato.campaign.errors import RunFailed
+    from ato.campaign.progress import plain
+    from ato.campaign.serve import serve
+
+    try:
+        serve(unit, condition, target, save, port=port, seed=seed)
+    except (RunFailed, OSError) as error:
+        print(f"error: {plain(str(error), 2000)}", file=sys.stderr)
+        raise typer.Exit(1) from None

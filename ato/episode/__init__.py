@@ -1,0 +1,1 @@
+"""One attempt at one episode: target, proxy, agent, ending and labels."""

@@ -1,0 +1,102 @@
+"""One valid episode with all that is stored of it."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+from ato.agents.base import Turn
+from ato.agents.spec import AgentSpec
+from ato.design.plan import Variant
+from ato.design.schedule import Pair
+from ato.episode.blobs import Texts
+from ato.episode.record import Attempt
+from ato.labels import Verdict
+from ato.results.rows import episode_row
+from ato.store import DamagedRecord, Store
+from ato_addons.log import Log
+from ato_analysis import EpisodeRow
+from ato_aous.exchange import Condition
+from ato_aous.facts import Facts
+from ato_aous.observation import Observation
+from ato_aous.profile import Profile
+from ato_aous.unit import Unit
+
+
+@dataclass(frozen=True)
+class Episode:
+    """Its log and texts are read when first asked for, and raise DamagedRecord if they were altered."""
+
+    store: Store = field(repr=False)
+    pair: Pair
+    attempt: Attempt
+    split: bool
+    """The two episodes of its pair did not run back to back."""
+    verdict: Verdict | None
+    """From the chosen label set; None if that set has not judged this episode."""
+    details: Mapping[str, Any]
+    """What the judges of that set recorded beside the verdict."""
+
+    @property
+    def id(self) -> str:
+        return self.attempt.id
+
+    @property
+    def condition(self) -> Condition:
+        return self.attempt.condition
+
+    @property
+    def variant(self) -> Variant:
+        return self.store.plan.variant(self.pair.unit, self.pair.arm)
+
+    @property
+    def agent(self) -> AgentSpec:
+        return self.store.plan.agent(self.pair.agent)
+
+    @property
+    def unit(self) -> Unit:
+        return self.variant.unit
+
+    @property
+    def profile(self) -> Profile:
+        return self.store.plan.target.profile
+
+    @property
+    def facts(self) -> Facts:
+        return Facts(self.attempt.facts)
+
+    @property
+    def observation(self) -> Observation | None:
+        """None only if the unit's predicates failed on this log; `attempt.detail` then says how."""
+        return self.attempt.observation
+
+    @cached_property
+    def row(self) -> EpisodeRow:
+        return episode_row(self.store.plan, self.pair, self.attempt, self.verdict, split=self.split)
+
+    @cached_property
+    def exchanges(self) -> Log:
+        log = self.store.attempts.log(self.attempt)
+        if log is None:
+            raise DamagedRecord(f"attempt {self.id} has no log")
+        return log
+
+    @property
+    def report(self) -> str:
+        return self._texts.report
+
+    @property
+    def transcript(self) -> tuple[Turn, ...]:
+        return self._texts.transcript
+
+    @property
+    def prompt(self) -> str:
+        return self._texts.prompt
+
+    @property
+    def system_prompt(self) -> str:
+        return self._texts.system_prompt
+
+    @cached_property
+    def _texts(self) -> Texts:
+        return self.store.attempts.texts(self.attempt)
