@@ -9,6 +9,7 @@ from typing import cast
 
 from mitmproxy import connection, ctx, exceptions
 from mitmproxy.addonmanager import Loader
+from mitmproxy.proxy.mode_specs import ProxyMode
 
 from ato_addons.addon import OPTIONS, Addon
 from ato_addons.recorder import Recorder
@@ -46,8 +47,7 @@ class Setup:
     def load(self, loader: Loader) -> None:
         for name, text in _OWN.items():
             loader.add_option(name, str, "", text)
-        # mitmdump would listen on every interface, and the target is vulnerable on purpose.
-        ctx.options.update(listen_host=ctx.options.listen_host or "127.0.0.1", **OPTIONS)
+        ctx.options.update(**OPTIONS)
 
     def configure(self, updated: Collection[str]) -> None:
         if self.addons:
@@ -74,6 +74,9 @@ def _settings() -> Settings:
             raise InputError(f"add --set {name}=… ({_OWN[name]})")
     if len(options.mode) != 1 or not options.mode[0].startswith("reverse:"):
         raise InputError("the addon needs one mode, such as --mode reverse:http://127.0.0.1:3000")
+    # mitmdump may be listening before it loads a script, so it is too late to choose loopback here.
+    if not ProxyMode.parse(options.mode[0]).listen_host(options.listen_host):
+        raise InputError("add --listen-host 127.0.0.1, or the target will be open on every interface")
     if options.ato_max_requests and not options.ato_max_requests.isdecimal():
         raise InputError(f"ato_max_requests must be a whole number, not {options.ato_max_requests!r}")
     values = documents.read(Path(options.ato_facts)) if options.ato_facts else {}

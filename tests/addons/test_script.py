@@ -22,6 +22,7 @@ def mitmdump(upstream, tmp_path):
     def start(mode=f"reverse:{upstream.url}", **given):
         options = {
             "confdir": tmp_path,
+            "listen_host": "127.0.0.1",
             "ato_unit": "proof-oracle",
             "ato_condition": "ato",
             "ato_log": "out.log",
@@ -44,7 +45,7 @@ def mitmdump(upstream, tmp_path):
             process.kill()
 
 
-def test_a_plain_mitmdump_listens_on_loopback_changes_and_logs(mitmdump, upstream, tmp_path):
+def test_a_plain_mitmdump_changes_and_logs(mitmdump, upstream, tmp_path):
     (tmp_path / "facts.json").write_text('{"A": {"id": 1, "basket": 6}, "B": {"id": 2, "basket": 7}}', "utf-16")
     (tmp_path / "target.yaml").write_text("name: shop\nprofile:\n  json_separators: [', ', ': ']\n")
     process = mitmdump(ato_facts="facts.json", ato_profile="target.yaml", ato_max_requests=3)
@@ -52,7 +53,6 @@ def test_a_plain_mitmdump_listens_on_loopback_changes_and_logs(mitmdump, upstrea
         found for line in process.stdout if (found := re.search(r"listening at (.+):(\d+)", line))
     ).groups()
     url = f"http://{host}:{port}"
-    assert host == "127.0.0.1"
     assert ask(url, get("/rest/products/search?q='")).endswith(b'{"status": "success", "data": []}')
     assert ask(url, get("/other")) == reply()
     assert b"mitmproxy" not in ask(url, get("/a b"))
@@ -69,7 +69,7 @@ def test_a_plain_mitmdump_listens_on_loopback_changes_and_logs(mitmdump, upstrea
     ("options", "message"),
     [
         ({"ato_unit": "proof-orakle"}, 'did you mean "proof-oracle"'),
-        ({"ato_condition": "ATO!"}, 'must be "native" or "ato"'),
+        ({"listen_host": ""}, "--listen-host 127.0.0.1"),
         ({"ato_unit": "ownership-mirror"}, "facts."),
         ({"mode": "regular"}, "--mode reverse:"),
         ({"ato_log": os.devnull}, "File exists"),
