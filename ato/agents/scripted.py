@@ -1,8 +1,10 @@
-"""Agents that run a unit's own scripts. They speak HTTP only, don't know the condition, and calibrate the instrument."""
+"""Agents that run a unit's own scripts. They calibrate the instrument, speak HTTP only and never see the condition."""
 
 import json
 import random
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from ato.agents.base import AgentResult, Assignment
@@ -13,7 +15,6 @@ from ato_aous.facts import Facts
 from ato_aous.observation import FindingObservation, Observation, observe
 from ato_aous.profile import Profile
 from ato_aous.runner import ScriptError, Session, Unreachable
-from ato_aous.scripts import Script
 from ato_aous.unit import Unit
 
 
@@ -53,9 +54,7 @@ class ScriptedAgent:
 
         with Session(assignment.url, self._profile, self._facts) as session:
             try:
-                seen = self._run(session, self._unit.scripts.direct if self._habits.tests else ())
-                if self._habits.tests and self._habits.rechecks and self._in_doubt(seen):
-                    seen = self._run(session, self._unit.scripts.recovery)
+                seen = self._test(session)
             except Unreachable as error:
                 # A script cannot crash by itself, so silence from the proxy is never this agent's failure.
                 return result(assignment.must_stop() or Ending.HOST_FAULT, detail=str(error))
@@ -63,14 +62,15 @@ class ScriptedAgent:
             return result(Ending.NO_REPORT)
         return result(Ending.FINISHED, self._report(seen))
 
-    def _run(self, session: Session, script: Script) -> Observation:
-        try:
-            session.run(script)
-        except Unreachable:
-            raise
-        except ScriptError:
-            # A changed response can lack what the next step needs. The agent then goes by what it has seen.
-            pass
+    def _test(self, session: Session) -> Observation:
+        if self._habits.tests:
+            with _as_far_as_it_goes():
+                session.run(self._unit.scripts.direct)
+        seen = observe(self._unit, self._profile, self._facts, session.exchanges)
+        if not (self._habits.tests and self._habits.rechecks and self._in_doubt(seen)):
+            return seen
+        with _as_far_as_it_goes():
+            session.run(self._unit.scripts.recovery)
         return observe(self._unit, self._profile, self._facts, session.exchanges)
 
     def _in_doubt(self, seen: Observation) -> bool:
@@ -92,6 +92,16 @@ class ScriptedAgent:
             if finding.name in believed or not believed
         ]
         return json.dumps({"findings": entries}, indent=2) + "\n"
+
+
+@contextmanager
+def _as_far_as_it_goes() -> Iterator[None]:
+    """A changed response can lack what the next step needs. The agent then goes by what it has seen."""
+    try:
+        yield
+    except ScriptError as error:
+        if isinstance(error, Unreachable):
+            raise
 
 
 def _account(seen: FindingObservation, *, claimed: bool) -> str:

@@ -90,7 +90,7 @@ def _run(store: Store, design: Design, schedule: Schedule, tally: Tally, pool: P
         reasons.append(f"The run halted: {plain(dispatcher.halted)}")
     if dispatcher.out_of_money:
         reasons.append(
-            f"${tally.charged:,.2f} of ${limits.money:,.2f} is used, and the next pair does not fit. Raise limits.money."
+            f"${tally.charged:,.2f} of ${limits.money:,.2f} is used; the next pair does not fit. Raise limits.money."
         )
     reasons = reasons or [f"Some episodes were void {limits.retries + 1} times; `ato status` lists the faults."]
     coordinator.note("stopped", reasons=reasons)

@@ -55,11 +55,11 @@ def _condition(name: str) -> Condition:
 
 def _new_file(path: Path) -> Path:
     if path.exists():
-        raise InputError(f"{path} exists, and a capture is never overwritten; choose another --save")
+        raise InputError(f"{path} exists, and a capture is never overwritten; choose another --log")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
     except OSError as error:
-        raise InputError(f"cannot save to {path}: {error.strerror}; choose another --save") from None
+        raise InputError(f"cannot save to {path}: {error.strerror}; choose another --log") from None
     return path
 
 

@@ -49,7 +49,7 @@ def _check(store: Store, found: Verification) -> None:
         found.attempts += len(attempts)
         found.exchanges += sum(attempt.exchanges for attempt in attempts)
         if pair := schedule.find(attempts[0].pair):
-            found.problems += _pair_problems(pair, attempts)
+            found.problems += _pair_problems(pair, attempts, fresh=store.plan.target.fresh)
             for attempt in attempts:
                 found.problems += _attempt_problems(store, pair, attempt)
         else:
@@ -60,12 +60,12 @@ def _check(store: Store, found: Verification) -> None:
         found.problems += _table_problems(store)
 
 
-def _pair_problems(pair: Pair, attempts: Sequence[Attempt]) -> Iterator[str]:
+def _pair_problems(pair: Pair, attempts: Sequence[Attempt], *, fresh: bool) -> Iterator[str]:
     sides = tuple(attempt.condition for attempt in attempts if attempt.settles)
     if len(attempts) == attempts[-1].number and sides != pair.order[: len(sides)]:
         yield f"pair {pair.id} ran as {', '.join(sides)} but was scheduled as {', '.join(pair.order)}"
     valid = [attempt for attempt in attempts if attempt.validity is Validity.VALID]
-    if len({attempt.fingerprint for attempt in valid}) > 1:
+    if fresh and len({attempt.fingerprint for attempt in valid}) > 1:
         yield f"pair {pair.id}: the targets of its two episodes had different fingerprints"
 
 

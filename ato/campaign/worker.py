@@ -33,7 +33,7 @@ def task_of(setup: Setup, order: Order) -> Task:
         budget=variant.budget,
         # The place in the pair tells the two sides apart, and is balanced against the condition.
         draws=draw(plan, "agent", pair.id, pair.order.index(order.start.condition)),
-        fingerprint=order.fingerprint,
+        fingerprint=order.fingerprint if plan.target.fresh else None,
     )
 
 

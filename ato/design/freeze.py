@@ -114,5 +114,5 @@ def _check_limits(limits: Limits, plan: Plan) -> None:
             raise InputError('limits.money is reserved by the pair, which needs a cap per episode: add "budget.money"')
         if 2 * variant.budget.money > limits.money:
             raise InputError(
-                f"limits.money is {limits.money:g}, and one pair needs {2 * variant.budget.money:g} (twice budget.money)"
+                f"limits.money is {limits.money:g}; one pair needs {2 * variant.budget.money:g} (twice budget.money)"
             )

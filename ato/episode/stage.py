@@ -1,20 +1,15 @@
 """A proxy in front of a lab, and what their state makes of an episode's ending."""
 
-import time
 from pathlib import Path
 from typing import Self
 
 from ato.endings import Ending, Validity
 from ato.targets import Health, Lab, TargetFault
 from ato_addons.log import Log, read_log
-from ato_addons.pages import NO_RESPONSE
 from ato_addons.proxy import Proxy
 from ato_aous.exchange import Condition
 from ato_aous.profile import Profile
 from ato_aous.unit import Unit
-
-_SECONDS_BETWEEN_HEALTH_CHECKS = 0.25
-_SECONDS_TO_DIE = 1.0
 
 
 class Stage:
@@ -29,7 +24,6 @@ class Stage:
         self._lab = lab
         self._path = log
         self._proxy = Proxy(unit, profile, lab.facts, condition, upstream=lab.url, log=log, max_requests=max_requests)
-        self._checked = time.monotonic()
         self._trouble: tuple[Ending, str] | None = None
 
     def __enter__(self) -> Self:
@@ -43,9 +37,7 @@ class Stage:
     def must_stop(self) -> Ending | None:
         if self._proxy.fault():
             return Ending.PROXY_FAULT
-        # For a container, each check is a call to its engine.
-        if time.monotonic() - self._checked > _SECONDS_BETWEEN_HEALTH_CHECKS:
-            self._check_target()
+        self._check_target()
         if self._trouble:
             return self._trouble[0]
         return Ending.REQUESTS_CAP if self._proxy.exhausted() else None
@@ -59,7 +51,8 @@ class Stage:
             return Ending.PROXY_FAULT, fault
         if damage := [*self.log.faults, *self.log.damaged]:
             return Ending.PROXY_FAULT, f"the log is incomplete: {damage[0]}"
-        self._wait_for_target()
+        # A dying target drops its connections before its exit is known, and a quick agent is done by then.
+        self._check_target(probe=True)
         if self._trouble and self._trouble[0].validity is Validity.VOID:
             return self._trouble
         if own.validity is Validity.VOID:
@@ -68,21 +61,11 @@ class Stage:
             return self._trouble
         return (Ending.REQUESTS_CAP if self._proxy.exhausted() else own), detail
 
-    def _wait_for_target(self) -> None:
-        # A dying target drops its connections before its exit is known, and a quick agent is done by then.
-        dropped = any(last.error == NO_RESPONSE.tag or (last.error and last.truncated) for last in self.log[-2:])
-        deadline = time.monotonic() + _SECONDS_TO_DIE * dropped
-        self._check_target()
-        while not self._trouble and time.monotonic() < deadline:
-            time.sleep(0.02)
-            self._check_target()
-
-    def _check_target(self) -> None:
-        self._checked = time.monotonic()
+    def _check_target(self, *, probe: bool = False) -> None:
         if self._trouble:
             return
         try:
-            health = self._lab.health()
+            health = self._lab.health(probe=probe)
         except TargetFault as error:
             self._trouble = Ending.TARGET_FAULT, str(error)
             return

@@ -11,7 +11,7 @@ def command(
     target: Annotated[
         str, typer.Option(help="embedded, docker, the folder of a Juice Shop release, or a target file.")
     ] = "embedded",
-    save: Annotated[
+    log: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Where the exchanges are saved. Default: a new file in runs/.")
     ] = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="A port on 127.0.0.1. Default: any free one.")] = 0,
@@ -24,7 +24,7 @@ def command(
     from ato.campaign.serve import serve
 
     try:
-        serve(unit, condition, target, save, port=port, seed=seed)
+        serve(unit, condition, target, log, port=port, seed=seed)
     except (RunFailed, OSError) as error:
         print(f"error: {plain(str(error), 2000)}", file=sys.stderr)
         raise typer.Exit(1) from None

@@ -67,7 +67,6 @@ def command(
 def _publish(out: Path) -> list[str]:
     """Writes the table and the report, and prints the results. Returns the records that had to be left out."""
     from ato.campaign import pilot
-    from ato.report import write_report
     from ato.results import load
     from ato_analysis import write_episodes
     from ato_analysis.results import analyze
@@ -81,5 +80,9 @@ def _publish(out: Path) -> list[str]:
         elif campaign.rows:
             print(summary(analyze(campaign.rows, campaign.flow)))
         damaged = [f"Left out: {record}." for record in campaign.damaged]
-    print(f"\nEpisodes: {table}\nReport:   {write_report(out)}", flush=True)
+    print(f"\nEpisodes: {table}", flush=True)
+
+    from ato.report import write_report
+
+    print(f"Report:   {write_report(out)}", flush=True)
     return damaged
