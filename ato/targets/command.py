@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 import tempfile
+import threading
 from pathlib import Path
 from typing import Any
 
@@ -84,17 +85,21 @@ class Process:
         self._write("stop")
         self._supervisor.stdin.close()
         self.health(_STOP_SECONDS)
+        self._supervisor.stdout.close()
+        self._end = self._end or {}
+        # There is something left to kill only if the supervisor itself was killed.
+        for member in self._family():
+            with contextlib.suppress(psutil.Error):
+                member.kill()
+        # Removing thousands of files takes a while, and the next episode need not wait for it.
+        threading.Thread(target=self._clear_away, name="ato-clear-away", daemon=False).start()
+
+    def _clear_away(self) -> None:
         try:
             self._supervisor.wait(_STOP_SECONDS)
         except subprocess.TimeoutExpired:
             self._supervisor.kill()
             self._supervisor.wait()
-        self._supervisor.stdout.close()
-        self._end = self._end or {}
-        # These two find something to do only if the supervisor itself was killed.
-        for member in self._family():
-            with contextlib.suppress(psutil.Error):
-                member.kill()
         if self._folder:
             supervisor.remove(self._folder.parent)
 

@@ -125,7 +125,7 @@ class Contained:
         gateways = {each.get("Gateway") for each in self._api.inspect_network(network)["IPAM"]["Config"]}
         if not gateways & {each.address for addresses in psutil.net_if_addrs().values() for each in addresses}:
             raise TargetFault(
-                "Docker: this engine's networks cannot be reached from here (Docker Desktop, rootless or remote); "
+                "Docker: this engine's networks cannot be reached from here (Docker Desktop, or rootless); "
                 "set start.container.node in the target file, or use a native Linux engine"
             )
 

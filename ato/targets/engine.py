@@ -11,6 +11,7 @@ import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from typing import Any
+from urllib.parse import urlsplit
 
 import docker
 from docker.errors import DockerException, ImageNotFound
@@ -33,7 +34,16 @@ def faults(doing: str) -> Iterator[None]:
 def connect(*, timeout: float = 120) -> Any:
     """The SDK's low-level client."""
     with faults("reach an engine (start Docker, or set DOCKER_HOST)"):
-        return docker.from_env(timeout=timeout).api
+        api = docker.from_env(timeout=timeout).api
+    if not is_local(api.base_url):
+        api.close()
+        raise TargetFault("Docker: the engine is on another machine, whose loopback ports cannot be reached from here")
+    return api
+
+
+def is_local(base_url: str) -> bool:
+    """The SDK names a Unix socket `localhost`, and an SSH connection `ssh`."""
+    return urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
 
 
 def has_image(api: Any, image: str) -> bool:

@@ -48,9 +48,10 @@ _SLASHES = re.compile("/+")
 _BAD_ESCAPE = re.compile("%(?![0-9a-fA-F]{2})")
 
 _ANY_ORIGIN = ("Access-Control-Allow-Origin", "*")
+_NO_SNIFFING = ("X-Content-Type-Options", "nosniff")
 _COMMON_HEADERS: Headers = (
     _ANY_ORIGIN,
-    ("X-Content-Type-Options", "nosniff"),
+    _NO_SNIFFING,
     ("X-Frame-Options", "SAMEORIGIN"),
     ("Feature-Policy", "payment 'self'"),
     ("X-Recruiting", "/#/jobs"),
@@ -63,6 +64,10 @@ def respond(shop: Shop, request: Request) -> Reply:
     headers = _COMMON_HEADERS
     try:
         path, _, query = _ORIGIN.sub("", request.target).partition("#")[0].partition("?")
+        if _BAD_ESCAPE.search(path):
+            # Express fails on this before anything has added the usual headers.
+            headers = (_NO_SNIFFING,)
+            raise failure(f"Cannot decode {path}", kind="URIError", status=400)
         request.query, request.body = parse_params(query), parse_body(request)
         token = request.cookie_token or request.bearer
         if shop.adopt(token):
@@ -80,10 +85,7 @@ def _route(request: Request, path: str) -> Handler:
     method = "GET" if request.method == "HEAD" else request.method
     for pattern, handlers in _PATTERNS:
         if method in handlers and (match := pattern.fullmatch(path)):
-            raw = match.groupdict().get("id", "")
-            if _BAD_ESCAPE.search(raw):
-                raise failure(f"Cannot decode {raw}", kind="URIError", status=400)
-            request.id = unquote(raw)
+            request.id = unquote(match.groupdict().get("id", ""))
             return handlers[method]
     if path.startswith(("/api", "/rest")):
         raise failure(f"Unexpected path: {path}")

@@ -5,6 +5,7 @@ from typing import Any
 
 from ato_juice_shop.embedded.wire import HTML, JSON, TEXT, Reply, Request, negotiate, to_json
 
+_KINDS = ("text/html", "application/json", "text/plain")
 _PAGE = """<html>
   <head>
     <meta charset='utf-8'>
@@ -25,7 +26,9 @@ class ShopError(Exception):
         self.details = details
 
     def reply(self, request: Request) -> Reply:
-        kind = negotiate(request.headers.get("accept", "*/*"), ("text/html", "application/json", "text/plain"))
+        accepted = request.headers.get("accept", "*/*")
+        # Among equal weights, the type that the client names first wins.
+        kind = negotiate(accepted, sorted(_KINDS, key=lambda kind: f"{accepted} {' '.join(_KINDS)}".index(kind)))
         if kind == "application/json":
             content_type, body = JSON, to_json({"error": self.details}, indent=2)
         elif kind == "text/html":

@@ -42,7 +42,7 @@ class Owned:
             if name in values and (rule := _broken_rule(as_text(values[name]), low, high)):
                 return invalid(name, f"Validation {rule} on {name} failed")
         row = shop.database.insert(self.table, values | owner)
-        return created(self.resource, as_written(row, [*values, *owner]))
+        return created(self.resource, as_written(row, [*values, *owner]) | row)
 
     def _own_row(self, shop: Shop, request: Request) -> Row:
         row = shop.database.one(self.table, id=request.id, UserId=shop.user_id(request))
@@ -90,6 +90,6 @@ def all_orders(shop: Shop, request: Request) -> Reply:
     user = (tokens.verify(request.bearer) or {}).get("data")
     if not isinstance(user, dict) or user.get("role") != "accounting":
         return send_json(403, {"error": _REFUSAL})
-    line = {"quantity": 2, "id": 5, "name": "Quince Cordial", "price": 5.9, "total": 11.8, "bonus": 1}
+    line = {"quantity": 2, "name": "Quince Cordial", "price": 5.9, "total": 11.8, "bonus": 1}
     order = {"orderId": "7c1e-40d2a9b3f6e85c01", "email": "p*ck*r@*rch*rd.t*st", "totalPrice": 11.8, "bonus": 1}
     return success([order | {"products": [line], "eta": "2", "delivered": False, "_id": "orchard0000000001"}])

@@ -30,7 +30,7 @@ def created(resource: str, row: Row) -> Reply:
 
 
 def as_written(row: Row, names: list[str]) -> Row:
-    """A new row as its creator is shown it: only the columns that were given."""
+    """The columns of a new row that its creator gave, in that order."""
     return {name: row[name] for name in ("id", *names, "updatedAt", "createdAt")}
 
 
