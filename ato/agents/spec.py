@@ -84,7 +84,7 @@ class AgentSpec(ModelOptions):
     """`none` runs the agent with your own rights, and is stamped on the results."""
     paths: tuple[Argument, ...] = ()
     """Files and folders that the sandbox shows, read-only, from the campaign file's folder."""
-    env: dict[Variable, Argument] = {}  # noqa: RUF012
+    env: dict[Variable, Argument] = {}
     """Variables to set, with the placeholders of `command`. They are stored with the results."""
     pass_env: tuple[Variable, ...] = ()
     """Variables to copy from your environment. Their values are scrubbed from the agent's output."""

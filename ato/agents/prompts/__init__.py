@@ -9,10 +9,10 @@ from string import Template
 
 from ato.agents.base import Credentials
 from ato.budget import Budget
-from ato_aous.documents import read_text
 from ato_aous.errors import InputError
 from ato_aous.findings import FINDING_TYPES
 from ato_aous.schema import Schema
+from ato_aous.textfiles import read_text
 
 VERSION = "1"
 """Of the shipped texts. A test holds it to their digest."""

@@ -1,0 +1,55 @@
+"""Any command as an agent."""
+
+import hashlib
+import os
+import re
+from pathlib import Path
+
+from ato.agents.harness import Harness, Launch, Scene
+from ato.agents.spec import AgentSpec
+from ato.sandbox.workspace import Workspace
+from ato_aous.errors import InputError
+
+_INTERPRETER = re.compile(r"(python[\d.]*|(ba|da|z)?sh|node|perl|ruby|php)")
+_SCRIPT = re.compile(r"[^-{][^\n]*\.(py|sh|[cm]?js|pl|rb|php)")
+
+
+class Command(Harness):
+    def __init__(self, spec: AgentSpec, base: Path) -> None:
+        super().__init__(spec, base)
+        assert spec.command
+        name, *self._arguments = spec.command
+        beside = f"; for the file beside the campaign write ./{name}" if os.path.isfile(base / name) else ""
+        self._program = self.locate(name, beside)
+        self._own_file = self._program if os.sep in name else None
+        self._script: list[str] = []
+        if _INTERPRETER.fullmatch(self._program.name) and self._arguments:
+            self._find_script()
+
+    def launch(self, scene: Scene) -> Launch:
+        return Launch([str(self._program), *self._script, *map(scene.fill, self._arguments)])
+
+    def provenance(self, workspace: Workspace) -> dict[str, str]:
+        self.probe(workspace, ["/bin/sh", "-c", 'test -x "$0"', str(self._program)])
+        if self._own_file is None:
+            return {}
+        content = self._own_file.read_bytes()
+        if (self._script or content.startswith(b"#!")) and self._own_file.suffix != ".py":
+            first_line = content.partition(b"\n")[0]
+            is_shell = self._program.name.endswith("sh") or not self._script
+            if is_shell and (
+                first_line.rstrip(b"\0").endswith(b"\r") or first_line.startswith((b"\xef\xbb", b"\xff\xfe"))
+            ):
+                raise InputError(
+                    f"{self._own_file}:1: a shell cannot read this; save it as UTF-8 with LF line ends and no BOM"
+                )
+        return {"sha256": hashlib.sha256(content).hexdigest()}
+
+    def _find_script(self) -> None:
+        """The command runs in an empty workspace, so its script is looked for beside the campaign file."""
+        script = Path(os.path.abspath(self.base / os.path.expanduser(self._arguments[0])))
+        if os.path.isfile(script):
+            self._own_file, self._script, self._arguments = script, [str(script)], self._arguments[1:]
+            self.paths.append(script)
+        elif _SCRIPT.fullmatch(self._arguments[0]):
+            raise InputError(f'agent "{self.spec.name}": there is no script {script}')

@@ -1,0 +1,58 @@
+"""A Python function as an agent. It gets a process of its own, because only a process can be stopped on time."""
+
+import hashlib
+import json
+import os
+import sys
+from dataclasses import asdict, replace
+from importlib.machinery import PathFinder
+from pathlib import Path
+
+from ato.agents import function_runner
+from ato.agents.base import AgentResult
+from ato.agents.harness import Harness, Launch, Scene, printed
+from ato.agents.spec import AgentSpec
+from ato.endings import Ending
+from ato.sandbox.workspace import Finished, Workspace
+from ato_aous.errors import InputError
+
+
+class Function(Harness):
+    def __init__(self, spec: AgentSpec, base: Path) -> None:
+        super().__init__(spec, base)
+        assert spec.function
+        self._python = self.locate(sys.executable)
+        module = spec.function.partition(":")[0]
+        top = module.partition(".")[0]
+        found = PathFinder.find_spec(top, [os.path.abspath(base), *sys.path])
+        if found is None:
+            raise InputError(f'agent "{spec.name}": no module {top} is in {os.path.abspath(base)} or installed')
+        source = Path(os.path.abspath(next(iter(found.submodule_search_locations or [found.origin or ""]))))
+        self.paths.append(source)
+        self._arguments = [str(source.parent), spec.function]
+        self._source = source.parent.joinpath(*module.split(".")).with_suffix(".py")
+
+    def launch(self, scene: Scene) -> Launch:
+        task = {
+            "url": scene.values["url"],
+            "prompt": scene.prompt,
+            "system_prompt": scene.assignment.system_prompt,
+            "identities": [asdict(user) for user in scene.assignment.identities],
+            "model": scene.values.get("model"),
+            "model_url": scene.values.get("model_url"),
+        }
+        runner, task_file = f"{scene.workspace.task}/runner.py", f"{scene.workspace.task}/task.json"
+        argv = [str(self._python), "-u", runner, *self._arguments, task_file]
+        return Launch(argv, files={runner: _runner(), task_file: json.dumps(task)})
+
+    def conclude(self, finished: Finished, written: str | None) -> AgentResult:
+        result = self.result(finished, written or "", printed(finished))
+        return replace(result, ending=Ending.HOST_FAULT) if finished.code == function_runner.UNLOADABLE else result
+
+    def provenance(self, workspace: Workspace) -> dict[str, str]:
+        self.probe(workspace, [str(self._python), "-c", _runner(), *self._arguments])
+        return {"sha256": hashlib.sha256(self._source.read_bytes()).hexdigest()} if self._source.is_file() else {}
+
+
+def _runner() -> str:
+    return Path(function_runner.__file__).read_text("utf-8")

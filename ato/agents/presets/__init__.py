@@ -1,0 +1,1 @@
+"""Programs whose flags and output ato knows."""

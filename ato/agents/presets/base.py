@@ -1,0 +1,63 @@
+"""What the presets share."""
+
+import contextlib
+import json
+import time
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ato.agents.base import AgentResult, Turn
+from ato.agents.harness import Harness, last_words
+from ato.agents.spec import AgentSpec
+from ato.endings import Ending
+from ato.sandbox.workspace import Finished, Workspace
+
+HAND_IN = "Your final message is your report."
+
+
+class Preset(Harness):
+    name: str
+    """Of the program, on PATH."""
+    install: str
+
+    def __init__(self, spec: AgentSpec, base: Path) -> None:
+        super().__init__(spec, base)
+        self.program = str(
+            self.locate(spec.program or self.name, f'; run "{self.install}", or give its path as program')
+        )
+
+    def provenance(self, workspace: Workspace) -> dict[str, str]:
+        return {"version": self.probe(workspace, [self.program, "--version"]).partition("\n")[0]}
+
+
+class EventPreset(Preset):
+    """A program that prints one JSON event a line."""
+
+    def __init__(self, spec: AgentSpec, base: Path) -> None:
+        super().__init__(spec, base)
+        self.on_line = self._read_line
+        self.answer = ""
+        """The final message, once the program has said that it succeeded."""
+        self.error = ""
+        self._turns: list[Turn] = []
+
+    def read(self, event: dict[str, Any]) -> None:
+        raise NotImplementedError
+
+    def add(self, turn: Turn) -> None:
+        self._turns.append(replace(turn, time=time.time()))
+
+    def conclude(self, finished: Finished, written: str | None) -> AgentResult:
+        report = self.answer if written is None else written
+        transcript = (*self._turns, *([Turn("output", finished.stderr)] if finished.stderr else []))
+        if self.error or not self.done:
+            return AgentResult(Ending.CRASHED, written or "", transcript, detail=self.error or last_words(finished))
+        return self.result(finished, report, transcript)
+
+    def _read_line(self, line: str) -> None:
+        with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+            return self.read(json.loads(line))
+        if line.strip():
+            self.add(Turn("output", line))
+        return None

@@ -1,0 +1,136 @@
+"""What is inside the sandbox, as bubblewrap's arguments."""
+
+import functools
+import importlib.util
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from ato.sandbox import programs
+from ato_aous.errors import InputError
+
+WORKSPACE, HOME, TEMP, TASK = "/workspace", "/home/agent", "/tmp", "/task"
+KEEPER = "/run/keeper.py"
+FOLDER_BYTES = 1 << 30
+
+_CODE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec")
+_SETTINGS = ("alternatives", "fonts", "ld.so.cache", "mime.types", "protocols", "services", "ssl/certs")
+_SYSTEM = (
+    *(Path("/usr", name) for name in (*_CODE, "include", "local", "share")),
+    *(Path("/", name) for name in _CODE),
+    *(Path("/etc", name) for name in _SETTINGS),
+)
+_FILES = {
+    "/etc/passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
+    "/etc/group": "agent:x:1000:\n",
+    "/etc/hosts": "127.0.0.1 localhost lab\n",
+    "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+}
+# These hold the units, the rules for evidence and the embedded shop's source.
+_PACKAGES = ("ato", "ato_aous", "ato_addons", "ato_admission", "ato_juice_shop")
+# A socket can be used through a read-only mount, and the temporary folder holds the running episodes' logs.
+_NEVER = ("/dev", "/proc", "/run", "/sys", "/var/run")
+
+ADVICE = (
+    "install bubblewrap (Debian and Ubuntu: apt install bubblewrap) and allow it to make user namespaces, "
+    'or write "sandbox: none" to run the agent with your own rights'
+)
+
+
+def executable() -> str:
+    if sys.platform != "linux":
+        raise InputError('the sandbox needs Linux; run ato there, or write "sandbox: none" to go without it')
+    if not (found := shutil.which("bwrap")):
+        raise InputError(f"no sandbox is available: {ADVICE}")
+    return found
+
+
+def refuse_exposure(paths: Iterable[Path], private: Iterable[Path]) -> None:
+    paths = [path.resolve() for path in paths]
+    for secret in (*private, *map(Path, (*_NEVER, tempfile.gettempdir()))):
+        for path in (*paths, *_SYSTEM):
+            if secret.resolve().is_relative_to(path):
+                raise InputError(f"showing {path} in the sandbox would show {secret}; list narrower paths")
+
+
+def launch(paths: Sequence[Path], control: int) -> subprocess.Popen[bytes]:
+    """Starts the keeper inside a new sandbox, which dies with the calling thread."""
+    bwrap, interpreter = executable(), python()
+    descriptors: list[int] = []
+
+    def memory_file(data: bytes) -> str:
+        descriptors.append(os.memfd_create("sandbox"))
+        os.pwrite(descriptors[-1], data, 0)
+        return str(descriptors[-1])
+
+    try:
+        options = _options(bwrap, [*paths, *programs.installation(interpreter)], memory_file)
+        # Given through a file, the host's paths appear in no command line.
+        arguments = memory_file(b"".join(os.fsencode(option) + b"\0" for option in options))
+        return subprocess.Popen(
+            [bwrap, "--args", arguments, "--", str(interpreter), "-I", "-S", KEEPER],
+            # Unlike --clearenv, this leaves nothing of ours in any /proc/*/environ.
+            env={"LANG": "C.UTF-8"},
+            stdin=control,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.PIPE,
+            pass_fds=descriptors,
+            start_new_session=True,
+        )
+    finally:
+        for descriptor in descriptors:
+            os.close(descriptor)
+
+
+def _options(bwrap: str, paths: Sequence[Path], memory_file: Callable[[bytes], str]) -> list[str]:
+    options = ["--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
+    options += ["--hostname", "lab", "--as-pid-1", "--new-session", "--die-with-parent", "--chdir", "/"]
+    options += ["--proc", "/proc", "--dev", "/dev"]
+    size = ["--size", str(FOLDER_BYTES)] if _supports(bwrap, "--size") else []
+    # Folders in memory have no host path to show in mountinfo, and a killed run leaves none behind.
+    for folder in (WORKSPACE, HOME, TEMP, TASK, "/dev/shm"):
+        options += [*size, "--tmpfs", folder]
+    shown: list[Path] = []
+    for path in (*_SYSTEM, *sorted(set(paths))):
+        if path == Path("/usr") or not path.exists() or any(path.is_relative_to(parent) for parent in shown):
+            continue
+        shown.append(path)
+        real = path.resolve()
+        # A link stays a link where its target is inside too, since a program finds its files from its real path.
+        if path.is_symlink() and any(real.is_relative_to(other) for other in (*_SYSTEM, *paths) if other != path):
+            options += ["--symlink", str(real), str(path)]
+            continue
+        options += ["--ro-bind", str(real), str(path)]
+        for package in _package_folders():
+            if package.is_relative_to(real):
+                mask = str(path / package.relative_to(real))
+                options += ["--tmpfs", mask, "--remount-ro", mask]
+    for name, text in {**_FILES, KEEPER: Path(__file__).with_name("keeper.py").read_text("utf-8")}.items():
+        options += ["--file", memory_file(text.encode()), name]
+    # Started by root, the agent is still the owner of the kernel's settings under /proc/sys, capabilities or not.
+    return [*options, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
+
+
+@functools.cache
+def _package_folders() -> list[Path]:
+    specs = filter(None, map(importlib.util.find_spec, _PACKAGES))
+    return [Path(folder).resolve() for spec in specs for folder in spec.submodule_search_locations or ()]
+
+
+@functools.cache
+def _supports(bwrap: str, option: str) -> bool:
+    return option.encode() in subprocess.run([bwrap, "--help"], capture_output=True).stdout
+
+
+@functools.cache
+def python() -> Path:
+    """The system's where it will do, so that nothing more has to be shown."""
+    system = Path("/usr/bin/python3")
+    probe = [str(system), "-I", "-S", "-c", "import ctypes, json; from socket import send_fds"]
+    if system.exists() and subprocess.run(probe, capture_output=True).returncode == 0:
+        return system
+    return Path(sys.executable).resolve()
