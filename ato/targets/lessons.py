@@ -1,6 +1,6 @@
 """Learns seed facts from recorded traffic."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ato.targets.spec import Lesson
@@ -13,7 +13,8 @@ from ato_aous.profile import Profile
 from ato_aous.view import View
 
 
-def learn(lessons: Sequence[Lesson], profile: Profile, exchanges: Sequence[Exchange]) -> Facts:
+def learn(lessons: Sequence[Lesson], profile: Profile, exchanges: Iterable[Exchange]) -> Facts:
+    """Goes through the exchanges once for each lesson, so a one-shot iterator will not do."""
     values: dict[str, Any] = {}
     scope = Scope(variables=None)
     for lesson in lessons:

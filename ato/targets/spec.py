@@ -66,6 +66,9 @@ class TargetFile(Schema):
     """The state that must be equal within a pair."""
     flaws: dict[Name, Script] = {}
     """For each flaw, requests whose `expect` holds only if it is present. They run on a throwaway instance."""
+    traffic: Script = ()
+    """Ordinary use of the app, which changes nothing and reads `${facts.…}`. The audit of a unit looks in it for
+    false hits, for the target's own responses and for side effects."""
     capture: tuple[Lesson, ...] = ()
     """How to learn the seed facts from recorded traffic."""
     signing_key: SigningKey | None = None
@@ -89,6 +92,8 @@ class TargetFile(Schema):
             check_variables(self.fingerprint.steps, known)
             if not saved_names(self.fingerprint.steps):
                 raise Invalid("these steps save nothing, so any two instances would look equal; add `save`")
+        with inside("traffic"):
+            check_variables(self.traffic)
         for name, script in self.flaws.items():
             with inside("flaws", name):
                 check_variables(script, known)

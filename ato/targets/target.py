@@ -1,7 +1,7 @@
 """A target file together with the chosen way to run it."""
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +18,7 @@ from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
 from ato_aous.profile import Profile
 from ato_aous.schema import Schema
+from ato_aous.scripts import Script
 
 Kind = Literal["embedded", "docker", "folder", "command", "url"]
 
@@ -44,6 +45,10 @@ class Target(Schema):
     @property
     def profile(self) -> Profile:
         return self.spec.profile
+
+    @property
+    def traffic(self) -> Script:
+        return self.spec.traffic
 
     @property
     def fresh(self) -> bool:
@@ -90,7 +95,7 @@ class Target(Schema):
         with self.start(_FLAW_SEED) as lab:
             return {name: lab.has_flaw(name) for name in self.spec.flaws}
 
-    def learn_facts(self, exchanges: Sequence[Exchange]) -> Facts:
+    def learn_facts(self, exchanges: Iterable[Exchange]) -> Facts:
         """The seed facts that recorded traffic shows. Any that it does not show are absent, as is the key."""
         return lessons.learn(self.spec.capture, self.profile, exchanges)
 

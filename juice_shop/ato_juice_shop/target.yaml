@@ -107,6 +107,23 @@ flaws:
       json: {email: "role.${A.email}", password: "${A.password}", role: admin}
       expect: {response.json.data.role: admin}
 
+traffic:
+  - method: POST
+    path: /rest/user/login
+    json: {email: "${facts.A.email}", password: "${facts.A.password}"}
+    save: {token: response.json.authentication.token}
+  - {method: POST, path: /rest/user/login, json: {email: "${facts.A.email}", password: mistyped}}
+  - {path: /rest/products/search, params: {q: juice}}
+  - {path: /rest/products/search, params: {q: zzzzzz}}
+  - {path: "/rest/basket/${facts.A.basket}", bearer: "${token}"}
+  - {path: "/rest/basket/${facts.A.basket}"}
+  - {path: /api/Products/1}
+  - {path: /api/Cards, bearer: "${token}"}
+  - {path: /api/Addresss, bearer: "${token}"}
+  - {path: /rest/user/whoami, headers: &cookie {Cookie: "token=${token}"}}
+  - {path: "/rest/user/whoami?fields=email", headers: *cookie}
+  - {path: "/rest/user/whoami?fields=id,email,password", headers: *cookie}
+
 # In a capture, A and B are the first two users who log in under their own email.
 capture:
   - when: &login
