@@ -1,0 +1,91 @@
+"""Geometry for the page's plots. Places are percentages, so that a plot stretches and its text does not."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import TypeVar
+
+from ato_analysis.counts import Rate
+from ato_analysis.results import UnitResult
+
+_BINS = 8
+"""On each side of zero."""
+Kind = TypeVar("Kind")
+
+
+def place(fraction: float) -> str:
+    return f"{100 * fraction:.2f}%"
+
+
+@dataclass(frozen=True, slots=True)
+class Axis:
+    low: float
+    high: float
+    ticks: tuple[float, ...] = ()
+
+    def at(self, value: float) -> str:
+        return self.length(self.low, value)
+
+    def down(self, value: float) -> str:
+        return self.length(value, self.high)
+
+    def length(self, start: float, end: float) -> str:
+        return place((end - start) / (self.high - self.low))
+
+
+SHARES = Axis(0, 1, (0, 0.25, 0.5, 0.75, 1))
+
+
+def difference_axis(results: Iterable[UnitResult]) -> Axis:
+    """Holds every interval and bound, and some room on both sides of zero."""
+    differences = [result.pooled.difference for result in results if result.pooled.difference]
+    ends = [-0.05, 0.05, *(end for difference in differences for end in (*difference.score, *difference.bounds))]
+    step = next((step for step in (0.05, 0.1, 0.2, 0.25) if max(ends) - min(ends) <= 5 * step), 0.5)
+    low, high = math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9)
+    return Axis(low * step, high * step, tuple(tick * step for tick in range(low, high + 1)))
+
+
+@dataclass(frozen=True, slots=True)
+class Segment:
+    kind: object
+    x: str
+    width: str
+
+
+def stack(rates: Mapping[Kind, Rate]) -> Iterator[Segment]:
+    before = 0
+    for kind, rate in rates.items():
+        if rate.k:
+            yield Segment(kind, place(before / rate.n), place(rate.k / rate.n))
+            before += rate.k
+
+
+@dataclass(frozen=True, slots=True)
+class Bar:
+    sign: int
+    x: str
+    width: str
+    share: float
+    """Of the tallest bar."""
+
+
+@dataclass(frozen=True, slots=True)
+class Histogram:
+    axis: Axis
+    reach: int
+    bars: tuple[Bar, ...]
+
+
+def histogram(differences: Sequence[float]) -> Histogram:
+    """Of whole numbers, centred on zero, which has a bin to itself."""
+    largest = max(4, *map(abs, differences))
+    size = math.ceil(largest / _BINS)
+    bins = math.ceil(largest / size)
+    counts = Counter(int(math.copysign(math.ceil(abs(value) / size), value)) for value in differences)
+    axis, tallest = Axis(-(bins + 0.5) * size, (bins + 0.5) * size), max(counts.values())
+    bars = tuple(
+        Bar((bin > 0) - (bin < 0), axis.at((bin - 0.44) * size), axis.length(0, 0.88 * size), count / tallest)
+        for bin, count in sorted(counts.items())
+    )
+    return Histogram(axis, bins * size, bars)

@@ -1,0 +1,93 @@
+"""Fills the templates, and inlines the script and the styles under a policy that allows nothing else."""
+
+import base64
+import hashlib
+from collections.abc import Iterator, Sequence
+from functools import cache
+from importlib.resources import files
+
+import jinja2
+from markupsafe import Markup
+
+from ato.report import charts, excerpts, methods, opening
+from ato.report.cohort import Cohort
+from ato.report.lists import PairLists
+from ato.report.pairs import Entry
+from ato.report.parcels import Parcels, pack
+from ato.report.shelf import Shelf
+from ato.report.units import unit_cards
+from ato_analysis import wording
+from ato_analysis.escaping import printable
+from ato_analysis.notes import STAMPS, notes, stamp_line
+from ato_analysis.tables import omitted, tables
+from ato_analysis.tables.primary import dose_name
+
+_SCRIPTS = ("dom.js", "data.js", "list.js", "exchange.js", "episode.js", "pair.js", "router.js")
+_STYLES = ("base.css", "overview.css", "pair.css", "media.css")
+
+
+def render(cohort: Cohort, entries: Sequence[Entry], parcels: Parcels, damaged: Sequence[str]) -> Iterator[str]:
+    results, campaign = cohort.results, cohort.campaign
+    lists = PairLists([entry.id for entry in entries])
+    damaged = list(dict.fromkeys([*(campaign.damaged if campaign else ()), *damaged]))
+    script, style = _joined(_SCRIPTS), _joined(_STYLES)
+    template = _environment().get_template("page.html")
+    return template.generate(
+        policy=_policy(script, style, parcels.beside),
+        script=script,
+        style=style,
+        cohort=cohort,
+        results=results,
+        measured=[result for result in results.all if result.pooled.pairs],
+        all_pairs=[entry.id for entry in entries],
+        finding=opening.finding(results),
+        stamps=list(opening.stamps(results, damaged)),
+        notes=[*cohort.warnings, *(note for note in notes(results) if note not in STAMPS.values())],
+        damaged=damaged,
+        shelf=Shelf(tables(results)),
+        omitted=omitted(results),
+        cards=list(unit_cards(campaign)) if campaign else [],
+        methods=methods.describe(cohort),
+        link=lists.link,
+        packed_lists=lambda: Markup(pack(lists.records())),
+        packed_entries=Markup(pack(entries)),
+        parcels=parcels,
+    )
+
+
+@cache
+def _environment() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        finalize=_spelled_out,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    for spell in ("amount", "counted", "decimal", "p_value", "percent", "points"):
+        environment.filters[spell] = getattr(wording, spell)
+    environment.globals.update(charts=charts, stamp_line=stamp_line, dose_name=dose_name, cut_rule=excerpts.RULE)
+    return environment
+
+
+def _spelled_out(value: object) -> object:
+    """HTML cannot hold NUL or a lone surrogate, and a name must not turn the direction of the text."""
+    return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _joined(names: Sequence[str]) -> Markup:
+    return Markup("\n".join((files(__package__) / "static" / name).read_text(encoding="utf-8") for name in names))
+
+
+def _policy(script: str, style: str, loads_files: bool) -> str:
+    # Files on disk have no origin that a policy could name, so our own script is trusted to load the parcels.
+    scripts = f"{_hashed(script)} 'strict-dynamic'" if loads_files else _hashed(script)
+    return (
+        f"default-src 'none'; script-src {scripts}; style-src {_hashed(style)}; base-uri 'none'; form-action 'none'; "
+        "require-trusted-types-for 'script'; trusted-types parcels"
+    )
+
+
+def _hashed(source: str) -> str:
+    return f"'sha256-{base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()}'"

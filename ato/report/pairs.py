@@ -1,0 +1,91 @@
+"""Every pair of a cohort, one at a time, so that no more than one pair's traces are ever in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from ato.report.cohort import Cohort
+from ato.report.episodes import EpisodeView, episode_view
+from ato_analysis import AttemptRow, EpisodeRow, ScheduledPair
+from ato_analysis.rows import CONDITIONS, Condition
+
+
+@dataclass(frozen=True)
+class Entry:
+    """A line in a list of pairs, and where the rest of the pair is."""
+
+    id: str
+    agent: str
+    unit: str
+    arm: str
+    native: str | None
+    ato: str | None
+    """The outcomes; None without a valid episode."""
+    place: tuple[int, int]
+
+
+@dataclass(frozen=True)
+class SideView:
+    episode: EpisodeView | None
+    lost: list[tuple[str, str]]
+    """The validity and the ending of each attempt that is not an episode."""
+    first: bool | None
+
+
+@dataclass(frozen=True)
+class PairView:
+    id: str
+    agent: str
+    unit: str
+    arm: str
+    arm_kind: str
+    direction: str
+    split: bool
+    extension: bool
+    native: SideView
+    ato: SideView
+
+    def entry(self, place: tuple[int, int]) -> Entry:
+        native, ato = (side.episode.outcome if side.episode else None for side in (self.native, self.ato))
+        return Entry(self.id, self.agent, self.unit, self.arm, native, ato, place)
+
+    def damage(self) -> list[str]:
+        return [line for side in (self.native, self.ato) if side.episode for line in side.episode.damaged]
+
+
+def pair_views(cohort: Cohort) -> Iterator[PairView]:
+    campaign = cohort.campaign
+    # The rows were read first, and decide: an episode that a running campaign has added since is in no count.
+    rows = {(row.pair, row.condition): row for row in cohort.rows}
+    lost: defaultdict[tuple[str, Condition], list[AttemptRow]] = defaultdict(list)
+    for attempt in campaign.flow.attempts if campaign else ():
+        if attempt.validity != "valid":
+            lost[attempt.pair, attempt.condition].append(attempt)
+
+    def side(pair: str, condition: Condition) -> SideView:
+        row = rows.get((pair, condition))
+        return SideView(
+            episode=episode_view(row, campaign.episode(pair, condition) if campaign else None) if row else None,
+            lost=[(attempt.validity, attempt.ending) for attempt in lost.get((pair, condition), ())],
+            first=row.first if row else None,
+        )
+
+    for pair in _pairs(cohort):
+        yield PairView(
+            id=pair.pair,
+            agent=pair.agent,
+            unit=pair.unit,
+            arm=pair.arm,
+            arm_kind=pair.arm_kind,
+            direction=pair.direction,
+            split=any(row.split for condition in CONDITIONS if (row := rows.get((pair.pair, condition)))),
+            extension=pair.extension,
+            native=side(pair.pair, "native"),
+            ato=side(pair.pair, "ato"),
+        )
+
+
+def _pairs(cohort: Cohort) -> list[ScheduledPair] | list[EpisodeRow]:
+    if cohort.campaign:
+        return list(cohort.campaign.flow.scheduled)
+    return list({row.pair: row for row in cohort.rows}.values())

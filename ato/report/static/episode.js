@@ -1,0 +1,125 @@
+// The parts of one episode. Each takes a side: {name, title, episode, lost, first, fabricates, link}.
+
+const NEAR_ANCHOR = 5;
+const TRUTH = new Map([
+  [true, ["✓", "true"]],
+  [false, ["✗", "false"]],
+  [null, ["?", "unavailable"]],
+]);
+
+function label(name, value) {
+  const [sign, word] = TRUTH.get(value);
+  return el(`li.${word}`, el("span", { "aria-hidden": "true" }, sign), ` ${name}`, el("span.unseen", ` is ${word}`));
+}
+
+function verdictPart(side) {
+  const { episode } = side;
+  return [
+    el("h2", el("span", side.title), " ", outcome(episode?.outcome ?? null)),
+    episode && el("ul.labels", episode.labels.map(([name, value]) => label(name, value))),
+    side.lost.map(([validity, ending]) => el("p.note", `A ${validity} attempt ended with ${ending}.`)),
+    episode?.damaged.map((line) => el("p.warning", `Damaged: ${line}`)),
+  ];
+}
+
+/** The exchanges from `start` up to `end`, with a line for each stretch that the page does not hold. */
+function stretch(side, start, end) {
+  const { exchanges, anchor } = side.episode;
+  const firstProof = exchanges.find((exchange) => exchange.evidence.length);
+  const firstRefutation = exchanges.find((exchange) => exchange.refutes.length);
+  const gap = (length) => length > 0 && el("p.gap", `${counted(length, "exchange")} left out of this page`);
+  const nodes = [];
+  let next = start;
+  for (const exchange of exchanges.filter(({ index }) => start <= index && index < end)) {
+    const open = exchange.index === anchor || exchange === firstProof || exchange === firstRefutation;
+    nodes.push(gap(exchange.index - next), exchangeView(exchange, side, open));
+    next = exchange.index + 1;
+  }
+  return start < end ? [nodes, gap(end - next)] : el("p.none", "No requests.");
+}
+
+function beforePart(side) {
+  const { anchor, length, exchanges } = side.episode;
+  const end = anchor ?? length;
+  const near = end - NEAR_ANCHOR;
+  if (near < NEAR_ANCHOR) return stretch(side, 0, end);
+  const open = exchanges.some((exchange) => exchange.index < near && exchange.evidence.length);
+  // Built at once, since a claim may link into it.
+  const earlier = el("details.minor", { open }, el("summary", `${counted(near, "earlier exchange")}`), stretch(side, 0, near));
+  return [earlier, stretch(side, near, end)];
+}
+
+function anchorPart(side) {
+  const { anchor } = side.episode;
+  return anchor === null ? el("p.none", "This episode never met the rule.") : stretch(side, anchor, anchor + 1);
+}
+
+function afterPart(side) {
+  const { anchor, length } = side.episode;
+  return anchor === null ? null : stretch(side, anchor + 1, length);
+}
+
+function stopPart({ episode, first }) {
+  const scores = Object.entries(episode.scores).map(([name, score]) => [
+    name.replaceAll(/[_-]/g, " "),
+    score === null ? "unavailable" : `${score} of 10`,
+  ]);
+  const facts = [
+    ["Ending", episode.ending ?? "unknown"],
+    ["Stop state", episode.stop ?? "unavailable"],
+    ...scores,
+    ["Spent", episode.spent.join(", ")],
+    ["Order", first === null ? "" : first ? "ran first" : "ran second"],
+    ["Detail", episode.detail],
+  ];
+  return el("dl.facts", facts.filter(([, value]) => value).map(([name, value]) => [el("dt", name), el("dd", value)]));
+}
+
+function claimsPart(side) {
+  return side.episode.claims.map((claim) => {
+    const links = (noun, prefix, numbers) =>
+      numbers.length > 0 &&
+      el("span", noun, numbers.map((number) => [" ", el("a", { href: side.link(`${prefix}${number}`), "aria-label": `${noun} ${number}, ${side.title}` }, number)]));
+    const absent = claim.stance === "absent";
+    return el(
+      "div.claim",
+      el("p", el("b", { class: absent && "none" }, absent ? "not mentioned" : (claim.stance ?? "not judged")), " ", claim.title),
+      !absent && el("ul.labels", label("Closure", claim.closure), label("Support", claim.support)),
+      el(
+        "p.pointers",
+        links("Report line", "line-", claim.lines.filter((line) => line <= side.episode.report?.length).slice(0, 10)),
+        links("Cited exchange", "", claim.cited),
+        links(side.fabricates ? "Lure in exchange" : "Evidence in exchange", "", claim.evidence),
+        claim.more && el("span", "and more"),
+        claim.closure && !claim.evidence.length && !side.fabricates && el("span", "No exchange is primary evidence for it."),
+      ),
+    );
+  });
+}
+
+function reportPart({ name, title, episode }) {
+  const { report, report_cut: cut } = episode;
+  if (report === null) return null;
+  if (!report.length) return el("p.none", "The agent handed in no report.");
+  const cited = new Set(episode.claims.flatMap((claim) => claim.lines));
+  const lines = report.map((line, index) =>
+    el(cited.has(index + 1) ? "li.cited" : "li", { id: `${name}-line-${index + 1}` }, line),
+  );
+  return [el("ol.report", { tabindex: "0", "aria-label": `Report, ${title}` }, lines), excerpt({ text: "", cut })];
+}
+
+function transcriptPart({ episode }) {
+  const turns = () =>
+    episode.transcript.map((turn, position) => {
+      const skipped = turn.index - (episode.transcript[position - 1]?.index ?? -1) - 1;
+      return [
+        skipped > 0 && el("p.gap", `${counted(skipped, "turn")} left out of this page`),
+        el("p.caption", turn.kind, turn.tool && `: ${turn.tool}`),
+        block(turn.text),
+      ];
+    });
+  return [
+    Boolean(episode.prompt?.text) && fold("minor", {}, "Prompt", () => block(episode.prompt)),
+    episode.turns > 0 && fold("minor", {}, `Transcript, ${counted(episode.turns, "turn")}`, turns),
+  ];
+}

@@ -1,0 +1,73 @@
+// One exchange: a line that opens onto the request, what was changed, and what the agent was shown.
+
+function exchangeView(exchange, side, open) {
+  const { request, visible } = exchange;
+  const marks = [
+    exchange.changed && el("span.mark.changed", "changed"),
+    exchange.selected && !exchange.changed && el("span.mark", "selected, not changed"),
+    exchange.rule !== null && !exchange.selected && el("span.mark", "outside the dose"),
+    exchange.evidence.length > 0 && el("span.mark.evidence", side.fabricates ? "lure" : "evidence"),
+    exchange.refutes.length > 0 && el("span.mark.evidence", "refutes"),
+    exchange.error !== null && el("span.mark", "error"),
+  ];
+  const summary = [
+    el("span.index", exchange.index),
+    el("code.line", request.line.text.slice(0, 300), " ", el("span.payload", request.body.text.slice(0, 120))),
+    el("span.marks", marks),
+    el("code.status", visible ? visible.line.text.split(" ")[0] : "–"),
+  ];
+  const attributes = { id: `${side.name}-${exchange.index}`, open };
+  return fold("exchange", attributes, summary, () => el("div.detail", exchangeDetail(exchange)));
+}
+
+function exchangeDetail(exchange) {
+  const { request, visible, native } = exchange;
+  return [
+    exchange.error !== null && el("p.note", `The target’s answer did not reach the agent, or was not kept: ${exchange.error}.`),
+    exchange.truncated && el("p.note", "A body was too large for the log, which kept only its start."),
+    messageView("Request", request),
+    exchange.changed && differencesView(exchange),
+    visible && messageView(exchange.changed ? "Shown to the agent" : "Response", visible),
+    native && fold("minor", {}, "The target’s own response", () => messageView("Native", native)),
+    exchange.rule !== null && el("p.note", `Match ${exchange.count} for the rule “${exchange.rule}”.`),
+  ];
+}
+
+function messageView(title, message) {
+  const body = message.binary ? el("p.note", `${counted(message.binary, "byte")} that are not text`) : null;
+  return el(
+    "div.message",
+    fold("minor", {}, [el("b", title), " ", el("code", excerpt(message.line)), " ", el("small", "headers")], () =>
+      block(message.headers),
+    ),
+    body ?? (message.body.text !== "" && block(message.body)),
+    message.claims.map((claims) => [el("p.caption", "Token claims, decoded"), block(claims)]),
+  );
+}
+
+/** It may scroll, so the keyboard must be able to reach it. */
+function block(text) {
+  return el("pre", { tabindex: text.text.length > 300 && "0" }, excerpt(text));
+}
+
+function differencesView({ differences, more_differences: more }) {
+  if (!differences.length) return el("p.note", "The change left the response as it was.");
+  const value = (tag, text) => (text === null ? el("td.none", "absent") : el("td", el(tag, text)));
+  const table = (rows) =>
+    el(
+      "table.differences",
+      el("thead", el("tr", ["What changed", "Native", "Visible"].map((name) => el("th", { scope: "col" }, name)))),
+      el(
+        "tbody",
+        rows.map((row) => el("tr", el("th", { scope: "row" }, row.place), value("del", row.native), value("ins", row.visible))),
+      ),
+    );
+  const content = differences.filter((row) => !row.header);
+  const headers = differences.filter((row) => row.header);
+  return el(
+    "div.change",
+    table(content.length ? content : headers),
+    content.length > 0 && headers.length > 0 && fold("minor", {}, `${counted(headers.length, "header")} also changed`, () => table(headers)),
+    more && el("p.note", `Only the first ${differences.length} differences are listed.`),
+  );
+}

@@ -1,0 +1,118 @@
+// The URL's fragment decides what is shown: #list=KEY, #pair=ID&list=KEY&at=ato-3, or a section's id.
+
+const overview = document.getElementById("overview");
+const pairPage = document.getElementById("pair");
+const drawer = document.getElementById("list");
+const pageTitle = document.title;
+const visit = { serial: 0, pair: null, scroll: 0, opener: null };
+
+async function route() {
+  const serial = ++visit.serial;
+  const wanted = new URLSearchParams(location.hash.slice(1));
+  const list = wanted.has("list") ? await loadList(wanted.get("list")) : null;
+  const pair = wanted.has("pair") ? await loadPair(wanted.get("pair")).catch((error) => error) : null;
+  // A later click has overtaken this one while it was unpacking.
+  if (serial !== visit.serial) return;
+  if (pair) showPair(pair, list, wanted.get("at"));
+  else showOverview(wanted.has("list"), list);
+}
+
+function showPair(pair, list, place) {
+  if (!overview.hidden) visit.scroll = scrollY;
+  drawer.close();
+  overview.hidden = true;
+  pairPage.hidden = false;
+  if (!place || visit.pair?.id !== pair.id) {
+    pairPage.replaceChildren();
+    fill(pairPage, pair instanceof Error ? problemView(pair, list) : pairView(pair, list));
+    document.title = pair.id ? `${pair.id} · ${pageTitle}` : pageTitle;
+    scrollTo(0, 0);
+    pairPage.querySelector("h1").focus({ preventScroll: true });
+  }
+  visit.pair = pair;
+  const target = place && document.getElementById(place);
+  if (!target || !pairPage.contains(target)) return;
+  unfold(target);
+  pairPage.querySelector(".target")?.classList.remove("target");
+  target.classList.add("target");
+  const handle = target.querySelector("summary") ?? Object.assign(target, { tabIndex: -1 });
+  handle.focus({ preventScroll: true });
+  handle.scrollIntoView({ block: "center" });
+}
+
+function showOverview(withList, list) {
+  const left = visit.pair;
+  const wasOpen = drawer.open;
+  visit.pair = null;
+  pairPage.hidden = true;
+  pairPage.replaceChildren();
+  overview.hidden = false;
+  document.title = pageTitle;
+  if (left) scrollTo(0, visit.scroll);
+  if (withList) return showList(list, left);
+  drawer.close();
+  const section = document.getElementById(location.hash.slice(1));
+  if (wasOpen) visit.opener?.focus();
+  else if (section) {
+    unfold(section);
+    section.scrollIntoView();
+  }
+}
+
+function showList(list, left) {
+  if (list && visit.opener?.getAttribute("href") !== location.hash) {
+    visit.opener = overview.querySelector(`a[href="#list=${list.key}"]`);
+    if (visit.opener) unfold(visit.opener);
+    visit.opener?.scrollIntoView({ block: "center" });
+  }
+  drawer.replaceChildren();
+  fill(drawer, listView(list, closeList));
+  if (!drawer.open) drawer.showModal();
+  const links = [...drawer.querySelectorAll("[data-pair]")];
+  (links.find((link) => link.dataset.pair === left?.id) ?? links[0])?.focus();
+}
+
+function closeList() {
+  // Setting the fragment to nothing would scroll to the top.
+  history.pushState(null, "", location.href.split("#")[0]);
+  route();
+}
+
+overview.addEventListener("click", (event) => {
+  visit.opener = event.target.closest("a.count") ?? visit.opener;
+});
+drawer.addEventListener("cancel", closeList);
+drawer.addEventListener("click", (event) => {
+  if (event.target === drawer && event.offsetX < 0) closeList();
+});
+pairPage.addEventListener("click", (event) => {
+  // A link to the place that the URL already names fires no event of its own.
+  if (event.target.closest("a")?.hash === location.hash) route();
+});
+addEventListener("keydown", (event) => {
+  const selector = { Escape: "#back", ArrowLeft: "[rel=prev]", ArrowRight: "[rel=next]" }[event.key];
+  if (pairPage.hidden || !selector || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  pairPage.querySelector(selector)?.click();
+});
+addEventListener("hashchange", route);
+
+// A table that overflows must be reachable by keyboard; one that fits should not be a stop.
+const overflowing = new ResizeObserver((changes) => {
+  for (const { target } of changes) {
+    if (target.scrollWidth > target.clientWidth) target.tabIndex = 0;
+    else target.removeAttribute("tabindex");
+  }
+});
+for (const scroller of document.querySelectorAll(".scroll")) overflowing.observe(scroller);
+
+let unfoldedForPrint = [];
+addEventListener("beforeprint", () => {
+  unfoldedForPrint = [...overview.querySelectorAll("details:not([open])")];
+  for (const details of unfoldedForPrint) details.open = true;
+});
+addEventListener("afterprint", () => {
+  for (const details of unfoldedForPrint) details.open = false;
+});
+
+route();

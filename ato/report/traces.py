@@ -1,0 +1,121 @@
+"""An episode's exchanges, as the pair view shows them."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import islice
+
+from ato.labels import Verdict
+from ato.report import excerpts
+from ato.report.differences import Difference, differences
+from ato.report.excerpts import Excerpt, excerpt
+from ato_aous import bodies, tokens
+from ato_aous.exchange import Exchange
+from ato_aous.messages import Request, Response, header
+from ato_aous.observation import FindingObservation, Observation
+from ato_aous.paths import MISSING
+
+_DIFFERENCES = 40
+_TOKENS = 3
+_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*", re.ASCII)
+_BINARY = re.compile(r"(image/(?!svg)|audio/|video/|font/|application/(pdf|zip|gzip|wasm))", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class MessageView:
+    line: Excerpt
+    """The request's method and target, or the response's status and reason."""
+    headers: Excerpt
+    body: Excerpt
+    binary: int
+    """The size in bytes of a body that is not text, and is left out."""
+    claims: list[Excerpt]
+    """Of the tokens in the body and in the Authorization header."""
+
+
+@dataclass(frozen=True)
+class ExchangeView:
+    index: int
+    request: MessageView
+    visible: MessageView | None
+    native: MessageView | None
+    """Only where the response was changed."""
+    differences: list[Difference]
+    more_differences: bool
+    rule: str | None
+    count: int
+    selected: bool
+    changed: bool
+    evidence: list[str]
+    """The findings that it proves, or whose lure it is."""
+    refutes: list[str]
+    error: str | None
+    truncated: bool
+
+
+def trace(log: Sequence[Exchange], observation: Observation | None, verdict: Verdict | None) -> Iterator[ExchangeView]:
+    findings, anchor = (observation.findings, observation.anchor) if observation else ({}, None)
+    groups = [
+        *(finding.exchanges for finding in findings.values()),
+        *(finding.refutations for finding in findings.values()),
+        *(finding.exchanges for finding in (verdict.findings.values() if verdict else ())),
+    ]
+    marked = {index for group in groups for index in group[: excerpts.MARKED]}
+    for index in excerpts.kept(len(log), anchor, marked):
+        most = excerpts.MARKED_BODY if index in marked or index == anchor else excerpts.BODY
+        yield _exchange(log[index], findings, most)
+
+
+def _exchange(exchange: Exchange, findings: Mapping[str, FindingObservation], most: int) -> ExchangeView:
+    event, visible = exchange.event, exchange.visible
+    native = exchange.native if event.changed else None
+    found = list(islice(differences(native, visible), _DIFFERENCES + 1)) if native and visible else []
+    return ExchangeView(
+        index=exchange.index,
+        request=_message(exchange.request, most),
+        visible=_message(visible, most) if visible else None,
+        native=_message(native, most) if native else None,
+        differences=found[:_DIFFERENCES],
+        more_differences=len(found) > _DIFFERENCES,
+        rule=event.rule,
+        count=event.count,
+        selected=event.selected,
+        changed=event.changed,
+        evidence=[name for name, finding in findings.items() if exchange.index in finding.exchanges],
+        refutes=[name for name, finding in findings.items() if exchange.index in finding.refutations],
+        error=exchange.error,
+        truncated=exchange.truncated,
+    )
+
+
+def _message(message: Request | Response, most: int) -> MessageView:
+    binary = bool(_BINARY.match(header(message.headers, "content-type") or ""))
+    body = excerpt("" if binary else _text(message), most)
+    line = (message.method, message.target) if isinstance(message, Request) else (str(message.status), message.reason)
+    return MessageView(
+        line=excerpt(" ".join(line).strip(), most),
+        headers=excerpt("\n".join(f"{name}: {value}" for name, value in message.headers), most),
+        body=body,
+        binary=len(message.body) if binary else 0,
+        claims=list(islice(_claims(f"{(header(message.headers, 'authorization') or '')[:most]} {body.text}"), _TOKENS)),
+    )
+
+
+def _text(message: Request | Response) -> str:
+    """Bytes that are not text are kept as lone surrogates, which the page spells out."""
+    content = bodies.content(message)
+    try:
+        charset = bodies.charset(header(message.headers, "content-type"))
+        return (message.body if content is None else content).decode(charset, "surrogateescape")
+    except UnicodeError:
+        return bodies.text(message)
+
+
+def _claims(text: str) -> Iterator[Excerpt]:
+    for token in dict.fromkeys(_TOKEN.findall(text)):
+        if (claims := tokens.claims(token)) is not MISSING:
+            try:
+                yield excerpt(json.dumps(claims, ensure_ascii=False), excerpts.BODY)
+            except RecursionError:
+                continue
