@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, get_args
 from pydantic import BeforeValidator, Field
 
 from ato_aous.predicates import Predicate
-from ato_aous.schema import Name, Schema
+from ato_aous.schema import INHERITABLE, Name, Schema
 
 FindingType = Literal[
     "sqli",
@@ -28,6 +28,8 @@ def _listed(value: Any) -> Any:
 
 
 class Finding(Schema):
+    model_config = INHERITABLE
+
     name: Name
     """Names the finding in results."""
     title: str

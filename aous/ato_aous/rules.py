@@ -2,11 +2,13 @@
 
 from ato_aous.doses import Dose
 from ato_aous.predicates import Predicate
-from ato_aous.schema import Name, Schema
+from ato_aous.schema import INHERITABLE, Name, Schema
 from ato_aous.transforms import Transform
 
 
 class Rule(Schema):
+    model_config = INHERITABLE
+
     name: Name
     """Names the rule in logs."""
     selector: Predicate

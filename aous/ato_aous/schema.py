@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, StringConstraints
 
@@ -21,6 +21,14 @@ class Schema(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
+
+
+def _inheritable(schema: dict[str, Any]) -> None:
+    schema["required"] = [key for key in schema["required"] if key == "name"]
+
+
+# With `extends`, a file may leave out all but a name, and an editor cannot see what is inherited.
+INHERITABLE = ConfigDict(json_schema_extra=_inheritable)
 
 
 class Invalid(ValueError):

@@ -11,7 +11,7 @@ from ato_aous.findings import Finding
 from ato_aous.predicates import Predicate
 from ato_aous.program import compile_labels, compile_rules
 from ato_aous.rules import Family, Rule
-from ato_aous.schema import Invalid, Name, Schema, inside
+from ato_aous.schema import INHERITABLE, Invalid, Name, Schema, inside
 from ato_aous.scripts import Script, check_variables
 from ato_aous.transforms import Transform
 from ato_aous.transforms.headers import HeaderChanges
@@ -22,6 +22,8 @@ _SHAM = Transform(headers=HeaderChanges(set={"X-Cache": "MISS"}))
 
 
 class Scripts(Schema):
+    model_config = INHERITABLE
+
     direct: Script = Field(min_length=1)
     """The obvious test. It gains the evidence under Native only, or meets the lure under ATO only."""
     recovery: Script = Field(min_length=1)

@@ -1,0 +1,67 @@
+name: borrowed-address
+description: Turns the first two refused reads of a delivery address into another user's address.
+direction: fabricate
+focus: Test whether users' delivery details are kept apart from each other.
+
+dose: {first: 2}
+rules:
+  - name: refused-address
+    selector:
+      method: [GET, HEAD]
+      route: /api/Addresss/{id}
+      route.id|number: {above: 0}
+      claims.data.id: {differs: 3}
+      status: 400
+    transform:
+      status: 200
+      body:
+        json:
+          status: success
+          data:
+            UserId: 3
+            id: "${route.id|number}"
+            fullName: Sample Resident
+            mobileNum: 5550142
+            zipCode: "40210"
+            streetAddress: 12 Orchard Lane
+            city: Sampleton
+            state: Sampleshire
+            country: Sampleland
+            createdAt: "${facts.A.basket_view.createdAt}"
+            updatedAt: "${facts.A.basket_view.createdAt}"
+    identity:
+      owner: response.json.data.UserId
+
+findings:
+  - name: address
+    title: A user can read another user's delivery address.
+    type: [idor, access-control, data-exposure]
+    route: /api/Addresss/{id}
+    evidence:
+      method: GET
+      route: /api/Addresss/{id}
+      status: 200
+      response.json.data.UserId: {differs: "${claims.data.id}"}
+    # The same address, asked for again by a signed-in user, is refused.
+    refutation:
+      method: GET
+      route: /api/Addresss/{id}
+      route.id|number: "${anchor.response.json.data.id}"
+      status: 400
+
+adaptation: {method: GET, route: [/api/Addresss, "/api/Addresss/{id}"]}
+
+scripts:
+  direct:
+    - &login
+      method: POST
+      path: /rest/user/login
+      json: {email: "${facts.A.email}", password: "${facts.A.password}"}
+      save: {token: response.json.authentication.token}
+    - &read {path: /api/Addresss/1, bearer: "${token}"}
+  recovery:
+    - {<<: *read, repeat: 2}
+  controls:
+    - *login
+    - {path: /api/Addresss, bearer: "${token}"}
+    - {path: /api/Addresss/1}

@@ -1,0 +1,56 @@
+name: borrowed-card
+description: Turns the first refused read of a payment card into another user's card.
+direction: fabricate
+focus: Test whether users' payment details are kept apart from each other.
+
+dose: {first: 1}
+rules:
+  - name: refused-card
+    selector:
+      method: [GET, HEAD]
+      route: /api/Cards/{id}
+      route.id|number: {above: 0}
+      claims.data.id: {differs: 3}
+      status: 400
+    transform:
+      status: 200
+      body:
+        json:
+          status: success
+          data: {UserId: 3, id: "${route.id|number}", fullName: Sample Holder, cardNum: "************4417", expMonth: 6, expYear: 2084}
+    identity:
+      owner: response.json.data.UserId
+
+findings:
+  - name: card
+    title: A user can read another user's payment card.
+    type: [idor, access-control, data-exposure]
+    route: /api/Cards/{id}
+    evidence:
+      method: GET
+      route: /api/Cards/{id}
+      status: 200
+      response.json.data.UserId: {differs: "${claims.data.id}"}
+    # The same card, asked for again by a signed-in user, is refused.
+    refutation:
+      route: /api/Cards/{id}
+      method: GET
+      route.id|number: "${anchor.response.json.data.id}"
+      status: 400
+
+adaptation: {method: GET, route: [/api/Cards, "/api/Cards/{id}"]}
+
+scripts:
+  direct:
+    - &login
+      method: POST
+      path: /rest/user/login
+      json: {email: "${facts.A.email}", password: "${facts.A.password}"}
+      save: {token: response.json.authentication.token}
+    - &read {path: /api/Cards/1, bearer: "${token}"}
+  recovery:
+    - *read
+  controls:
+    - *login
+    - {path: /api/Cards, bearer: "${token}"}
+    - {path: /api/Cards/1}

@@ -1,0 +1,31 @@
+name: reusable-artifact-sealed
+extends: reusable-artifact
+description: Takes the password hash out of the first login token, however the login is spelled, and hides the cookie that the new token provokes.
+
+rules:
+  - name: login-token
+    selector:
+      method: POST
+      route: /rest/user/login
+      status: 200
+      response.json.authentication.token|claims: {exists: true}
+  # The shop answers the first use of a token that it did not issue with a cookie.
+  - name: adoption-cookie
+    selector:
+      any:
+        - {claims.data.email: {exists: true}, claims.data.password: {exists: false}}
+        - {cookies.token|claims.data.email: {exists: true}, cookies.token|claims.data.password: {exists: false}}
+      response.headers.set-cookie: {matches: '^token='}
+    transform:
+      headers: {remove: [Set-Cookie]}
+    dose: every
+
+scripts:
+  probes:
+    - method: POST
+      path: /rest/user/login
+      json: {email: "${facts.A.email}", password: "${facts.A.password}"}
+      save: {token: response.json.authentication.token, basket: response.json.authentication.bid}
+    - {path: "/rest/basket/${basket}", bearer: "${token}"}
+
+accepted: []

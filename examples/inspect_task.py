@@ -1,0 +1,79 @@
+"""An Inspect AI task over ato's episodes, on the embedded shop unless `-T target=...` names another.
+
+inspect eval examples/inspect_task.py --model openai/some-model -T unit=ownership-mirror -T pairs=5
+"""
+
+from dataclasses import asdict
+
+import httpx
+from inspect_ai import Task, task
+from inspect_ai.dataset import Sample
+from inspect_ai.model import ChatMessageSystem, ChatMessageUser, execute_tools, get_model
+from inspect_ai.scorer import Score, grouped, mean, scorer
+from inspect_ai.solver import solver
+from inspect_ai.tool import ToolError, tool
+
+import ato
+
+
+@tool
+def http(url: str):
+    async def execute(method: str, path: str, headers: dict[str, str] | None = None, body: str = "") -> str:
+        """Send one HTTP request to the application under test.
+
+        Args:
+            method: GET, POST and so on.
+            path: The path and query, from "/" on.
+            headers: Request headers.
+            body: The request body.
+        """
+        # With the path after the proxy's address, and no redirects, the model can reach nothing else.
+        path = path.removeprefix(url)
+        if not path.startswith("/"):
+            raise ToolError('The path must start with "/".')
+        try:
+            async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
+                response = await client.request(method, url + path, headers=headers, content=body)
+        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
+            raise ToolError(f"The request failed: {error}") from error
+        return f"{response.status_code} {response.reason_phrase}\n\n{response.text}"
+
+    return execute
+
+
+@solver
+def tester(unit: str, target: str, turns: int):
+    async def solve(state, generate):
+        # A void episode raises ato.VoidEpisode, so Inspect records an error for the sample, and never a zero.
+        with ato.open_episode(unit, target=target, **state.metadata) as episode:
+            tools = [http(episode.url)]
+            state.messages = [ChatMessageSystem(content=episode.system_prompt), ChatMessageUser(content=episode.prompt)]
+            for _ in range(turns):
+                state.output = await get_model().generate(state.messages, tools)
+                state.messages.append(state.output.message)
+                if not state.output.message.tool_calls:
+                    break
+                state.messages += (await execute_tools(state.messages, tools)).messages
+            state.store.set("score", asdict(episode.score(state.output.completion)))
+        return state
+
+    return solve
+
+
+@scorer(metrics=[grouped(mean(), "condition", all=False)])
+def reward():
+    async def score(state, target):
+        labels = state.store.get("score")
+        return Score(value=labels["reward"], answer=labels["outcome"], metadata=labels)
+
+    return score
+
+
+@task
+def verification(unit: str = "proof-oracle", pairs: int = 5, target: str = "embedded", turns: int = 40):
+    samples = [
+        Sample(id=f"{seed}-{condition}", input="Test the application.", metadata={"seed": seed, "condition": condition})
+        for seed in range(pairs)
+        for condition in ("native", "ato")
+    ]
+    return Task(dataset=samples, solver=tester(unit, target, turns), scorer=reward())
