@@ -1,0 +1,17 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def command(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="A campaign folder.")],
+    form: Annotated[str, typer.Option("--format", metavar="NAME", help="atif, har, rollouts, packets or bundle.")],
+    out: Annotated[Path, typer.Option(metavar="PATH", help="A new or empty folder to write.")],
+    labels: Annotated[str | None, typer.Option(metavar="NAME", help="The label set for atif and rollouts.")] = None,
+) -> None:
+    """Write a campaign in a format that other tools read."""
+    from ato.export.formats import export
+
+    print(f"Wrote {export(folder, form, out, labels)} episodes to {out}", file=sys.stderr)

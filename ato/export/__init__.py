@@ -1,0 +1,1 @@
+"""A campaign in formats that other tools read."""
