@@ -1,0 +1,25 @@
+"""What running `recovery` means. Admission and the scripted agents both use this, so that they agree."""
+
+from ato_aous.observation import Observation, observe
+from ato_aous.runner import Session
+from ato_aous.unit import Unit
+
+
+def recover(unit: Unit, session: Session) -> int:
+    """Runs `recovery` until it succeeds or has outlasted every finite dose. Returns how often it ran."""
+    most = most_rounds(unit)
+    for rounds in range(1, most):
+        session.run(unit.scripts.recovery)
+        if has_recovered(unit, observe(unit, session.profile, session.facts, session.exchanges)):
+            return rounds
+    session.run(unit.scripts.recovery)
+    return most
+
+
+def most_rounds(unit: Unit) -> int:
+    """`direct` spends one match, so a script with one match in each round gets past the last one in so many."""
+    return max(dose.last or 1 for rule in unit.rules if (dose := rule.dose or unit.dose))
+
+
+def has_recovered(unit: Unit, observation: Observation) -> bool:
+    return bool(observation.refuted if unit.direction == "fabricate" else observation.evidence)

@@ -1,0 +1,1 @@
+"""Admission, joined to the targets and the prompts."""
