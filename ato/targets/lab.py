@@ -115,6 +115,8 @@ class Lab:
                         return url
                 except (OSError, HTTPException):
                     continue
+            if running := self._spec.start.url:
+                raise self._fault(f"nothing answers at {running}{ready.path}; start the app first")
             if (health := self._instance.health(_POLL_SECONDS)) is not Health.ALIVE:
                 raise self._fault(f"it ended before it was ready ({health})")
             if time.monotonic() > deadline:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import re
 from pathlib import Path
 
 from ato.targets.spec import TargetFile
@@ -38,6 +39,8 @@ def _on_disk(target: str, base: Path) -> Target:
     if not path.exists() and "#" in path.name:
         name, _, way = path.name.rpartition("#")
         path = path.with_name(name)
+    if not path.exists() and re.fullmatch(r"(localhost|127\.0\.0\.1):\d+/?", target):
+        raise InputError(f'target "{target}": for a running app, write http://{target}')
     if not target.strip() or not path.exists():
         near = suggest(target, _SHIPPED)
         choices = "; use embedded, docker, the folder of a Juice Shop release, or a target file"

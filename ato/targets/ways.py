@@ -8,6 +8,7 @@ import re2
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from ato.targets.instance import TargetFault
+from ato_aous import patterns
 from ato_aous.schema import Schema
 
 _PEM = r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----"
@@ -122,12 +123,7 @@ class SigningKey(Schema):
     @field_validator("pattern")
     @classmethod
     def _compiles(cls, pattern: str) -> str:
-        options = re2.Options()
-        options.log_errors = False
-        try:
-            re2.compile(pattern, options)
-        except re2.error as error:
-            raise ValueError(f"not a valid pattern: {error}") from None
+        patterns.searcher(pattern)
         return pattern
 
     def find(self, content: bytes) -> str:

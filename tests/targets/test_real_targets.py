@@ -1,0 +1,43 @@
+"""The real Juice Shop, wherever it can run."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import psutil
+import pytest
+
+from ato.targets import Health, TargetFault, engine, resolve
+from support.labs import eventually
+from support.shops import Client
+
+
+def assert_sound(target):
+    target.prepare()
+    assert all(target.check_flaws().values())
+    with target.start(1) as first, target.start(1) as second, Client(first, target.profile) as client:
+        assert first.fingerprint == second.fingerprint
+        assert first.facts.signing_key.startswith("-----BEGIN RSA PRIVATE KEY-----\n")
+        assert first.health(probe=True) is Health.ALIVE
+        client.get(f"/rest/basket/{client.B['basket']}", client.login(client.A))
+        assert eventually(lambda: first.snapshot().differences(second.snapshot())) == ["solved_challenges"]
+        if first.pid:
+            sockets = psutil.Process(first.pid).net_connections("inet")
+            assert {address.ip for each in sockets for address in (each.laddr, each.raddr) if address} == {"127.0.0.1"}
+
+
+def test_the_real_shop_runs_from_its_folder_and_leaves_it_unchanged(real_shop, tmp_path):
+    (before := tmp_path / "before").touch()
+    assert_sound(resolve(str(real_shop), Path.cwd()))
+    assert subprocess.check_output(["find", real_shop, "-newer", before]) == b""
+
+
+def test_the_real_shop_runs_in_a_real_engine():
+    sockets = (Path("/var/run/docker.sock"), Path.home() / ".docker/run/docker.sock")
+    if not (os.environ.get("DOCKER_HOST") or any(path.exists() for path in sockets)):
+        pytest.skip("no Docker engine here: DOCKER_HOST is not set, and its usual socket is absent")
+    try:
+        engine.connect(timeout=10).close()
+    except TargetFault as error:
+        pytest.skip(str(error))
+    assert_sound(resolve("docker", Path.cwd()))
