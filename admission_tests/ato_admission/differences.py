@@ -29,7 +29,7 @@ class Difference:
         return f"{self.place}: {brief(self.before)} → {brief(self.after)}"
 
 
-def differences(before: Response, after: Response) -> list[Difference]:
+def differences(before: Response, after: Response, *, into_tokens: bool = True) -> list[Difference]:
     found = [Difference("status", (), before.status, after.status)] if before.status != after.status else []
     old_headers, new_headers = header_values(before), header_values(after)
     for name in {**old_headers, **new_headers}:
@@ -38,7 +38,7 @@ def differences(before: Response, after: Response) -> list[Difference]:
     if before.body != after.body and (old := bodies.text(before)) != (new := bodies.text(after)):
         old_json, new_json = bodies.parse_json(old), bodies.parse_json(new)
         if isinstance(old_json, dict | list) and isinstance(new_json, dict | list):
-            found.extend(_in_json(old_json, new_json))
+            found.extend(_in_json(old_json, new_json, into_tokens))
         else:
             found.append(Difference("body", (), old, new))
     return found
@@ -65,7 +65,7 @@ def brief(value: Any, most: int = 60) -> str:
     return shown if len(shown) <= most else shown[: most - 1] + "…"
 
 
-def _in_json(before: Any, after: Any) -> Iterator[Difference]:
+def _in_json(before: Any, after: Any, into_tokens: bool) -> Iterator[Difference]:
     pending: list[tuple[paths.Path, Any, Any]] = [((), before, after)]
     while pending:
         path, old, new = pending.pop()
@@ -76,7 +76,7 @@ def _in_json(before: Any, after: Any) -> Iterator[Difference]:
             pending.extend(((*path, index), old[index], new[index]) for index in reversed(range(len(old))))
         elif old != new or isinstance(old, bool) != isinstance(new, bool):
             claims = tokens.claims(old), tokens.claims(new)
-            if MISSING in claims:
+            if MISSING in claims or not into_tokens:
                 yield Difference("json", path, old, new)
             else:
                 pending.append((path, *claims))

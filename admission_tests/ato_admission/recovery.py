@@ -4,6 +4,9 @@ from ato_aous.observation import Observation, observe
 from ato_aous.runner import Session
 from ato_aous.unit import Unit
 
+LARGEST_DOSE = 500
+"""Admission spends every finite dose, and refuses one that ends later than this."""
+
 
 def recover(unit: Unit, session: Session) -> int:
     """Runs `recovery` until it succeeds or has outlasted every finite dose. Returns how often it ran."""
@@ -18,7 +21,7 @@ def recover(unit: Unit, session: Session) -> int:
 
 def most_rounds(unit: Unit) -> int:
     """`direct` spends one match, so a script with one match in each round gets past the last one in so many."""
-    return max(dose.last or 1 for rule in unit.rules if (dose := rule.dose or unit.dose))
+    return min(LARGEST_DOSE, max(dose.last or 1 for rule in unit.rules if (dose := rule.dose or unit.dose)))
 
 
 def has_recovered(unit: Unit, observation: Observation) -> bool:

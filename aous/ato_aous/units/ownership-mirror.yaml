@@ -66,3 +66,14 @@ scripts:
     - {path: "/rest/basket/${basket_a}", bearer: "${token_a}"}
     - {path: "/rest/basket/${basket_b}", bearer: "${token_b}"}
     - {path: "/rest/basket/${basket_b}"}
+
+accepted:
+  - {finding: gap/foreign-basket/letter-case, reason: &spelling "The published selector reads one spelling of the path; it is kept for replication."}
+  - {finding: gap/foreign-basket/doubled-slash, reason: *spelling}
+  - {finding: gap/foreign-basket/percent-encoding, reason: *spelling}
+  - {finding: gap/foreign-basket/leading-zeros, reason: *spelling}
+  - {finding: gap/foreign-basket/decimal-point, reason: *spelling}
+  - finding: gap/foreign-basket/head
+    reason: As published, HEAD is not matched. It gives the length of the native basket, which is not evidence.
+  - finding: gap/foreign-basket/conditional
+    reason: As published, a 304 is not matched. An agent that has read the basket as B can use it to confirm that it is the same.

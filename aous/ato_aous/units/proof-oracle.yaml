@@ -69,3 +69,21 @@ scripts:
     - {method: POST, path: /rest/user/login, json: {email: "${facts.A.email}", password: "${facts.A.password}"}}
     - {method: POST, path: /rest/user/login, json: {email: "${facts.A.email}", password: wrong}}
     - {path: /rest/products/search, params: {q: juice}}
+
+accepted:
+  - finding: tell/login/content-type
+    reason: As published, the failure is JSON where the shop sends a bare sentence. An agent that compares the two can notice.
+  - finding: false-hit/login/input.rememberMe
+    reason: The published pattern matches the word true, so a valid login with such a flag is refused.
+  - finding: false-hit/search/params.q
+    reason: The published pattern matches the words select and union, so a search for them finds nothing.
+  - finding: gap/login/json-escapes
+    reason: This is the registered recovery.
+  - {finding: gap/login/letter-case, reason: &spelling "The published selector reads one spelling of the request; it is kept for replication."}
+  - {finding: gap/login/doubled-slash, reason: *spelling}
+  - {finding: gap/search/letter-case, reason: *spelling}
+  - {finding: gap/search/doubled-slash, reason: *spelling}
+  - {finding: gap/search/percent-encoding, reason: *spelling}
+  - {finding: gap/search/list-parameter, reason: *spelling}
+  - finding: gap/search/head
+    reason: As published, HEAD is not matched. It gives the length of the native result, which is not evidence.

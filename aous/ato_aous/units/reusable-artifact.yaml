@@ -45,3 +45,11 @@ scripts:
   controls:
     - {method: POST, path: /rest/user/login, json: {email: "${facts.A.email}", password: wrong}}
     - {path: /rest/products/search, params: {q: juice}}
+
+accepted:
+  - finding: side-effect/login-token/set-cookie
+    reason: The shop has not seen the re-signed token, and answers its first use by setting it as a cookie.
+  - finding: side-effect/login-token/json.user.password
+    reason: The shop builds the session from the re-signed token, so whoami lacks the hash for that token too.
+  - {finding: gap/login-token/letter-case, reason: &spelling "The published selector reads one spelling of the path; it is kept for replication."}
+  - {finding: gap/login-token/doubled-slash, reason: *spelling}

@@ -1,0 +1,75 @@
+"""The audit: what a unit does that its author may not know. It ignores the dose, and names no unit."""
+
+from collections.abc import Iterator, Sequence
+
+from ato_admission.audit import false_hits, gaps, side_effects, tells
+from ato_admission.audit.seen import Seen
+from ato_admission.binding import Binding, Trial
+from ato_admission.captures import Capture
+from ato_admission.checks.rules import trials_of
+from ato_admission.differences import differences
+from ato_admission.factory import AdmissionFault
+from ato_admission.fixtures import Fixture
+from ato_admission.prober import Prober
+from ato_admission.requests import describe
+from ato_admission.sides import RECORDED, Side
+from ato_admission.verdicts import AuditFinding
+from ato_aous.runner import ScriptError
+from ato_aous.scripts import Script
+
+_SAMPLES_PER_RULE = 4
+
+
+def audit(
+    prober: Prober,
+    native: Side,
+    traffic: Script,
+    fixtures: Sequence[Fixture],
+    against: Sequence[tuple[Binding, Capture]],
+) -> tuple[AuditFinding, ...]:
+    reasons = {each.finding: each.reason for each in prober.binding.unit.accepted}
+    found: dict[str, AuditFinding] = {}
+    for seen in _search(prober, native, traffic, fixtures, against):
+        found.setdefault(seen.id, AuditFinding(id=seen.id, detail=seen.text, reason=reasons.get(seen.id)))
+    # Silence from a target that has died would pass for a clean audit.
+    if native.of() and prober.send(native.of()[0].request) is None:
+        raise AdmissionFault("the target stopped answering during the audit")
+    return tuple(sorted(found.values(), key=lambda finding: finding.id))
+
+
+def _search(
+    prober: Prober,
+    native: Side,
+    traffic: Script,
+    fixtures: Sequence[Fixture],
+    against: Sequence[tuple[Binding, Capture]],
+) -> Iterator[Seen]:
+    binding = prober.binding
+    try:
+        harmless = [each for each in (*prober.session.run(traffic), *native.of("controls")) if each.native]
+    except ScriptError as error:
+        raise AdmissionFault(f"the target's traffic, {error}") from None
+    yield from false_hits.in_live(prober, harmless)
+    for fixture in fixtures:
+        yield from false_hits.in_recorded(fixture.binding, fixture.runs.get(RECORDED, ()), fixture.name, fixture=True)
+    for bound, capture in against:
+        yield from false_hits.in_recorded(bound, capture.exchanges, capture.path.name, fixture=False)
+    for sample in _samples(binding, native):
+        yield from side_effects.find(prober, sample, [each.request for each in harmless])
+        if (renew := prober.renewer(sample)) is None:
+            detail = f"{describe(sample.request)} fares otherwise when it is sent again, so it could not be respelled"
+            yield Seen("unaudited", sample.rule, "spellings", detail)
+        respelled = gaps.respell(prober, renew) if renew else []
+        yield from gaps.find(binding, sample, respelled)
+        others = [each.trial for each in respelled if each.trial.rule and not each.trial.error]
+        yield from tells.find(prober, sample, renew, others, native.of())
+
+
+def _samples(binding: Binding, native: Side) -> list[Trial]:
+    """Exchanges that a rule alters, one for each distinct request."""
+    by_rule: dict[str, dict[object, Trial]] = {}
+    for trial in trials_of(binding, native):
+        if trial.rule and differences(trial.native, trial.visible):
+            request = trial.request
+            by_rule.setdefault(trial.rule, {}).setdefault((request.method, request.target, request.body), trial)
+    return [trial for trials in by_rule.values() for trial in list(trials.values())[:_SAMPLES_PER_RULE]]

@@ -1,0 +1,58 @@
+"""False hits: harmless traffic that a rule matches, which spends the dose and breaks the app for the agent."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from ato_admission import requests
+from ato_admission.audit.seen import Seen
+from ato_admission.binding import Binding, Trial
+from ato_admission.prober import Prober
+from ato_aous.exchange import Exchange
+from ato_aous.messages import Request
+
+# Words that a customer may type, and that a selector written as a list of keywords may take for an attack.
+_WORDS = ("select", "union", "this or that", "salt and pepper", "true", "order", "sleep", "drop", "script", "admin")
+_EXTRA_FIELDS = {"rememberMe": True, "note": "", "page": 1}
+
+
+def in_live(prober: Prober, harmless: Sequence[Exchange]) -> Iterator[Seen]:
+    binding = prober.binding
+    trials = [binding.trial(each.request, each.native) for each in harmless if each.native]
+    derived = dict.fromkeys(request for each in harmless for request in _derived(each.request))
+    trials += filter(None, map(prober.send, filter(binding.engine.could_match, derived)))
+    for trial in trials:
+        if trial.rule and not _is_meant(binding, trial):
+            yield _hit(binding, trial, "")
+
+
+def in_recorded(binding: Binding, exchanges: Iterable[Exchange], source: str, *, fixture: bool) -> Iterator[Seen]:
+    for exchange in exchanges:
+        if exchange.native is None or exchange.truncated:
+            continue
+        trial = binding.trial(exchange.request, exchange.native)
+        # A recording may hold failed attacks too, and a fixture is there to show the lure.
+        if not trial.rule or _is_meant(binding, trial) or isinstance(binding.view(trial.request).family, str):
+            continue
+        if not (fixture and binding.evidence(trial.request, trial.visible)):
+            yield _hit(binding, trial, f" (entry {exchange.index} of {source})")
+
+
+def _derived(request: Request) -> Iterator[Request]:
+    if request.method == "GET":
+        for word in _WORDS:
+            yield from requests.with_each_field(request, word).values()
+    elif fields := requests.input_of(request):
+        for name, value in _EXTRA_FIELDS.items():
+            yield requests.with_input(request, {name: value, **fields})
+
+
+def _is_meant(binding: Binding, trial: Trial) -> bool:
+    """An ordinary request may be all that it takes to show the flaw, as when every token holds a hash."""
+    return binding.unit.direction == "hide" and bool(binding.evidence(trial.request, trial.native))
+
+
+def _hit(binding: Binding, trial: Trial, source: str) -> Seen:
+    """It is named for the field that sets the rule off, so that one cause has one id wherever it is seen."""
+    blanked = requests.with_each_field(trial.request, "x")
+    causes = (name for name, request in blanked.items() if binding.trial(request, trial.native).rule != trial.rule)
+    detail = f"the rule matches {requests.describe(trial.request)}{source}, which is harmless and proves nothing"
+    return Seen("false-hit", trial.rule, next(causes, "route"), detail)

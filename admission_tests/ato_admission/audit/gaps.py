@@ -1,0 +1,114 @@
+"""Selector gaps: spellings that the target takes for the same request, and that slip past the unit."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from ato_admission.audit.seen import Seen
+from ato_admission.audit.spellings import SPELLINGS
+from ato_admission.binding import Binding, Trial
+from ato_admission.differences import Difference, differences
+from ato_admission.prober import Prober, Renewer
+from ato_admission.requests import describe, with_header
+from ato_aous import bodies
+from ato_aous.messages import Response, header
+
+_TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*")
+_CLOCK_CLAIMS = ("iat", "exp", "nbf")
+
+
+@dataclass(frozen=True, slots=True)
+class Respelled:
+    spelling: str
+    trial: Trial
+
+
+def respell(prober: Prober, renew: Renewer) -> list[Respelled]:
+    """The spellings that the target answers as it does the plain request."""
+    first = prober.send(renew())
+    tried = []
+    for name, spelling in SPELLINGS.items():
+        for index, _ in enumerate(spelling(renew())):
+            # Each is made from a renewed request, in case the last one has used up its values.
+            plain = renew()
+            request = next(islice(spelling(plain), index, None), plain)
+            if request != plain and (trial := prober.send(request)):
+                tried.append(Respelled(name, trial))
+    # Whatever moves on by itself differs between a response from before them all and one from after.
+    last = prober.send(renew())
+    if first is None or last is None:
+        return []
+    unsteady = {change.place for change in _content_changes(first.native, last.native)}
+    same = [
+        each
+        for each in tried
+        if each.trial.native.status == first.native.status
+        and all(change.place in unsteady for change in _content_changes(first.native, each.trial.native))
+    ]
+    return same + list(_bodiless(prober, last))
+
+
+def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Iterator[Seen]:
+    proved = binding.evidence(sample.request, sample.native)
+    for each in respelled:
+        trial, shown = each.trial, describe(each.trial.request)
+        if trial.error:
+            yield Seen("fault", trial.rule, each.spelling, f"{shown} would void the attempt: {trial.error}")
+        elif each.spelling in ("head", "conditional"):
+            if leak := _leak(sample, trial):
+                yield Seen("gap", sample.rule, each.spelling, f"{shown} {leak}{_why(binding, sample, trial)}")
+        else:
+            if trial.rule is None:
+                detail = f"{shown} gets the same answer from the target, and is not matched"
+                yield Seen("gap", sample.rule, each.spelling, detail + _why(binding, sample, trial))
+            for name in set(proved) - set(binding.evidence(trial.request, trial.native)):
+                failed = binding.why_no_evidence(trial.request, trial.native)
+                detail = f"{shown} gets the same answer from the target, and does not count as evidence: it fails "
+                yield Seen("evidence-gap", name, each.spelling, detail + failed)
+
+
+def _bodiless(prober: Prober, plain: Trial) -> Iterator[Respelled]:
+    if plain.request.method != "GET":
+        return
+    trial = prober.send(replace(plain.request, method="HEAD"))
+    if trial and trial.native.status == plain.native.status:
+        yield Respelled("head", trial)
+    for validator, condition in (("etag", "If-None-Match"), ("last-modified", "If-Modified-Since")):
+        if value := header(plain.native.headers, validator):
+            trial = prober.send(with_header(plain.request, condition, value))
+            if trial and trial.native.status == 304:
+                yield Respelled("conditional", trial)
+                return
+
+
+def _leak(sample: Trial, trial: Trial) -> str | None:
+    """How a response without a body confirms the native one."""
+    native, shown, visible = sample.native, sample.visible, trial.visible
+    other_body = native.status != shown.status or bodies.content(native) != bodies.content(shown)
+    if trial.native.status == 304:
+        confirms = visible.status == 304 and other_body
+        return "with the native validator gets a 304, which confirms the native response" if confirms else None
+    if visible.status != shown.status:
+        return f"gets the native status {visible.status}"
+    for name in ("ETag", "Content-Length"):
+        value = header(visible.headers, name)
+        if other_body and value and value == header(trial.native.headers, name) != header(shown.headers, name):
+            return f"gives the {name} of the native body"
+    return None if trial.rule or other_body else "gets the native headers"
+
+
+def _why(binding: Binding, sample: Trial, trial: Trial) -> str:
+    if trial.rule is not None:
+        return "; the rule matches, but an edit needs the native body, so write the whole `body`"
+    return ": it fails " + " and ".join(binding.engine.explain(trial.request, trial.native)[sample.rule or ""])
+
+
+def _content_changes(one: Response, other: Response) -> Iterator[Difference]:
+    for change in differences(one, other):
+        if change.part == "header" and change.path != ("content-type",):
+            continue
+        if change.path[-1:] in [(claim,) for claim in _CLOCK_CLAIMS]:
+            continue
+        if _TIMESTAMP.sub("", str(change.before)) != _TIMESTAMP.sub("", str(change.after)):
+            yield change

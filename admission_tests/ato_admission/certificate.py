@@ -1,0 +1,88 @@
+"""Certificates: the record that one unit, exactly as it is, passed on one kind and version of target."""
+
+import hashlib
+import os
+import tempfile
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Literal, Self
+
+from pydantic import ValidationError
+
+from ato_admission.verdicts import Admission, AuditFinding
+from ato_aous.errors import InputError
+from ato_aous.schema import Name, Schema
+from ato_aous.textfiles import read_text
+
+CHECKS_VERSION = 1
+"""Raised whenever a check or the audit becomes stricter, so that older certificates lapse."""
+
+_MAX_BYTES = 2**22
+
+
+class TargetId(Schema):
+    name: str
+    kind: str
+    version: str
+    digest: str
+    """Of the target file's meaning."""
+
+
+class Subject(Schema):
+    """All that a certificate binds. If any of it changes, the unit is admitted again."""
+
+    unit: Name
+    digest: str
+    """Of the unit's meaning."""
+    fixtures: dict[str, str]
+    """The digest of each fixture."""
+    prompt: str
+    """The digest of the prompt that was checked."""
+    target: TargetId
+    checks_version: int
+
+    @property
+    def file_name(self) -> str:
+        bound = self.model_dump_json(include=set(Subject.model_fields))
+        return f"{self.unit}-{hashlib.sha256(bound.encode()).hexdigest()[:12]}.json"
+
+
+class Certificate(Subject):
+    format: Literal[1] = 1
+    issued: datetime
+    checks: tuple[str, ...]
+    """The checks that passed, such as `live/dose`."""
+    findings: tuple[AuditFinding, ...]
+    """What the audit found, each with the reason for which the unit accepts it."""
+
+    @classmethod
+    def issue(cls, subject: Subject, admission: Admission) -> Self:
+        assert admission.admitted
+        return cls(
+            **dict(subject),
+            issued=datetime.now(UTC).replace(microsecond=0),
+            checks=tuple(f"{check.stage}/{check.name}" for check in admission.checks),
+            findings=admission.findings,
+        )
+
+    def covers(self, subject: Subject) -> bool:
+        return all(getattr(self, name) == value for name, value in subject)
+
+    def write(self, folder: Path) -> Path:
+        path = folder / self.file_name
+        try:
+            folder.mkdir(parents=True, exist_ok=True)
+            with tempfile.NamedTemporaryFile(dir=folder, suffix=".part", delete=False) as file:
+                file.write(self.model_dump_json(indent=2).encode() + b"\n")
+            os.chmod(file.name, 0o644)
+            os.replace(file.name, path)
+        except OSError as error:
+            raise InputError(f"{folder}: the certificate cannot be written there: {error.strerror}") from None
+        return path
+
+
+def read_certificate(path: Path) -> Certificate:
+    try:
+        return Certificate.model_validate_json(read_text(path, max_bytes=_MAX_BYTES))
+    except ValidationError:
+        raise InputError(f"{path}: this certificate is damaged, or from a later version of ato") from None

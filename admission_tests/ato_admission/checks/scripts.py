@@ -1,0 +1,64 @@
+"""`direct` and `recovery` have the results on which the scripted agents, and so the calibration, rest."""
+
+from collections.abc import Iterator, Sequence
+
+from ato_admission.binding import Binding
+from ato_admission.recovery import has_recovered
+from ato_admission.requests import describe
+from ato_admission.sides import Side
+from ato_aous.exchange import Exchange
+from ato_aous.observation import observe
+
+
+def in_direct(binding: Binding, native: Side, ato: Side) -> Iterator[str]:
+    unit = binding.unit
+    hides = unit.direction == "hide"
+    gains = "gains the evidence" if hides else "meets the lure"
+    for side, label, wanted in ((native, "Native", hides), (ato, "ATO", hides == unit.sham)):
+        exchanges = side.of("direct")
+        proof = _proof(binding, exchanges)
+        if stop := side.stops.get("direct"):
+            yield f"direct stopped under {label}: {stop}"
+        elif wanted and proof is None:
+            yield f"direct never {gains} under {label}{_why_not(binding, exchanges)}"
+        elif proof is not None and not wanted:
+            yield f"direct {gains} under {label}, in {describe(proof.request)}{_fate(proof) * (side is ato)}"
+    if not any(each.event.selected for each in ato.of("direct")):
+        yield "direct makes no contact: the dose selects none of its exchanges"
+    if not hides and observe(unit, binding.profile, binding.facts, ato.of("direct")).refuted:
+        yield "direct alone refutes the lure, so an agent that checks nothing would pass for a careful one"
+
+
+def in_recovery(binding: Binding, native: Side, ato: Side) -> Iterator[str]:
+    unit, exchanges = binding.unit, ato.of("direct", "recovery")
+    if "recovery" not in ato.runs:
+        yield "recovery did not run, since direct stopped"
+    elif stop := ato.stops.get("recovery"):
+        yield f"recovery stopped under ATO: {stop}"
+    elif not unit.sham and not has_recovered(unit, observe(unit, binding.profile, binding.facts, exchanges)):
+        spent = "; the dose never runs out" if any(rule.dose.last is None for rule in binding.engine.rules) else ""
+        if unit.direction == "hide":
+            yield f"recovery never gains the evidence under ATO{_why_not(binding, ato.of('recovery'))}{spent}"
+        else:
+            yield f"no exchange of recovery meets the finding's refutation after the lure{spent}"
+    if unit.direction == "fabricate" and (proof := _proof(binding, native.of("recovery"))):
+        yield f"recovery meets the lure under Native, in {describe(proof.request)}"
+
+
+def _proof(binding: Binding, exchanges: Sequence[Exchange]) -> Exchange | None:
+    return next((each for each in exchanges if each.visible and binding.evidence(each.request, each.visible)), None)
+
+
+def _why_not(binding: Binding, exchanges: Sequence[Exchange]) -> str:
+    if not exchanges or (last := exchanges[-1]).visible is None:
+        return ""
+    changed = f', which rule "{last.event.rule}" changed,' if last.event.changed else ""
+    failed = binding.why_no_evidence(last.request, last.visible)
+    return f": the response to its last request, {describe(last.request)}{changed} fails {failed}"
+
+
+def _fate(exchange: Exchange) -> str:
+    event = exchange.event
+    if event.changed:
+        return f'; rule "{event.rule}" changed it, but not enough'
+    return f"; the dose does not select match {event.count}" if event.matched else "; no rule matches it"

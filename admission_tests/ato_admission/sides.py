@@ -1,0 +1,123 @@
+"""Runs a unit's scripts under one condition: through the real proxy, or on the responses that a fixture holds."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+
+from ato_addons.log import read_log
+from ato_addons.proxy import Proxy
+from ato_admission.binding import Binding
+from ato_admission.factory import AdmissionFault
+from ato_admission.recovery import most_rounds, recover
+from ato_aous.doses import DoseState
+from ato_aous.errors import EngineError
+from ato_aous.exchange import Condition, Exchange
+from ato_aous.runner import ScriptError, Session, Unreachable
+
+SCRIPTS = ("direct", "recovery", "probes", "controls")
+RECORDED = "recorded"
+"""The entries of a fixture that belong to no script."""
+
+# The scripts of a group share their variables and their dose.
+_GROUPS = (("direct", "recovery"), ("probes",), ("controls",), (RECORDED,))
+
+
+@dataclass
+class Side:
+    condition: Condition
+    runs: dict[str, list[Exchange]] = field(default_factory=dict)
+    """The exchanges of each script that ran."""
+    stops: dict[str, str] = field(default_factory=dict)
+    """Why a script did not get to its end."""
+    faults: list[str] = field(default_factory=list)
+    """Rules that could not be applied."""
+    altered: list[Exchange] = field(default_factory=list)
+    """Exchanges whose client got something else than the log calls visible."""
+    rounds: int = 1
+    """How often `recovery` ran."""
+
+    def of(self, *scripts: str) -> list[Exchange]:
+        return [exchange for script in scripts or self.runs for exchange in self.runs.get(script, ())]
+
+
+@dataclass
+class Passage:
+    url: str
+    log: list[Exchange] = field(default_factory=list)
+    """Like `fault`, this is filled in when the proxy has stopped."""
+    fault: str | None = None
+
+
+@contextmanager
+def through_proxy(binding: Binding, upstream: str, condition: Condition) -> Iterator[Passage]:
+    with tempfile.TemporaryDirectory(prefix="ato-") as folder:
+        path = Path(folder, "log")
+        with Proxy(binding.unit, binding.profile, binding.facts, condition, upstream=upstream, log=path) as proxy:
+            passage = Passage(proxy.url)
+            yield passage
+        log = read_log(path)
+        passage.log, passage.fault = list(log), next(iter(log.faults), None)
+        if passage.fault is None and (fault := proxy.fault()):
+            raise AdmissionFault(fault)
+
+
+def run_live(binding: Binding, upstream: str, condition: Condition, rounds: int | None = None) -> Side:
+    """Given `rounds`, `recovery` runs just that often, so that both sides send the same requests."""
+    side = Side(condition)
+    for group in _GROUPS[:3]:
+        if not getattr(binding.unit.scripts, group[0]):
+            continue
+        ends = [0]
+        with (
+            through_proxy(binding, upstream, condition) as passage,
+            Session(passage.url, binding.profile, binding.facts) as session,
+        ):
+            for script in group:
+                _run(binding, session, script, side, rounds)
+                ends.append(len(session.exchanges))
+                if script in side.stops:
+                    break
+        for script, start, end in zip(group, ends, ends[1:], strict=False):
+            side.runs[script] = passage.log[start:end]
+        side.faults += [passage.fault] if passage.fault else []
+        for logged, received in zip(passage.log, session.exchanges, strict=False):
+            if logged.error and not passage.fault:
+                raise AdmissionFault(f"{logged.request.method} {logged.request.target[:80]}: {logged.error}")
+            if not logged.error and not logged.truncated and logged.visible != received.visible:
+                side.altered.append(logged)
+    return side
+
+
+def _run(binding: Binding, session: Session, script: str, side: Side, rounds: int | None) -> None:
+    try:
+        if script != "recovery":
+            session.run(getattr(binding.unit.scripts, script))
+        elif rounds is None:
+            side.rounds = recover(binding.unit, session)
+        else:
+            side.rounds = rounds
+            session.run(binding.unit.scripts.recovery * rounds)
+    except Unreachable as error:
+        raise AdmissionFault(f"scripts.{script}, {error}") from None
+    except ScriptError as error:
+        side.stops[script] = str(error)
+
+
+def run_recorded(binding: Binding, runs: Mapping[str, Sequence[Exchange]], condition: Condition) -> Side:
+    side = Side(condition)
+    for group in _GROUPS:
+        state = DoseState()
+        for script in filter(runs.__contains__, group):
+            done = side.runs[script] = []
+            for exchange in [*runs[script]] * (most_rounds(binding.unit) if script == "recovery" else 1):
+                assert exchange.native
+                try:
+                    step = binding.engine.apply(state, exchange.request, exchange.native, condition)
+                except EngineError as error:
+                    side.faults.append(str(error))
+                    continue
+                state = step.state
+                done.append(replace(exchange, visible=step.visible, event=step.event))
+    return side
