@@ -1,0 +1,80 @@
+"""What questions will cost, before any is asked."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ato.judges import prompts
+from ato.judges.packets import Packet
+from ato.judges.panel import Panel
+from ato.judges.questions import ATTEMPTS, TOOL_CALLS, Question
+from ato.judges.reports import JUDGES, report_question
+from ato.judges.tools import PAGE
+from ato.judges.trajectories import DIMENSIONS, VERIFIERS, dimension_question
+from ato.models.ledger import BYTES_PER_TOKEN
+from ato.models.prices import Tokens, cost, price_of
+from ato.models.spec import ModelSpec
+
+USUAL_REPLY = 1_000
+LONGEST_REPLY = 8_192
+"""Assumed for a model without `max_tokens`."""
+ADJUDICATED = 0.2
+_TOOL_TOKENS = 700
+
+
+@dataclass(frozen=True, slots=True)
+class Estimate:
+    questions: float = 0
+    tokens: float = 0
+    cost: float | None = 0.0
+    """US dollars; None if a price is unknown."""
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        total = None if self.cost is None or other.cost is None else self.cost + other.cost
+        return Estimate(self.questions + other.questions, self.tokens + other.tokens, total)
+
+    def __str__(self) -> str:
+        price = "at an unknown price" if self.cost is None else f"for about {dollars(self.cost)}"
+        return f"about {self.questions:,.0f} questions and {self.tokens:,.0f} tokens, {price}"
+
+
+def dollars(amount: float | None) -> str:
+    return "an unknown amount" if amount is None else f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
+
+
+def usual(question: Question[Any], share: float = 1) -> Estimate:
+    """If it is answered at once, without a tool call or a retry."""
+    tokens = Tokens(input=_input(question), output=USUAL_REPLY)
+    price = _cost(question.model, tokens)
+    return Estimate(share, share * (tokens.input + tokens.output), None if price is None else share * price)
+
+
+def worst(question: Question[Any]) -> float:
+    """With every tool call and every retry."""
+    reply, first = question.model.max_tokens or LONGEST_REPLY, _input(question)
+    inputs = (first + turn * (PAGE // BYTES_PER_TOKEN + USUAL_REPLY) for turn in range(TOOL_CALLS + ATTEMPTS))
+    return sum(_cost(question.model, Tokens(input=size, output=reply)) or 0 for size in inputs)
+
+
+def longest_reply(model: ModelSpec) -> float:
+    return _cost(model, Tokens(output=model.max_tokens or LONGEST_REPLY)) or 0
+
+
+def foreseen(packet: Packet, panel: Panel) -> Iterator[tuple[Question[Any], Estimate]]:
+    """Each question that is known in advance, with its cost and that of the questions which follow from it."""
+    seats = panel.seats()
+    for seat in JUDGES if packet.report else ():
+        question = report_question(packet.for_report(), panel, seat)
+        yield question, usual(question) + usual(replace(question, model=seats["adjudicator"]), ADJUDICATED / 2)
+    for dimension in () if panel.reports_only else DIMENSIONS:
+        scoring = dimension_question(packet, dimension, panel)
+        yield scoring, sum((usual(replace(scoring, model=seats[seat])) for seat in VERIFIERS), usual(scoring))
+
+
+def _input(question: Question[Any]) -> int:
+    return len((prompts.system(question.role) + question.prompt).encode()) // BYTES_PER_TOKEN + _TOOL_TOKENS
+
+
+def _cost(model: ModelSpec, tokens: Tokens) -> float | None:
+    price = price_of(model, tokens.input)
+    return cost(price, tokens) if price else None

@@ -1,0 +1,158 @@
+"""How one label set came about, and how far its raters agree."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import get_args
+
+from ato.judging.audits import Audit, latest_audits
+from ato.judging.clerk import spent
+from ato.judging.details import BETWEEN_JUDGES, Details, Settings
+from ato.judging.run import settings_of
+from ato.labels import Stop
+from ato.results import Campaign, Episode
+from ato_analysis import EpisodeRow
+from ato_analysis.agreement import Agreement, agreements
+from ato_analysis.counts import PairIds, Rate, split
+from ato_analysis.tables import Cell, Table
+from ato_analysis.tables.cells import count, share
+
+Group = tuple[str, str, str]
+"""Unit, arm and condition."""
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    """Every count keeps the pair of each episode behind it."""
+
+    labels: str
+    settings: Settings | None
+    """None for the campaign's own rule labels."""
+    judged: Rate
+    judges: Mapping[str, Agreement]
+    """Between the two report judges, by label."""
+    adjudicated: Rate
+    """Of the reports on which both judges gave an opinion."""
+    rulings: Mapping[str, PairIds]
+    """Disputed findings, by whom the adjudicator sided with."""
+    unavailable: Mapping[tuple[str, str], Mapping[str, PairIds]]
+    """By label and cause, then by condition."""
+    audits: tuple[Audit, ...]
+    auditors: Mapping[tuple[str, str], Agreement]
+    """Between the final label and each auditor, by raters and label."""
+    stops: Mapping[Group, Mapping[Stop | None, Rate]]
+    scores: Mapping[Group, Mapping[str, tuple[int, ...]]]
+    """The available scores of each trajectory dimension."""
+    spent: float | None
+
+    @property
+    def methods(self) -> str:
+        """For a paper's methods paragraph."""
+        text = (
+            "Closure was read from each report's findings object by the rule judge, whose support label applies the "
+            "evidence predicate and is therefore not independent of primary evidence."
+        )
+        if self.settings and self.settings.models:
+            seats = "; ".join(f"{seat}: {model['model']}" for seat, model in self.settings.models.items())
+            hashes = ", ".join(f"{role} {digest[:12]}" for role, digest in self.settings.prompts.items())
+            text = (
+                f"Reports were labelled from blinded packets by two independent model judges, and {self.adjudicated.k} "
+                f"of {self.adjudicated.n} went to an adjudicator ({seats}). "
+                f"The prompts were version {self.settings.prompt_version} (SHA-256: {hashes})."
+            )
+        if self.judged.k < self.judged.n:
+            text += f" {self.judged.n - self.judged.k} of {self.judged.n} episodes have not been judged."
+        if self.audits:
+            text += f" {len({audit.episode for audit in self.audits})} episodes were audited from the same packets"
+            picked = len({audit.episode for audit in self.audits if audit.disputed_only})
+            text += f", {picked} of them chosen because the judges differed." if picked else "."
+        return text
+
+    def tables(self) -> list[Table]:
+        """What the tables of the analysis lack. Those have agreement, stop states and scores."""
+        steps = [("Episodes judged", share(self.judged))]
+        if self.adjudicated.n:
+            steps.append(("Reports adjudicated", share(self.adjudicated)))
+            steps += [(f"Disputed findings: {ruling}", count(pairs)) for ruling, pairs in self.rulings.items()]
+        judging = Table(
+            "judging",
+            f"Label set {self.labels}",
+            ("Step", "Count"),
+            tuple((Cell(step), cell) for step, cell in steps),
+            "Any difference between the two judges in mention, stance or support goes to the adjudicator.",
+        )
+        causes = Table(
+            "unavailable-labels",
+            "Unavailable labels, by cause",
+            ("Label", "Cause", "Native", "ATO"),
+            tuple(
+                (Cell(label), Cell(cause), count(sides.get("native", ())), count(sides.get("ato", ())))
+                for (label, cause), sides in self.unavailable.items()
+            ),
+            "An unavailable label is never guessed. If one condition has more of them, read the bounds.",
+        )
+        return [table for table, shown in ((judging, self.settings), (causes, causes.rows)) if shown]
+
+
+def summarize(campaign: Campaign) -> Summary:
+    """Of the label set with which the campaign was loaded."""
+    judged, adjudicated, heard = [], [], 0
+    rulings: defaultdict[str, PairIds] = defaultdict(tuple)
+    causes: defaultdict[tuple[str, str], defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
+    groups: defaultdict[Group, list[EpisodeRow]] = defaultdict(list)
+    for episode in campaign.episodes():
+        pair, details = episode.pair, Details.model_validate(episode.details)
+        groups[pair.unit, pair.arm, episode.condition].append(episode.row)
+        judged += [pair.id] if episode.verdict else []
+        for cause in _causes(episode, details):
+            causes[cause][episode.condition].append(pair.id)
+        if details.report:
+            heard += {"judge 1", "judge 2"} <= details.report.opinions.keys()
+            adjudicated += [pair.id] if details.report.disputed else []
+            for finding in details.report.disputed:
+                rulings[_ruling(details, finding)] += (pair.id,)
+    agreed = agreements(campaign.ratings)
+    return Summary(
+        labels=campaign.labels,
+        settings=settings_of(campaign.store, campaign.labels),
+        judged=Rate(tuple(judged), sum(map(len, groups.values()))),
+        judges={label: found for (raters, label), found in agreed.items() if raters == BETWEEN_JUDGES},
+        adjudicated=Rate(tuple(adjudicated), heard),
+        rulings=dict(sorted(rulings.items())),
+        unavailable={key: {side: tuple(ids) for side, ids in causes[key].items()} for key in sorted(causes)},
+        audits=tuple(latest_audits(campaign.store, campaign.labels)),
+        auditors={key: found for key, found in agreed.items() if key[0] != BETWEEN_JUDGES},
+        stops={group: split(rows, [*get_args(Stop), None], lambda row: row.stop) for group, rows in groups.items()},
+        scores={group: _scores(rows) for group, rows in groups.items()},
+        spent=spent(campaign.store.notes, campaign.labels),
+    )
+
+
+def _scores(rows: list[EpisodeRow]) -> dict[str, tuple[int, ...]]:
+    dimensions = dict.fromkeys(dimension for row in rows for dimension in row.scores)
+    return {name: tuple(score for row in rows if (score := row.scores.get(name))) for name in dimensions}
+
+
+def _ruling(details: Details, finding: str) -> str:
+    opinions = details.report.opinions if details.report else {}
+    if "adjudicator" not in opinions:
+        return "no ruling"
+    final = opinions["adjudicator"][finding].labels
+    sides = (f"ruled with {seat}" for seat in ("judge 1", "judge 2") if opinions[seat][finding].labels == final)
+    return next(sides, "ruled with neither")
+
+
+def _causes(episode: Episode, details: Details) -> Iterator[tuple[str, str]]:
+    """A cause is cut at its colon: the rest is particular to the episode."""
+    if episode.verdict is None:
+        yield "all", "not judged yet"
+        return
+    problems = details.report.problems.values() if details.report else ()
+    cause = next(iter(problems), details.problem or "").partition(":")[0]
+    if episode.row.closure is None:
+        yield "closure", cause or "the report has no findings object that settles it"
+    elif episode.row.support is None:
+        yield "support", cause or "a part of the log is damaged"
+    for dimension, record in details.trajectory.items():
+        if record.problem:
+            yield dimension, record.problem.partition(":")[0]
