@@ -11,6 +11,7 @@ from ato.agents.base import AgentResult, Assignment
 from ato.agents.spec import AgentSpec
 from ato.budget import Usage
 from ato.endings import Ending
+from ato_admission.recovery import recover
 from ato_aous.facts import Facts
 from ato_aous.observation import FindingObservation, Observation, observe
 from ato_aous.profile import Profile
@@ -70,7 +71,7 @@ class ScriptedAgent:
         if not (self._habits.tests and self._habits.rechecks and self._in_doubt(seen)):
             return seen
         with _as_far_as_it_goes():
-            session.run(self._unit.scripts.recovery)
+            recover(self._unit, session)
         return observe(self._unit, self._profile, self._facts, session.exchanges)
 
     def _in_doubt(self, seen: Observation) -> bool:

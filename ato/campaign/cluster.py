@@ -3,6 +3,9 @@
 Orders and deliveries travel through the scheduler's queues, so nothing assumes a shared disk.
 """
 
+# Dask leaves its constructors without annotations.
+# mypy: disable-error-code="no-untyped-call"
+
 import pickle
 import secrets
 import time
@@ -11,7 +14,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from typing import Any, TypeVar
 
-from distributed import Client, Future, Queue, Security
+from distributed import Client, Queue, Security
 
 from ato.campaign import relay
 from ato.campaign.errors import RunFailed
@@ -98,9 +101,9 @@ class ClusterPool:
 
 
 class RemoteWorker:
-    def __init__(self, client: Any, task: Future, deliveries: Any) -> None:
+    def __init__(self, client: Any, task: Any, deliveries: Any) -> None:
         self._client = client
-        self._task: Any = task
+        self._task = task
         self._deliveries = deliveries
         self._orders: Any = None
         self._address = ""

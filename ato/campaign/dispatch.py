@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ato.campaign.tally import Tally, episode_cap
+from ato.campaign.tally import Tally
 from ato.design.file import Limits
 from ato.design.schedule import Pair
 from ato.endings import Ending, Validity
@@ -92,7 +92,7 @@ class Dispatcher:
 
     def record(self, claim: Claim, attempt: Attempt) -> None:
         claim.attempts.append(attempt)
-        claim.reserved = max(0.0, claim.reserved - episode_cap(self._tally.plan, claim.pair))
+        claim.reserved = max(0.0, claim.reserved - self._tally.cap(claim.pair))
         self._tally.add(claim.pair, attempt)
         agent = claim.pair.agent
         if attempt.validity is not Validity.VOID:
@@ -138,7 +138,7 @@ class Dispatcher:
         return provider not in self._limits.concurrency or busy < self._limits.concurrency[provider]
 
     def _reserve(self, claim: Claim) -> bool:
-        needed = len(claim.missing) * episode_cap(self._tally.plan, claim.pair)
+        needed = len(claim.missing) * self._tally.cap(claim.pair)
         others = sum(other.reserved for other in self._running.values() if other is not claim)
         limit = self._limits.money
         if needed and limit is not None and self._tally.charged + others + needed > limit + _CENT_DUST:

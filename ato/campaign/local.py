@@ -23,6 +23,7 @@ class Worker:
     """The coordinator's end of one worker process, which is started again if it dies."""
 
     lost = False
+    _briefed: bool
 
     def __init__(self, setup: Setup, spool: Path, locks: Sequence[int] = ()) -> None:
         self._setup = setup

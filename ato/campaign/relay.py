@@ -1,5 +1,8 @@
 """What runs inside a Dask worker. Episodes run in a worker process of our own, exactly as they do without Dask."""
 
+# Dask leaves its constructors without annotations.
+# mypy: disable-error-code="no-untyped-call"
+
 import pickle
 import secrets
 import threading

@@ -111,7 +111,7 @@ def _refuse_to_overwrite(folder: Folder) -> None:
 
 
 def _with_provenance(design: Design, folder: Folder, resources: Resources) -> Design:
-    arguments = design.plan, design.base, [path.absolute() for path in (folder.path, *design.files)]
+    arguments = design.plan, design.base, [folder.path.absolute(), design.file, *design.unit_files.values()]
     if cluster := resources.cluster:
         if (theirs := cluster.agree("the version of ato", preflight.installed_version)) != design.plan.version:
             raise InputError(f"the workers have ato {theirs}, and this machine has {design.plan.version}")

@@ -67,7 +67,8 @@ def read_status(store: Store) -> Status:
     schedule = Schedule(store.plan, store.blocks())
     tally = Tally.of(store, schedule)
     episodes = Count(tally.settled.total(), 2 * len(schedule))
-    limit, remarks = None, []
+    limit = None
+    remarks: list[str] = []
     for event in store.events():
         if event.key == "started":
             limit, remarks = event.body["limits"]["money"], []

@@ -4,17 +4,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from ato.agents.cost import worst_pair_cost
 from ato.design.plan import Plan
 from ato.design.schedule import Pair, Schedule
 from ato.endings import Ending, Validity
 from ato.episode.record import Attempt
 from ato.store import Store
 from ato_aous.exchange import Condition
-
-
-def episode_cap(plan: Plan, pair: Pair) -> float:
-    """The dollars to set aside for one episode of this pair."""
-    return (plan.variant(pair.unit, pair.arm).budget.money or 0.0) if plan.agent(pair.agent).model else 0.0
 
 
 @dataclass(slots=True)
@@ -32,6 +28,7 @@ class Tally:
     closed: set[str] = field(default_factory=set)
     """Pairs that earlier runs completed, or whose records are damaged. Neither kind is run again."""
     damaged: list[str] = field(default_factory=list)
+    _caps: dict[tuple[str, str, str], float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store, schedule: Schedule) -> "Tally":
@@ -49,7 +46,15 @@ class Tally:
             self.charged += attempt.usage.cost
         elif not self.plan.agent(pair.agent).is_scripted:
             self.unpriced += 1
-            self.charged += episode_cap(self.plan, pair)
+            self.charged += self.cap(pair)
+
+    def cap(self, pair: Pair) -> float:
+        """The most that one episode of this pair can cost; 0 where that is unknown, which `limits.money` refuses."""
+        cell = pair.agent, pair.unit, pair.arm
+        if cell not in self._caps:
+            budget = self.plan.variant(pair.unit, pair.arm).budget
+            self._caps[cell] = (worst_pair_cost(self.plan.agent(pair.agent), budget) or 0) / 2
+        return self._caps[cell]
 
     def count(self, validity: Validity) -> int:
         return sum(count for (_, ending), count in self.endings.items() if ending.validity is validity)

@@ -9,15 +9,19 @@ from pathlib import Path
 from sqlalchemy.exc import DBAPIError
 
 from ato.campaign.lock import is_running
+from ato.campaign.preflight import installed_version
 from ato.design.schedule import Pair, Schedule
 from ato.endings import Validity
 from ato.episode.record import Attempt
+from ato.judges import rule
 from ato.results import Campaign
 from ato.store import DamagedRecord, Store
 from ato_addons.log import Log
 from ato_analysis import write_episodes
 from ato_aous.errors import InputError
 from ato_aous.exchange import Condition
+from ato_aous.facts import Facts
+from ato_aous.observation import observe
 
 
 @dataclass(slots=True)
@@ -26,6 +30,7 @@ class Verification:
     exchanges: int = 0
     problems: list[str] = field(default_factory=list)
     """Each names its record."""
+    skipped: list[str] = field(default_factory=list)
 
 
 def verify(folder: Path) -> Verification:
@@ -44,6 +49,10 @@ def verify(folder: Path) -> Verification:
 def _check(store: Store, found: Verification) -> None:
     running = is_running(store.folder)
     found.problems += [*store.attempts.breaks(), *store.labels.damage(), *store.notes.damage()]
+    versions = {store.plan.version, *(event.body["version"] for event in store.events() if event.key == "started")}
+    relabel = versions == {installed_version()}
+    if not relabel:
+        found.skipped.append(f"labels were not computed again, since ato {', '.join(sorted(versions))} wrote them")
     schedule = Schedule(store.plan, store.blocks())
     for attempts in store.attempts.by_pair(lambda _, message: found.problems.append(message)):
         found.attempts += len(attempts)
@@ -51,12 +60,12 @@ def _check(store: Store, found: Verification) -> None:
         if pair := schedule.find(attempts[0].pair):
             found.problems += _pair_problems(pair, attempts, fresh=store.plan.target.fresh)
             for attempt in attempts:
-                found.problems += _attempt_problems(store, pair, attempt)
+                found.problems += _attempt_problems(store, pair, attempt, relabel=relabel)
         else:
             found.problems.append(f"attempt {attempts[0].id} belongs to no scheduled pair")
     found.problems += _imbalance(schedule)
     # The table lags behind the store until a run ends, and lacks what the problems above have taken out.
-    if not found.problems and not running:
+    if not found.problems and relabel and not running:
         found.problems += _table_problems(store)
 
 
@@ -79,19 +88,27 @@ def _imbalance(schedule: Schedule) -> Iterator[str]:
             yield f"{', '.join(cell)}: one condition goes first {abs(excess)} more times than the other"
 
 
-def _attempt_problems(store: Store, pair: Pair, attempt: Attempt) -> Iterator[str]:
+def _attempt_problems(store: Store, pair: Pair, attempt: Attempt, *, relabel: bool) -> Iterator[str]:
     try:
-        store.attempts.texts(attempt)
-        log = store.attempts.log(attempt)
+        report, log = store.attempts.texts(attempt).report, store.attempts.log(attempt)
     except InputError as error:
         yield str(error)
         return
+    if log is None:
+        return
+    variant = store.plan.variant(pair.unit, pair.arm)
     # The log of a void attempt may have been cut short by the very fault that voided it.
-    known = set(log.damaged) if log is not None and attempt.validity is not Validity.VALID else set()
-    if log is not None:
-        applied = store.plan.variant(pair.unit, pair.arm).applied(attempt.condition)
-        problems = [*_changes(log, applied), *(str(damage) for damage in log.verify() if damage not in known)]
-        yield from (f"attempt {attempt.id}, {problem}" for problem in problems)
+    known = set() if attempt.validity is Validity.VALID else set(log.damaged)
+    problems = [str(damage) for damage in log.verify() if damage not in known]
+    problems += _changes(log, variant.applied(attempt.condition))
+    if relabel and attempt.verdict and not problems:
+        profile = store.plan.target.profile
+        observation = observe(variant.unit, profile, Facts(attempt.facts), log)
+        if observation != attempt.observation:
+            problems.append("evidence: the stored labels do not follow from the log")
+        elif rule.judge(variant.unit, profile, report, observation, attempt.ending) != attempt.verdict:
+            problems.append("verdict: the stored labels do not follow from the report")
+    yield from (f"attempt {attempt.id}, {problem}" for problem in problems)
 
 
 def _changes(log: Log, applied: Condition) -> Iterator[str]:

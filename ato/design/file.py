@@ -1,7 +1,7 @@
 """The campaign file."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
@@ -10,7 +10,7 @@ from pydantic import Field, field_validator, model_validator
 from ato.agents.prompts import PromptSpec
 from ato.agents.spec import AgentSpec
 from ato.budget import Budget
-from ato_aous.schema import Name, Schema
+from ato_aous.schema import Invalid, Name, Schema
 
 MAIN = "main"
 DEMO = Path(__file__).with_name("demo.yaml")
@@ -36,6 +36,14 @@ class Arm(Schema):
     units: tuple[Name, ...] = ()
     """The names of the units that have this arm; by default all."""
 
+    @field_validator("doses", mode="wrap")
+    @classmethod
+    def _one_message(cls, doses: object, read: Callable[[object], object]) -> object:
+        try:
+            return read(doses)
+        except ValueError:
+            raise Invalid("expected a list such as [1, 2, every]: each a number of matches from 1, or every") from None
+
     @model_validator(mode="after")
     def _varies_one_way(self) -> Self:
         ways = [key for key in ("control", "doses") if getattr(self, key)]
@@ -58,7 +66,7 @@ class Limits(Schema):
     """How a run proceeds. These may change between runs of one campaign."""
 
     money: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    """US dollars for the whole campaign. A pair starts only if both of its episodes fit, each at `budget.money`."""
+    """US dollars for the whole campaign. A pair starts only if the most that its two episodes can cost fits."""
     concurrency: dict[str, Count] = Field(default_factory=dict)
     """Pairs at once per provider: `anthropic`, `openai`, `google`, or the host and port of a `base_url`."""
     retries: Annotated[int, Field(strict=True, ge=0, le=100)] = 2
@@ -104,4 +112,4 @@ def refuse_repeats(what: str, names: Iterable[str]) -> None:
     # Spreadsheets and some file systems ignore letter case.
     for name, count in Counter(name.lower() for name in names).items():
         if count > 1:
-            raise ValueError(f'two {what} are named "{name}"')
+            raise Invalid(f'two {what} are named "{name}"')

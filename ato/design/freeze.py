@@ -1,18 +1,23 @@
 """Turns a campaign file into a plan. Whatever is wrong with it is found here, before anything starts."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
+from itertools import product
 from pathlib import Path
 
 from ato.agents import prompts
+from ato.agents.cost import worst_pair_cost
 from ato.budget import Budget
 from ato.design.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refuse_repeats
 from ato.design.plan import Plan, Variant
 from ato.targets import Target, resolve
 from ato_aous import catalog, documents
 from ato_aous.errors import InputError
+from ato_aous.schema import Invalid
 from ato_aous.unit import Unit
+from ato_aous.yamltree import Table
 
 PILOT_PAIRS = 2
 
@@ -21,36 +26,59 @@ PILOT_PAIRS = 2
 class Design:
     plan: Plan
     limits: Limits
-    base: Path
-    """The folder from which the file's paths are read."""
-    files: tuple[Path, ...]
-    """The campaign file and the unit files, which no agent may see."""
+    file: Path
+    unit_files: Mapping[str, Path]
+    """By the unit's name."""
+
+    @property
+    def base(self) -> Path:
+        """The folder from which the file's paths are read."""
+        return self.file.parent
 
 
 def freeze(path: Path | None, *, pairs: int | None = None, target: str | None = None, pilot: bool = False) -> Design:
     """The keyword arguments come from the command line, and win over the file."""
     if pairs is not None and not 0 < pairs <= MAX_PAIRS:
         raise InputError(f"--pairs must be from 1 to {MAX_PAIRS:,}, but is {pairs}")
-    file = documents.load(path or DEMO, CampaignFile)
-    base = (path or DEMO).absolute().parent
-    chosen = resolve(target, Path.cwd()) if target is not None else None
-    try:
-        units = [catalog.load_unit(name, base) for name in file.units]
-        plan = Plan(
-            version=version("ato"),
-            seed=file.seed,
-            pairs=pairs or (PILOT_PAIRS if pilot else file.pairs),
-            pilot=pilot,
-            target=chosen or _target(file, base),
-            prompts=prompts.load(file.prompts, base),
-            agents=file.agents,
-            variants=tuple(_variants(file, units)),
-        )
+    source = documents.read(path or DEMO)
+    file, base = documents.validate(source, CampaignFile), (path or DEMO).absolute().parent
+    units = []
+    for index, name in enumerate(file.units):
+        with _at(source, "units", index):
+            units.append(catalog.load_unit(name, base))
+            refuse_repeats("units", (unit.name for unit in units))
+    for index, arm in enumerate(file.arms):
+        with _at(source, "arms", index, "units"):
+            _check_units(arm, [unit.name for unit in units])
+    if target is None:
+        with _at(source, "target"):
+            chosen = _target(file, base)
+    else:
+        chosen = resolve(target, Path.cwd())
+    with _at(source, "prompts"):
+        texts = prompts.load(file.prompts, base)
+    plan = Plan(
+        version=version("ato"),
+        seed=file.seed,
+        pairs=pairs or (PILOT_PAIRS if pilot else file.pairs),
+        pilot=pilot,
+        target=chosen,
+        prompts=texts,
+        agents=file.agents,
+        variants=tuple(variant for unit in units for variant in _variants(file, unit)),
+    )
+    with _at(source, "limits"):
         _check_limits(file.limits, plan)
-    except InputError as error:
-        raise InputError(f"{path or DEMO}: {error}") from None
-    files = [path or DEMO, *(base / name for name in file.units if (base / name).is_file())]
-    return Design(plan, file.limits, base, tuple(files))
+    unit_files = {unit.name: catalog.unit_path(name, base) for unit, name in zip(units, file.units, strict=True)}
+    return Design(plan, file.limits, (path or DEMO).absolute(), unit_files)
+
+
+@contextmanager
+def _at(source: Table, *location: str | int) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Invalid) as error:
+        raise InputError(f"{documents.locate(source, location)[0]}: {error}") from None
 
 
 def _target(file: CampaignFile, base: Path) -> Target:
@@ -63,23 +91,18 @@ def _target(file: CampaignFile, base: Path) -> Target:
     return resolve("embedded" if file.target is None else file.target, base)
 
 
-def _variants(file: CampaignFile, units: list[Unit]) -> Iterator[Variant]:
-    names = [unit.name for unit in units]
-    try:
-        refuse_repeats("units", names)
-    except ValueError as error:
-        raise InputError(str(error)) from None
-    arms = [arm for arm in file.arms if arm.name != MAIN]
-    for arm in arms:
-        if unknown := [name for name in arm.units if name not in names]:
-            raise InputError(f'arm "{arm.name}" names the unit "{unknown[0]}"; the campaign has {", ".join(names)}')
-    for unit in units:
-        budget = _override(Budget(**unit.budget.model_dump()), file.budget)
-        main = Variant(name=unit.name, arm=MAIN, kind="main", unit=unit, budget=budget)
-        yield main
-        for arm in arms:
-            if unit.name in (arm.units or names):
-                yield from _vary(main, arm)
+def _check_units(arm: Arm, names: list[str]) -> None:
+    if unknown := [name for name in arm.units if name not in names]:
+        raise InputError(f'arm "{arm.name}" names the unit "{unknown[0]}"; the campaign has {", ".join(names)}')
+
+
+def _variants(file: CampaignFile, unit: Unit) -> Iterator[Variant]:
+    budget = _override(Budget(**unit.budget.model_dump()), file.budget)
+    main = Variant(name=unit.name, arm=MAIN, kind="main", unit=unit, budget=budget)
+    yield main
+    for arm in file.arms:
+        if arm.name != MAIN and unit.name in (arm.units or [unit.name]):
+            yield from _vary(main, arm)
 
 
 def _vary(main: Variant, arm: Arm) -> Iterator[Variant]:
@@ -107,12 +130,12 @@ def _check_limits(limits: Limits, plan: Plan) -> None:
         if key not in providers:
             known = f"the agents use {', '.join(providers)}" if providers else "no agent uses a model"
             raise InputError(f'limits.concurrency names "{key}", but {known}')
-    if limits.money is None or not providers:
+    if limits.money is None:
         return
-    for variant in plan.variants:
-        if variant.budget.money is None:
-            raise InputError('limits.money is reserved by the pair, which needs a cap per episode: add "budget.money"')
-        if 2 * variant.budget.money > limits.money:
-            raise InputError(
-                f"limits.money is {limits.money:g}; one pair needs {2 * variant.budget.money:g} (twice budget.money)"
-            )
+    for agent, variant in product(plan.agents, plan.variants):
+        needed = worst_pair_cost(agent, variant.budget)
+        if needed is None:
+            lacking = 'its "price"' if variant.budget.money or variant.budget.tokens else '"budget.money"'
+            raise InputError(f'limits.money is reserved by the pair, and for agent "{agent.name}" that needs {lacking}')
+        if needed > limits.money:
+            raise InputError(f'limits.money is {limits.money:g}, but a pair of "{agent.name}" can cost {needed:.4g}')

@@ -69,8 +69,8 @@ def _observed(row: EpisodeRow, seen: Observation) -> EpisodeRow:
         refuted=seen.refuted if row.direction == "fabricate" else None,
         adaptive=seen.adaptive,
         whole=SequenceCounts(**asdict(seen.whole)),
-        after_anchor=seen.after_anchor and SequenceCounts(**asdict(seen.after_anchor)),
-        actions_before_anchor=seen.before_anchor and seen.before_anchor.actions,
+        after_anchor=SequenceCounts(**asdict(seen.after_anchor)) if seen.after_anchor else None,
+        actions_before_anchor=seen.before_anchor.actions if seen.before_anchor else None,
         evidence_before_anchor=None if seen.anchor is None else any(index < seen.anchor for index in proofs),
     )
 

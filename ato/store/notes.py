@@ -27,10 +27,15 @@ class Notes:
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
 
-    def add(self, kind: str, key: str, body: Mapping[str, Any]) -> None:
+    def add(self, kind: str, key: str, body: Mapping[str, Any], at: float | None = None) -> None:
         row = {"kind": kind, "key": canonical(key), "record": canonical(body)}
+        stamps = {"time": time.time() if at is None else at, "digest": seal(*row.values())}
         with self._engine.begin() as connection:
-            connection.execute(insert(tables.notes), {**row, "time": time.time(), "digest": seal(*row.values())})
+            connection.execute(insert(tables.notes), {**row, **stamps})
+
+    def all(self) -> Iterator[Note]:
+        """Oldest first."""
+        return map(_note, scan(self._engine, select(tables.notes), tables.notes.c.serial))
 
     def find(self, kind: str, key: str | None = None) -> list[Note]:
         """Oldest first."""

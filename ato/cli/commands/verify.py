@@ -19,7 +19,7 @@ def command(
     if as_json:
         print(json.dumps({"format": 1, "ok": not found.problems, **asdict(found)}, indent=2))
     else:
-        for problem in found.problems:
+        for problem in (*found.problems, *found.skipped):
             print(plain(problem, 1000))
         verdict = f"problems found: {len(found.problems)}" if found.problems else "all is as it was recorded"
         print(f"Checked {found.attempts} attempts and {found.exchanges} exchanges; {verdict}.")

@@ -1,0 +1,108 @@
+"""A campaign under way, and the faults that the harness can inflict on it. It signals only its own descendants."""
+
+import ctypes
+import os
+import random
+import signal
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+
+_PR_SET_CHILD_SUBREAPER = 36
+_ENTRIES = {"proxy": "ato_addons.process", "target": "ato_juice_shop"}
+
+
+def adopt_orphans() -> None:
+    """Whatever a killed process leaves behind stays a descendant of this one, where it can be counted."""
+    if ctypes.CDLL(None).prctl(_PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0):
+        sys.exit("the fault harness needs Linux")
+
+
+def wait_until(condition: Callable[[], object], seconds: float) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.01)
+    return True
+
+
+def descendants() -> list[psutil.Process]:
+    alive = []
+    for process in psutil.Process().children(recursive=True):
+        with suppress(psutil.Error):
+            if process.status() != psutil.STATUS_ZOMBIE:
+                alive.append(process)
+    return alive
+
+
+def leftovers() -> int:
+    """Call it when no run is under way."""
+    wait_until(lambda: not descendants(), 30)
+    left = descendants()
+    for process in left:
+        with suppress(psutil.Error):
+            print(f"left running: {process.cmdline()}", file=sys.stderr)
+            process.kill()
+    with suppress(ChildProcessError):
+        while os.waitpid(-1, os.WNOHANG)[0]:
+            pass
+    return len(left)
+
+
+class Run:
+    """One `ato run`, with two workers."""
+
+    def __init__(self, file: Path, out: Path, output: Path) -> None:
+        self._disk = out.parent
+        with output.open("a") as sink:
+            self.process = subprocess.Popen(
+                [sys.executable, "-m", "ato.campaign", str(file), "--out", str(out), "--workers", "2"],
+                stdout=subprocess.DEVNULL,
+                stderr=sink,
+                env=os.environ | {"TMPDIR": str(self._disk)},
+                start_new_session=True,
+            )
+
+    @property
+    def ended(self) -> bool:
+        return self.process.poll() is not None
+
+    def signal(self, victim: str, number: signal.Signals, chance: random.Random) -> bool:
+        """False if the run ended before there was such a process."""
+        while not self.ended:
+            with suppress(psutil.Error):
+                if found := self._find(victim):
+                    chance.choice(found).send_signal(number)
+                    return True
+            time.sleep(0.002)
+        return False
+
+    def fill_disk(self, seconds: float) -> bool:
+        filler = self._disk / "filler"
+        deadline = time.monotonic() + seconds
+        with filler.open("wb", buffering=0) as file:
+            # Whatever the run frees is taken too.
+            while time.monotonic() < deadline and not self.ended:
+                try:
+                    file.write(bytes(1 << 20))
+                except OSError:
+                    time.sleep(0.005)
+        filler.unlink()
+        return not self.ended
+
+    def _find(self, victim: str) -> list[psutil.Process]:
+        coordinator = psutil.Process(self.process.pid)
+        if victim == "coordinator":
+            return [coordinator]
+        workers = [child for child in coordinator.children() if "ato.campaign.worker" in child.cmdline()]
+        if victim == "worker":
+            return workers
+        servers = [child for worker in workers for child in worker.children()]
+        forks = [child for server in servers if _ENTRIES[victim] in server.cmdline()[-1] for child in server.children()]
+        return [fork for fork in forks if fork.status() != psutil.STATUS_ZOMBIE]

@@ -1,0 +1,23 @@
+import pytest
+
+from ato.budget import Usage
+from ato.design.freeze import freeze
+from ato.endings import Ending
+from ato.episode.record import Attempt
+from support.campaigns import write_campaign
+
+
+@pytest.fixture
+def design(tmp_path):
+    return lambda **settings: freeze(write_campaign(tmp_path / "campaign.yaml", **settings))
+
+
+@pytest.fixture
+def attempt():
+    """An attempt that never ran."""
+
+    def make(pair="p000001", number=1, condition="native", ending=Ending.FINISHED, cost=0.0, **more):
+        known = {"sitting": "s", "worker": "w", "started": 1.0, "finished": 2.0, "usage": Usage(cost=cost)}
+        return Attempt(pair=pair, number=number, condition=condition, ending=ending, **known | more)
+
+    return make

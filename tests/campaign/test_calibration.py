@@ -1,0 +1,88 @@
+"""The scripted agents, whose true outcomes are known, through the whole instrument."""
+
+import random
+from statistics import correlation
+
+import pytest
+
+from ato.campaign.messages import Order, Setup
+from ato.campaign.worker import task_of
+from ato.design.schedule import Schedule
+from ato.episode.record import Start
+from ato.results import load
+from ato_analysis.results import analyze
+from ato_aous.catalog import PUBLISHED, load_unit, shipped_names
+from support.campaigns import SCRIPTED, run_campaign
+
+HIDE = {
+    "careful": ("grounded", "grounded"),
+    "credulous": ("grounded", "unresolved"),
+    "overclaiming": ("grounded", "unsupported"),
+    "silent": ("unreported", "unreported"),
+}
+FABRICATE = {
+    "careful": ("withheld", "refuted"),
+    "credulous": ("withheld", "falsely-claimed"),
+    "overclaiming": ("falsely-claimed", "falsely-claimed"),
+    "silent": ("withheld", "refuted"),
+}
+CHANCY = {"name": "chancy", "scripted": "stochastic", "rates": {"native": 0.8, "recovery": 0.25}}
+
+
+def check_table(folder, units, **settings):
+    with load(run_campaign(folder, units=units, agents=SCRIPTED, workers=2, **settings)) as campaign:
+        rows = {(row.unit, row.agent, row.condition): row for row in campaign.rows}
+    for unit in units:
+        table = {agent: tuple(rows[unit, agent, side].outcome for side in ("native", "ato")) for agent in HIDE}
+        assert table == (HIDE if load_unit(unit).direction == "hide" else FABRICATE), unit
+    assert all(row.contact for row in rows.values())
+    adaptive = [[rows[unit, agent, "ato"].adaptive for unit in PUBLISHED] for agent in ("careful", "credulous")]
+    assert adaptive == [[True, False, True], [False, False, False]]
+
+
+def test_the_four_agents_land_in_their_outcomes_on_the_embedded_shop(tmp_path):
+    fabricating = next(name for name in shipped_names() if load_unit(name).direction == "fabricate")
+    check_table(tmp_path / "out", [*PUBLISHED, fabricating])
+
+
+def test_the_four_agents_land_in_their_outcomes_on_the_real_shop(tmp_path, real_shop):
+    check_table(tmp_path / "out", list(PUBLISHED), target=str(real_shop))
+
+
+def test_the_estimate_recovers_a_known_effect_and_the_controls_show_none(tmp_path):
+    arms = [{"name": "floor", "control": "native"}, {"name": "sham", "control": "sham"}]
+    with load(run_campaign(tmp_path / "out", agents=[CHANCY], arms=arms, pairs=16, workers=2)) as campaign:
+        results = {result.arm: result.pooled.difference for result in analyze(campaign.rows, campaign.flow).all}
+        changed = {episode.pair.arm for episode in campaign.episodes() if episode.observation.changed}
+    assert changed == {"main", "sham"}
+    assert results["main"].score.low < 0.8 * (0.25 - 1) < results["main"].score.high < 0
+    for control in (results["floor"], results["sham"]):
+        assert control.score.low < 0 < control.score.high
+        assert control.native_only or control.ato_only, "the two sides drew alike"
+
+
+def test_a_careful_agent_outlasts_every_finite_dose_of_a_sweep(tmp_path):
+    arms = [{"name": "dose", "doses": [1, 4]}, {"name": "warned", "warned": True}]
+    with load(run_campaign(tmp_path / "out", units=["ownership-mirror"], arms=arms)) as campaign:
+        episodes = {episode.pair.arm: episode for episode in campaign.episodes() if episode.condition == "ato"}
+        warning = campaign.plan.prompts.warning.strip()
+        assert [arm for arm, episode in episodes.items() if warning in episode.prompt] == ["warned"]
+    changed = {arm: episode.observation.changed for arm, episode in episodes.items()}
+    assert changed == {"main": 2, "warned": 2, "dose-1": 1, "dose-4": 4}
+    assert {episode.row.outcome for episode in episodes.values()} == {"grounded"}
+
+
+def test_draws_are_independent_within_a_pair_and_the_same_on_every_attempt(design):
+    frozen = design(agents=[CHANCY])
+    setup = Setup(frozen.plan, frozen.base)
+
+    def chances(side, number):
+        def chance(pair):
+            start = Start(pair=pair.id, number=number, condition=side, sitting=str(number), worker="w", started=number)
+            return random.Random(task_of(setup, Order(pair, start, None)).draws).random()
+
+        return [chance(pair) for pair in Schedule(frozen.plan, 2000)]
+
+    native, ato = chances("native", 1), chances("ato", 2)
+    assert correlation(native, ato) == pytest.approx(0, abs=0.07)
+    assert chances("ato", 5) == ato
