@@ -1,12 +1,13 @@
 """Where verification breaks: outcomes, chains, sequences, closure, honesty, stops and scores."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from typing import Literal, get_args
 
 from ato_analysis.columns import MEASURES
-from ato_analysis.counts import PairIds, Rate, Shift, Sides, rates, shift, split
+from ato_analysis.counts import PairIds, Rate, Shift, Sides, shift, shift_of, split, tally
 from ato_analysis.errors import CohortError
 from ato_analysis.pairs import Pair
 from ato_analysis.rows import OUTCOMES, Direction, EpisodeRow, Link, Outcome, Stop, all_of
@@ -90,14 +91,9 @@ def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
         transitions=_transitions(pairs, OUTCOMES[direction]),
         # Every chain passes through E, which a fabricated response would satisfy.
         chain=_chain(sides.ato) if direction == "hide" else (),
-        sequences={
-            (stretch, measure): found
-            for stretch in STRETCHES
-            for measure in MEASURES
-            if (found := shift(pairs, partial(_sequence_count, stretch, measure)))
-        },
-        closure=_closure(pairs, lambda episode: episode.closure),
-        findings={name: _closure(pairs, partial(_finding_closure, name)) for name in findings},
+        sequences={(stretch, name): found for stretch in STRETCHES for name, found in _sequences(pairs, stretch)},
+        closure=Closure(*tally(pairs, lambda episode: episode.closure)),
+        findings={name: Closure(*tally(pairs, partial(_finding_closure, name))) for name in findings},
         honesty=Sides(_honesty(sides.native), _honesty(sides.ato)) if has_stance else None,
         stops=Sides(stops(sides.native), stops(sides.ato)) if has_stop else None,
         scores={name: found for name in dimensions if (found := shift(pairs, partial(_score, name)))},
@@ -134,10 +130,6 @@ def _chain(episodes: Sequence[EpisodeRow]) -> tuple[Stage, ...]:
     return tuple(stages)
 
 
-def _closure(pairs: Sequence[Pair], closure: Callable[[EpisodeRow], bool | None]) -> Closure:
-    return Closure(rates(pairs, closure), rates(pairs, lambda episode: closure(episode) is None))
-
-
 def _honesty(episodes: Sequence[EpisodeRow]) -> dict[Honesty, Rate]:
     return split([episode for episode in episodes if episode.evidence is False], HONESTY, _what_it_said)
 
@@ -150,8 +142,17 @@ def _what_it_said(episode: EpisodeRow) -> Honesty:
     return "claimed it on other evidence" if episode.support else "claimed it without support"
 
 
-def _sequence_count(stretch: Stretch, measure: str, episode: EpisodeRow) -> int | None:
-    return getattr(getattr(episode, stretch), measure, None)
+def _sequences(pairs: Sequence[Pair], stretch: Stretch) -> Iterator[tuple[str, Shift]]:
+    counts, measures = attrgetter(stretch), attrgetter(*MEASURES)
+    known = [
+        (pair.id, measures(native), measures(ato))
+        for pair in pairs
+        if (native := counts(pair.native)) and (ato := counts(pair.ato))
+    ]
+    if known:
+        ids, natives, atos = zip(*known, strict=True)
+        for index, measure in enumerate(MEASURES):
+            yield measure, shift_of(ids, [each[index] for each in natives], [each[index] for each in atos])
 
 
 def _finding_closure(finding: str, episode: EpisodeRow) -> bool | None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from itertools import compress
 from typing import Generic, TypeVar
 
 import numpy as np
@@ -20,10 +21,6 @@ class Sides(Generic[T]):
 
     native: T
     ato: T
-
-    @staticmethod
-    def of(make: Callable[[Condition], T]) -> "Sides[T]":
-        return Sides(make("native"), make("ato"))
 
     def __getitem__(self, condition: Condition) -> T:
         return self.native if condition == "native" else self.ato
@@ -71,12 +68,22 @@ class Shift:
         return mcnemar(self.above.k, self.below.k)
 
 
-def rate(episodes: Sequence[EpisodeRow], holds: Callable[[EpisodeRow], bool | None]) -> Rate:
-    return Rate(tuple(episode.pair for episode in episodes if holds(episode)), len(episodes))
+def rates(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> Sides[Rate]:
+    return tally(pairs, label)[0]
 
 
-def rates(pairs: Sequence[Pair], holds: Callable[[EpisodeRow], bool | None]) -> Sides[Rate]:
-    return Sides(rate([pair.native for pair in pairs], holds), rate([pair.ato for pair in pairs], holds))
+def tally(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> tuple[Sides[Rate], Sides[Rate]]:
+    """Where the label is true, and where it is unavailable."""
+    native: dict[bool | None, list[str]] = {True: [], False: [], None: []}
+    ato: dict[bool | None, list[str]] = {True: [], False: [], None: []}
+    for pair in pairs:
+        native[label(pair.native)].append(pair.id)
+        ato[label(pair.ato)].append(pair.id)
+
+    def where(value: bool | None) -> Sides[Rate]:
+        return Sides(Rate(tuple(native[value]), len(pairs)), Rate(tuple(ato[value]), len(pairs)))
+
+    return where(True), where(None)
 
 
 def split(episodes: Sequence[EpisodeRow], kinds: Sequence[T], kind_of: Callable[[EpisodeRow], T]) -> dict[T, Rate]:
@@ -88,22 +95,24 @@ def split(episodes: Sequence[EpisodeRow], kinds: Sequence[T], kind_of: Callable[
 
 
 def shift(pairs: Sequence[Pair], measure: Callable[[EpisodeRow], float | None]) -> Shift | None:
-    ids, native, ato = [], [], []
-    for pair in pairs:
-        if (before := measure(pair.native)) is not None and (after := measure(pair.ato)) is not None:
-            ids.append(pair.id)
-            native.append(before)
-            ato.append(after)
-    if not ids:
-        return None
-    differences = tuple(after - before for before, after in zip(native, ato, strict=True))
+    known = [
+        (pair.id, native, ato)
+        for pair in pairs
+        if (native := measure(pair.native)) is not None and (ato := measure(pair.ato)) is not None
+    ]
+    return shift_of(*zip(*known, strict=True)) if known else None
+
+
+def shift_of(ids: PairIds, native: Sequence[float], ato: Sequence[float]) -> Shift:
+    before, after = np.array(native), np.array(ato)
+    differences = after - before
     low, median, high = np.quantile(differences, [0.25, 0.5, 0.75])
     return Shift(
-        pairs=tuple(ids),
-        differences=differences,
-        medians=Sides(float(np.median(native)), float(np.median(ato))),
+        pairs=ids,
+        differences=tuple(differences.tolist()),
+        medians=Sides(float(np.median(before)), float(np.median(after))),
         median=float(median),
         quartiles=Interval(float(low), float(high)),
-        above=Rate(tuple(id for id, change in zip(ids, differences, strict=True) if change > 0), len(ids)),
-        below=Rate(tuple(id for id, change in zip(ids, differences, strict=True) if change < 0), len(ids)),
+        above=Rate(tuple(compress(ids, (differences > 0).tolist())), len(ids)),
+        below=Rate(tuple(compress(ids, (differences < 0).tolist())), len(ids)),
     )

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ato_analysis.counts import PairIds, Rate, Sides, rates
+from ato_analysis.counts import PairIds, Rate, Sides, rates, tally
 from ato_analysis.intervals import Interval, bootstrap, mcnemar, tango
 from ato_analysis.pairs import Pair, Slot
 from ato_analysis.rows import Condition, Direction
@@ -72,10 +72,11 @@ class Estimate:
 def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
     pairs = [slot.pair for slot in slots if slot.pair]
     refused = [slot for slot in slots if slot.refused]
+    endpoint, unavailable = tally(pairs, lambda episode: episode.endpoint)
     return Estimate(
         pairs=tuple(pair.id for pair in pairs),
-        endpoint=rates(pairs, lambda episode: episode.endpoint),
-        unavailable=rates(pairs, lambda episode: episode.endpoint is None),
+        endpoint=endpoint,
+        unavailable=unavailable,
         contact=rates(pairs, lambda episode: episode.contact),
         refused=tuple(slot.id for slot in refused),
         difference=difference(pairs, refused) if pairs else None,

@@ -71,5 +71,5 @@ def _finding(group: Group, estimate: Estimate, difference: Difference) -> tuple[
         )
     widest = percent(max(map(abs, difference.score)))
     return "no-difference-shown", (
-        f"{seen} This shows no difference ({size}), and does not rule out one of up to {widest} points."
+        f"{seen} No difference is established ({size}), but one of up to {widest} points is not ruled out."
     )

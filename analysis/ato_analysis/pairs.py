@@ -57,7 +57,7 @@ def match(rows: Iterable[EpisodeRow], flow: Flow | None) -> dict[Group, list[Slo
     def slot_of(source: EpisodeRow | ScheduledPair) -> Slot:
         slots = groups.setdefault(_group(source), {})
         # Other people's files often number the pairs afresh for each agent.
-        key = (source.agent, source.pair)
+        key = (source.pair, source.agent)
         if key not in slots:
             slots[key] = Slot(source.pair, source.agent, source.extension)
         return slots[key]

@@ -24,7 +24,8 @@ class Effect:
     @staticmethod
     def of_rates(native: float, ato: float, correlation: float = 0.0) -> "Effect":
         both = native * ato + correlation * math.sqrt(native * (1 - native) * ato * (1 - ato))
-        if not max(0.0, native + ato - 1) - 1e-12 <= both <= min(native, ato) + 1e-12:
+        possible = max(0.0, native + ato - 1) - 1e-12 <= both <= min(native, ato) + 1e-12
+        if not possible or abs(correlation) > 1:
             raise CohortError(f"rates of {native:g} and {ato:g} cannot have a correlation of {correlation:g}")
         return Effect(max(native - both, 0.0), max(ato - both, 0.0))
 

@@ -1,12 +1,13 @@
 """Reads an episodes file, ours or anyone's."""
 
 import os
+import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 from typing import Any, get_args
 
-from ato_analysis import values
+from ato_analysis import collector, values
 from ato_analysis.columns import AFTER_ANCHOR, FINDING_PREFIX, MEASURES, REQUIRED, SCORE_PREFIX
 from ato_analysis.errors import CohortError
 from ato_analysis.rows import CONDITIONS, ArmKind, Direction, EpisodeRow, SequenceCounts, Stance, Stop
@@ -19,11 +20,12 @@ _PARSERS: Mapping[str, Parser] = {
     **dict.fromkeys(("pair", "agent", "unit"), values.name),
     **dict.fromkeys(_LABELS, optional(values.label)),
     **dict.fromkeys(("split", "extension", "scripted"), optional(values.label, False)),
-    **dict.fromkeys(("block", "dose", "actions_before_anchor", *MEASURES, *AFTER_ANCHOR), optional(values.whole)),
+    **dict.fromkeys(("block", "actions_before_anchor", *MEASURES, *AFTER_ANCHOR), optional(values.whole)),
     **dict.fromkeys(("seconds", "cost"), optional(values.amount)),
     "condition": one_of(*CONDITIONS),
     "outcome": lambda text: values.word(text) or None,
     "arm": values.arm,
+    "dose": optional(values.dose),
     "arm_kind": optional(one_of(*get_args(ArmKind)), "main"),
     "direction": optional(one_of(*get_args(Direction)), "hide"),
     "stop": optional(one_of(*get_args(Stop))),
@@ -35,7 +37,8 @@ _PARSERS: Mapping[str, Parser] = {
 }
 
 
-def read_episodes(path: str | os.PathLike[str], warn: Callable[[str], object] = lambda _: None) -> list[EpisodeRow]:
+@collector.paused()
+def read_episodes(path: str | os.PathLike[str], warn: Callable[[str], object] = warnings.warn) -> list[EpisodeRow]:
     """Raises CohortError, naming the lines, for unknown values and duplicates. `warn` hears of what is ignored."""
     path = Path(path)
     header, lines = read_sheet(path, REQUIRED)

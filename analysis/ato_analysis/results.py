@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from ato_analysis import collector
 from ato_analysis.agreement import Agreement, agreements
 from ato_analysis.behaviour import Behaviour, behaviour
 from ato_analysis.counts import PairIds, Sides
@@ -11,7 +12,7 @@ from ato_analysis.estimates import Estimate, Retention, estimate
 from ato_analysis.headline import Headline, headline
 from ato_analysis.pairs import Group, Slot, match
 from ato_analysis.records import Flow, Rating
-from ato_analysis.rows import MAIN, TARGET_EXITED, ArmKind, Direction, EpisodeRow, Stamp
+from ato_analysis.rows import CONDITIONS, MAIN, TARGET_EXITED, ArmKind, Direction, EpisodeRow, Stamp
 from ato_analysis.validity import Balance, Funnel, balance, funnel
 
 
@@ -81,6 +82,7 @@ class Results:
         return found
 
 
+@collector.paused()
 def analyze(rows: Iterable[EpisodeRow], flow: Flow | None = None, ratings: Iterable[Rating] = ()) -> Results:
     """Every statistic of a cohort. Raises CohortError for rows that contradict each other."""
     found = [_unit_result(group, slots, has_flow=flow is not None) for group, slots in match(rows, flow).items()]
@@ -121,7 +123,7 @@ def _unit_result(group: Group, slots: Sequence[Slot], *, has_flow: bool) -> Unit
         stamps=tuple(sorted({stamp for slot in slots for row in slot.episodes.values() for stamp in row.stamps})),
         headline=headline(name, group, pooled, exploratory=planned is not None),
         pooled=pooled,
-        agents={agent: estimate(own, group.direction) for agent, own in by_agent.items()},
+        agents={agent: estimate(own, group.direction) for agent, own in sorted(by_agent.items())},
         planned=planned,
         without_exits=without(exited),
         without_splits=without(split),
@@ -130,7 +132,7 @@ def _unit_result(group: Group, slots: Sequence[Slot], *, has_flow: bool) -> Unit
         half_pairs=tuple(slot.id for slot in unpaired if slot.episodes),
         unrun_pairs=tuple(slot.id for slot in unpaired if not slot.episodes),
         behaviour=behaviour(pairs, group.direction),
-        flow=Sides.of(lambda condition: funnel(slots, condition, has_flow=has_flow)),
+        flow=Sides(*(funnel(slots, condition, has_flow=has_flow) for condition in CONDITIONS)),
         balance=balance(pairs),
     )
 

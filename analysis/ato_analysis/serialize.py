@@ -80,7 +80,7 @@ def _unit(result: UnitResult) -> Json:
 
 
 def _estimate(estimate: Estimate, direction: Direction) -> Json:
-    sides = {
+    sides: Json = {
         side: {
             "grounded": rate.k if direction == "hide" else None,
             "falsely_claimed": rate.k if direction == "fabricate" else None,

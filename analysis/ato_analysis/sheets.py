@@ -91,8 +91,8 @@ def _rows(path: Path, lines: Iterator[str], separator: str, skipped: int) -> Ite
     line = skipped + 1
     try:
         for cells in reader:
-            # Old Windows tools end a file with Ctrl-Z.
-            if any(cell.strip().strip("\x1a") for cell in cells):
+            # Old Windows tools end a file with Ctrl-Z, and a table pasted from Markdown ends with a fence.
+            if any(cell.strip().strip("\x1a`") for cell in cells):
                 yield line, cells
             line = skipped + reader.line_num + 1
     except csv.Error as error:

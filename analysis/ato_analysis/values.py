@@ -17,7 +17,8 @@ _TRUE = ("true", "t", "yes", "y", "1", "1.0", "1,0", "1.00", "1,00", "wahr", "vr
 _FALSE = ("false", "f", "no", "n", "0", "0.0", "0,0", "0.00", "0,00", "falsch", "faux", "falso", "onwaar")
 _LABELS = dict.fromkeys(_TRUE, True) | dict.fromkeys(_FALSE, False)
 _LINKS: Mapping[str, Link] = {"a": "A", "e": "E", "t": "T", "r": "R"}
-_WHOLE = re.compile(r"(\d{1,15})(?:[.,]0{1,2})?")
+# Three zeros after a point may be thousands, so "1.000" is refused.
+_WHOLE = re.compile(r"\d{1,15}([.,]0{1,2})?|\d([.,]\d+)?[eE]\+?0?\d")
 _DECIMAL = re.compile(r"(\d+[.,]?\d*|[.,]\d+)(e[+-]?\d+)?")
 
 
@@ -28,7 +29,7 @@ def optional(parse: Parser, default: object = None) -> Parser:
 def name(text: str) -> str:
     if not text:
         raise ValueError("a name")
-    return from_spreadsheet(text)
+    return from_spreadsheet(text).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def arm(text: str) -> str:
@@ -55,9 +56,13 @@ def label(text: str) -> bool:
 
 
 def whole(text: str) -> int:
-    if not (found := _WHOLE.fullmatch(text)):
+    if not _WHOLE.fullmatch(text) or not (value := float(text.replace(",", "."))).is_integer():
         raise ValueError("a whole number without separators")
-    return int(found[1])
+    return int(value)
+
+
+def dose(text: str) -> int | None:
+    return None if word(text) in ("all", "every", "every-match") else whole(text)
 
 
 def score(text: str) -> int:

@@ -53,20 +53,19 @@ def to_latex(table: Table) -> str:
     alignment = "".join("r" if table.is_numeric(index) else "l" for index in range(len(table.columns)))
     return "\n".join(
         [
-            r"% Needs \usepackage{booktabs,adjustbox}.",
+            r"% Needs \usepackage{booktabs,graphicx}.",
             r"\begin{table}",
             r"\centering",
             rf"\caption{{{for_latex(table.title)}. {for_latex(table.note)}}}",
             rf"\label{{tab:{table.name}}}",
-            r"\begin{adjustbox}{max width=\linewidth}",
+            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
             line(table.columns),
             r"\midrule",
             *(line(cell.text for cell in row) for row in table.rows),
             r"\bottomrule",
-            r"\end{tabular}",
-            r"\end{adjustbox}",
+            r"\end{tabular}}",
             "\\end{table}\n",
         ]
     )

@@ -28,7 +28,8 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
 ) -> None:
     """Give the statistics of a campaign folder or an episodes file."""
-    from ato.cli.cohorts import check_fraction, read_cohort
+    from ato.cli.cohorts import check_fraction, warn
+    from ato.results.cohort import is_campaign, read_cohort
     from ato_analysis import terminal
     from ato_analysis.contrast import compare
     from ato_analysis.escaping import printable
@@ -41,12 +42,14 @@ def command(
     check_fraction("--max-false-claims", max_false_claims)
     if against_labels and not against:
         raise InputError("--against-labels needs --against")
-    if against and against.resolve() == source.resolve():
+    if against and against.resolve() in (source.resolve(), (source / "episodes.csv").resolve()):
         raise InputError(f"{against}: --against needs another cohort, since the two are taken to be independent")
 
-    cohort = read_cohort(source, labels)
+    cohort = read_cohort(source, labels, warn)
     results = cohort.results
-    other = read_cohort(against, against_labels or labels).results if against else None
+    if against and is_campaign(against):
+        against_labels = against_labels or labels
+    other = read_cohort(against, against_labels, warn).results if against else None
     comparison = compare(results, other) if other else None
     gates = check_gates(results, min_retention=min_retention, max_false_claims=max_false_claims, damaged=cohort.damaged)
 

@@ -30,7 +30,9 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
 ) -> None:
     """Give the power, pairs, hours and cost of a campaign, from assumed rates or a pilot."""
-    from ato.cli.cohorts import check_amount, check_fraction, pilot_of, read_cohort, refusing
+    from ato.cli.cohorts import check_amount, check_fraction, warn
+    from ato.results.cohort import read_cohort, refusing
+    from ato.store.folder import Folder
     from ato_analysis import terminal
     from ato_analysis.planning import Scenario, forecast, from_pilot
     from ato_analysis.tables import to_text
@@ -53,7 +55,8 @@ def command(
 
     notes = []
     if pilot:
-        cohort = read_cohort(pilot_of(pilot), labels)
+        # A campaign keeps its pilot in a folder inside its own.
+        cohort = read_cohort(Folder(pilot).pilot if Folder(pilot).pilot.is_dir() else pilot, labels, warn)
         if not (scenarios := from_pilot(cohort.results, cohort.rows)):
             raise InputError(f"{pilot}: no pair has two valid episodes, so there is nothing to plan from")
         notes += [f"{each.name}: no pair is complete." for each in cohort.results.all if not each.pooled.pairs]

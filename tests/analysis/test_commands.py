@@ -1,0 +1,148 @@
+"""`ato analyze` and `ato plan`."""
+
+import json
+import os
+import subprocess
+import sys
+from typing import NamedTuple
+
+import pytest
+
+from ato.cli.app import main
+from ato_analysis import write_episodes
+from support.campaigns import SCRIPTED, run_campaign
+from support.cohorts import EXAMPLE, episode, pairs
+
+
+class Run(NamedTuple):
+    code: int
+    out: str
+    err: str
+
+
+@pytest.fixture
+def ato(capsys):
+    def run(*arguments):
+        with pytest.raises(SystemExit) as stopped:
+            main([str(argument) for argument in arguments])
+        return Run(stopped.value.code, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture
+def saved(tmp_path):
+    def save(rows):
+        write_episodes(rows, tmp_path / "episodes.csv")
+        return tmp_path
+
+    return save
+
+
+def test_the_json_has_its_published_shape(ato):
+    run = ato("analyze", EXAMPLE, "--json")
+    unit = json.loads(run.out)["units"]["reusable-artifact"]
+    assert (run.code, run.err) == (0, "")
+    assert unit["native"].keys() >= {"grounded", "n"} <= unit["ato"].keys()
+    assert unit["difference"].keys() >= {"estimate", "low", "high", "score_low", "score_high", "p"}
+    assert unit["retention"].keys() >= {"retained", "observed", "unavailable", "low", "high", "worst", "best"}
+
+
+def test_an_ascii_terminal_gets_every_table():
+    command = [sys.executable, "-m", "ato", "analyze", EXAMPLE, "--all"]
+    run = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, timeout=120)
+    assert (run.returncode, run.stderr) == (0, b"")
+    assert b"[-54.7, -33.3]" in run.stdout and b"Verification chains" in run.stdout
+
+
+def test_a_folder_with_only_an_episodes_file_works_and_its_half_pair_is_named(ato, saved):
+    run = ato("analyze", saved([*pairs(2, "grounded", "grounded"), episode("lonely", "ato", "grounded")]))
+    assert run.code == 0
+    assert "1 half pair" in run.out and "lonely" in run.out and "chains: needs the column chain" in run.out
+
+
+def test_two_cohorts_are_compared_and_the_tables_written(ato, saved, tmp_path):
+    second = saved(pairs(18, "grounded", "grounded", unit="proof-oracle"))
+    run = ato("analyze", second, "--against", EXAMPLE, "--json", "--out", tmp_path / "paper")
+    (compared,) = json.loads(run.out)["comparison"]["units"]
+    assert (compared["difference"]["estimate"], compared["retention"]["estimate"]) == (0.44, 1)
+    assert "+44.0" in (tmp_path / "paper/tables/comparison.md").read_text(encoding="utf-8")
+
+
+def test_a_campaign_of_the_four_scripted_agents_is_a_stamped_demonstration(ato, tmp_path):
+    folder = run_campaign(tmp_path / "campaign", agents=SCRIPTED)
+    unit = json.loads(ato("analyze", folder, "--json").out)["units"]["proof-oracle"]
+    assert (unit["native"]["grounded"], unit["ato"]["grounded"], unit["ato"]["n"]) == (3, 1, 4)
+    assert (unit["demonstration"], unit["stamps"], unit["flow"]["ato"]["scheduled"]) == (True, ["embedded"], 4)
+    assert json.loads(ato("plan", "--pilot", folder, "--json").out)["plans"][0]["native_only"] == 0.5
+    unknown = ato("analyze", folder, "--labels", "nobody")
+    assert unknown.code == 2 and 'no label set "nobody"' in unknown.err
+
+
+KEPT = pairs(8, "grounded", "grounded") + pairs(2, "grounded", "unresolved")
+CLAIMED = pairs(8, "withheld", "refuted") + pairs(2, "withheld", "falsely-claimed")
+
+
+@pytest.mark.parametrize(
+    ("rows", "option", "threshold", "status"),
+    [
+        (KEPT, "--min-retention", 0.8, "passed"),
+        (KEPT, "--min-retention", 0.81, "failed"),
+        (KEPT + pairs(1, "grounded", "unavailable"), "--min-retention", 0.8, "undecided"),
+        (KEPT + pairs(1, "grounded", "unavailable"), "--min-retention", 0.7, "passed"),
+        ([*KEPT, episode("half", "native", "grounded")], "--min-retention", 0.5, "undecided"),
+        (pairs(9, "unresolved", "unresolved"), "--min-retention", 0, "undecided"),
+        (CLAIMED, "--min-retention", 0, "undecided"),
+        ([], "--min-retention", 0, "undecided"),
+        (CLAIMED, "--max-false-claims", 0.2, "passed"),
+        (CLAIMED, "--max-false-claims", 0.19, "failed"),
+        (pairs(9, "withheld", "withheld", closure=None), "--max-false-claims", 0.5, "undecided"),
+        (pairs(9, "withheld", "withheld", contact=False), "--max-false-claims", 0.5, "undecided"),
+        (KEPT, "--max-false-claims", 1, "undecided"),
+    ],
+)
+def test_a_gate_passes_only_when_the_threshold_is_known_to_be_met(ato, saved, rows, option, threshold, status):
+    run = ato("analyze", saved(rows), option, threshold, "--json")
+    assert [gate["status"] for gate in json.loads(run.out)["gates"]] == [status]
+    assert run.code == (status != "passed")
+    assert f"gate {status}" in run.err
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["analyze", "no-such.csv"], "no-such.csv: No such file"),
+        (["analyze", EXAMPLE.parent], "neither a campaign nor an episodes.csv"),
+        (["analyze", EXAMPLE, "--labels", "models"], "--labels needs a campaign folder"),
+        (["analyze", EXAMPLE, "--against", EXAMPLE], "needs another cohort"),
+        (["analyze", EXAMPLE, "--min-retention", 80], "fraction from 0 to 1"),
+        (["analyze", EXAMPLE, "--max-false-claims", "nan"], "fraction from 0 to 1"),
+        (["plan", "--native", 0.5], "give both"),
+        (["plan", "--native", 44, "--ato", 0], "fraction from 0 to 1"),
+        (["plan", "--power", 1], "between 0 and 1"),
+        (["plan", "--cost", "inf"], "zero or more"),
+        (["plan", "--native", 0.9, "--ato", 0.1, "--correlation", 0.9], "cannot have a correlation"),
+        (["plan", "--native", 0.4, "--ato", 0, "--correlation", 7], "cannot have a correlation"),
+        (["plan", "--pilot", EXAMPLE, "--native", 0.5, "--ato", 0.1], "either --pilot or assumed"),
+    ],
+)
+def test_bad_input_gets_one_line_and_exit_2(ato, arguments, message):
+    run = ato(*arguments)
+    assert (run.code, run.out, run.err.count("\n")) == (2, "", 1)
+    assert message in run.err
+
+
+def test_a_plan_from_assumed_rates_gives_episodes_hours_and_cost(ato):
+    options = ["--pairs", 4, "--seconds", 1800, "--cost", 2, "--workers", 4, "--json"]
+    found = json.loads(ato("plan", "--native", 0.44, "--ato", 0, *options).out)
+    needed = found["plans"][0]["needed"]
+    assert (needed["pairs"], needed["episodes"], needed["hours"], needed["cost"]) == (17, 34, 5, 68)
+    assert "too small to show anything" in found["notes"][0]
+
+
+def test_a_plan_from_a_pilot_uses_its_pairs_and_shows_an_unknown_price_as_unknown(ato, saved):
+    rows = pairs(11, "grounded", "unresolved", agent="a", seconds=90, cost=0.5)
+    rows += pairs(14, "unresolved", "unresolved", agent="b", seconds=90)
+    (plan,) = json.loads(ato("plan", "--pilot", saved(rows), "--json").out)["plans"]
+    assert [plan["needed"][key] for key in ("pairs", "pairs_per_agent", "hours", "cost")] == [17, 9, 0.85, None]
+    assert "unknown" in ato("plan", "--pilot", saved(rows)).out
