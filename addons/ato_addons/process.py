@@ -4,16 +4,18 @@
 
 import asyncio
 import contextlib
+import functools
 import logging
 import os
 import resource
 import signal
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
 from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.master import Master
 from mitmproxy.options import Options
+from mitmproxy.proxy.mode_servers import ServerInstance
 
 from ato_addons.addon import OPTIONS, Addon
 from ato_addons.recorder import Recorder
@@ -35,6 +37,36 @@ class FailOnError(logging.Handler):
         self.recorder.fail(record.getMessage() + detail)
 
 
+@functools.cache
+def core() -> tuple[Master, Proxyserver]:
+    """mitmproxy, set up but idle. The fork server builds it once, since that takes longer than a short episode."""
+    # An event loop does not survive a fork, so `listening` replaces this one.
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        master, server = Master(Options(), loop), Proxyserver()
+    logging.root.handlers[:] = [logging.NullHandler()]
+    master.addons.add(server)
+    master.options.update(**OPTIONS)
+    return master, server
+
+
+@contextlib.asynccontextmanager
+async def listening(upstream: str, port: int, recorder: Recorder) -> AsyncIterator[tuple[Addon, int]]:
+    """Yields the addon and its port."""
+    master, server = core()
+    master.event_loop = asyncio.get_running_loop()
+    addon, handler = Addon(recorder), FailOnError(recorder)
+    logging.root.addHandler(handler)
+    master.addons.chain.append(addon)
+    instance = ServerInstance.make(f"reverse:{upstream.removesuffix('/')}@127.0.0.1:{port}", server)
+    try:
+        await instance.start()
+        yield addon, instance.listen_addrs[0][1]
+        await instance.stop()
+    finally:
+        master.addons.chain.remove(addon)
+        logging.root.removeHandler(handler)
+
+
 def serve(payload: tuple[Settings, int, Path], ready: Callable[[int], None]) -> None:
     settings, port, status = payload
     # Each connection takes two descriptors, and macOS starts a process with 256.
@@ -46,18 +78,11 @@ def serve(payload: tuple[Settings, int, Path], ready: Callable[[int], None]) -> 
 
 
 async def _serve(upstream: str, port: int, recorder: Recorder, ready: Callable[[int], None]) -> None:
-    master = Master(Options())
-    logging.root.handlers[:] = [FailOnError(recorder)]
-    server, addon = Proxyserver(), Addon(recorder)
-    master.addons.add(server, addon)
-    master.options.update(mode=[f"reverse:{upstream}"], listen_host="127.0.0.1", listen_port=port, **OPTIONS)
-    if not await server.setup_servers():
-        raise OSError(f"cannot listen on port {port}")
     stop = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-    await master.running()
-    ready(server.listen_addrs()[0][1])
-    await stop.wait()
-    addon.done()
-    # The log is complete, and the kernel closes connections faster than mitmproxy does.
-    os._exit(0)
+    async with listening(upstream, port, recorder) as (addon, bound):
+        ready(bound)
+        await stop.wait()
+        addon.done()
+        # The log is complete, and the kernel closes connections faster than mitmproxy does.
+        os._exit(0)

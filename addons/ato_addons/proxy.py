@@ -14,7 +14,7 @@ from ato_aous.profile import Profile
 from ato_aous.unit import Unit
 
 _ENTRY = "ato_addons.process:serve"
-_PRELOAD = ()
+_PRELOAD = ("ato_addons.rehearsal:rehearse",)
 _STOP_SECONDS = 60
 
 

@@ -2,6 +2,8 @@
 
 import gc
 import socket
+import subprocess
+import sys
 from urllib.parse import urlsplit
 
 import psutil
@@ -42,7 +44,7 @@ def test_open_connections_do_not_hold_up_the_end(make_proxy):
 def test_a_busy_port_is_a_fault_that_names_it(make_proxy):
     with socket.create_server(("127.0.0.1", 0)) as busy:
         port = busy.getsockname()[1]
-        with pytest.raises(ProxyFault, match=f"cannot listen on port {port}"), make_proxy(port=port):
+        with pytest.raises(ProxyFault, match=f"failed to listen on 127.0.0.1:{port}"), make_proxy(port=port):
             pass
 
 
@@ -67,3 +69,16 @@ def test_the_header_describes_the_episode_and_the_key_is_nowhere(make_proxy):
 def test_wrong_settings_are_refused_before_anything_starts(make_proxy, wrong):
     with pytest.raises(InputError):
         make_proxy(**wrong)
+
+
+def test_the_rehearsal_succeeds_and_leaves_the_fork_server_no_thread_socket_or_addon():
+    check = """
+import psutil
+from ato_addons import process, rehearsal
+before = psutil.Process().num_fds()
+rehearsal.rehearse()
+master, server = process.core()
+assert (psutil.Process().num_threads(), psutil.Process().num_fds()) == (1, before)
+assert (master.addons.chain, server.connections) == ([server], {})
+"""
+    subprocess.run([sys.executable, "-c", check], check=True)

@@ -17,8 +17,12 @@ _HEAD = struct.Struct("!4scQI")
 _BLOCK = 1 << 20
 
 
-def frame(kind: bytes, payload: bytes) -> bytes:
-    return _HEAD.pack(_MARKER, kind, len(payload), zlib.crc32(payload, ord(kind))) + payload
+def frame(kind: bytes, *payload: bytes) -> list[bytes]:
+    """In pieces, since joining them would copy a body of any size."""
+    checksum = ord(kind)
+    for piece in payload:
+        checksum = zlib.crc32(piece, checksum)
+    return [_HEAD.pack(_MARKER, kind, sum(map(len, payload)), checksum), *payload]
 
 
 @dataclass(frozen=True, slots=True)

@@ -105,8 +105,10 @@ class Log(Sequence[Exchange]):
         """Writes the log to a file of its own."""
         with path.open("wb") as file:
             file.write(SIGNATURE)
-            file.writelines(frame(RECORD, line.encode()) for line in self.records())
-            file.writelines(frame(BODY, bytes.fromhex(digest) + packed) for digest, packed in self.bodies())
+            for line in self.records():
+                file.writelines(frame(RECORD, line.encode()))
+            for digest, packed in self.bodies():
+                file.writelines(frame(BODY, bytes.fromhex(digest), packed))
 
     def _index(self) -> list[int | None]:
         ended: list[int | None] = []

@@ -21,7 +21,7 @@ class LogWriter:
         self._descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_APPEND, 0o600)
         self._compressor = zstandard.ZstdCompressor(level=1)
         self._stored: set[bytes] = set()
-        self._frames = [SIGNATURE]
+        self._pieces = [SIGNATURE]
         self._write(records.header_record(header))
 
     def begin(self, number: int, exchange: Exchange) -> None:
@@ -61,15 +61,17 @@ class LogWriter:
             return EMPTY
         digest = hashlib.sha256(body).digest()
         if digest not in self._stored:
-            self._frames.append(frame(BODY, digest + self._compressor.compress(body)))
+            self._pieces += frame(BODY, digest, self._compressor.compress(body))
             self._stored.add(digest)
         return digest.hex()
 
     def _write(self, record: Record) -> None:
-        data = memoryview(b"".join([*self._frames, frame(RECORD, records.line(record).encode())]))
-        self._frames.clear()
-        while data:
-            data = data[os.write(self._descriptor, data) :]
+        pieces, self._pieces = self._pieces + frame(RECORD, records.line(record).encode()), []
+        written = os.writev(self._descriptor, pieces)
+        if written < sum(map(len, pieces)):
+            rest = memoryview(b"".join(pieces))[written:]
+            while rest:
+                rest = rest[os.write(self._descriptor, rest) :]
 
 
 def write_log(path: Path, header: Header, exchanges: Iterable[Exchange]) -> None:
