@@ -106,6 +106,9 @@ class Lab:
         return Fingerprint.of({name: session.variables[name] for name in saved_names(spec.steps)}, spec.ignore)
 
     def _wait_until_ready(self, cancel: threading.Event) -> str:
+        if self._spec.start.embedded:
+            # It has said itself that it is ready.
+            return self._instance.urls()[0]
         ready = self._spec.ready
         deadline = time.monotonic() + ready.seconds
         while not cancel.is_set():

@@ -123,6 +123,14 @@ def test_unusual_framing_is_answered(lab, sent, start):
         assert connection.recv(4096).startswith(start)
 
 
+def test_pipelined_requests_are_all_answered(lab):
+    with socket.create_connection(("127.0.0.1", urlsplit(lab.url).port), timeout=30) as connection:
+        request = b"GET /robots.txt HTTP/1.1\r\nHost: x\r\n%s\r\n"
+        connection.sendall(request % b"" * 2 + request % b"Connection: close\r\n")
+        with connection.makefile("rb") as answers:
+            assert answers.read().count(b"HTTP/1.1 200 OK") == 3
+
+
 @settings(max_examples=60)
 @given(st.text(st.characters() | st.sampled_from("';\0\ud800")), st.sampled_from(["/rest/user/login", "/api/Users"]))
 def test_any_text_gets_a_reply(text, path):

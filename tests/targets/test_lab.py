@@ -165,7 +165,7 @@ def test_a_target_survives_pickle_and_json():
 
 
 def test_facts_are_learned_from_the_first_two_logins(recordings):
-    values = TARGET.learn_facts([entry.exchange for entry in read_capture(recordings / "probes.har")]).values
+    values = TARGET.learn_facts(read_capture(recordings / "probes.har").exchanges).values
     assert [(values[name]["id"], values[name]["basket"]) for name in "AB"] == [(24, 6), (25, 7)]
     assert values["A"]["basket_view"]["UserId"] == 24
 

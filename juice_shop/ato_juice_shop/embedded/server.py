@@ -25,40 +25,49 @@ _BAD_REQUEST = b"HTTP/1.1 400 Bad Request\r\nConnection: close\r\n\r\n"
 
 
 def serve(payload: object, ready: Callable[[dict[str, Any]], None]) -> NoReturn:
-    """Runs a new shop until the process is killed."""
+    """Runs a shop until the process is killed. Call it once, in a fork."""
     listener = socket.create_server(("127.0.0.1", 0), backlog=512)
     ready({"port": listener.getsockname()[1], "signing_key": tokens.PRIVATE_PEM})
-    shop = Shop()
     while True:
         with suppress(ConnectionError):
             client, _ = listener.accept()
-            threading.Thread(target=_converse, args=(shop, client), daemon=True).start()
+            threading.Thread(target=_converse, args=(_UNUSED_SHOP, client), daemon=True).start()
 
 
 def _converse(shop: Shop, client: socket.socket) -> None:
-    connection = h11.Connection(h11.SERVER, max_incomplete_event_size=_HEAD_LIMIT)
+    unread = b""
     with client, suppress(OSError):
         client.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         client.settimeout(_BUSY_SECONDS)
-        try:
-            while request := _receive(connection, client):
-                client.sendall(_serialize(connection, request, respond(shop, request)))
-                if connection.our_state is not h11.DONE:
-                    return
-                connection.start_next_cycle()
-                client.settimeout(IDLE_SECONDS + _IDLE_GRACE)
-        except h11.RemoteProtocolError:
-            client.sendall(_BAD_REQUEST)
+        while True:
+            # h11 only reads. Its writer would check every header again, which costs as much as the route.
+            parser = h11.Connection(h11.SERVER, max_incomplete_event_size=_HEAD_LIMIT)
+            if unread:
+                parser.receive_data(unread)
+            try:
+                request = _receive(parser, client)
+            except h11.RemoteProtocolError:
+                client.sendall(_BAD_REQUEST)
+                return
+            if request is None:
+                return
+            last = parser.their_state is h11.MUST_CLOSE
+            chunks = parser.their_http_version != b"1.0"
+            client.sendall(_serialize(request, respond(shop, request), last=last, chunks=chunks))
+            if last:
+                return
+            unread = parser.trailing_data[0]
+            client.settimeout(IDLE_SECONDS + _IDLE_GRACE)
 
 
-def _receive(connection: h11.Connection, client: socket.socket) -> Request | None:
+def _receive(parser: h11.Connection, client: socket.socket) -> Request | None:
     request = None
     while True:
-        event = connection.next_event()
+        event = parser.next_event()
         if event is h11.NEED_DATA:
-            if connection.they_are_waiting_for_100_continue:
-                client.sendall(connection.send(h11.InformationalResponse(status_code=100, headers=[])) or b"")
-            connection.receive_data(client.recv(65536))
+            if parser.they_are_waiting_for_100_continue:
+                client.sendall(parser.send(h11.InformationalResponse(status_code=100, headers=[])) or b"")
+            parser.receive_data(client.recv(65536))
         elif isinstance(event, h11.Request):
             client.settimeout(_BUSY_SECONDS)
             request = Request(event.method.decode(), event.target.decode("latin-1"), _headers(event))
@@ -80,32 +89,34 @@ def _headers(event: h11.Request) -> dict[str, str]:
     return headers
 
 
-def _serialize(connection: h11.Connection, request: Request, reply: Reply) -> bytes:
-    headers = [*reply.headers, ("Date", formatdate(usegmt=True))]
-    if "close" in request.headers.get("connection", "").lower() or connection.their_http_version == b"1.0":
-        headers.append(("Connection", "close"))
-    else:
-        headers += [("Connection", "keep-alive"), ("Keep-Alive", f"timeout={IDLE_SECONDS}")]
-    encoded = [(name, value.encode("latin-1")) for name, value in headers]
-    head = connection.send(h11.Response(status_code=reply.status, reason=_reason(reply.status), headers=encoded)) or b""
-    if request.method == "HEAD":
-        # h11 announces the chunks that a GET would have had, and Node does not.
-        head = head.replace(b"Transfer-Encoding: chunked\r\n", b"")
-    body = connection.send(h11.Data(data=reply.body)) if reply.body and request.method != "HEAD" else None
-    return head + (body or b"") + (connection.send(h11.EndOfMessage()) or b"")
-
-
-def _reason(status: int) -> str:
-    return "Payload Too Large" if status == 413 else HTTPStatus(status).phrase
+def _serialize(request: Request, reply: Reply, *, last: bool, chunks: bool) -> bytes:
+    reason = "Payload Too Large" if reply.status == 413 else HTTPStatus(reply.status).phrase
+    lines = [f"HTTP/1.1 {reply.status} {reason}", *map(": ".join, reply.headers), f"Date: {formatdate(usegmt=True)}"]
+    lines += ["Connection: close"] if last else ["Connection: keep-alive", f"Keep-Alive: timeout={IDLE_SECONDS}"]
+    body = b"" if request.method == "HEAD" else reply.body
+    if body and chunks and not reply.header("Content-Length"):
+        lines.append("Transfer-Encoding: chunked")
+        body = b"%x\r\n%s\r\n0\r\n\r\n" % (len(body), body)
+    return "\r\n".join([*lines, "", ""]).encode("latin-1") + body
 
 
 def _warm_up() -> None:
     """Builds the template database and fills the libraries' caches, on a shop that is then thrown away."""
-    shop, form = Shop(), {"content-type": "application/x-www-form-urlencoded"}
-    for path in ("/api/Users", "/rest/user/login"):
-        respond(shop, Request("POST", path, form, b"email=warm%40lab.test&password=up"))
-    for token in shop.sessions:
-        tokens.verify(token)
+    shop, body = Shop(), '{"email": "warm@lab.test", "password": "up"}'
+    lines = ("POST /api/Users", "POST /rest/user/login", "GET /rest/products/search?q=a", "GET /api/Challenges")
+    for line in (*lines, "GET /rest/basket/1", "GET /api/Users", "GET /api/Products") * 10:
+        headers = f"Host: shop\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
+        bearer = f"Authorization: Bearer {next(iter(shop.sessions), 'none')}"
+        ours, theirs = socket.socketpair()
+        with ours, theirs:
+            theirs.sendall(f"{line} HTTP/1.1\r\n{headers}\r\n{bearer}\r\n\r\n{body}".encode())
+            request = _receive(h11.Connection(h11.SERVER), ours)
+        assert request
+        _serialize(request, respond(shop, request), last=False, chunks=True)
+    tokens.verify(next(iter(shop.sessions)))
 
 
 _warm_up()
+# The warm process never serves it, so every fork gets its own untouched copy.
+_UNUSED_SHOP = Shop()
+_UNUSED_SHOP.database.find("Users")
