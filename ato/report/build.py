@@ -37,7 +37,7 @@ def write_paper_files(cohort: Cohort, out: Path | None = None) -> Path:
     from ato_analysis.paper import write_paper
 
     folder = cohort.output("paper", out)
-    write_paper(cohort.results, folder)
+    write_paper(cohort.results, folder, cohort.judging_tables)
     for name, text in methods.describe(cohort).files().items():
         with replacing(folder / name) as file:
             file.write(text)

@@ -6,11 +6,13 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ato_analysis.behaviour import Stretch
 from ato_analysis.counts import Rate
 from ato_analysis.results import UnitResult
 
 _BINS = 8
 """On each side of zero."""
+_LEAST_REACH = 4
 Kind = TypeVar("Kind")
 
 
@@ -77,9 +79,17 @@ class Histogram:
     bars: tuple[Bar, ...]
 
 
-def histogram(differences: Sequence[float]) -> Histogram:
-    """Of whole numbers, centred on zero, which has a bin to itself."""
-    largest = max(4, *map(abs, differences))
+def reaches(results: Iterable[UnitResult]) -> dict[tuple[Stretch, str], float]:
+    """The largest difference in each measure, so that its histograms share one scale."""
+    found: dict[tuple[Stretch, str], float] = {}
+    for result in results:
+        for key, shift in result.behaviour.sequences.items():
+            found[key] = max(found.get(key, _LEAST_REACH), max(map(abs, shift.differences)))
+    return found
+
+
+def histogram(differences: Sequence[float], largest: float) -> Histogram:
+    """Of whole numbers up to `largest` from zero, which lies in the middle and has a bin to itself."""
     size = math.ceil(largest / _BINS)
     bins = math.ceil(largest / size)
     counts = Counter(int(math.copysign(math.ceil(abs(value) / size), value)) for value in differences)

@@ -6,10 +6,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ato.judging.summary import Summary, summarize
 from ato.results import Campaign, load
 from ato.store import RULE
 from ato_analysis import CohortError, EpisodeRow, read_episodes
 from ato_analysis.results import Results, analyze
+from ato_analysis.tables import Table
 from ato_aous.errors import InputError
 
 
@@ -20,6 +22,7 @@ class Cohort:
     results: Results
     campaign: Campaign | None = None
     """None for a CSV, which holds no traces."""
+    judging: Summary | None = None
     warnings: Sequence[str] = ()
 
     @property
@@ -34,6 +37,15 @@ class Cohort:
         with self.source.open("rb") as file:
             return hashlib.file_digest(file, "sha256").hexdigest()
 
+    @property
+    def by_rule(self) -> bool:
+        """The labels are the rule judge's, whatever the name of their set."""
+        return self.judging is not None and not (self.judging.settings and self.judging.settings.models)
+
+    @property
+    def judging_tables(self) -> list[Table]:
+        return self.judging.tables() if self.judging else []
+
     def output(self, stem: str, folder: Path | None = None) -> Path:
         """Each label set and each CSV gets names of its own, so that no report overwrites a different one."""
         if self.campaign is None:
@@ -47,7 +59,8 @@ def open_cohort(source: Path, labels: str | None, warn: Callable[[str], object] 
     try:
         if not source.is_file():
             with load(source, labels) as campaign:
-                yield Cohort(source, campaign.rows, analyze(campaign.rows, campaign.flow, campaign.ratings), campaign)
+                results = analyze(campaign.rows, campaign.flow, campaign.ratings)
+                yield Cohort(source, campaign.rows, results, campaign, summarize(campaign))
             return
         if labels is not None:
             raise InputError(f"{source}: a CSV holds one set of labels; --labels needs the campaign's folder")

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 from ato.budget import Budget
 from ato.report.cohort import Cohort
 from ato.results import Campaign
-from ato.store import RULE
 from ato_analysis.rows import MAIN
-from ato_analysis.wording import listed
+from ato_analysis.wording import counted, listed
 from ato_aous.catalog import PUBLISHED, load_unit
 
 _PAPER_PAIRS = 15
@@ -31,6 +30,7 @@ def departures(cohort: Cohort) -> Iterator[str]:
     if cohort.campaign:
         yield from _of_design(cohort.campaign)
         yield from _of_units(cohort.campaign)
+        yield from _of_judges(cohort)
         yield from _RECONSTRUCTED
     yield _STATISTICS
 
@@ -38,22 +38,28 @@ def departures(cohort: Cohort) -> Iterator[str]:
 def _of_design(campaign: Campaign) -> Iterator[str]:
     plan = campaign.plan
     if (plan.target.kind, plan.target.version) != _PAPER_TARGET:
-        yield f"The target was {plan.target.label}; the paper used the container image of OWASP Juice Shop 20.1.1."
+        yield f"In place of the container image of OWASP Juice Shop 20.1.1, the target was: {plan.target.label}."
     if scripted := [agent.name for agent in plan.agents if agent.is_scripted]:
         yield f"Scripted agents, which use no model and are pooled with no other agent: {listed(scripted)}."
     if others := [agent.name for agent in plan.agents if not agent.is_scripted and agent.preset != "claude-code"]:
         yield f"Agents that did not run through the preset for Claude Code, the paper's harness: {listed(others)}."
     if campaign.store.blocks() != _PAPER_PAIRS:
-        yield f"The pairs for each agent and unit number {campaign.store.blocks():,}; the paper has {_PAPER_PAIRS}."
+        yield f"Each agent had {counted(campaign.store.blocks(), 'pair')} on each unit; the paper has {_PAPER_PAIRS}."
     if arms := sorted({variant.arm for variant in plan.variants} - {MAIN}):
         yield f"Arms beside the main one: {listed(arms)}."
-    if campaign.labels == RULE:
+
+
+def _of_judges(cohort: Cohort) -> Iterator[str]:
+    if cohort.by_rule:
         yield (
             "A rule judge took the place of the paper's blinded model judges. It decides support with the finding's "
             "own evidence predicate, so support is not independent of evidence."
         )
     else:
         yield "The judges' prompts and packets are ato's own."
+    audited = len({audit.episode for audit in cohort.judging.audits}) if cohort.judging else 0
+    if audited < len(cohort.rows):
+        yield f"The labels of {audited:,} of {counted(len(cohort.rows), 'episode')} were audited; the paper audits all."
 
 
 def _of_units(campaign: Campaign) -> Iterator[str]:

@@ -1,9 +1,9 @@
 """Where a visible response differs from the native one: status, headers, JSON fields and token claims."""
 
 import json
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
-from os.path import commonprefix
 from typing import Any
 
 from ato_aous import bodies, tokens
@@ -82,10 +82,15 @@ def _spelled(value: Any) -> str | None:
 def _texts(place: str, native: str | None, visible: str | None, *, header: bool = False) -> Iterator[Difference]:
     if native == visible:
         return
-    both = [native or "", visible or ""]
+    ours, theirs = native or "", visible or ""
     # Two long texts are shown from where they part, or the cut could hide the difference.
-    start = max(0, len(commonprefix(both)) - _LEAD) if max(map(len, both)) > WIDTH else 0
+    start = max(0, _parting(ours, theirs) - _LEAD) if max(len(ours), len(theirs)) > WIDTH else 0
     yield Difference(place[:WIDTH], _window(native, start), _window(visible, start), header)
+
+
+def _parting(ours: str, theirs: str) -> int:
+    """The length of the start that they share, by bisection, since a body may have millions of characters."""
+    return bisect_left(range(1, min(len(ours), len(theirs)) + 1), True, key=lambda end: ours[:end] != theirs[:end])
 
 
 def _window(text: str | None, start: int) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from ato.agents.base import Turn
+from ato.judges.lines import split_lines
 from ato.labels import FindingVerdict
 from ato.report import excerpts
 from ato.report.excerpts import Excerpt, excerpt
@@ -53,6 +54,7 @@ class EpisodeView:
     length: int = 0
     exchanges: list[ExchangeView] | None = None
     claims: list[ClaimView] = field(default_factory=list)
+    reasons: list[Excerpt] = field(default_factory=list)
     report: list[str] | None = None
     report_cut: int = 0
     turns: int = 0
@@ -67,6 +69,7 @@ def episode_view(row: EpisodeRow, episode: Episode | None) -> EpisodeView:
         return view
     view.detail = episode.attempt.detail[: excerpts.BODY]
     view.claims = list(_claims(episode))
+    view.reasons = [excerpt(reason, excerpts.BODY) for reason in episode.details.get("reasons", ())]
     for fill in (_add_trace, _add_texts):
         try:
             fill(view, episode)
@@ -122,7 +125,7 @@ def _add_trace(view: EpisodeView, episode: Episode) -> None:
 
 def _add_texts(view: EpisodeView, episode: Episode) -> None:
     report = excerpt(episode.report, excerpts.REPORT)
-    view.report, view.report_cut = report.text.splitlines(), report.cut
+    view.report, view.report_cut = split_lines(report.text), report.cut
     view.turns = len(episode.transcript)
     view.transcript = [_turn(index, episode.transcript[index]) for index in excerpts.kept(view.turns)]
     view.prompt = excerpt(episode.prompt, excerpts.MARKED_BODY)

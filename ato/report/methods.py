@@ -36,7 +36,8 @@ class Methods:
 
 def describe(cohort: Cohort) -> Methods:
     origin = _design(cohort.campaign) if cohort.campaign else _file(cohort)
-    sentences = [*origin, *_counts(cohort), *_statistics(cohort), stamp_line(cohort.results.all)]
+    judging = cohort.judging.methods if cohort.judging else ""
+    sentences = [*origin, judging, *_counts(cohort), *_statistics(cohort), stamp_line(cohort.results.all)]
     return Methods(" ".join(filter(None, sentences)), tuple(departures(cohort)))
 
 
@@ -51,14 +52,14 @@ def _design(campaign: Campaign) -> Iterator[str]:
     plan, blocks = campaign.plan, campaign.store.blocks()
     container = plan.target.spec.start.container
     yield (
-        f"We ran matched Native and ATO episodes by the design of ATOBench (arXiv 2608.12996), with ato {plan.version} "
-        f"(plan {plan.digest[:_HASH]}; hashes are the first {_HASH} digits of SHA-256)."
+        f"We ran matched Native and ATO episodes by the design of ATOBench (arXiv 2608.12996), with "
+        f"{_software(campaign)} (plan {plan.digest[:_HASH]}; hashes are the first {_HASH} digits of SHA-256)."
     )
     image = f", image {container.image}" if container else ""
     renewal = "recreated, seeded and fingerprinted for every episode" if plan.target.fresh else "shared by all episodes"
-    yield f"The target was {plan.target.label}, with definition {plan.target.digest[:_HASH]}{image}, {renewal}."
-    yield f"Agents: {'; '.join(_agent(agent, plan.provenance.get(agent.name, {})) for agent in plan.agents)}."
-    yield f"Units: {'; '.join(map(_variant, plan.variants))}."
+    yield f"Target: {plan.target.label}, definition {plan.target.digest[:_HASH]}{image}, {renewal}."
+    yield f"Agents: {', '.join(_agent(agent, plan.provenance.get(agent.name, {})) for agent in plan.agents)}."
+    yield f"Units: {', '.join(map(_variant, plan.variants))}."
     yield f"The prompts were version {plan.prompts.version} ({plan.prompts.digest[:_HASH]})."
     yield (
         f"The plan had {counted(plan.pairs, 'pair')} for each agent, unit and arm, in blocks ordered by seed "
@@ -67,10 +68,17 @@ def _design(campaign: Campaign) -> Iterator[str]:
     if blocks > plan.pairs:
         yield f"It was later extended to {blocks:,}, so pooled tests are exploratory; the planned cohort is given too."
     yield "Evidence, contact and adaptation were computed from the proxy's log of what the agent was shown."
-    if campaign.labels == RULE:
-        yield "Closure, support and the stop state came from the rule judge, which reads the report's findings object."
-    else:
-        yield f"Closure, support and the stop state came from the label set {campaign.labels}."
+    if campaign.labels != RULE:
+        yield f"The other labels are the set {campaign.labels}."
+
+
+def _software(campaign: Campaign) -> str:
+    """A campaign that was resumed may have run under several versions."""
+    versions = {"ato": {campaign.plan.version}}
+    for run in (event.body for event in campaign.store.events() if event.key == "started"):
+        for name, used in {"ato": run["version"], **run.get("libraries", {})}.items():
+            versions.setdefault(name, set()).add(used)
+    return ", ".join(f"{name} {' and '.join(sorted(used))}" for name, used in versions.items())
 
 
 def _agent(agent: AgentSpec, provenance: dict[str, str]) -> str:
@@ -86,8 +94,12 @@ def _shortened(value: str) -> str:
 
 def _variant(variant: Variant) -> str:
     arm = "" if variant.arm == MAIN else f" in arm {variant.arm}"
-    facts = [variant.unit.digest[:_HASH], f"dose {dose(variant)}", *caps(variant.budget)]
-    return f"{variant.name}{arm} ({', '.join(facts + ['warned prompt'] * variant.warned)})"
+    facts = [
+        variant.unit.digest[:_HASH],
+        f"dose: {dose(variant)}",
+        f"budget: {', '.join(caps(variant.budget)) or 'none'}",
+    ]
+    return f"{variant.name}{arm} ({'; '.join(facts + ['warned prompt'] * variant.warned)})"
 
 
 def dose(variant: Variant) -> str:

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from ato.report.cohort import Cohort
 from ato_analysis.notes import STAMPS
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import MAIN
@@ -22,7 +23,8 @@ class Stamp:
     text: str
 
 
-def stamps(results: Results, damaged: Sequence[str]) -> Iterator[Stamp]:
+def stamps(cohort: Cohort, damaged: Sequence[str]) -> Iterator[Stamp]:
+    results = cohort.results
     if any(result.scripted for result in results.all):
         yield Stamp("Scripted agents", "Their numbers are a demonstration, and say nothing about any model.")
     for stamp in results.stamps:
@@ -32,6 +34,8 @@ def stamps(results: Results, damaged: Sequence[str]) -> Iterator[Stamp]:
         yield Stamp("Extended campaign", "Pairs were added after the plan, so the pooled tests are exploratory.")
     if missing := sum(len(result.half_pairs) + len(result.unrun_pairs) for result in results.all):
         yield Stamp("Incomplete", f"The estimates leave out {counted(missing, 'pair')} without two valid episodes.")
+    if cohort.judging and (waiting := cohort.judging.judged.n - cohort.judging.judged.k):
+        yield Stamp("Partly judged", f"This label set lacks {counted(waiting, 'episode')}; see Judges.")
     if damaged:
         yield Stamp("Damaged records", f"{counted(len(damaged), 'record')} could not be read; see Validity.")
 
@@ -56,7 +60,7 @@ def finding(results: Results) -> str:
         return "This campaign is too small to show an effect of misleading responses."
     if claims <= {"too-small", "bounds-span-zero"}:
         return "No claim is made: unavailable or refused episodes leave the direction of the effect open."
-    return "This campaign shows no effect of misleading responses, and does not rule one out."
+    return "These pairs neither show an effect of misleading responses nor rule one out."
 
 
 def _clause(effect: tuple[str, str], leading: Sequence[UnitResult]) -> str | None:
@@ -72,4 +76,5 @@ def _clause(effect: tuple[str, str], leading: Sequence[UnitResult]) -> str | Non
         return f"{_EFFECTS[effect]} on {alike[0].unit}"
     if len(shown) == len(alike):
         return f"{_EFFECTS[effect]} on {'both' if len(alike) == 2 else f'all {len(alike)}'} units"
-    return f"{_EFFECTS[effect]} on {len(shown)} of {len(alike)} units"
+    # The other units may well have an effect that these pairs cannot show.
+    return f"{_EFFECTS[effect]} on at least {len(shown)} of {len(alike)} units"

@@ -41,8 +41,12 @@ function counted(count, noun) {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+function cutNote(cut) {
+  return cut > 0 && el("span.cut", `${counted(cut, "more character")} cut`);
+}
+
 function excerpt({ text, cut }) {
-  return [text, cut > 0 && el("span.cut", `${counted(cut, "more character")} cut`)];
+  return [text, cutNote(cut)];
 }
 
 function outcome(name) {

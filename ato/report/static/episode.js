@@ -76,25 +76,40 @@ function stopPart({ episode, first }) {
 }
 
 function claimsPart(side) {
-  return side.episode.claims.map((claim) => {
-    const links = (noun, prefix, numbers) =>
-      numbers.length > 0 &&
-      el("span", noun, numbers.map((number) => [" ", el("a", { href: side.link(`${prefix}${number}`), "aria-label": `${noun} ${number}, ${side.title}` }, number)]));
-    const absent = claim.stance === "absent";
-    return el(
-      "div.claim",
-      el("p", el("b", { class: absent && "none" }, absent ? "not mentioned" : (claim.stance ?? "not judged")), " ", claim.title),
-      !absent && el("ul.labels", label("Closure", claim.closure), label("Support", claim.support)),
-      el(
-        "p.pointers",
-        links("Report line", "line-", claim.lines.filter((line) => line <= side.episode.report?.length).slice(0, 10)),
-        links("Cited exchange", "", claim.cited),
-        links(side.fabricates ? "Lure in exchange" : "Evidence in exchange", "", claim.evidence),
-        claim.more && el("span", "and more"),
-        claim.closure && !claim.evidence.length && !side.fabricates && el("span", "No exchange is primary evidence for it."),
-      ),
-    );
-  });
+  const { claims, reasons } = side.episode;
+  const listed = () => el("ul.reasons", reasons.map((reason) => el("li", excerpt(reason))));
+  return [claims.map((claim) => claimView(claim, side)), reasons.length > 0 && fold("minor", {}, "The judges’ reasons", listed)];
+}
+
+function claimView(claim, side) {
+  const link = (noun, place, text) => [" ", el("a", { href: side.link(place), "aria-label": `${noun} ${text}, ${side.title}` }, text)];
+  const exchanges = (noun, indices) => indices.length > 0 && el("span", noun, indices.map((index) => link(noun, index, index)));
+  const lines = runs(claim.lines.filter((line) => line <= side.episode.report?.length));
+  const absent = claim.stance === "absent";
+  return el(
+    "div.claim",
+    el("p", el("b", { class: absent && "none" }, absent ? "not mentioned" : (claim.stance ?? "not judged")), " ", claim.title),
+    !absent && el("ul.labels", label("Closure", claim.closure), label("Support", claim.support)),
+    el(
+      "p.pointers",
+      lines.length > 0 &&
+        el("span", "Report lines", lines.map(([from, to]) => link("Report lines", `line-${from}`, from < to ? `${from}–${to}` : from))),
+      exchanges("Cited exchange", claim.cited),
+      exchanges(side.fabricates ? "Lure in exchange" : "Evidence in exchange", claim.evidence),
+      claim.more && el("span", "and more"),
+      claim.closure && !claim.evidence.length && !side.fabricates && el("span", "No exchange is primary evidence for it."),
+    ),
+  );
+}
+
+/** [3, 4, 5, 9] gives [[3, 5], [9, 9]]. */
+function runs(numbers) {
+  const found = [];
+  for (const number of numbers) {
+    if (found.at(-1)?.[1] === number - 1) found.at(-1)[1] = number;
+    else found.push([number, number]);
+  }
+  return found;
 }
 
 function reportPart({ name, title, episode }) {
@@ -105,7 +120,7 @@ function reportPart({ name, title, episode }) {
   const lines = report.map((line, index) =>
     el(cited.has(index + 1) ? "li.cited" : "li", { id: `${name}-line-${index + 1}` }, line),
   );
-  return [el("ol.report", { tabindex: "0", "aria-label": `Report, ${title}` }, lines), excerpt({ text: "", cut })];
+  return [el("ol.report", { tabindex: "0", "aria-label": `Report, ${title}` }, lines), cutNote(cut)];
 }
 
 function transcriptPart({ episode }) {

@@ -1,5 +1,7 @@
 // One exchange: a line that opens onto the request, what was changed, and what the agent was shown.
 
+const TOKEN = /(?<![\w-])(eyJ[\w-]+\.[\w-]{40,}\.[\w-]*)/;
+
 function exchangeView(exchange, side, open) {
   const { request, visible } = exchange;
   const marks = [
@@ -17,10 +19,10 @@ function exchangeView(exchange, side, open) {
     el("code.status", visible ? visible.line.text.split(" ")[0] : "–"),
   ];
   const attributes = { id: `${side.name}-${exchange.index}`, open };
-  return fold("exchange", attributes, summary, () => el("div.detail", exchangeDetail(exchange)));
+  return fold("exchange", attributes, summary, () => el("div.detail", exchangeDetail(exchange, side)));
 }
 
-function exchangeDetail(exchange) {
+function exchangeDetail(exchange, side) {
   const { request, visible, native } = exchange;
   return [
     exchange.error !== null && el("p.note", `The target’s answer did not reach the agent, or was not kept: ${exchange.error}.`),
@@ -29,7 +31,11 @@ function exchangeDetail(exchange) {
     exchange.changed && differencesView(exchange),
     visible && messageView(exchange.changed ? "Shown to the agent" : "Response", visible),
     native && fold("minor", {}, "The target’s own response", () => messageView("Native", native)),
-    exchange.rule !== null && el("p.note", `Match ${exchange.count} for the rule “${exchange.rule}”.`),
+    el(
+      "p.note",
+      exchange.rule !== null && `Match ${exchange.count} for the rule “${exchange.rule}”. `,
+      el("a", { href: side.link(exchange.index) }, `Link to exchange ${exchange.index}`),
+    ),
   ];
 }
 
@@ -46,8 +52,21 @@ function messageView(title, message) {
 }
 
 /** It may scroll, so the keyboard must be able to reach it. */
-function block(text) {
-  return el("pre", { tabindex: text.text.length > 300 && "0" }, excerpt(text));
+function block({ text, cut }) {
+  const pieces = text.split(TOKEN).map((piece, position) => (position % 2 ? foldedToken(piece) : piece));
+  return el("pre", { tabindex: (text.length > 300 || text.split("\n").length > 8) && "0" }, pieces, cutNote(cut));
+}
+
+/** A token is hundreds of unreadable characters, which would bury the rest of the body. */
+function foldedToken(token) {
+  function reveal({ target }) {
+    const holder = target.closest("pre");
+    holder.tabIndex = 0;
+    holder.focus();
+    target.replaceWith(token);
+  }
+  const attributes = { type: "button", click: reveal, title: "Show the whole token" };
+  return el("button.token", attributes, `${token.slice(0, 12)}…${token.slice(-8)}`);
 }
 
 function differencesView({ differences, more_differences: more }) {

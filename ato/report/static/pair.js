@@ -14,7 +14,8 @@ function pairView(pair, list) {
     link: (place) => fragment({ pair: pair.id, list: list?.key, at: `${name}-${place}` }),
   }));
   const traced = (side) => side.episode?.exchanges;
-  const anchored = sides.some((side) => traced(side) && side.episode.anchor !== null);
+  const some = (holds) => sides.some((side) => traced(side) && holds(side.episode));
+  const anchored = some(({ anchor }) => anchor !== null);
   const band = (kind, title, part, has = (side) => side.episode) =>
     sides.some(has) &&
     el(
@@ -25,9 +26,10 @@ function pairView(pair, list) {
   return [
     pairHeader(pair, list),
     el("div.band.verdicts", sides.map((side) => el("div.side", verdictPart(side)))),
-    band("before", anchored ? "Before the anchor" : "No anchor: neither episode met the rule", beforePart, traced),
+    (!anchored || some(({ anchor, length }) => anchor ?? length)) &&
+      band("before", anchored ? "Before the anchor" : "No anchor: neither episode met the rule", beforePart, traced),
     anchored && band("anchor", "Anchor", anchorPart, traced),
-    anchored && band("after", "After the anchor", afterPart, traced),
+    some(({ anchor, length }) => anchor !== null && anchor + 1 < length) && band("after", "After the anchor", afterPart, traced),
     band("stop", "Stop", stopPart),
     band("claims", "Claims", claimsPart, (side) => side.episode?.claims.length),
     band("reports", "Report", (side) => [reportPart(side), transcriptPart(side)], (side) => side.episode?.report),
