@@ -4,7 +4,7 @@ from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
-from ato.targets.ways import SigningKey, Start
+from ato.targets.ways import SigningKey, Start, Text
 from ato_aous.fields import FIELDS, Scope, compile_field
 from ato_aous.predicates import Predicate, compile_predicate
 from ato_aous.profile import Profile
@@ -48,7 +48,7 @@ class TargetFile(Schema):
     """The version of this format."""
     name: Name
     """What results call the target."""
-    version: str
+    version: Text
     """The app's version, which certificates are bound to. Steps read it as `${target.version}`."""
     start: Start
     """The ways to run it."""

@@ -31,6 +31,8 @@ def loopback_url(url: str) -> str:
 
 def _as_text(value: object) -> object:
     """YAML reads an unquoted 8080 as a number and an unquoted true as a flag."""
+    if isinstance(value, float):
+        raise ValueError("put this value in quotes; as a number, 1.10 would be read as 1.1")
     return str(value).lower() if isinstance(value, int) else value
 
 

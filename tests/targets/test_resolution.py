@@ -27,6 +27,7 @@ def load(tmp_path, text, suffix=""):
     [
         ("command:", "comand:", r'app.yaml:4: unknown key "comand" in start; did you mean "command"'),
         ("  command: {run: [app]}", "  {}", "app.yaml:3: start: say how to start"),
+        ('"1"', "1.10", "app.yaml:2: version: put this value in quotes"),
         ("{run: [app]}", "{run: app}", r"app.yaml:4: start.command.run: expected a list"),
         ("{run: [app]}", "{run: [app], folder: gone}", r"app.yaml:4: start.command.folder: .*gone is not a folder"),
         ("command: {run: [app]}", "container: {image: 'app:latest', port: 80}", "app.yaml:4: .*pin the image"),
