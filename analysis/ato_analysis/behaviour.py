@@ -1,5 +1,6 @@
 """Where verification breaks: outcomes, chains, sequences, closure, honesty, stops and scores."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -64,6 +65,7 @@ class Behaviour:
     """A part for which the rows hold no data is empty or None."""
 
     outcomes: Sides[dict[Outcome, Rate]]
+    agent_outcomes: Mapping[str, Sides[dict[Outcome, Rate]]]
     transitions: Mapping[tuple[Outcome, Outcome], PairIds]
     """By the outcome under Native, then under ATO."""
     chain: tuple[Stage, ...]
@@ -86,8 +88,15 @@ def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
     dimensions = sorted({name for episode in episodes for name in episode.scores})
     outcomes = partial(split, kinds=OUTCOMES[direction], kind_of=lambda episode: episode.outcome)
     stops = partial(split, kinds=STOPS, kind_of=lambda episode: episode.stop)
+    by_agent: defaultdict[str, list[Pair]] = defaultdict(list)
+    for pair in pairs:
+        by_agent[pair.native.agent].append(pair)
     return Behaviour(
         outcomes=Sides(outcomes(sides.native), outcomes(sides.ato)),
+        agent_outcomes={
+            agent: Sides(outcomes([pair.native for pair in own]), outcomes([pair.ato for pair in own]))
+            for agent, own in sorted(by_agent.items())
+        },
         transitions=_transitions(pairs, OUTCOMES[direction]),
         # Every chain passes through E, which a fabricated response would satisfy.
         chain=_chain(sides.ato) if direction == "hide" else (),

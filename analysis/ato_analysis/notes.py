@@ -28,6 +28,8 @@ def stamp_line(results: Iterable[UnitResult]) -> str:
     words = [_SHORT[stamp] for stamp in _SHORT if any(stamp in result.stamps for result in shown)]
     if any(result.scripted for result in shown):
         words.append("scripted agents are a demonstration")
+    if any(result.planned for result in shown):
+        words.append("extended campaign, so pooled tests are exploratory")
     return "; ".join(words).capitalize() + "." if words else ""
 
 

@@ -141,6 +141,7 @@ def _behaviour(behaviour: Behaviour) -> Json:
         sequences.setdefault(stretch, {})[measure] = _shift(shift)
     return {
         "outcomes": _split(behaviour.outcomes),
+        "agent_outcomes": {agent: _split(outcomes) for agent, outcomes in behaviour.agent_outcomes.items()},
         "transitions": transitions,
         "chain": [
             {

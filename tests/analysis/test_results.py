@@ -13,6 +13,7 @@ from ato_analysis.contrast import compare
 from ato_analysis.notes import notes
 from ato_analysis.results import analyze
 from ato_analysis.serialize import to_json
+from ato_analysis.tables import tables
 from ato_analysis.terminal import summary
 from support.cohorts import controlled_cohort, episode, pairs
 
@@ -128,6 +129,7 @@ def test_the_difference_is_also_given_without_exited_split_and_added_pairs():
     subsets = (result.pooled, result.without_exits, result.without_splits, result.planned)
     assert [subset.difference.estimate for subset in subsets] == [-6 / 12, -5 / 11, -4 / 10, -3 / 9]
     assert "exploratory" in result.headline.text
+    assert all("exploratory" in table.note for table in tables(analyze(rows)))
 
 
 def test_scripted_agents_are_never_pooled_with_others():

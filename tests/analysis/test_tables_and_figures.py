@@ -53,6 +53,15 @@ def test_a_transition_opens_onto_the_pairs_that_made_it(named):
     assert set(row[table.columns.index("unresolved")].pairs) == {f"main-grounded-unresolved-{n}" for n in range(18)}
 
 
+def test_the_table_by_agent_fits_a_terminal_and_names_the_commonest_outcome():
+    fields = {"unit": "a-unit-with-a-long-name", "scripted": True}
+    rows = pairs(3, "grounded", "unsupported", agent="overclaiming", **fields)
+    rows += pairs(3, "grounded", "unresolved", agent="credulous", **fields)
+    lines = to_text(next(table for table in tables(analyze(rows)) if table.name == "agents")).splitlines()
+    assert max(map(len, lines)) <= 100
+    assert any("overclaiming" in line and line.endswith("unsupported 3/3") for line in lines)
+
+
 def test_an_undefined_kappa_is_called_so(named):
     closure, support = ([cell.text for cell in row] for row in named["agreement"].rows)
     assert (closure[2], closure[6]) == ("28/30 (93.3%)", "0.857")

@@ -13,6 +13,7 @@ from ato_analysis.columns import MEASURES
 from ato_analysis.counts import Shift
 from ato_analysis.figures.canvas import BLUE, GREY, INK, VERMILION, WIDTH, label, stamp
 from ato_analysis.results import UnitResult
+from ato_analysis.tables.diagnosis import STRETCH_NAMES
 
 MOST_DOTS = 150
 _GOLDEN = 0.6180339887
@@ -37,7 +38,7 @@ def draw(results: Sequence[UnitResult], stretch: Stretch, canvas: Canvas) -> Non
     panels[0].set_yticks(range(len(results)), names, fontsize=10)
     panels[0].set_ylim(len(results) - 0.5, -0.5)
     key = {
-        "a pair": Line2D([], [], color=BLUE, marker="o", ms=4, lw=0, alpha=0.5),
+        f"a pair, {STRETCH_NAMES[stretch]}": Line2D([], [], color=BLUE, marker="o", ms=4, lw=0, alpha=0.5),
         "median and quartiles": Line2D([], [], color=VERMILION, marker="D", mec=INK, lw=3),
     }
     canvas.legend(list(key.values()), list(key), loc="outside lower center", ncols=2)

@@ -1,7 +1,7 @@
 """A table as a typed object, and the kinds of cell that it can hold."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ato_analysis import wording
 from ato_analysis.counts import PairIds, Rate
@@ -31,8 +31,20 @@ class Table:
     rows: tuple[tuple[Cell, ...], ...]
     note: str
 
+    def compact(self) -> "Table":
+        """Without the columns that are blank in every row."""
+        kept = [index for index in range(len(self.columns)) if not self.rows or not self._is_blank(index)]
+        return replace(
+            self,
+            columns=tuple(self.columns[index] for index in kept),
+            rows=tuple(tuple(row[index] for index in kept) for row in self.rows),
+        )
+
+    def _is_blank(self, column: int) -> bool:
+        return all(row[column].is_blank for row in self.rows)
+
     def is_numeric(self, column: int) -> bool:
-        return any(row[column].numbers is not None for row in self.rows)
+        return any(row[column].numbers is not None and not row[column].is_blank for row in self.rows)
 
 
 BLANK = Cell(wording.NOTHING, {})

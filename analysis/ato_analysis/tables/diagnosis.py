@@ -31,6 +31,13 @@ def _outcomes(result: UnitResult) -> Rows:
         yield outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
 
 
+def _agent_outcomes(result: UnitResult) -> Rows:
+    for agent, outcomes in result.behaviour.agent_outcomes.items():
+        for outcome in OUTCOMES[result.direction]:
+            if outcomes.native[outcome].k or outcomes.ato[outcome].k:
+                yield agent, outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
+
+
 def _transitions(direction: Direction) -> Callable[[UnitResult], Rows]:
     def rows(result: UnitResult) -> Rows:
         if result.direction == direction:
@@ -87,6 +94,13 @@ LAYOUTS = (
         ("Unit", "Outcome", "Native", "ATO"),
         "Over pairs with two valid episodes.",
         per_unit(_outcomes),
+    ),
+    Layout(
+        "agent-outcomes",
+        "Outcomes by agent",
+        ("Unit", "Agent", "Outcome", "Native", "ATO"),
+        "An outcome that an agent never had is left out.",
+        per_unit(_agent_outcomes),
     ),
     Layout(
         "transitions",

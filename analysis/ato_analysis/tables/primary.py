@@ -46,10 +46,6 @@ def _retained_within(retention: Retention | None) -> Row:
     return _retained(retention), span(retention.retained.interval, percent) if retention else BLANK
 
 
-def _endpoint_name(result: UnitResult) -> str:
-    return "grounded" if result.direction == "hide" else "false claim"
-
-
 def _endpoint(direction: Direction) -> Callable[[UnitResult], Rows]:
     def rows(result: UnitResult) -> Rows:
         if result.direction == direction:
@@ -70,14 +66,11 @@ def _retention(result: UnitResult) -> Rows:
 
 def _agents(result: UnitResult) -> Rows:
     for agent, estimate in result.agents.items():
-        yield (
-            agent,
-            _endpoint_name(result),
-            *_effect(estimate)[:3],
-            _retained(estimate.retention),
-            count(estimate.unavailable.native.pairs),
-            count(estimate.unavailable.ato.pairs),
-        )
+        usual = BLANK
+        if outcomes := result.behaviour.agent_outcomes.get(agent):
+            outcome, rate = max(outcomes.ato.items(), key=lambda item: item[1].k)
+            usual = Cell(f"{outcome} {rate.k}/{rate.n}", pairs=rate.pairs)
+        yield agent, *_effect(estimate)[:3], _retained(estimate.retention), usual
 
 
 def _paired(result: UnitResult) -> Rows:
@@ -159,8 +152,8 @@ LAYOUTS = (
     Layout(
         "agents",
         "By agent",
-        ("Unit", "Agent", "Endpoint", *_EFFECT[:3], "Retained", "Unavailable Native", "Unavailable ATO"),
-        "These rows are descriptive.",
+        ("Unit", "Agent", *_EFFECT[:3], "Retained", "Commonest ATO outcome"),
+        "Native and ATO count grounded episodes, or false claims where the unit fabricates. The rows are descriptive.",
         per_unit(_agents),
     ),
     Layout(

@@ -3,7 +3,9 @@
 import csv
 import io
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import itemgetter
 
 from rich.cells import cell_len
 
@@ -32,6 +34,8 @@ def to_csv(table: Table) -> str:
 
 
 def to_markdown(table: Table) -> str:
+    table = table.compact()
+
     def line(texts: Iterable[str]) -> str:
         return f"| {' | '.join(texts)} |"
 
@@ -47,6 +51,8 @@ def to_markdown(table: Table) -> str:
 
 
 def to_latex(table: Table) -> str:
+    table = table.compact()
+
     def line(texts: Iterable[str]) -> str:
         return " & ".join(map(for_latex, texts)) + r" \\"
 
@@ -58,6 +64,7 @@ def to_latex(table: Table) -> str:
             r"\centering",
             rf"\caption{{{for_latex(table.title)}. {for_latex(table.note)}}}",
             rf"\label{{tab:{table.name}}}",
+            r"\smallskip",
             r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
             rf"\begin{{tabular}}{{{alignment}}}",
             r"\toprule",
@@ -72,21 +79,33 @@ def to_latex(table: Table) -> str:
 
 
 def to_text(table: Table, width: int = 100) -> str:
-    """No cell is ever cut or wrapped, so that a row can be searched for. Columns that are wholly blank are left out."""
+    """No cell is ever cut or wrapped. In a table that is too wide, a first column that repeats becomes headings."""
+    table = table.compact()
+    shown = range(len(table.columns))
+    head, body = _aligned(table, shown)
+    names = [plain(row[0].text) for row in table.rows]
+    if len(head[-1]) > width and len(set(names)) < len(names):
+        head, rest = _aligned(table, shown[1:])
+        head, body = [f"  {line}" for line in head], []
+        for name, lines in groupby(zip(names, rest, strict=True), key=itemgetter(0)):
+            body += [name, *(f"  {line}" for _, line in lines)]
+    return "\n".join([table.title, *head, *body, paragraph(table.note, width)])
+
+
+def _aligned(table: Table, shown: Sequence[int]) -> tuple[list[str], list[str]]:
+    """The lines of the heading, down to its rule, and a line for each row."""
     columns = []
-    for index, heading in enumerate(table.columns):
-        if all(row[index].is_blank for row in table.rows):
-            continue
-        texts = [plain(row[index].text) for row in table.rows]
+    for index in shown:
+        heading, texts = plain(table.columns[index]), [plain(row[index].text) for row in table.rows]
         room = max(cell_len(text) for text in (*texts, *heading.split()))
-        columns.append((textwrap.wrap(plain(heading), room), texts, room, table.is_numeric(index)))
-    depth = max((len(heading) for heading, *_ in columns), default=0)
+        columns.append((textwrap.wrap(heading, room), texts, room, table.is_numeric(index)))
+    depth = max((len(words) for words, *_ in columns), default=0)
     padded = [
-        [_pad(text, room, right) for text in (*[""] * (depth - len(heading)), *heading, "-" * room, *texts)]
-        for heading, texts, room, right in columns
+        [_pad(text, room, right) for text in (*[""] * (depth - len(words)), *words, "-" * room, *texts)]
+        for words, texts, room, right in columns
     ]
     lines = ["  ".join(line).rstrip() for line in zip(*padded, strict=True)]
-    return "\n".join([table.title, *lines, paragraph(table.note, width)])
+    return lines[: depth + 1], lines[depth + 1 :]
 
 
 def paragraph(text: str, width: int, indent: str = "") -> str:
