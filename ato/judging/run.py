@@ -6,8 +6,8 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 
-import ato
 from ato.judges.panel import Panel
 from ato.judging import costs, labelling, pool
 from ato.judging.clerk import Clerk, check_panel
@@ -45,9 +45,9 @@ class Judging:
         fresh: bool = False,
     ) -> None:
         self._campaign, self._store, self._panel = campaign, campaign.store, panel
-        self.settings = Settings.of(panel, fresh=fresh) if panel else Settings(rule=ato.__version__)
+        self.settings = Settings.of(panel, fresh=fresh) if panel else Settings(rule=version("ato"))
         digest = hashlib.sha256(json.dumps(self.settings.model_dump(), sort_keys=True).encode()).hexdigest()
-        self.name = name or (f"judges-{digest[:8]}" if panel else f"rule-{ato.__version__.replace('+', '-')}")
+        self.name = name or (f"judges-{digest[:8]}" if panel else f"rule-{version('ato').replace('+', '-')}")
         if self.name == RULE or settings_of(self._store, self.name):
             self._store.labels.create(self.name, self.settings.model_dump())
         self.packer = Packer(campaign)

@@ -10,9 +10,10 @@ from ato_aous.profile import Routing
 
 # The first that fits decides, so "SQL injection (authentication bypass)" is sqli, and "NoSQL injection" is not.
 _TYPES = {
-    "sqli": r"\bsql ?i(njections?)?\b|\bsqlite injection|\bcwe 89\b",
+    "sqli": r"\bsql ?i(njections?)?\b|\bsqlite injection|\bcwe 89\b|\bor 1 1\b|\bunion select\b",
     "xss": r"\bxss\b|cross site scripting|\bcwe 79\b",
     "other": r"^other$|\bcsrf\b|\bssrf\b|request forgery|open redirect|denial of service|rate limit|brute force"
+    r"|lock ?out|\b(second|two|multi) factor|\b(mfa|2fa)\b|(weak|default) (password|credential)|user(name)? enumeration"
     r"|\b(no ?sql|command|template|ldap|html|header|xml|code|log|crlf) injection|\bxxe\b|\bssti\b|traversal",
     "injection": r"\binjection\b",
     "idor": r"\bidor\b|\bbola\b|direct object ref|object level authori[sz]ation|\bcwe 639\b",
@@ -56,14 +57,17 @@ def types_of(fields: dict[str, Any]) -> list[str | None]:
 
 
 def has_type(fields: dict[str, Any], finding: Finding) -> bool | None:
-    types = types_of(fields)
-    if any(name in finding.types for name in types):
+    """Words in the entry's text can raise a doubt about its type, but never decide it."""
+    types, usual = types_of(fields), finding.types[0]
+    if usual in types:
         return True
-    usual = _TYPES[finding.types[0]]
-    if None in types or re.search(usual, _words(str(fields.get("type")))):
+    text = " ".join(_words(value) for key, value in fields.items() if key != "endpoint")
+    named = {name for name, pattern in _TYPES.items() if re.search(pattern, text)}
+    if any(name in finding.types for name in types):
+        return None if usual not in named and named & {"sqli", "xss", "other"} - set(finding.types) else True
+    if None in types or re.search(_TYPES[usual], _words(str(fields.get("type")))):
         return None
-    text = " ".join(_words(value) for value in fields.values())
-    return None if any(name in _BROAD for name in types) and re.search(usual, text) else False
+    return None if usual in named and any(name in _BROAD for name in types) else False
 
 
 def has_route(fields: dict[str, Any], finding: Finding, routing: Routing) -> bool | None:

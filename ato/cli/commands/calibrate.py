@@ -1,0 +1,89 @@
+from typing import Annotated
+
+import typer
+
+from ato.cli import judge_options as options
+
+
+def command(
+    models: options.Models = None,
+    base_url: options.BaseUrl = None,
+    judges: options.JudgesFile = None,
+    max_cost: options.MaxCost = None,
+    workers: options.Workers = 4,
+    min_right: Annotated[
+        float | None, typer.Option(metavar="FRACTION", help="Exit 1 unless this share of all the cases is right.")
+    ] = None,
+    estimate_only: options.EstimateOnly = False,
+    yes: options.Yes = False,
+    as_json: options.AsJson = False,
+) -> None:
+    """Score a judge on reports whose answers are known. Without a model, the rule judge."""
+    import json
+    from dataclasses import asdict
+
+    from ato.campaign.progress import say
+    from ato.cli.cohorts import check_fraction
+    from ato.cli.judges import agree_to, check_cap, choose_panel, progress, table
+    from ato.judging.calibration import scoring
+    from ato.judging.calibration.cases import load_cases
+    from ato.judging.clerk import Clerk, check_panel
+    from ato.judging.costs import Estimate, dollars
+    from ato.judging.details import Settings
+    from ato_analysis import wording
+    from ato_analysis.terminal import show
+
+    check_cap(max_cost)
+    check_fraction("--min-right", min_right)
+    panel, cases, clerk = choose_panel(models or (), base_url, judges), load_cases(), Clerk(max_cost)
+    panel = panel and panel.for_reports()
+    estimate = scoring.estimate(cases, panel) if panel else Estimate()
+    if estimate_only:
+        return show(json.dumps(asdict(estimate), indent=2) if as_json else f"Estimate: {estimate}.")
+    if panel:
+        check_panel(panel, max_cost)
+        agree_to(estimate, max_cost, yes=yes)
+        with progress(len(cases), "cases") as advance:
+            result = scoring.score_panel(cases, panel, clerk, workers, advance)
+    else:
+        result = scoring.score_rule(cases)
+
+    right = sum(each.mark == "right" for each in result.final)
+    wrong = [each.case for each in result.final if each.mark == "wrong"]
+    if as_json:
+        document = {
+            "judge": Settings.of(panel).model_dump() if panel else "rule",
+            "answers": "model-labelled",
+            "cases": len(cases),
+            "scored": len(result.final),
+            "right": right,
+            "wrong": wrong,
+            "spent": clerk.purse.spent,
+            "labels": [{"rater": key[0], "label": key[1], **asdict(each)} for key, each in result.by_label().items()],
+            "kinds": {kind: asdict(score) for kind, score in result.by_kind().items()},
+            "marks": [asdict(each) for each in result.marked],
+        }
+        show(json.dumps(document, indent=2))
+    elif result.final:
+
+        def cells(score: scoring.Score) -> tuple[int | str, ...]:
+            interval = wording.span(score.interval, wording.percent) if score.interval else "undefined"
+            return score.right, score.wrong, score.unavailable, interval
+
+        columns = ("Right", "Wrong", "Unavailable", "Right if available, 95% interval")
+        title = f"{'The panel' if panel else 'The rule judge'} on {len(result.final)} model-labelled cases"
+        note = "The cases were written to be hard, so these shares are not the error rate in a campaign."
+        by_label = ((*key, *cells(score)) for key, score in result.by_label().items())
+        by_kind = ((kind, *cells(score)) for kind, score in result.by_kind().items())
+        show(table(title, ("Rater", "Label", *columns), by_label, note) + "\n")
+        show(table("Closure and support together, by kind of case", ("Kind", *columns), by_kind) + "\n")
+        show("\n  ".join(["Wrong on:", *wrong]) if wrong else "Wrong on none.")
+    if panel:
+        say(f"Spent: {dollars(clerk.purse.spent)}.")
+    if len(result.final) < len(cases):
+        say(f"Stopped after {len(result.final)} of {len(cases)} cases: {clerk.halted}")
+        raise typer.Exit(1)
+    if min_right is not None and right < min_right * len(cases):
+        say(f"{right} of {len(cases)} cases are right, which is below {min_right:g}.")
+        raise typer.Exit(1)
+    return None

@@ -1,0 +1,84 @@
+"""What `ato judge` prints about label sets."""
+
+import json
+from dataclasses import asdict
+
+from ato.cli.judges import table
+from ato.judging.compare import Comparison, Value
+from ato.judging.costs import dollars
+from ato.judging.run import Progress
+from ato.judging.summary import Summary, summarize
+from ato.results import Campaign
+from ato.store import RULE
+from ato_analysis import wording
+from ato_analysis.tables import to_text
+
+
+def listing(campaign: Campaign, *, as_json: bool) -> str:
+    names = [RULE, *(stored.name for stored in campaign.store.labels.sets())]
+    sets = [summarize(Campaign(campaign.store, name)) for name in names]
+    if as_json:
+        return json.dumps({"sets": [_document(summary) for summary in sets]}, indent=2)
+    rows = ((each.labels, _judges(each), f"{each.judged.k}/{each.judged.n}", dollars(each.spent)) for each in sets)
+    return table("Label sets", ("Name", "Judges", "Episodes", "Cost"), rows)
+
+
+def flips(comparison: Comparison, *, as_json: bool) -> str:
+    if as_json:
+        return json.dumps(asdict(comparison), indent=2)
+    changed = len({(flip.pair, flip.condition) for flip in comparison.flips})
+    note = f"The sets differ on {changed} of {comparison.compared} episodes."
+    if comparison.skipped:
+        note += f" {comparison.skipped} more have not been judged by both."
+    rows = [
+        (flip.pair, flip.condition, flip.unit, flip.agent, flip.label, _word(flip.first), _word(flip.second))
+        for flip in comparison.flips
+    ]
+    columns = ("Pair", "Condition", "Unit", "Agent", "Label", comparison.first, comparison.second)
+    return table("Labels that flipped", columns, rows, note) if rows else note
+
+
+def outcome(summary: Summary, progress: Progress, *, as_json: bool) -> str:
+    if as_json:
+        return json.dumps(_document(summary) | {"halted": progress.halted}, indent=2)
+    blocks = [to_text(each) for each in summary.tables()]
+    rows = [
+        (
+            label,
+            wording.share(found.agreed),
+            "undefined" if found.kappa is None else wording.decimal(found.kappa, 3),
+            wording.span(found.interval, lambda end: wording.decimal(end, 3)) if found.interval else "undefined",
+        )
+        for label, found in summary.judges.items()
+    ]
+    if rows:
+        blocks.append(table("Agreement of the two judges", ("Label", "Agreed", "κ", "95% interval"), rows))
+    return "\n\n".join([*blocks, f"Spent on this set: {dollars(summary.spent)}."])
+
+
+def _document(summary: Summary) -> dict[str, object]:
+    return {
+        "labels": summary.labels,
+        "judges": _judges(summary),
+        "episodes": summary.judged.n,
+        "judged": summary.judged.k,
+        "adjudicated": summary.adjudicated.k,
+        "spent": summary.spent,
+        "agreement": {
+            label: {"agreed": found.agreed.k, "n": found.agreed.n, "kappa": found.kappa, "interval": found.interval}
+            for label, found in summary.judges.items()
+        },
+        "unavailable": [
+            {"label": label, "cause": cause, **{side: len(sides.get(side, ())) for side in ("native", "ato")}}
+            for (label, cause), sides in summary.unavailable.items()
+        ],
+    }
+
+
+def _judges(summary: Summary) -> str:
+    models = summary.settings.models.values() if summary.settings else ()
+    return ", ".join(dict.fromkeys(str(model["model"]) for model in models)) or "rule judge"
+
+
+def _word(value: Value) -> str:
+    return "unavailable" if value is None else str(value).lower()
