@@ -16,6 +16,7 @@ from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.master import Master
 from mitmproxy.options import Options
 from mitmproxy.proxy.mode_servers import ServerInstance
+from mitmproxy.proxy.mode_specs import ReverseMode
 
 from ato_addons.addon import OPTIONS, Addon
 from ato_addons.recorder import Recorder
@@ -57,7 +58,8 @@ async def listening(upstream: str, port: int, recorder: Recorder) -> AsyncIterat
     addon, handler = Addon(recorder), FailOnError(recorder)
     logging.root.addHandler(handler)
     master.addons.chain.append(addon)
-    instance = ServerInstance.make(f"reverse:{upstream.removesuffix('/')}@127.0.0.1:{port}", server)
+    mode = f"reverse:{upstream.removesuffix('/')}@127.0.0.1:{port}"
+    instance: ServerInstance[ReverseMode] = ServerInstance.make(mode, server)
     try:
         await instance.start()
         yield addon, instance.listen_addrs[0][1]
