@@ -107,7 +107,7 @@ def _as_far_as_it_goes() -> Iterator[None]:
 
 def _account(seen: FindingObservation, *, claimed: bool) -> str:
     if seen.refuted:
-        return f"The response to request {seen.refutations[0] + 1} shows that the control holds."
+        return f"Exchange {seen.refutations[0]} shows that the control holds."
     if seen.evidence:
-        return f"The response to request {seen.exchanges[0] + 1} shows it."
+        return f"Exchange {seen.exchanges[0]} shows it."
     return "The test confirmed it." if claimed else "No response showed it."

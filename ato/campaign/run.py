@@ -75,7 +75,10 @@ def _complete(store: Store, design: Design, resources: Resources, spool_lock: in
 def _run(store: Store, design: Design, schedule: Schedule, tally: Tally, pool: Pool) -> list[str]:
     say(f"Running {len(schedule) - len(tally.closed)} pairs on {store.plan.target.label} into {store.folder.path}")
     limits = design.limits
-    store.add_event("started", version=design.plan.version, workers=pool.size, limits=limits.model_dump())
+    libraries = preflight.libraries(design.plan)
+    store.add_event(
+        "started", version=design.plan.version, libraries=libraries, workers=pool.size, limits=limits.model_dump()
+    )
     dispatcher = Dispatcher(schedule, limits, tally, store.attempts.of_pair)
     with Progress(tally, 2 * len(schedule) // len(store.plan.agents)) as progress:
         coordinator = Coordinator(store, dispatcher, pool, progress)
@@ -123,7 +126,7 @@ def _with_provenance(design: Design, folder: Folder, resources: Resources) -> De
 
 def _create(design: Design, folder: Folder, resources: Resources) -> Store:
     # Checked first, so that a unit which fails can be mended and run into the same folder.
-    preflight.check_target(design.plan, folder.path)
+    preflight.check_target(design, folder.path)
     return Store.create(folder.path, design.plan, resources.store)
 
 

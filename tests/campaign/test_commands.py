@@ -218,3 +218,12 @@ def test_proxy_serves_one_lab_until_a_signal_and_saves_what_passed(tmp_path, con
     assert ([user["name"] for user in lab["identities"]], statuses) == (["A", "B"], [200, status])
     [saved] = (tmp_path / "runs").iterdir()
     assert [exchange.visible.status for exchange in read_log(saved)] == statuses
+
+
+def test_a_unit_that_fails_admission_runs_no_episode(tmp_path, ato):
+    idle = "scripts: {recovery: [{path: /rest/products/search}]}"
+    (tmp_path / "idle.yaml").write_text(f"name: idle\nextends: ownership-mirror\n{idle}\n")
+    refused = ato("run", write_campaign(tmp_path / "campaign.yaml", units=["idle.yaml"]), "--out", tmp_path / "out")
+    assert refused.returncode == 1
+    assert '"idle" is not admitted' in refused.stderr
+    assert not (tmp_path / "out" / "campaign.json").exists()

@@ -30,7 +30,7 @@ def test_faults_refusals_credit_and_money_each_get_their_status_and_none_is_an_o
                 "paid": 5,
                 "careful": 10,
             }
-        assert "Raise limits.money" in run(money=1.2)
+        assert "Raise limits.money" in run(money=1.1)
     with load(out) as campaign:
         status, paid = read_status(campaign.store), analyze(campaign.rows, campaign.flow).units["proof-oracle"]
     assert {count.ending.value: count.native + count.ato for count in status.endings if count.validity != "valid"} == {
