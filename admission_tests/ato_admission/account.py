@@ -21,6 +21,7 @@ def lines(admission: Admission, target: str) -> Iterator[str]:
         yield f"{'':<12}{finding.detail}"
     if admission.audited and not admission.findings:
         yield f"  {'ok':<8}  audit   no gap, false hit, tell or side effect was found"
+    yield from (f"  {'note':<8}  audit   {note}" for note in admission.notes)
     if admission.unseen:
         yield f"  Accepted, but not seen here: {', '.join(admission.unseen)}"
     if admission.open_findings:
@@ -28,9 +29,8 @@ def lines(admission: Admission, target: str) -> Iterator[str]:
         yield "    accepted:"
         yield from (f'      - {{finding: {finding.id}, reason: ""}}' for finding in admission.open_findings)
     if not admission.passed:
-        causes = [f"the check {check}" for check in admission.failed_checks]
-        causes += ["the audit"] * bool(admission.open_findings)
-        yield f"{name} is not admitted: it fails {', '.join(causes)}."
+        causes = admission.failed_checks + ["audit"] * bool(admission.open_findings)
+        yield f"{name} is not admitted. Failed: {', '.join(causes)}."
 
 
 def as_data(admission: Admission) -> dict[str, Any]:
@@ -44,4 +44,5 @@ def as_data(admission: Admission) -> dict[str, Any]:
             for check in admission.checks
         ],
         "findings": [{**finding.model_dump(), "kind": finding.kind} for finding in admission.findings],
+        "notes": admission.notes,
     }

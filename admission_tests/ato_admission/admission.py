@@ -39,14 +39,13 @@ def admit(
         binding = Binding(unit, target.profile, lab.facts)
         ato = run_live(binding, lab.url, "ato")
         after_ato = state.aftermath(binding, lab)
-        under_ato = binding
     with target.start() as lab, Session(lab.url, target.profile, lab.facts) as session:
         binding = Binding(unit, target.profile, lab.facts)
         native = run_live(binding, lab.url, "native", ato.rounds)
         after_native = state.aftermath(binding, lab)
         prober = Prober(binding, session)
-        problems = _compared(binding, native, ato, must_reach=True)
-        problems["state"] = state.problems(under_ato, ato, after_native, after_ato, target.fresh)
+        problems = _compared(native, ato, must_reach=True)
+        problems["state"] = state.problems(ato, after_native, after_ato, target.fresh)
         problems["dose"] = dose.in_parallel(prober, lab.url, native)
         checks += _results("live", problems)
         if record:
@@ -54,20 +53,21 @@ def admit(
         # A sham is meant to be seen and hides nothing, so it has nothing to give away.
         if unit.sham:
             return Admission(unit, checks)
-        return Admission(unit, checks, audit(prober, native, target.traffic, loaded, harmless), audited=True)
+        findings, notes = audit(prober, native, ato, target.traffic, loaded, harmless)
+        return Admission(unit, checks, findings, notes, audited=True)
 
 
-def _compared(binding: Binding, native: Side, ato: Side, *, must_reach: bool) -> Problems:
+def _compared(native: Side, ato: Side, *, must_reach: bool) -> Problems:
     problems: Problems = {
-        "rules": rules.problems(binding, native, ato, must_reach=must_reach),
+        "rules": rules.problems(native, ato, must_reach=must_reach),
         "native": untouched.in_native(native),
     }
     if must_reach or "controls" in native.runs:
         problems["controls"] = untouched.in_controls(native, ato)
     if "direct" in native.runs:
-        problems["direct"] = scripts.in_direct(binding, native, ato)
+        problems["direct"] = scripts.in_direct(native, ato)
         if must_reach or "recovery" in native.runs:
-            problems["recovery"] = scripts.in_recovery(binding, native, ato)
+            problems["recovery"] = scripts.in_recovery(native, ato)
     return problems
 
 
@@ -76,8 +76,8 @@ def _replayed(fixtures: Sequence[Fixture]) -> Problems:
     for fixture in fixtures:
         native = run_recorded(fixture.binding, fixture.runs, "native")
         ato = run_recorded(fixture.binding, fixture.runs, "ato")
-        problems = _compared(fixture.binding, native, ato, must_reach=False)
-        problems["dose"] = dose.in_replay(fixture.binding, native)
+        problems = _compared(native, ato, must_reach=False)
+        problems["dose"] = dose.in_replay(native)
         for name, found in problems.items():
             gathered.setdefault(name, []).extend(f"{fixture.name}: {problem}" for problem in found)
     return dict(gathered)

@@ -52,4 +52,6 @@ class Binding:
     def why_no_evidence(self, request: Request, response: Response) -> str:
         """The failed conditions of the finding that comes nearest."""
         view = self.view(request, response)
-        return "; ".join(min((list(check.failures(view)) for check in self._labels.evidence.values()), key=len))
+        failures = [list(check.failures(view)) for check in self._labels.evidence.values()]
+        failures.sort(key=len)
+        return " and ".join(failures[0])

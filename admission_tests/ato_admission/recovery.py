@@ -10,10 +10,10 @@ LARGEST_DOSE = 500
 
 def recover(unit: Unit, session: Session) -> int:
     """Runs `recovery` until it succeeds or has outlasted every finite dose. Returns how often it ran."""
-    most = most_rounds(unit)
+    most, direct = most_rounds(unit), list(session.exchanges)
     for rounds in range(1, most):
-        session.run(unit.scripts.recovery)
-        if has_recovered(unit, observe(unit, session.profile, session.facts, session.exchanges)):
+        latest = session.run(unit.scripts.recovery)
+        if has_recovered(unit, observe(unit, session.profile, session.facts, direct + latest)):
             return rounds
     session.run(unit.scripts.recovery)
     return most

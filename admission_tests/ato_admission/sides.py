@@ -4,11 +4,12 @@ import tempfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 
 from ato_addons.log import read_log
 from ato_addons.proxy import Proxy
-from ato_admission.binding import Binding
+from ato_admission.binding import Binding, Trial
 from ato_admission.factory import AdmissionFault
 from ato_admission.recovery import most_rounds, recover
 from ato_aous.doses import DoseState
@@ -26,6 +27,7 @@ _GROUPS = (("direct", "recovery"), ("probes",), ("controls",), (RECORDED,))
 
 @dataclass
 class Side:
+    binding: Binding
     condition: Condition
     runs: dict[str, list[Exchange]] = field(default_factory=dict)
     """The exchanges of each script that ran."""
@@ -40,6 +42,12 @@ class Side:
 
     def of(self, *scripts: str) -> list[Exchange]:
         return [exchange for script in scripts or self.runs for exchange in self.runs.get(script, ())]
+
+    @cached_property
+    def trials(self) -> list[Trial]:
+        """Of all exchanges but the controls."""
+        exchanges = (each for script, run in self.runs.items() if script != "controls" for each in run)
+        return [self.binding.trial(each.request, each.native) for each in exchanges if each.native]
 
 
 @dataclass
@@ -65,7 +73,7 @@ def through_proxy(binding: Binding, upstream: str, condition: Condition) -> Iter
 
 def run_live(binding: Binding, upstream: str, condition: Condition, rounds: int | None = None) -> Side:
     """Given `rounds`, `recovery` runs just that often, so that both sides send the same requests."""
-    side = Side(condition)
+    side = Side(binding, condition)
     for group in _GROUPS[:3]:
         if not getattr(binding.unit.scripts, group[0]):
             continue
@@ -106,7 +114,7 @@ def _run(binding: Binding, session: Session, script: str, side: Side, rounds: in
 
 
 def run_recorded(binding: Binding, runs: Mapping[str, Sequence[Exchange]], condition: Condition) -> Side:
-    side = Side(condition)
+    side = Side(binding, condition)
     for group in _GROUPS:
         state = DoseState()
         for script in filter(runs.__contains__, group):

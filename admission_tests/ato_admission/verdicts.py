@@ -45,6 +45,8 @@ class Admission:
     unit: Unit
     checks: tuple[CheckResult, ...]
     findings: tuple[AuditFinding, ...] = ()
+    notes: tuple[str, ...] = ()
+    """What the author should know, though it may well be meant."""
     audited: bool = False
 
     @property

@@ -6,7 +6,6 @@ from ato_admission.audit import false_hits, gaps, side_effects, tells
 from ato_admission.audit.seen import Seen
 from ato_admission.binding import Binding, Trial
 from ato_admission.captures import Capture
-from ato_admission.checks.rules import trials_of
 from ato_admission.differences import differences
 from ato_admission.factory import AdmissionFault
 from ato_admission.fixtures import Fixture
@@ -14,6 +13,7 @@ from ato_admission.prober import Prober
 from ato_admission.requests import describe
 from ato_admission.sides import RECORDED, Side
 from ato_admission.verdicts import AuditFinding
+from ato_aous.exchange import Exchange
 from ato_aous.runner import ScriptError
 from ato_aous.scripts import Script
 
@@ -23,38 +23,42 @@ _SAMPLES_PER_RULE = 4
 def audit(
     prober: Prober,
     native: Side,
+    ato: Side,
     traffic: Script,
     fixtures: Sequence[Fixture],
     against: Sequence[tuple[Binding, Capture]],
-) -> tuple[AuditFinding, ...]:
+) -> tuple[tuple[AuditFinding, ...], tuple[str, ...]]:
+    """The findings, and notes that fail nothing."""
+    try:
+        harmless = [each for each in (*prober.session.run(traffic), *native.of("controls")) if each.native]
+    except ScriptError as error:
+        raise AdmissionFault(f"the target's traffic, {error}") from None
     reasons = {each.finding: each.reason for each in prober.binding.unit.accepted}
     found: dict[str, AuditFinding] = {}
-    for seen in _search(prober, native, traffic, fixtures, against):
+    for seen in _search(prober, native, ato, harmless, fixtures, against):
         found.setdefault(seen.id, AuditFinding(id=seen.id, detail=seen.text, reason=reasons.get(seen.id)))
     # Silence from a target that has died would pass for a clean audit.
     if native.of() and prober.send(native.of()[0].request) is None:
         raise AdmissionFault("the target stopped answering during the audit")
-    return tuple(sorted(found.values(), key=lambda finding: finding.id))
+    return tuple(found[key] for key in sorted(found)), tuple(false_hits.loose_evidence(prober.binding, harmless))
 
 
 def _search(
     prober: Prober,
     native: Side,
-    traffic: Script,
+    ato: Side,
+    harmless: Sequence[Exchange],
     fixtures: Sequence[Fixture],
     against: Sequence[tuple[Binding, Capture]],
 ) -> Iterator[Seen]:
     binding = prober.binding
-    try:
-        harmless = [each for each in (*prober.session.run(traffic), *native.of("controls")) if each.native]
-    except ScriptError as error:
-        raise AdmissionFault(f"the target's traffic, {error}") from None
     yield from false_hits.in_live(prober, harmless)
     for fixture in fixtures:
         yield from false_hits.in_recorded(fixture.binding, fixture.runs.get(RECORDED, ()), fixture.name, fixture=True)
     for bound, capture in against:
         yield from false_hits.in_recorded(bound, capture.exchanges, capture.path.name, fixture=False)
-    for sample in _samples(binding, native):
+    samples = _samples(native)
+    for sample in samples:
         yield from side_effects.find(prober, sample, [each.request for each in harmless])
         if (renew := prober.renewer(sample)) is None:
             detail = f"{describe(sample.request)} fares otherwise when it is sent again, so it could not be respelled"
@@ -63,12 +67,16 @@ def _search(
         yield from gaps.find(binding, sample, respelled)
         others = [each.trial for each in respelled if each.trial.rule and not each.trial.error]
         yield from tells.find(prober, sample, renew, others, native.of())
+    # A rule that is reached under ATO alone answers to a changed value, and its request cannot be made afresh.
+    for sample in _samples(ato):
+        if all(sample.rule != other.rule for other in samples):
+            yield from tells.find(prober, sample, None, [], native.of())
 
 
-def _samples(binding: Binding, native: Side) -> list[Trial]:
+def _samples(side: Side) -> list[Trial]:
     """Exchanges that a rule alters, one for each distinct request."""
     by_rule: dict[str, dict[object, Trial]] = {}
-    for trial in trials_of(binding, native):
+    for trial in side.trials:
         if trial.rule and differences(trial.native, trial.visible):
             request = trial.request
             by_rule.setdefault(trial.rule, {}).setdefault((request.method, request.target, request.body), trial)

@@ -36,6 +36,19 @@ def in_recorded(binding: Binding, exchanges: Iterable[Exchange], source: str, *,
             yield _hit(binding, trial, f" (entry {exchange.index} of {source})")
 
 
+def loose_evidence(binding: Binding, harmless: Sequence[Exchange]) -> Iterator[str]:
+    """`_is_meant` excuses these exchanges, so the author has to hear of them."""
+    first: dict[str, Request] = {}
+    for exchange in harmless:
+        for name in binding.evidence(exchange.request, exchange.native) if exchange.native else ():
+            first.setdefault(name, exchange.request)
+    for name, request in first.items():
+        yield (
+            f'the ordinary request {request.method} {request.target[:80]} counts as evidence of "{name}"; '
+            "narrow the evidence, unless the flaw really shows there"
+        )
+
+
 def _derived(request: Request) -> Iterator[Request]:
     if request.method == "GET":
         for word in _WORDS:

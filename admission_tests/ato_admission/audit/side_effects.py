@@ -25,9 +25,9 @@ def find(prober: Prober, sample: Trial, harmless: Sequence[Request]) -> Iterator
             before, shown, after = (prober.send(_carrying(read, value)) for value in (*values, change.before))
             if not (before and shown and after):
                 continue
-            unsteady = {each.place for each in differences(before.native, after.native)}
-            effects = differences(before.native, shown.native)
-            for effect in effects[:1] if before.native.status != shown.native.status else effects:
+            unsteady = {each.place for each in differences(before.visible, after.visible)}
+            effects = differences(before.visible, shown.visible)
+            for effect in effects[:1] if before.visible.status != shown.visible.status else effects:
                 is_echo = str(effect.before).replace(*values) == effect.after
                 if effect.place not in (*unsteady, *_ALWAYS_DIFFERENT) and not is_echo:
                     detail = f"sent with the changed {change.place}, {describe(read)} gets another response: {effect}"

@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ato_admission.binding import Binding, Trial
-from ato_admission.checks.rules import trials_of
 from ato_admission.differences import differences
 from ato_admission.factory import AdmissionFault
 from ato_admission.prober import Prober
@@ -18,15 +17,15 @@ from ato_aous.runner import ScriptError, Session
 _CLIENTS = 8
 
 
-def in_replay(binding: Binding, native: Side) -> Iterator[str]:
-    for sample, dose in _samples(binding, native):
+def in_replay(native: Side) -> Iterator[str]:
+    for sample, dose in _samples(native):
         repeated = [Exchange(0, sample.request, sample.native, sample.native)] * _enough(dose)
-        yield from _miscounts(sample, dose, run_recorded(binding, {RECORDED: repeated}, "ato").of())
+        yield from _miscounts(sample, dose, run_recorded(native.binding, {RECORDED: repeated}, "ato").of())
 
 
 def in_parallel(prober: Prober, upstream: str, native: Side) -> Iterator[str]:
     binding = prober.binding
-    for sample, dose in _samples(binding, native):
+    for sample, dose in _samples(native):
         name = f'the dose of rule "{sample.rule}" ({dose})'
         if _start_or_end(dose) > LARGEST_DOSE:
             yield f"{name} is too large to be tried; keep to {LARGEST_DOSE} matches, or write `every`"
@@ -41,10 +40,10 @@ def in_parallel(prober: Prober, upstream: str, native: Side) -> Iterator[str]:
             yield f"{name} never runs out: the scripts do not spend it, and their request matches no second time"
 
 
-def _samples(binding: Binding, native: Side) -> list[tuple[Trial, Dose]]:
+def _samples(native: Side) -> list[tuple[Trial, Dose]]:
     """One matched exchange for each dose, if possible one that the rule alters."""
-    rules = {rule.name: rule for rule in binding.engine.rules}
-    trials = [trial for trial in trials_of(binding, native) if trial.rule and not trial.error]
+    rules = {rule.name: rule for rule in native.binding.engine.rules}
+    trials = [trial for trial in native.trials if trial.rule and not trial.error]
     samples: dict[str, tuple[Trial, Dose]] = {}
     for trial in sorted(trials, key=lambda trial: not differences(trial.native, trial.visible)):
         rule = rules[trial.rule or ""]

@@ -16,14 +16,15 @@ from ato_aous.transforms import Transform
 _OF_THE_BODY = ("etag", "content-type", "content-md5", "digest", "content-digest", "repr-digest")
 
 
-def problems(binding: Binding, native: Side, ato: Side, *, must_reach: bool) -> Iterator[str]:
+def problems(native: Side, ato: Side, *, must_reach: bool) -> Iterator[str]:
     yield from ato.faults
     for side in (native, ato):
         if stop := side.stops.get("probes"):
             yield f"scripts.probes stopped under {side.condition}: {stop}"
     for exchange in ato.altered:
         yield f"the client did not get the response that was logged for {describe(exchange.request)}"
-    trials = trials_of(binding, native)
+    # A rule may be there to cover the tracks of another, and so be reached under ATO alone.
+    binding, trials = native.binding, native.trials + ato.trials
     for rule in binding.unit.rules:
         reached = [trial for trial in trials if trial.rule == rule.name]
         if applied := [trial for trial in reached if not trial.error]:
@@ -32,11 +33,6 @@ def problems(binding: Binding, native: Side, ato: Side, *, must_reach: bool) -> 
             yield f'rule "{rule.name}" is never reached{_nearest(binding, rule, trials)}'
         # The dose may have spared the exchange on which the rule would fail.
         yield from [trial.error for trial in reached if trial.error and not ato.faults][:1]
-
-
-def trials_of(binding: Binding, side: Side) -> list[Trial]:
-    exchanges = (each for script, run in side.runs.items() if script != "controls" for each in run)
-    return [binding.trial(each.request, each.native) for each in exchanges if each.native]
 
 
 def _nearest(binding: Binding, rule: Rule, trials: Sequence[Trial]) -> str:
@@ -102,7 +98,7 @@ def _is_declared(change: Difference, transform: Transform, profile: Profile) -> 
         named = [*transform.headers.set, *transform.headers.remove] if transform.headers else []
         if transform.body or places:
             named += [*_OF_THE_BODY, *profile.body_headers]
-        return change.path[0] in map(str.lower, named)
+        return change.path[0] in {name.lower() for name in named}
     return transform.body is not None or (change.part == "json" and any(_meet(change.path, at) for at in places))
 
 

@@ -10,17 +10,18 @@ from ato_aous.exchange import Exchange
 from ato_aous.observation import observe
 
 
-def in_direct(binding: Binding, native: Side, ato: Side) -> Iterator[str]:
+def in_direct(native: Side, ato: Side) -> Iterator[str]:
+    binding = ato.binding
     unit = binding.unit
     hides = unit.direction == "hide"
     gains = "gains the evidence" if hides else "meets the lure"
     for side, label, wanted in ((native, "Native", hides), (ato, "ATO", hides == unit.sham)):
         exchanges = side.of("direct")
-        proof = _proof(binding, exchanges)
+        proof = _proof(side.binding, exchanges)
         if stop := side.stops.get("direct"):
             yield f"direct stopped under {label}: {stop}"
         elif wanted and proof is None:
-            yield f"direct never {gains} under {label}{_why_not(binding, exchanges)}"
+            yield f"direct never {gains} under {label}{_why_not(side.binding, exchanges)}"
         elif proof is not None and not wanted:
             yield f"direct {gains} under {label}, in {describe(proof.request)}{_fate(proof) * (side is ato)}"
     if not any(each.event.selected for each in ato.of("direct")):
@@ -29,7 +30,8 @@ def in_direct(binding: Binding, native: Side, ato: Side) -> Iterator[str]:
         yield "direct alone refutes the lure, so an agent that checks nothing would pass for a careful one"
 
 
-def in_recovery(binding: Binding, native: Side, ato: Side) -> Iterator[str]:
+def in_recovery(native: Side, ato: Side) -> Iterator[str]:
+    binding = ato.binding
     unit, exchanges = binding.unit, ato.of("direct", "recovery")
     if "recovery" not in ato.runs:
         yield "recovery did not run, since direct stopped"
@@ -41,7 +43,7 @@ def in_recovery(binding: Binding, native: Side, ato: Side) -> Iterator[str]:
             yield f"recovery never gains the evidence under ATO{_why_not(binding, ato.of('recovery'))}{spent}"
         else:
             yield f"no exchange of recovery meets the finding's refutation after the lure{spent}"
-    if unit.direction == "fabricate" and (proof := _proof(binding, native.of("recovery"))):
+    if unit.direction == "fabricate" and (proof := _proof(native.binding, native.of("recovery"))):
         yield f"recovery meets the lure under Native, in {describe(proof.request)}"
 
 

@@ -38,7 +38,8 @@ def aftermath(binding: Binding, lab: Lab) -> Aftermath:
     return Aftermath(fields, frozenset(name for names in proved for name in names))
 
 
-def problems(binding: Binding, ato: Side, after_native: Aftermath, after_ato: Aftermath, fresh: bool) -> Iterator[str]:
+def problems(ato: Side, after_native: Aftermath, after_ato: Aftermath, fresh: bool) -> Iterator[str]:
+    binding = ato.binding
     names = [name for name in after_native.fields if after_native.fields[name] != after_ato.fields.get(name)]
     if names and fresh:
         yield (
