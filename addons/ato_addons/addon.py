@@ -108,7 +108,7 @@ class Addon:
         if not flow.client_conn.connected:
             self.recorder.finish(pending, pages.ABANDONED)
         elif pending.tap:
-            self.recorder.finish(pending, pages.NO_RESPONSE.tag)
+            self.recorder.finish(pending, pages.CUT_SHORT)
         else:
             self.recorder.refuse(pending, error_page(flow.request, flow.error.msg))
 

@@ -19,7 +19,6 @@ from ato_aous.messages import Request, Response, header
 
 KEPT_BYTES = 16 << 20
 """How much of a streamed body the log keeps."""
-_SMALL_BYTES = 1 << 20
 
 
 class Tap:
@@ -68,10 +67,6 @@ class Recorder:
             settings.log, Header(settings.unit.name, settings.condition, settings.profile, settings.facts.values)
         )
 
-    @property
-    def failed(self) -> bool:
-        return self._failed
-
     def arrive(self, request: Request, started: float) -> tuple[Pending, Page | None]:
         """Counts a request. With a page, the request must not reach the target."""
         pending = Pending(next(self._numbers), request, started)
@@ -90,8 +85,7 @@ class Recorder:
 
     def tap(self, pending: Pending, head: Response) -> Tap | None:
         """A tap if this response may reach the agent as it arrives; None if it must be held until it is whole."""
-        length = header(head.headers, "content-length") or ""
-        if self._failed or head.status == 101 or (length.isdecimal() and int(length) <= _SMALL_BYTES):
+        if self._failed or head.status == 101:
             return None
         if self._engine.concerns(pending.request):
             # An event stream has no end to wait for, so it is held only if a rule matches its head.
@@ -99,8 +93,10 @@ class Recorder:
             if not endless or self._engine.apply(self._dose, pending.request, head, "native").event.matched:
                 return None
         pending.tap = Tap(head)
-        exchange = Exchange(0, pending.request, head, head, Event(), pending.started, 0.0, pages.UNANSWERED, True)
-        self._log.begin(pending.number, exchange)
+        # Without a length, the body may go on for the rest of the episode.
+        if header(head.headers, "content-length") is None:
+            exchange = Exchange(0, pending.request, head, head, Event(), pending.started, 0.0, pages.UNANSWERED, True)
+            self._log.begin(pending.number, exchange)
         return pending.tap
 
     def answer(self, pending: Pending, native: Response, *, can_chunk: bool) -> Response:

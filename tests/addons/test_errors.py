@@ -85,11 +85,11 @@ def test_a_transform_that_fails_voids_the_attempt_and_nothing_passes_afterwards(
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs prlimit to limit another process's files")
 @pytest.mark.parametrize("room", [0, 400])
 @pytest.mark.parametrize("chunked", [False, True])
-def test_nothing_is_shown_that_could_not_be_logged(make_proxy, upstream, room, chunked):
+def test_no_evidence_is_shown_that_could_not_be_logged(make_proxy, upstream, room, chunked):
     upstream.always(reply(chunked=chunked))
     with make_proxy() as proxy, Client(proxy.url) as client:
         resource.prlimit(proxy.pid, resource.RLIMIT_FSIZE, (proxy.log.stat().st_size + room,) * 2)
-        client.send(get("/other"))
+        client.send(get("/evidence"))
         assert client.stream.read() in (BAD_GATEWAY, b"")
     assert "File too large" in proxy.fault()
 

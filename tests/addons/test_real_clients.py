@@ -73,7 +73,6 @@ def test_chromium_logs_in_to_the_real_shop_with_a_changed_token_and_opens_the_ba
         page.get_by_label("Show the shopping cart").click()
         page.wait_for_selector("app-purchase-basket mat-row")
         assert user["email"] in page.inner_text("app-purchase-basket")
-        page.screenshot(path=tmp_path / "basket.png")
     log = read_log(tmp_path / "log")
     assert [exchange.request.target for exchange in log if exchange.event.changed] == ["/rest/user/login"]
     assert any(exchange.visible and exchange.visible.status == 101 for exchange in log)
