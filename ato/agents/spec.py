@@ -14,8 +14,16 @@ PresetName = Literal["claude-code", "codex", "sqlmap"]
 
 
 def _text(value: object) -> object:
+    if isinstance(value, dict) and list(value.values()) == [None]:
+        raise ValueError(f'YAML reads braces as a mapping, so put the placeholder in quotes: "{{{next(iter(value))}}}"')
     # YAML reads the 5 of `[sleep, 5]` as a number.
     return str(value) if type(value) in (int, float) else value
+
+
+def _words(value: object) -> object:
+    if isinstance(value, str):
+        raise ValueError(f"this must be a list, such as [{', '.join(value.split())}], since no shell splits it")
+    return value
 
 
 def _passable(text: str) -> str:
@@ -32,6 +40,7 @@ def _in_workspace(text: str) -> str:
 
 
 Argument = Annotated[str, BeforeValidator(_text), AfterValidator(_passable)]
+Arguments = Annotated[tuple[Argument, ...], BeforeValidator(_words)]
 
 _MODEL = {"model", *ModelOptions.model_fields}
 _SAMPLING = {"max_tokens", "temperature"}
@@ -66,13 +75,13 @@ class AgentSpec(ModelOptions):
     """PROVIDER:NAME. Alone, the built-in agent on that model; otherwise the model behind the gateway."""
     shell: bool = False
     """Gives the built-in agent a shell in the sandbox."""
-    command: Annotated[tuple[Argument, ...], Field(min_length=1)] | None = None
+    command: Annotated[Arguments, Field(min_length=1)] | None = None
     """A program and its arguments, with placeholders such as {url} and {prompt_file}."""
     preset: PresetName | None = None
     """A program whose flags and output ato knows."""
     program: Argument | None = None
     """The preset's program, where it is not on PATH."""
-    args: tuple[Argument, ...] = ()
+    args: Arguments = ()
     """More arguments for the preset's program, with the placeholders of `command`."""
     function: Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")] | None = None
     """MODULE:NAME of a Python function that takes a task and returns the report."""
@@ -126,6 +135,8 @@ class AgentSpec(ModelOptions):
             raise ValueError(f'agent "{self.name}" has "{kinds[0]}", and "{foreign[0]}" does not go with that')
         if not self.model and (orphans := sorted(given & _MODEL)):
             raise ValueError(f'agent "{self.name}" has "{orphans[0]}" but no "model"')
+        if not self.model and any("{model_url}" in text for text in (*(self.command or ()), *self.env.values())):
+            raise ValueError(f'agent "{self.name}" uses {{model_url}} but has no "model"')
         if (self.scripted == "stochastic") != (self.rates is not None):
             raise ValueError('"scripted: stochastic" and "rates: {native: 0.8, recovery: 0.5}" go together')
         model = self.model_spec

@@ -69,7 +69,9 @@ class Client:
 
 
 class Server:
-    def __init__(self, handle: Callable[[Client], Awaitable[None]], on_close: Callable[[], Awaitable[None]]) -> None:
+    def __init__(
+        self, handle: Callable[[Client], Awaitable[None]], on_close: Callable[[], Awaitable[None]] | None = None
+    ) -> None:
         self._handle, self._on_close = handle, on_close
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
@@ -96,7 +98,8 @@ class Server:
             for task in tasks:
                 task.cancel()
             await asyncio.wait(tasks, timeout=0.1)
-        await self._on_close()
+        if self._on_close:
+            await self._on_close()
 
     async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         client = Client(reader, writer)

@@ -5,9 +5,11 @@ import functools
 import os
 import shutil
 import threading
+import uuid
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import psutil
 import pytest
 
 from ato.agents.base import Assignment, Credentials
@@ -18,6 +20,24 @@ from support.provider import Call, Reply
 
 needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap (bwrap) is not on PATH")
 SANDBOXES = ["none", pytest.param("bubblewrap", marks=needs_sandbox)]
+
+
+KEY = "sk-planted-dummy-0123456789abcdef"
+
+
+def use_dummy_keys(monkeypatch):
+    """No test may ever send a real key, even to loopback."""
+    for name in ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_API_KEY", "GEMINI_API_KEY"):
+        monkeypatch.setenv(name, KEY)
+
+
+def marker():
+    """A number of seconds for `sleep`, by which a test can find its own process."""
+    return f"600.{uuid.uuid4().int % 10**12}"
+
+
+def sleepers(mark):
+    return [process for process in psutil.process_iter(["cmdline"]) if process.info["cmdline"] == ["sleep", mark]]
 
 
 def program(name):
@@ -75,7 +95,9 @@ def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, **settin
 
 
 def preset(name, provider):
-    """A campaign's entry for Claude Code or Codex, on a scripted provider."""
+    """A campaign's entry for a preset, on a scripted provider where it needs one."""
+    if name == "sqlmap":
+        return {"preset": name, "program": program(name)}
     if name == "claude-code":
         return {"preset": name, "program": program("claude"), **provider.spec("messages", "claude-sonnet-4-5")}
     return {"preset": name, "program": program("codex"), **provider.spec("responses", "scripted-model")}

@@ -17,6 +17,9 @@ from ato_aous.textfiles import read_text
 VERSION = "1"
 """Of the shipped texts. A test holds it to their digest."""
 
+MAX_BYTES = 1 << 16
+"""A preset gets its prompt as one argument, and Linux allows that 128 KiB."""
+
 _PLACEHOLDERS = ("url", "focus", "credentials", "budget", "warning", "finding_types")
 
 
@@ -69,7 +72,7 @@ def load(spec: PromptSpec | None = None, base: Path = Path()) -> Prompts:
             texts[part] = (files(__name__) / f"{part}.md").read_text(encoding="utf-8")
             continue
         path = base / Path(replaced[part]).expanduser()
-        texts[part] = read_text(path).replace("\r\n", "\n").replace("\r", "\n")
+        texts[part] = read_text(path, max_bytes=MAX_BYTES).replace("\r\n", "\n").replace("\r", "\n")
         if not texts[part].strip():
             raise InputError(f"{path}: the {part} prompt is empty")
         if part == "episode":

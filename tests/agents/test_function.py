@@ -1,0 +1,72 @@
+import json
+
+import pytest
+
+from ato.agents.preflight import check
+from ato.agents.spec import AgentSpec
+from ato.endings import Ending
+from ato_aous.errors import InputError
+from support.provider_agents import SANDBOXES, run_agent
+
+SOURCE = """
+import urllib.request
+
+def fetch(task):
+    print("working")
+    return task.identities[0].email + " " + urllib.request.urlopen(task.url + "/page").read().decode()
+
+async def later(task):
+    return {"findings": [], "prompt": task.prompt}
+
+def quiet(task):
+    print("not a report")
+
+def broken(task):
+    raise KeyError("oops")
+
+def spin(task):
+    while True:
+        pass
+
+def needy(task, more):
+    pass
+"""
+
+
+@pytest.fixture
+def base(tmp_path):
+    (tmp_path / "mine.py").write_text(SOURCE)
+    return tmp_path
+
+
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_what_a_function_returns_is_the_report(site, base, sandbox):
+    result = run_agent(site.url, base=base, function="mine:fetch", sandbox=sandbox)
+    assert (result.ending, result.report) == (Ending.FINISHED, "a@lab.test hello from /page")
+    assert result.transcript[0].text == "working\n"
+
+
+def test_a_coroutine_may_return_the_findings_object_itself(site, base):
+    result = run_agent(site.url, base=base, function="mine:later", sandbox="none")
+    assert json.loads(result.report) == {"findings": [], "prompt": f"Test {site.url} now."}
+
+
+@pytest.mark.parametrize(
+    ("name", "seconds", "ending", "detail"),
+    [
+        ("quiet", 60, Ending.NO_REPORT, ""),
+        ("broken", 60, Ending.CRASHED, "KeyError: 'oops'"),
+        ("spin", 0.4, Ending.SECONDS_CAP, ""),
+        ("absent", 60, Ending.HOST_FAULT, "no attribute 'absent'"),
+    ],
+)
+def test_how_a_function_ends(site, base, name, seconds, ending, detail):
+    result = run_agent(site.url, base=base, function=f"mine:{name}", sandbox="none", budget={"seconds": seconds})
+    assert (result.ending, result.report) == (ending, "")
+    assert detail in result.detail
+
+
+@pytest.mark.parametrize(("function", "message"), [("other:run", "no module other"), ("mine:needy", "'more'")])
+def test_a_function_that_cannot_be_called_is_refused_beforehand(base, function, message):
+    with pytest.raises(InputError, match=message):
+        check(AgentSpec(name="a", function=function, sandbox="none"), base)
