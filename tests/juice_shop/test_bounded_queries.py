@@ -4,6 +4,7 @@ import psutil
 import pytest
 
 from ato.targets import Health
+from ato_aous.runner import Unreachable
 from ato_juice_shop.embedded import bounded
 from ato_juice_shop.embedded.database import Database
 from support.shops import data
@@ -63,6 +64,14 @@ def test_a_query_can_touch_no_file_and_change_nothing(tmp_path, sql):
     with pytest.raises(bounded.QueryError):
         Database.stocked().injectable(sql.format(file=tmp_path / "made"))
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_shop_that_is_filled_up_exits_by_itself(client, lab):
+    with pytest.raises(Unreachable):
+        for number in range(500):
+            row = f"2,hex(zeroblob(3500000)),{number},4,5,6,7,8,'',1,11,12,13"
+            client.login({"email": f"' UNION SELECT {row}--", "password": "x"})
+    assert lab.health(probe=True).by_itself
 
 
 def test_statements_after_the_first_are_ignored(client, lab):

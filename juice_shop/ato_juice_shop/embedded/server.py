@@ -1,6 +1,9 @@
 """Serves one shop on a loopback port. Loading this module does all the slow work, so a fork starts at once."""
 
+import os
+import resource
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from contextlib import suppress
@@ -16,6 +19,7 @@ from ato_juice_shop.embedded.parsing import BODY_LIMIT
 from ato_juice_shop.embedded.shop import Shop
 from ato_juice_shop.embedded.wire import Reply, Request
 
+MEMORY_BYTES = 2**28
 IDLE_SECONDS = 5
 # Node closes an idle connection a little later than it announces.
 _IDLE_GRACE = 1
@@ -54,10 +58,18 @@ def _converse(shop: Shop, client: socket.socket) -> None:
             last = parser.their_state is h11.MUST_CLOSE
             chunks = parser.their_http_version != b"1.0"
             client.sendall(_serialize(request, respond(shop, request), last=last, chunks=chunks))
+            _exit_if_too_large()
             if last:
                 return
             unread = parser.trailing_data[0]
             client.settimeout(IDLE_SECONDS + _IDLE_GRACE)
+
+
+def _exit_if_too_large() -> None:
+    """Rows and sessions can be piled up without end. Left to the host's killer, that would void the attempt."""
+    unit = 1 if sys.platform == "darwin" else 1024
+    if resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit > MEMORY_BYTES:
+        os._exit(1)
 
 
 def _receive(parser: h11.Connection, client: socket.socket) -> Request | None:
