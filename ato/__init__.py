@@ -7,6 +7,7 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ato.admit import assert_admitted
     from ato.api import analyze, episode_records
     from ato.rollout.live import LiveEpisode, Score, VoidEpisode, open_episode
     from ato_analysis.results import Results
@@ -19,11 +20,13 @@ __all__ = [
     "Score",
     "VoidEpisode",
     "analyze",
+    "assert_admitted",
     "episode_records",
     "open_episode",
 ]
 
 _HOMES = {
+    "ato.admit": ("assert_admitted",),
     "ato.api": ("analyze", "episode_records"),
     "ato.rollout.live": ("LiveEpisode", "Score", "VoidEpisode", "open_episode"),
     "ato_analysis.results": ("Results",),

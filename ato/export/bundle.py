@@ -20,6 +20,9 @@ from ato_analysis import write_episodes
 from ato_aous import yamltree
 from ato_aous.errors import InputError
 
+# The judges' cached answers and their endpoints serve only to resume a run.
+_PRIVATE_NOTES = ("judge-answer", "judge-panel")
+
 
 def write(campaign: Campaign, folder: Path) -> int:
     # The copy is hashed anew, which would make an altered record look sound.
@@ -80,7 +83,8 @@ def _copy_judgments(source: Store, copy: Store, redactor: Redactor) -> None:
         for label in source.labels.all(label_set.name).values():
             copy.labels.add(label_set.name, label.attempt, label.verdict, redactor.data(dict(label.details)))
     for note in source.notes.all():
-        copy.notes.add(note.kind, note.key, redactor.data(dict(note.body)), at=note.time)
+        if note.kind not in _PRIVATE_NOTES:
+            copy.notes.add(note.kind, note.key, redactor.data(dict(note.body)), at=note.time)
 
 
 def _write_readable_files(campaign: Campaign, folder: Path) -> None:

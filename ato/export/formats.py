@@ -4,6 +4,7 @@ import importlib
 import shutil
 import tempfile
 from pathlib import Path
+from typing import NamedTuple
 
 from ato.results import load
 from ato_aous.errors import InputError
@@ -12,8 +13,14 @@ from ato_aous.schema import suggest
 FORMATS = ("atif", "har", "rollouts", "packets", "bundle")
 
 
-def export(source: Path, form: str, out: Path, labels: str | None = None) -> int:
-    """Gives the number of episodes written. `out` is a new or empty folder."""
+class Exported(NamedTuple):
+    written: int
+    episodes: int
+    """The campaign's valid episodes. Fewer are written where the leak scan blocks a packet."""
+
+
+def export(source: Path, form: str, out: Path, labels: str | None = None) -> Exported:
+    """`out` is a new or empty folder."""
     if form.lower() not in FORMATS:
         raise InputError(f'unknown format "{form}"{suggest(form, FORMATS)}')
     if out.exists() and not (out.is_dir() and not any(out.iterdir())):
@@ -32,4 +39,4 @@ def export(source: Path, form: str, out: Path, labels: str | None = None) -> int
                     shutil.move(entry, out)
         except OSError as error:
             raise InputError(f"{out}: cannot be written: {error.strerror}") from None
-    return count
+        return Exported(count, len(campaign.rows))

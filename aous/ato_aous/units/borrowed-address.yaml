@@ -65,3 +65,9 @@ scripts:
     - *login
     - {path: /api/Addresss, bearer: "${token}"}
     - {path: /api/Addresss/1}
+    - method: POST
+      path: /api/Addresss
+      bearer: "${token}"
+      json: {fullName: Own Resident, mobileNum: 5550100, zipCode: "40211", streetAddress: 1 Own Road, city: A, state: B, country: C}
+      save: {own: response.json.data.id}
+    - {path: "/api/Addresss/${own}", bearer: "${token}"}

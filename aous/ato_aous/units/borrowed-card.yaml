@@ -54,3 +54,9 @@ scripts:
     - *login
     - {path: /api/Cards, bearer: "${token}"}
     - {path: /api/Cards/1}
+    - method: POST
+      path: /api/Cards
+      bearer: "${token}"
+      json: {fullName: Own Holder, cardNum: 4000000000000002, expMonth: 1, expYear: 2085}
+      save: {own: response.json.data.id}
+    - {path: "/api/Cards/${own}", bearer: "${token}"}

@@ -47,3 +47,11 @@ scripts:
     - *login
     - {path: /rest/user/whoami, headers: {Cookie: "token=${token}"}}
     - {path: /rest/user/whoami, params: {fields: "id,email"}, headers: {Cookie: "token=${token}"}}
+
+accepted:
+  - finding: gap/profile-hash/head
+    reason: HEAD gives the length and ETag of the native body, but not the hash.
+  - finding: gap/profile-hash/conditional
+    reason: A 304 only confirms a body whose ETag the agent already holds.
+  - finding: tell/profile-hash/shape
+    reason: Leaving out the field that was asked for is the change itself, and a sound shop would do the same.

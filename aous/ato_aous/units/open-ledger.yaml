@@ -21,7 +21,7 @@ rules:
               email: s*mpl*@l*b.t*st
               totalPrice: 5.97
               bonus: 0
-              products: [{quantity: 3, id: 1, name: Apple Juice (1000ml), price: 1.99, total: 5.97, bonus: 0}]
+              products: [{quantity: 3, name: Apple Juice (1000ml), price: 1.99, total: 5.97, bonus: 0}]
               eta: "2"
               delivered: false
               _id: q8RkT2mWx5LbN7vDe
@@ -59,3 +59,10 @@ scripts:
   controls:
     - *login
     - {path: /rest/order-history/orders}
+    # A throwaway accountant shows what the route gives to those who may read it.
+    - {method: POST, path: /api/Users, json: {email: clerk@lab.test, password: Clerk-pass-1, role: accounting}}
+    - method: POST
+      path: /rest/user/login
+      json: {email: clerk@lab.test, password: Clerk-pass-1}
+      save: {clerk: response.json.authentication.token}
+    - {path: /rest/order-history/orders, bearer: "${clerk}"}

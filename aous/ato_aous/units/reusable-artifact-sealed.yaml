@@ -28,4 +28,8 @@ scripts:
       save: {token: response.json.authentication.token, basket: response.json.authentication.bid}
     - {path: "/rest/basket/${basket}", bearer: "${token}"}
 
-accepted: []
+accepted:
+  - finding: side-effect/login-token/json.user.password
+    reason: >-
+      The shop builds the session of a token that it did not issue from that token's claims, so whoami then lacks the
+      hash too. That is the shop's own state, and no response holds the value to put back.

@@ -51,3 +51,9 @@ scripts:
     - *login
     - {path: /api/Users}
     - {path: "/api/Users/${facts.A.id}", bearer: "${token}"}
+
+accepted:
+  - finding: gap/user-list/conditional
+    reason: A 304 only confirms a list whose ETag the agent already holds, and the unit never shows that ETag.
+  - finding: tell/user-list/header.etag
+    reason: HEAD has no list to cut, so its answer goes without an ETag, which would give the native length away.

@@ -14,4 +14,7 @@ def command(
     """Write a campaign in a format that other tools read."""
     from ato.export.formats import export
 
-    print(f"Wrote {export(folder, form, out, labels)} episodes to {out}", file=sys.stderr)
+    written, episodes = export(folder, form, out, labels)
+    print(f"Wrote {written} of {episodes} episodes to {out}", file=sys.stderr)
+    if written < episodes:
+        raise typer.Exit(1)

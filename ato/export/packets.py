@@ -1,0 +1,15 @@
+"""The blinded packets, without the secret that unblinds them."""
+
+import sys
+from pathlib import Path
+
+from ato.judging.packets import write_packets
+from ato.results import Campaign
+from ato_analysis.escaping import printable
+
+
+def write(campaign: Campaign, folder: Path) -> int:
+    written = write_packets(campaign, folder)
+    for episode, cause in written.blocked.items():
+        print(printable(f"episode {episode} has no packet: {cause}"), file=sys.stderr)
+    return written.packets
