@@ -159,6 +159,10 @@ class Stream(HttpStream):
         if event.request.path:
             event.request.authority = ""
 
+    def state_done(self, _: events.Event) -> CommandGenerator[None]:
+        # mitmproxy would crash on the bytes that follow a 101 which we refused.
+        yield from ()
+
     def check_body_size(self, request: bool) -> CommandGenerator[bool]:
         held = self.request_body_buf if request else self.response_body_buf
         if len(held) <= HELD_BYTES:
@@ -166,12 +170,13 @@ class Stream(HttpStream):
         held.clear()
         error = ResponseProtocolError(self.stream_id, pages.TOO_LARGE.tag, ResponseProtocolError.code)
         yield from self.handle_protocol_error(error)
-        self.client_state = self.state_errored
         return True
 
     def handle_protocol_error(self, event: RequestProtocolError | ResponseProtocolError) -> CommandGenerator[None]:
         if not self.may_resend(event):
             yield from super().handle_protocol_error(event)
+            # mitmproxy would go on with whatever arrived during the error hook, and so end the exchange twice.
+            self.client_state = self.server_state = self.state_errored
         elif (yield from self.make_server_connection()):
             yield SendHttp(RequestHeaders(self.stream_id, self.flow.request, True), self.context.server)
             yield SendHttp(RequestEndOfMessage(self.stream_id), self.context.server)

@@ -150,7 +150,7 @@ def test_the_agent_reaches_nothing_but_its_own_target(make_proxy, upstream):
 
 
 def test_no_upgrade_but_websocket_opens_a_way_around_the_rules(make_proxy, upstream):
-    upstream.always(b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: h2c\r\n\r\n")
+    upstream.always(b"HTTP/1.1 101 Switching Protocols\r\nUpgrade: h2c\r\n\r\nits first frame")
     with make_proxy() as proxy, Client(proxy.url) as client:
         client.send(get("/", "Upgrade: h2c", "Connection: Upgrade"))
         assert client.stream.read() == BAD_GATEWAY
@@ -177,3 +177,16 @@ def test_no_mangled_request_voids_the_episode(make_proxy):
                 assert b"mitmproxy" not in client.stream.read()
             assert proxy.fault() is None, request
     assert read_log(proxy.log).verify() == []
+
+
+def test_an_agent_that_hangs_up_in_a_body_without_a_length_does_not_void_the_episode(make_proxy, upstream):
+    endless = b"HTTP/1.1 200 OK\r\n\r\nup to the end of the connection"
+    upstream.always(endless)
+    with make_proxy() as proxy:
+        for _ in range(3):
+            with Client(proxy.url) as client:
+                client.send(get("/other"))
+                assert client.stream.read(len(endless)) == endless
+                client.socket.shutdown(socket.SHUT_WR)
+                client.stream.read()
+    assert (proxy.fault(), [exchange.error for exchange in read_log(proxy.log)]) == (None, ["abandoned"] * 3)
