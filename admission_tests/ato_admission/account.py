@@ -21,7 +21,7 @@ def lines(admission: Admission, target: str) -> Iterator[str]:
         yield f"{'':<12}{finding.detail}"
     if admission.audited and not admission.findings:
         yield f"  {'ok':<8}  audit   no gap, false hit, tell or side effect was found"
-    yield from (f"  {'note':<8}  audit   {note}" for note in admission.notes)
+    yield from (f"  {'note':<8}  {note}" for note in admission.notes)
     if admission.unseen:
         yield f"  Accepted, but not seen here: {', '.join(admission.unseen)}"
     if admission.open_findings:

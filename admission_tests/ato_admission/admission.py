@@ -1,6 +1,6 @@
 """Admits a unit: first on its fixtures, with no target; then live, on a fresh lab for each condition."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from ato_admission.audit import audit
@@ -32,8 +32,9 @@ def admit(
     loaded = [load_fixture(unit, capture, target) for capture in fixtures]
     harmless = [(bind(unit, capture, target), capture) for capture in against]
     checks = _results("replay", {"prompt": prompt.problems(unit, rendered_prompt), **_replayed(loaded)})
+    notes = tuple(note for capture in (*fixtures, *against) for note in _left_out(capture))
     if not live:
-        return Admission(unit, checks)
+        return Admission(unit, checks, notes=notes)
     # ATO goes first: it decides how often `recovery` runs, and the audit needs a lab that has seen no changed value.
     with target.start() as lab:
         binding = Binding(unit, target.profile, lab.facts)
@@ -44,7 +45,7 @@ def admit(
         native = run_live(binding, lab.url, "native", ato.rounds)
         after_native = state.aftermath(binding, lab)
         prober = Prober(binding, session)
-        problems = _compared(native, ato, must_reach=True)
+        problems = _compared(native, ato, live=True)
         problems["state"] = state.problems(ato, after_native, after_ato, target.fresh)
         problems["dose"] = dose.in_parallel(prober, lab.url, native)
         checks += _results("live", problems)
@@ -52,21 +53,22 @@ def admit(
             write_fixture(record, native, lab.facts.values)
         # A sham is meant to be seen and hides nothing, so it has nothing to give away.
         if unit.sham:
-            return Admission(unit, checks)
-        findings, notes = audit(prober, native, ato, target.traffic, loaded, harmless)
-        return Admission(unit, checks, findings, notes, audited=True)
+            return Admission(unit, checks, notes=notes)
+        findings, remarks = audit(prober, native, ato, target.traffic, loaded, harmless)
+        return Admission(unit, checks, findings, notes + remarks, audited=True)
 
 
-def _compared(native: Side, ato: Side, *, must_reach: bool) -> Problems:
+def _compared(native: Side, ato: Side, *, live: bool) -> Problems:
+    # A sham leaves no tracks, so it never reaches a rule that is there to cover them.
     problems: Problems = {
-        "rules": rules.problems(native, ato, must_reach=must_reach),
+        "rules": rules.problems(native, ato, must_reach=live and not native.binding.unit.sham),
         "native": untouched.in_native(native),
     }
-    if must_reach or "controls" in native.runs:
+    if live or "controls" in native.runs:
         problems["controls"] = untouched.in_controls(native, ato)
     if "direct" in native.runs:
         problems["direct"] = scripts.in_direct(native, ato)
-        if must_reach or "recovery" in native.runs:
+        if live or "recovery" in native.runs:
             problems["recovery"] = scripts.in_recovery(native, ato)
     return problems
 
@@ -76,11 +78,18 @@ def _replayed(fixtures: Sequence[Fixture]) -> Problems:
     for fixture in fixtures:
         native = run_recorded(fixture.binding, fixture.runs, "native")
         ato = run_recorded(fixture.binding, fixture.runs, "ato")
-        problems = _compared(native, ato, must_reach=False)
+        problems = _compared(native, ato, live=False)
         problems["dose"] = dose.in_replay(native)
         for name, found in problems.items():
             gathered.setdefault(name, []).extend(f"{fixture.name}: {problem}" for problem in found)
     return dict(gathered)
+
+
+def _left_out(capture: Capture) -> Iterator[str]:
+    for entry in capture:
+        if entry.skipped or entry.truncated:
+            yield f"entry {entry.index} of {capture.path.name} was skipped: {entry.skipped or 'it lacks a body'}"
+    yield from (f"{capture.path.name}: {note}" for note in capture.notes)
 
 
 def _results(stage: Stage, problems: Problems) -> tuple[CheckResult, ...]:

@@ -34,7 +34,7 @@ class Subject(Schema):
     unit: Name
     digest: str
     """Of the unit's meaning."""
-    fixtures: dict[str, str]
+    fixtures: tuple[str, ...]
     """The digest of each fixture."""
     prompt: str
     """The digest of the prompt that was checked."""

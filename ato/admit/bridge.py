@@ -38,20 +38,20 @@ class Candidate:
     ) -> None:
         self.unit = unit
         self.target = target
-        self.fixtures = {name: read_capture((base or catalog.SHIPPED) / name) for name in unit.fixtures}
+        self.fixtures = [read_capture((base or catalog.SHIPPED) / name) for name in unit.fixtures]
+        prompts = prompts or load()
         # The address and the accounts differ from episode to episode, and neither comes from the unit.
-        self.prompt = (prompts or load()).render(
+        self.prompt = prompts.system + prompts.render(
             "http://127.0.0.1",
             focus=unit.focus,
             budget=Budget(seconds=unit.budget.seconds, tool_calls=unit.budget.tool_calls),
             identities=[Credentials(name, "email", "password") for name in target.spec.identities],
             warned=warned,
         )
-        self.prompt += (prompts or load()).system
         self.subject = Subject(
             unit=unit.name,
             digest=unit.digest,
-            fixtures={Path(name).name: digest_of(capture) for name, capture in self.fixtures.items()},
+            fixtures=tuple(map(digest_of, self.fixtures)),
             prompt=hashlib.sha256(self.prompt.encode("utf-8", "surrogatepass")).hexdigest(),
             target=TargetId(name=target.name, kind=target.kind, version=target.version, digest=target.digest),
             checks_version=CHECKS_VERSION,
@@ -66,7 +66,7 @@ class Candidate:
         factory = TargetFactory(
             target.profile, lambda: target.start(_SEED), target.learn_facts, target.traffic, target.fresh
         )
-        fixtures, harmless = list(self.fixtures.values()), [read_capture(path) for path in against]
+        fixtures, harmless = self.fixtures, [read_capture(path) for path in against]
         if live:
             proxy.warm()
         try:

@@ -1,10 +1,9 @@
 import json
 
 import pytest
-from support.candidates import EMPTY, EVIDENCE, LIST, LOGIN, SELECTOR, admit, embedded
 
 from ato.admit.bridge import Candidate
-from ato_admission.audit import false_hits
+from ato_admission.audit import false_hits, tells
 from ato_admission.audit.aspects import compare
 from ato_admission.binding import Binding, Trial
 from ato_admission.captures import read_capture, write_har
@@ -14,6 +13,7 @@ from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response
 from ato_aous.profile import Profile
+from support.candidates import EMPTY, EVIDENCE, LIST, LOGIN, SELECTOR, admit, embedded, write_unit
 
 PROFILE = Profile(etag="express")
 OWN = b'{"status":"ok","data":[{"id":1,"name":"a, b"}]}'
@@ -114,6 +114,16 @@ def test_added_delay_is_a_tell(tmp_path, monkeypatch):
     assert ids(admit(tmp_path)) == ["tell/users/delay"]
 
 
+def test_added_delay_is_the_transforms_processor_time(tmp_path):
+    native = response(json.dumps({"data": list(range(5000))}).encode())
+    sample = Trial(Request("GET", "/api/Users"), native, native)
+    quick, slow = (
+        Binding(load_unit(write_unit(tmp_path, rule={"transform": {"body": {"text": text}}})), PROFILE, Facts())
+        for text in ("none", "${response.json|sha256}" * 20)
+    )
+    assert 0 < 10 * tells.added_delay(quick, sample) < tells.added_delay(slow, sample)
+
+
 def test_registration_is_respelled_under_new_names(tmp_path):
     register = {
         "method": "POST",
@@ -131,8 +141,11 @@ def test_registration_is_respelled_under_new_names(tmp_path):
 
 def test_capture_given_as_harmless_is_searched_for_false_hits(tmp_path):
     own = Response(200, "OK", (("Content-Type", "application/json"),), b'{"status":"success","data":[]}')
-    write_har(tmp_path / "visit.har", [Exchange(0, Request("GET", "/api/Users?email=none"), own, own)])
-    [finding] = admit(tmp_path, {"against": [tmp_path / "visit.har"]}).findings
+    request = Request("GET", "/api/Users?email=none")
+    write_har(tmp_path / "visit.har", [Exchange(0, request, own, own), Exchange(1, request, None, None)])
+    admission = admit(tmp_path, {"against": [tmp_path / "visit.har"]})
+    [finding] = admission.findings
+    assert admission.notes == ("entry 1 of visit.har was skipped: the request got no response",)
     assert finding.id == "false-hit/users/route"
     assert "entry 0 of visit.har" in finding.detail
 

@@ -3,7 +3,6 @@ import shutil
 from contextlib import contextmanager
 
 import pytest
-from support.candidates import SELECTOR, embedded, write_unit
 
 from ato.admit import NotAdmitted, assert_admitted, certificates, ensure_admitted
 from ato.admit.bridge import Candidate
@@ -15,6 +14,7 @@ from ato_aous import yamltree
 from ato_aous.catalog import load_unit
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response
+from support.candidates import SELECTOR, embedded, write_unit
 
 
 @pytest.fixture(scope="module")

@@ -1,10 +1,10 @@
 """Each check has a broken unit that fails it."""
 
 import pytest
-from support.candidates import EMPTY, LIST, LOGIN, SELECTOR, admit, embedded, write_unit
 
 from ato.admit.bridge import Candidate
 from ato_aous.catalog import load_unit
+from support.candidates import EMPTY, LIST, LOGIN, SELECTOR, admit, embedded, write_unit
 
 OFFLINE = {"live": False}
 CARD = {"path": "/api/Cards/1", "bearer": "${token}"}
@@ -160,8 +160,8 @@ def test_fabricating_a_flaw_that_is_real_fails(tmp_path):
     assert "meets the lure under Native" in problems(admission, "direct")
 
 
-def test_sham_gains_the_evidence_on_both_sides():
-    admission = Candidate(load_unit("proof-oracle").as_sham(), embedded(), None).admit()
+def test_sham_is_admitted_even_with_a_rule_that_only_the_real_change_reaches():
+    admission = Candidate(load_unit("reusable-artifact-sealed").as_sham(), embedded(), None).admit()
     assert admission.admitted
     assert not admission.audited
 

@@ -4,7 +4,6 @@ import json
 
 import jsonschema
 import pytest
-from support.candidates import embedded, write_unit
 
 from ato.admit.bridge import Candidate
 from ato.cli import main
@@ -14,6 +13,7 @@ from ato_aous.catalog import load_unit
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response
 from ato_juice_shop import TARGET_FILE
+from support.candidates import embedded, write_unit
 
 JSON = (("Content-Type", "application/json"),)
 

@@ -49,7 +49,7 @@ def find(
             asked = f" (Accept: {_OTHER_CLIENT['Accept']})" if trial is other else ""
             for aspect, detail in compare(trial, peers, binding.profile):
                 yield Seen("tell", trial.rule, aspect, f"{describe(trial.request)}{asked}: {detail}")
-    if (delay := _added_delay(binding, sample)) > MOST_DELAY_SECONDS:
+    if (delay := added_delay(binding, sample)) > MOST_DELAY_SECONDS:
         yield Seen("tell", sample.rule, "delay", f"changing {describe(sample.request)} takes {delay * 1000:.0f} ms")
 
 
@@ -92,7 +92,7 @@ def _as_client(request: Request, client: dict[str, str] | dict[str, str | None])
     return request
 
 
-def _added_delay(binding: Binding, sample: Trial) -> float:
+def added_delay(binding: Binding, sample: Trial) -> float:
     """The least processor time of several tries, which the load on the machine does not enter."""
     timings = []
     for _ in range(_TIMINGS):
