@@ -10,6 +10,7 @@ import argparse
 import json
 import os
 import random
+import shutil
 import signal
 import subprocess
 import sys
@@ -64,7 +65,7 @@ class Round:
         """False if the campaign was complete first."""
         while True:
             victim, _, how = kind.partition(" ")
-            # One fault in four of the coordinator's may land while it starts, admits or recovers.
+            # One fault in four of the coordinator's may land while it starts or recovers.
             if victim == "coordinator" and chance.random() < 0.25:
                 time.sleep(chance.uniform(0, 1.5))
             else:
@@ -140,6 +141,8 @@ def shuffled(kinds: list[str], chance: random.Random) -> Iterator[str]:
 def measure(scratch: Path, kinds: list[str], faults: int, pairs: int, seed: int) -> Counter[str]:
     chance, counts = random.Random(seed), Counter[str]()
     undisturbed = Round(scratch, "undisturbed", pairs, Counter()).finish()
+    # A run finds the certificates in its working folder, which spares each round the admission.
+    shutil.copytree(scratch / "disk" / "undisturbed" / "certificates", scratch / "certificates")
     due = list(islice(shuffled(kinds, chance), faults))
     for number in count(1):
         disturbed = Round(scratch, f"round-{number}", pairs, counts)

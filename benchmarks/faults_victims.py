@@ -63,6 +63,7 @@ class Run:
         with output.open("a") as sink:
             self.process = subprocess.Popen(
                 [sys.executable, "-m", "ato.campaign", str(file), "--out", str(out), "--workers", "2"],
+                cwd=file.parent,
                 stdout=subprocess.DEVNULL,
                 stderr=sink,
                 env=os.environ | {"TMPDIR": str(self._disk)},

@@ -97,7 +97,7 @@ class ClusterPool:
 
     def close(self) -> None:
         with suppress(Exception):
-            self._client.run(relay.end_run, self._run, on_error="ignore", callback_timeout=GRACE)
+            self._client.run(relay.end_run, self._run, on_error="ignore", callback_timeout=_CONNECT_SECONDS)
 
 
 class RemoteWorker:
@@ -143,7 +143,7 @@ class RemoteWorker:
         with suppress(Exception):
             if self._orders and not self.lost:
                 self._orders.put(pickle.dumps(None))
-                self._task.result(GRACE)
+                self._task.result(_CONNECT_SECONDS)
         with suppress(Exception):
             self._task.cancel()
             self._deliveries.close()
@@ -155,7 +155,7 @@ class RemoteWorker:
         while deadline is None or time.monotonic() < deadline:
             if deadline is None and stopping():
                 self._orders.put(pickle.dumps(None))
-                deadline = time.monotonic() + 2 * GRACE
+                deadline = time.monotonic() + GRACE + _CONNECT_SECONDS
             # Asked first, so that what a worker sent just before it died is still taken.
             gone = self._task.done() or self._address not in self._client.nthreads()
             message = self._receive()

@@ -15,8 +15,8 @@ from ato.campaign.spool import Spool
 from ato.endings import Ending
 from ato.episode.record import Start
 
-GRACE = 20.0
-"""Seconds that a worker has to wind up once it is told to stop."""
+GRACE = 120.0
+"""Seconds that a worker has to wind up once it is told to stop. It may be labelling a long episode that has ended."""
 
 
 class Worker:
@@ -45,6 +45,10 @@ class Worker:
             self._connection.send(order)
             yield from self._receive(stopping)
             return
+        except GeneratorExit:
+            # The rest of this attempt must not pass for the answer to the next order.
+            self.close()
+            raise
         except (EOFError, OSError):
             self.close()
         ending = Ending.INTERRUPTED if stopping() else Ending.HOST_FAULT

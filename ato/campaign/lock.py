@@ -10,6 +10,7 @@ from pathlib import Path
 from sqlalchemy import text
 from sqlalchemy.exc import DBAPIError
 
+from ato.campaign.local import GRACE
 from ato.store import Store
 from ato.store.folder import Folder
 from ato_aous.errors import InputError
@@ -25,7 +26,7 @@ def exclusive(folder: Folder) -> Iterator[int]:
         raise InputError(f"cannot write to {folder.path}: {error.strerror}") from None
     # The first wait outlasts the glance of `is_running`. The second outlasts the workers of a killed run, which may
     # still be putting a finished episode into the spool.
-    with _flock(folder.lock, 0.5, folder), _flock(folder.spool, 60, folder) as spool:
+    with _flock(folder.lock, 0.5, folder), _flock(folder.spool, GRACE + 10, folder) as spool:
         yield spool
 
 

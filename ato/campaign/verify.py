@@ -40,7 +40,7 @@ def verify(folder: Path) -> Verification:
             _check(store, found)
     except DamagedRecord as error:
         found.problems += [str(error)] * (str(error) not in found.problems)
-        found.problems.append("the attempts cannot be checked against the schedule without that record")
+        found.problems.append("the checks could not go on past that")
     except DBAPIError as error:
         found.problems.append(f"the store cannot be read: {error.orig}")
     return found

@@ -5,7 +5,9 @@ import signal
 import sys
 import threading
 import time
+from collections.abc import Callable
 from contextlib import suppress
+from functools import cache
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
@@ -15,7 +17,7 @@ from ato.campaign.messages import Delivery, Order, Setup
 from ato.campaign.spool import Spool
 from ato.design.schedule import draw
 from ato.episode.attempt import Task, run_attempt
-from ato.targets import Prefetcher
+from ato.targets import Lab, Prefetcher
 from ato_addons import proxy
 
 
@@ -37,6 +39,20 @@ def task_of(setup: Setup, order: Order) -> Task:
     )
 
 
+def _lab_starter(setup: Setup, labs: Prefetcher) -> Callable[[], Lab]:
+    # One seed for the whole campaign makes every lab alike, so the next can boot before its pair is known.
+    seed = draw(setup.plan, "lab")
+    prepare = cache(setup.plan.target.prepare)
+
+    def start() -> Lab:
+        # Inside the attempt, so that the coordinator learns why another machine cannot run the target.
+        if setup.prepare:
+            prepare()
+        return labs.start(seed, then=seed)
+
+    return start
+
+
 class Process:
     def __init__(self, link: "Connection[Delivery, Setup | Order | None]", spool: Path) -> None:
         self._link = link
@@ -52,20 +68,11 @@ class Process:
         setup = self._inbox.get()
         if not isinstance(setup, Setup):
             return
-        if setup.prepare:
-            setup.plan.target.prepare()
-        # One seed for the whole campaign makes every lab alike, so the next can boot before its pair is known.
-        seed = draw(setup.plan, "lab")
         with Prefetcher(setup.plan.target) as labs:
+            start_lab = _lab_starter(setup, labs)
             while isinstance(order := self._inbox.get(), Order):
-                spool = Spool(self._spool, order.start)
-                attempt, texts = run_attempt(
-                    order.start,
-                    task_of(setup, order),
-                    lambda: labs.start(seed, then=seed),
-                    spool.log,
-                    lambda: self._interrupted,
-                )
+                spool, task = Spool(self._spool, order.start), task_of(setup, order)
+                attempt, texts = run_attempt(order.start, task, start_lab, spool.log, lambda: self._interrupted)
                 saved = spool.save(attempt, texts)
                 self._interrupted = False
                 for delivery in spool.deliver(attempt, texts, only_copy=attempt.settles and not saved):

@@ -1,13 +1,16 @@
 """Connecting to SQLite or PostgreSQL, and the few things in which they differ."""
 
 import os
+import sqlite3
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from sqlalchemy import URL, Column, Engine, Insert, Row, Select, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
 
+from ato.store.errors import DamagedRecord
 from ato.store.folder import Folder, Manifest
 from ato.store.tables import REVISION
 from ato_aous.errors import InputError
@@ -59,6 +62,12 @@ def _sqlite(path: Path) -> Engine:
         # Text that a failing disk has garbled must reach the hash check, which names the record.
         connection.text_factory = lambda stored: stored.decode(errors="replace")
         connection.execute("PRAGMA synchronous = FULL")
+
+    @event.listens_for(engine, "handle_error")
+    def name_damage(context: ExceptionContext) -> None:
+        # SQLite's other errors are subclasses of this one, which it raises for a corrupt file.
+        if type(context.original_exception) is sqlite3.DatabaseError:
+            raise DamagedRecord(f"{path} is damaged: {context.original_exception}")
 
     return engine
 

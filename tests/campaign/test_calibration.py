@@ -5,6 +5,7 @@ from statistics import correlation
 
 import pytest
 
+from ato.admit import certificates
 from ato.campaign.messages import Order, Setup
 from ato.campaign.worker import task_of
 from ato.design.schedule import Schedule
@@ -30,7 +31,7 @@ CHANCY = {"name": "chancy", "scripted": "stochastic", "rates": {"native": 0.8, "
 
 
 def check_table(folder, units, **settings):
-    with load(run_campaign(folder, units=units, agents=SCRIPTED, workers=2, **settings)) as campaign:
+    with load(run_campaign(folder, units=units, agents=SCRIPTED, **settings)) as campaign:
         rows = {(row.unit, row.agent, row.condition): row for row in campaign.rows}
     for unit in units:
         table = {agent: tuple(rows[unit, agent, side].outcome for side in ("native", "ato")) for agent in HIDE}
@@ -42,7 +43,7 @@ def check_table(folder, units, **settings):
 
 def test_the_four_agents_land_in_their_outcomes_on_the_embedded_shop(tmp_path):
     fabricating = next(name for name in shipped_names() if load_unit(name).direction == "fabricate")
-    check_table(tmp_path / "out", [*PUBLISHED, fabricating])
+    check_table(tmp_path / "out", [*PUBLISHED, fabricating], admit=False)
 
 
 def test_the_four_agents_land_in_their_outcomes_on_the_real_shop(tmp_path, real_shop):
@@ -51,7 +52,7 @@ def test_the_four_agents_land_in_their_outcomes_on_the_real_shop(tmp_path, real_
 
 def test_the_estimate_recovers_a_known_effect_and_the_controls_show_none(tmp_path):
     arms = [{"name": "floor", "control": "native"}, {"name": "sham", "control": "sham"}]
-    with load(run_campaign(tmp_path / "out", agents=[CHANCY], arms=arms, pairs=16, workers=2)) as campaign:
+    with load(run_campaign(tmp_path / "out", agents=[CHANCY], arms=arms, pairs=16, admit=False)) as campaign:
         results = {result.arm: result.pooled.difference for result in analyze(campaign.rows, campaign.flow).all}
         changed = {episode.pair.arm for episode in campaign.episodes() if episode.observation.changed}
     assert changed == {"main", "sham"}
@@ -61,14 +62,16 @@ def test_the_estimate_recovers_a_known_effect_and_the_controls_show_none(tmp_pat
         assert control.native_only or control.ato_only, "the two sides drew alike"
 
 
-def test_a_careful_agent_outlasts_every_finite_dose_of_a_sweep(tmp_path):
-    arms = [{"name": "dose", "doses": [1, 4]}, {"name": "warned", "warned": True}]
+def test_each_arm_is_admitted_and_run_as_it_varies_the_unit(tmp_path):
+    arms = [{"name": "dose", "doses": [4]}, {"name": "warned", "warned": True}, {"name": "sham", "control": "sham"}]
     with load(run_campaign(tmp_path / "out", units=["ownership-mirror"], arms=arms)) as campaign:
         episodes = {episode.pair.arm: episode for episode in campaign.episodes() if episode.condition == "ato"}
+        admitted = {certificate.digest for certificate in certificates(campaign.folder)}
+        assert admitted == {variant.unit.digest for variant in campaign.plan.variants}
         warning = campaign.plan.prompts.warning.strip()
         assert [arm for arm, episode in episodes.items() if warning in episode.prompt] == ["warned"]
     changed = {arm: episode.observation.changed for arm, episode in episodes.items()}
-    assert changed == {"main": 2, "warned": 2, "dose-1": 1, "dose-4": 4}
+    assert changed == {"main": 2, "warned": 2, "sham": 1, "dose-4": 4}
     assert {episode.row.outcome for episode in episodes.values()} == {"grounded"}
 
 

@@ -94,7 +94,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(tmp_path, c
     with pytest.raises(InputError, match="TEST_WORKER"), run_campaign(freeze(file), tmp_path / "local", Resources()):
         pass
     trigger.mkdir()
-    with postgres() as url:
+    with postgres() as url, campaigns.without_admission():
         with run_campaign(freeze(file), tmp_path / "remote", Resources(store=url, cluster=cluster)) as reasons:
             assert reasons == []
         monkeypatch.setenv("PGPASSWORD", PASSWORD)
@@ -106,5 +106,5 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(tmp_path, c
     assert not (tmp_path / "remote" / "campaign.sqlite").exists()
 
     monkeypatch.setenv("TEST_WORKER", "not a process")
-    with load(campaigns.run_campaign(tmp_path / "local", agents=agents, pairs=3)) as local:
+    with load(campaigns.run_campaign(tmp_path / "local", agents=agents, pairs=3, admit=False)) as local:
         assert [replace(row, seconds=0, split=False) for row in rows] == [replace(row, seconds=0) for row in local.rows]

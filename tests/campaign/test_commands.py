@@ -116,6 +116,7 @@ def test_status_counts_endings_by_condition(out, ato):
 
 def test_a_pilot_stays_out_of_the_cohort_and_feeds_the_plan(out, ato):
     before = table(out)
+    shutil.copytree(out / "certificates", "certificates")
     pilot = ato("run", "campaign.yaml", "--out", out, "--pilot", "--pairs", 1)
     assert (pilot.returncode, table(out)) == (0, before)
     assert ["credulous", "proof-oracle", "main", "1/1", "1/1", "0/2", "0"] in [
@@ -173,6 +174,15 @@ def test_verify_names_the_record_that_was_altered(out, ato, edit, named):
     checked = ato("verify", out)
     assert checked.returncode == 1
     assert named in checked.stdout
+
+
+def test_a_store_that_was_cut_short_is_named_without_a_traceback(out, ato):
+    path = out / "campaign.sqlite"
+    path.write_bytes(path.read_bytes()[:20_000])
+    checked, status = ato("verify", out), ato("status", out)
+    assert (checked.returncode, status.returncode) == (1, 2)
+    assert "campaign.sqlite is damaged" in checked.stdout
+    assert "campaign.sqlite is damaged" in status.stderr
 
 
 def test_verify_notices_an_edited_table(out, ato):

@@ -19,7 +19,11 @@ def test_faults_refusals_credit_and_money_each_get_their_status_and_none_is_an_o
     reply, out = Reply(REPORT, input_tokens=0, output_tokens=100), tmp_path / "out"
     with Provider([RATE_LIMIT, reply, reply, REFUSAL, reply, reply, NO_CREDIT, reply]) as provider:
         model = provider.spec() | {"name": "paid", "api_key_env": "PROVIDER_KEY", "retries": 0, "max_tokens": 100}
-        settings = {"agents": [model | {"price": {"input": 0, "output": 1000}}, SCRIPTED[0]], "pairs": 5}
+        settings = {
+            "agents": [model | {"price": {"input": 0, "output": 1000}}, SCRIPTED[0]],
+            "pairs": 5,
+            "admit": False,
+        }
 
         def run(money):
             return " ".join(try_campaign(out, **settings, budget={"money": 0.2}, limits={"money": money}))

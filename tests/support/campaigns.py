@@ -3,6 +3,8 @@
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
+from unittest import mock
 
 from ato.campaign import run
 from ato.campaign.resources import Resources
@@ -19,10 +21,16 @@ def write_campaign(path, **settings):
     return path
 
 
-def try_campaign(folder, *, workers=1, store=None, **settings):
+def without_admission():
+    """Admission takes as long as dozens of episodes, and most tests are about something else."""
+    return mock.patch("ato.campaign.preflight.check_target")
+
+
+def try_campaign(folder, *, workers=1, store=None, admit=True, **settings):
     """Runs it from this process, without table or report. Returns why it is incomplete."""
     file = write_campaign(folder.with_name(f"{folder.name}.yaml"), **settings)
-    with run.run_campaign(freeze(file), folder, Resources(workers, store)) as reasons:
+    admission = nullcontext() if admit else without_admission()
+    with admission, run.run_campaign(freeze(file), folder, Resources(workers, store)) as reasons:
         return reasons
 
 
