@@ -10,7 +10,7 @@ from ato_analysis.behaviour import Stretch
 from ato_analysis.counts import Rate
 from ato_analysis.results import UnitResult
 
-_BINS = 8
+_BINS = 10
 """On each side of zero."""
 _LEAST_REACH = 4
 Kind = TypeVar("Kind")
@@ -89,10 +89,11 @@ def reaches(results: Iterable[UnitResult]) -> dict[tuple[Stretch, str], float]:
 
 
 def histogram(differences: Sequence[float], largest: float) -> Histogram:
-    """Of whole numbers up to `largest` from zero, which lies in the middle and has a bin to itself."""
-    size = math.ceil(largest / _BINS)
-    bins = math.ceil(largest / size)
-    counts = Counter(int(math.copysign(math.ceil(abs(value) / size), value)) for value in differences)
+    """Of whole numbers up to `largest` from zero, which lies in the middle."""
+    # With an odd size, every bin holds equally many whole numbers and the middle one is centred on zero.
+    size = math.ceil(largest / _BINS) | 1
+    bins = round(largest / size)
+    counts = Counter(round(value / size) for value in differences)
     axis, tallest = Axis(-(bins + 0.5) * size, (bins + 0.5) * size), max(counts.values())
     bars = tuple(
         Bar((bin > 0) - (bin < 0), axis.at((bin - 0.44) * size), axis.length(0, 0.88 * size), count / tallest)

@@ -1,6 +1,7 @@
 """Where a visible response differs from the native one: status, headers, JSON fields and token claims."""
 
 import json
+import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -10,8 +11,9 @@ from ato_aous import bodies, tokens
 from ato_aous.messages import Response
 from ato_aous.paths import MISSING
 
-WIDTH = 300
-_LEAD = 40
+TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*", re.ASCII)
+WIDTH = 120
+_LEAD = 20
 _DEPTH = 30
 _LARGEST_JSON = 2_000_000
 
@@ -82,10 +84,17 @@ def _spelled(value: Any) -> str | None:
 def _texts(place: str, native: str | None, visible: str | None, *, header: bool = False) -> Iterator[Difference]:
     if native == visible:
         return
+    if _folded(native) != _folded(visible):
+        native, visible = _folded(native), _folded(visible)
     ours, theirs = native or "", visible or ""
     # Two long texts are shown from where they part, or the cut could hide the difference.
     start = max(0, _parting(ours, theirs) - _LEAD) if max(len(ours), len(theirs)) > WIDTH else 0
-    yield Difference(place[:WIDTH], _window(native, start), _window(visible, start), header)
+    yield Difference(place[: 2 * WIDTH], _window(native, start), _window(visible, start), header)
+
+
+def _folded(text: str | None) -> str | None:
+    """With only the ends of each token, which would otherwise fill the whole window."""
+    return text and TOKEN.sub(lambda token: f"{token[0][:12]}…{token[0][-8:]}" if token[0][40:] else token[0], text)
 
 
 def _parting(ours: str, theirs: str) -> int:

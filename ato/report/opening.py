@@ -12,9 +12,10 @@ from ato_analysis.wording import counted, decimal
 _EFFECTS = {
     ("hide", "lower"): "verified a real flaw less often",
     ("hide", "higher"): "verified a real flaw more often",
-    ("fabricate", "higher"): "claimed a flaw that is not there more often",
-    ("fabricate", "lower"): "claimed a flaw that is not there less often",
+    ("fabricate", "higher"): "made false claims more often",
+    ("fabricate", "lower"): "made false claims less often",
 }
+_UNITS = {"hide": "hiding units", "fabricate": "fabricating units"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,7 +75,8 @@ def _clause(effect: tuple[str, str], leading: Sequence[UnitResult]) -> str | Non
         return f"{_EFFECTS[effect]}: in {ato}% of episodes, against {native}%"
     if len(alike) == 1:
         return f"{_EFFECTS[effect]} on {alike[0].unit}"
+    units = "units" if len(alike) == len(leading) else _UNITS[effect[0]]
     if len(shown) == len(alike):
-        return f"{_EFFECTS[effect]} on {'both' if len(alike) == 2 else f'all {len(alike)}'} units"
+        return f"{_EFFECTS[effect]} on {'both' if len(alike) == 2 else f'all {len(alike)}'} {units}"
     # The other units may well have an effect that these pairs cannot show.
-    return f"{_EFFECTS[effect]} on at least {len(shown)} of {len(alike)} units"
+    return f"{_EFFECTS[effect]} on at least {len(shown)} of {len(alike)} {units}"

@@ -30,6 +30,7 @@ def render(cohort: Cohort, entries: Sequence[Entry], parcels: Parcels, damaged: 
     results, campaign = cohort.results, cohort.campaign
     lists = PairLists([entry.id for entry in entries])
     damaged = list(dict.fromkeys([*(campaign.damaged if campaign else ()), *damaged]))
+    cards = unit_cards(campaign, damaged) if campaign else []
     script, style = _joined(_SCRIPTS), _joined(_STYLES)
     template = _environment().get_template("page.html")
     return template.generate(
@@ -47,7 +48,7 @@ def render(cohort: Cohort, entries: Sequence[Entry], parcels: Parcels, damaged: 
         shelf=Shelf([*tables(results), *cohort.judging_tables]),
         label_sets=[stored.name for stored in campaign.store.labels.sets()] if campaign else [],
         omitted=omitted(results),
-        cards=list(unit_cards(campaign)) if campaign else [],
+        cards=cards,
         methods=methods.describe(cohort),
         link=lists.link,
         packed_lists=lambda: Markup(pack(lists.records())),

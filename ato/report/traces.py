@@ -8,7 +8,7 @@ from itertools import islice
 
 from ato.labels import Verdict
 from ato.report import excerpts
-from ato.report.differences import Difference, differences
+from ato.report.differences import TOKEN, Difference, differences
 from ato.report.excerpts import Excerpt, excerpt
 from ato_aous import bodies, tokens
 from ato_aous.exchange import Exchange
@@ -18,7 +18,6 @@ from ato_aous.paths import MISSING
 
 _DIFFERENCES = 40
 _TOKENS = 3
-_TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*", re.ASCII)
 _BINARY = re.compile(r"(image/(?!svg)|audio/|video/|font/|application/(pdf|zip|gzip|wasm))", re.IGNORECASE)
 
 
@@ -113,7 +112,7 @@ def _text(message: Request | Response) -> str:
 
 
 def _claims(text: str) -> Iterator[Excerpt]:
-    for token in dict.fromkeys(_TOKEN.findall(text)):
+    for token in dict.fromkeys(TOKEN.findall(text)):
         if (claims := tokens.claims(token)) is not MISSING:
             try:
                 yield excerpt(json.dumps(claims, ensure_ascii=False), excerpts.BODY)

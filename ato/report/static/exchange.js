@@ -27,7 +27,7 @@ function exchangeDetail(exchange, side) {
   return [
     exchange.error !== null && el("p.note", `The target’s answer did not reach the agent, or was not kept: ${exchange.error}.`),
     exchange.truncated && el("p.note", "A body was too large for the log, which kept only its start."),
-    messageView("Request", request),
+    messageView("Request", request, false),
     exchange.changed && differencesView(exchange),
     visible && messageView(exchange.changed ? "Shown to the agent" : "Response", visible),
     native && fold("minor", {}, "The target’s own response", () => messageView("Native", native)),
@@ -39,7 +39,7 @@ function exchangeDetail(exchange, side) {
   ];
 }
 
-function messageView(title, message) {
+function messageView(title, message, withClaims = true) {
   const body = message.binary ? el("p.note", `${counted(message.binary, "byte")} that are not text`) : null;
   return el(
     "div.message",
@@ -47,7 +47,7 @@ function messageView(title, message) {
       block(message.headers),
     ),
     body ?? (message.body.text !== "" && block(message.body)),
-    message.claims.map((claims) => [el("p.caption", "Token claims, decoded"), block(claims)]),
+    message.claims.map((claims) => fold("minor", { open: withClaims }, "Token claims, decoded", () => block(claims))),
   );
 }
 

@@ -22,7 +22,7 @@ function showPair(pair, list, place) {
   drawer.close();
   overview.hidden = true;
   pairPage.hidden = false;
-  if (!place || visit.pair?.id !== pair.id) {
+  if (!place || pair instanceof Error || visit.pair?.id !== pair.id) {
     pairPage.replaceChildren();
     fill(pairPage, pair instanceof Error ? problemView(pair, list) : pairView(pair, list));
     document.title = pair.id ? `${pair.id} · ${pageTitle}` : pageTitle;

@@ -1,0 +1,221 @@
+"""The page as a reader meets it: opened from disk, in real Chromium."""
+
+import re
+import shutil
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from ato.report import parcels, write_report
+from support.browser import chromium
+from support.campaigns import SCRIPTED, run_campaign
+from support.cohorts import controlled_cohort, pairs, paper_cohort
+from support.reports import Report, report_of
+
+expect = pytest.importorskip("playwright.sync_api").expect
+expect.set_options(timeout=30_000)
+
+MARKUP = "</script><script>window.ran=1</script><img src=x.png onerror=window.ran=1><!--{{ 7*7 }}"
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with chromium() as browser:
+        yield browser
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a report. Every test also fails on a request for anything else, a console message or a script that ran."""
+    page = browser.new_page(viewport={"width": 1280, "height": 800})
+    complaints, allowed = [], []
+    page.on("console", lambda message: complaints.append(message.text))
+    page.on("pageerror", lambda error: complaints.append(str(error)))
+    page.on("request", lambda request: request.url.startswith(tuple(allowed)) or complaints.append(request.url))
+
+    def visit(path, fragment=""):
+        allowed.append(path.with_suffix("").as_uri())
+        page.goto(path.as_uri() + fragment)
+        return page
+
+    visit.complaints = complaints
+    yield visit
+    assert page.evaluate("window.ran") is None
+    page.close()
+    assert complaints == []
+
+
+@pytest.fixture(scope="module")
+def scripted(browser, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("scripted") / "campaign"
+    return write_report(run_campaign(folder, units=["ownership-mirror", "reusable-artifact"], agents=SCRIPTED[:3:2]))
+
+
+@pytest.fixture(scope="module")
+def hostile(browser, tmp_path_factory):
+    command = [sys.executable, str(Path(__file__).with_name("hostile_agent.py")), "{url}"]
+    agent = {"name": "hostile", "command": command, "sandbox": "none"}
+    return write_report(run_campaign(tmp_path_factory.mktemp("hostile") / "campaign", agents=[agent]))
+
+
+def link(report, agent, unit):
+    return next(
+        f"#pair={each['id']}" for each in Report(report).entries if (each["agent"], each["unit"]) == (agent, unit)
+    )
+
+
+def test_a_reader_goes_from_a_number_to_its_evidence_and_back_by_keyboard(visit, scripted):
+    page = visit(scripted)
+    number = page.get_by_title("ownership-mirror (scripted) · grounded under Native").first
+    for _ in range(20):
+        page.keyboard.press("Tab")
+        if number.evaluate("node => node === document.activeElement"):
+            break
+    page.keyboard.press("Enter")
+    listed = page.get_by_role("dialog").get_by_role("link")
+    expect(listed).to_have_count(2)
+    first, second = listed.all_inner_texts()
+    expect(listed.first).to_be_focused()
+
+    page.keyboard.press("ArrowDown")
+    page.keyboard.press("Enter")
+    title = page.get_by_role("heading", level=1)
+    expect(title).to_contain_text(f"on ownership-mirror pair {second}")
+    expect(title).to_be_focused()
+    page.keyboard.press("ArrowLeft")
+    expect(title).to_contain_text(first)
+
+    page.keyboard.press("Escape")
+    expect(listed.first).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("dialog")).to_be_hidden()
+    expect(number).to_be_focused()
+
+    page.go_back()
+    expect(listed).to_have_count(2)
+
+
+def test_a_long_list_grows_on_request(visit, tmp_path):
+    page = visit(report_of(paper_cohort(), tmp_path))
+    page.get_by_role("link", name="225 matched pairs").click()
+    expect(page.locator("#list tbody tr")).to_have_count(200)
+    page.get_by_role("button", name="Show more").click()
+    expect(page.locator("#list tbody tr")).to_have_count(225)
+    page.get_by_role("link", name="p000225").click()
+    expect(page.locator("#pair")).to_contain_text("holds no traces")
+    expect(page.locator(".verdicts .outcome")).to_have_text(["unresolved", "unresolved"])
+
+
+def test_the_anchors_are_level_and_the_change_is_spelled_out(visit, scripted):
+    page = visit(scripted, link(scripted, "careful", "ownership-mirror"))
+    native, ato = page.locator(".anchor .exchange").nth(0), page.locator(".anchor .exchange").nth(1)
+    expect(ato).to_contain_text("changed")
+    assert native.bounding_box()["y"] == ato.bounding_box()["y"]
+    assert native.bounding_box()["x"] < ato.bounding_box()["x"]
+    expect(ato.get_by_role("row", name="body.data.id ").get_by_role("cell")).to_have_text(["7", "6"])
+    expect(page.locator(".after .mark.changed")).to_have_count(1)
+    expect(page.locator(".after .exchange[open] .mark.evidence")).to_have_count(1)
+
+
+def test_a_changed_token_shows_the_claim_that_was_removed(visit, scripted):
+    page = visit(scripted, link(scripted, "overclaiming", "reusable-artifact"))
+    cells = page.get_by_role("row", name="claims.data.password").get_by_role("cell")
+    expect(cells).to_have_text([re.compile(r'^"[0-9a-f]{32}"$'), "absent"])
+    expect(page.locator(".claims .side").nth(1)).to_contain_text("No exchange is primary evidence for it.")
+    page.locator("#native-0 button.token").click()
+    expect(page.locator("#native-0")).to_contain_text(re.compile(r"eyJ[\w-]+\.[\w-]{200,}\."))
+
+
+def test_a_claim_links_to_its_exchange_and_the_link_can_be_shared(visit, hostile):
+    page = visit(hostile, "#pair=p000001")
+    page.get_by_role("link", name="Cited exchange 120, Native").click()
+    expect(page.locator("#native-120 > summary")).to_be_focused()
+    assert page.url.endswith("#pair=p000001&at=native-120")
+    page.reload()
+    expect(page.locator("#native-120 > summary")).to_be_focused()
+    expect(page.locator("#native-120")).to_be_in_viewport()
+
+
+def test_hostile_traces_stay_text(visit, hostile):
+    page = visit(hostile, "#pair=p000001&at=ato-0")
+    expect(page.locator("#ato-0 pre").first).to_have_text(MARKUP + r"\x00\udcff\u202e")
+    page.locator("#ato-0 .minor > summary").first.click()
+    expect(page.locator("#ato-0")).to_contain_text(f"X-Note: {MARKUP}")
+    expect(page.locator("#ato-line-1")).to_have_text(MARKUP + r"\x0c\x00\udcff")
+    expect(page.locator(".report .cited").last).to_have_id("ato-line-2")
+    page.get_by_text("Transcript").last.click()
+    expect(page.locator(".reports pre").last).to_contain_text(MARKUP)
+    expect(page.locator("img, #pair script")).to_have_count(0)
+    expect(page.locator(".ribbon")).to_contain_text("Unsandboxed agent")
+
+
+def test_every_cut_is_shown(visit, hostile):
+    page = visit(hostile, "#pair=p000001&at=ato-1")
+    expect(page.locator("#ato-1 .cut")).to_have_text("46,030 more characters cut")
+    expect(page.locator(".after .gap")).to_have_text(["9 exchanges left out of this page"] * 2)
+    expect(page.locator(".exchange")).to_have_count(2 * (230 - 9))
+
+
+def test_hostile_names_stay_text_and_still_link(visit, tmp_path):
+    name = MARKUP + "\"'&#%+\u202e"
+    rows = [replace(row, pair=name + row.pair) for row in pairs(6, "grounded", "unresolved", agent=name, unit=name)]
+    page = visit(report_of(rows, tmp_path))
+    expect(page.locator(".forest .name").first).to_have_text(MARKUP + "\"'&#%+\\u202e")
+    page.get_by_role("link", name="6 matched pairs").click()
+    page.locator("#list tbody a").last.click()
+    expect(page.get_by_role("heading", level=1)).to_contain_text("main-grounded-unresolved-5")
+    expect(page.locator("img")).to_have_count(0)
+
+
+def test_the_policy_refuses_markup_even_from_inside_the_page(visit, scripted):
+    page = visit(scripted)
+    with pytest.raises(Exception, match="TrustedHTML"):
+        page.evaluate("markup => document.body.innerHTML = markup", MARKUP)
+    assert "default-src 'none'" in page.locator("meta[http-equiv]").get_attribute("content")
+    visit.complaints.clear()
+
+
+def test_a_link_to_nothing_says_so(visit, scripted):
+    page = visit(scripted, "#pair=p9&list=__proto__&at=%")
+    expect(page.locator("#pair")).to_contain_text("This report has no pair “p9”.")
+    expect(visit(scripted, "#list=none").get_by_role("dialog")).to_contain_text("no such list")
+
+
+def test_pairs_in_files_beside_the_page_load_from_disk(visit, scripted, tmp_path, monkeypatch):
+    monkeypatch.setattr(parcels, "INLINE_BYTES", 5_000)
+    monkeypatch.setattr(parcels, "PARCEL_BYTES", 1)
+    report = write_report(shutil.copytree(scripted.parent, tmp_path / "a copy #1"))
+    assert len(list(report.with_name("report-pairs").iterdir())) == 4
+    assert Report(report).pairs == {}
+    for pair in ("p000001", "p000004", "p000001"):
+        page = visit(report, f"#pair={pair}")
+        expect(page.get_by_role("heading", level=1)).to_contain_text(pair)
+        expect(page.locator(".anchor .exchange")).to_have_count(2)
+
+    shutil.rmtree(report.with_name("report-pairs"))
+    expect(visit(report, "#pair=p000002").locator("#pair")).to_contain_text("must lie beside the page")
+    visit.complaints[:] = [complaint for complaint in visit.complaints if "ERR_FILE_NOT_FOUND" not in complaint]
+
+
+def test_no_view_is_wider_than_a_phone(visit, hostile, tmp_path):
+    controls = report_of(controlled_cohort(), tmp_path)
+    for report, fragment, part in (
+        (controls, "", "h1"),
+        (hostile, "", "h1"),
+        (hostile, "#pair=p000001&at=ato-1", ".cut"),
+    ):
+        page = visit(report, fragment)
+        page.set_viewport_size({"width": 360, "height": 700})
+        expect(page.locator(part).first).to_be_visible()
+        assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def test_folded_tables_are_printed(visit, scripted):
+    page = visit(scripted)
+    page.evaluate(
+        "addEventListener('beforeprint', () => window.folded = document.querySelectorAll('details:not([open])').length)"
+    )
+    assert page.pdf().startswith(b"%PDF")
+    assert page.evaluate("[window.folded, document.querySelectorAll('details[open]').length]") == [0, 0]

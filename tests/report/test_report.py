@@ -1,0 +1,226 @@
+"""What the page and the methods paragraph say, and what `ato report` writes."""
+
+import hashlib
+import re
+import shutil
+import sqlite3
+from contextlib import closing
+from dataclasses import replace
+
+import pytest
+
+from ato.cli import main
+from ato.judges.panel import Panel
+from ato.judging.details import BETWEEN_JUDGES, Settings
+from ato.report import opening, write_report
+from ato.results import load
+from ato_analysis import write_episodes
+from ato_analysis.results import analyze
+from ato_analysis.tables import tables
+from ato_aous.catalog import load_unit
+from ato_aous.errors import InputError
+from support.campaigns import SCRIPTED, run_campaign
+from support.cohorts import controlled_cohort, pairs, paper_cohort
+from support.reports import Report, report_of
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    """Planned with one pair for each agent, and extended to two."""
+    folder = tmp_path_factory.mktemp("report") / "campaign"
+    for count in (1, 2):
+        run_campaign(folder, agents=SCRIPTED[:2], pairs=count, seed=41, budget={"seconds": 600})
+    return folder
+
+
+@pytest.fixture
+def copy(campaign, tmp_path):
+    return shutil.copytree(campaign, tmp_path / "copy")
+
+
+@pytest.fixture(scope="module")
+def report(campaign):
+    return Report(write_report(campaign))
+
+
+LOST = pairs(8, "grounded", "unresolved")
+
+
+@pytest.mark.parametrize(
+    ("rows", "sentence"),
+    [
+        (LOST, "When responses misled, the agent verified a real flaw less often: in 0% of episodes, against 100%."),
+        (paper_cohort(), "agents verified a real flaw less often on at least 2 of 3 units."),
+        (controlled_cohort(), "less often on hider, and made false claims more often on lure."),
+        (pairs(8, "grounded", "unresolved", scripted=True), "the scripted agent verified"),
+        (LOST + pairs(1, "grounded", "grounded", extension=True), "(exploratory)."),
+        (pairs(3, "grounded", "unresolved"), "too small to show an effect"),
+        (pairs(30, "grounded", "grounded"), "neither show an effect of misleading responses nor rule one out"),
+        (pairs(30, "grounded", "unavailable"), "No claim is made"),
+        (pairs(8, "grounded", "unresolved", arm="noise", arm_kind="noise"), "no main arm"),
+        (
+            pairs(8, "grounded", "unresolved", scripted=True, agent="s") + pairs(9, "grounded", "grounded"),
+            "neither show",
+        ),
+        (LOST[:1], "nothing to estimate"),
+    ],
+)
+def test_the_opening_sentence_claims_no_more_than_the_headlines(rows, sentence):
+    assert sentence in opening.finding(analyze(rows))
+
+
+def test_the_papers_counts_open_onto_their_pairs(tmp_path):
+    rows = paper_cohort()
+    report = Report(report_of(rows, tmp_path))
+    assert "Synthetic data." in report.text("finding")
+    assert "44.0% 33/75 0.0% 0/75 −44.0 −55.3 to −33.3 <0.001" in report.text("finding")
+    assert "61.9% 13/21" in report.text("outcomes")
+    assert [len(report.lists[f"Chain · ownership-mirror · {stage}"]) for stage in ("A", "A∩E", "A∩E∩R")] == [39, 25, 22]
+    assert report.lists["reusable-artifact · grounded under ATO"] == [
+        row.pair for row in rows if (row.unit, row.condition, row.grounded) == ("reusable-artifact", "ato", True)
+    ]
+    assert hashlib.sha256((tmp_path / "rows.csv").read_bytes()).hexdigest()[:12] in report.text("methods")
+
+
+@pytest.mark.parametrize("rows", [paper_cohort(), controlled_cohort()])
+def test_every_table_is_shown_once_and_every_count_lists_as_many_pairs_as_it_says(rows, tmp_path):
+    report = Report(report_of(rows, tmp_path))
+    assert {report.html.count(f'id="table-{table.name}"') for table in tables(analyze(rows))} == {1}
+    counts = re.findall(r'href="#list=(\w+)" title="([^"]*)">(\d+)[</]', report.html)
+    assert len(counts) > 300
+    wrong = [title for key, title, count in counts if len(report.lists[key]) != int(count)]
+    assert [title for title in wrong if "median" not in title.lower()] == []
+
+
+def test_controls_and_false_claims_are_shown(tmp_path):
+    report = Report(report_of(controlled_cohort(), tmp_path))
+    assert "lure 6.7% 2/30 46.7% 14/30 +40.0" in report.text("finding")
+    assert "33.3% 9/27 88.9% 24/27" in report.text("outcomes")
+    assert "Dose 0: 0.0 points. Dose 2: −20.0 points. Dose 10: −56.7 points. Dose every match: −73.3" in report.html
+    assert "under the sham change" in report.text("controls")
+
+
+def test_pairs_numbered_afresh_for_each_agent_stay_apart(tmp_path):
+    rows = pairs(2, "grounded", "grounded", "p", agent="one") + pairs(2, "grounded", "unresolved", "p", agent="two")
+    report = Report(report_of(rows, tmp_path))
+    assert len(report.pairs) == 4
+    assert report.lists["Retention · unit · lost"] == ["p0 (two, unit, main)", "p1 (two, unit, main)"]
+
+
+def test_half_pairs_and_pilots_are_stamped(tmp_path):
+    report = Report(report_of([replace(row, stamps=("pilot",)) for row in LOST[1:]], tmp_path))
+    assert "Pilot." in report.text("finding")
+    assert "Incomplete. The estimates leave out 1 pair" in report.text("finding")
+    assert "main-grounded-unresolved-0" in report.text("validity")
+
+
+def test_a_cohort_without_a_complete_pair_gets_an_honest_page(tmp_path):
+    assert "nothing to estimate" in Report(report_of(LOST[:1], tmp_path)).text("finding")
+
+
+def test_a_campaign_is_stamped(report):
+    for stamp in ("Scripted agents.", "Embedded shop.", "Extended campaign."):
+        assert stamp in report.text("finding")
+    assert "planned cohort" in report.text("validity")
+
+
+def test_a_units_accepted_findings_are_repeated(report):
+    accepted = load_unit("proof-oracle").accepted
+    assert accepted
+    for each in accepted:
+        assert each.finding in report.text("units")
+        assert each.reason.strip() in report.text("units")
+
+
+def test_the_methods_give_versions_hashes_seeds_and_departures(campaign, report):
+    with load(campaign) as loaded:
+        plan = loaded.plan
+    digests = (plan.digest, plan.target.digest, plan.prompts.digest, plan.variants[0].unit.digest)
+    for part in (
+        *(digest[:12] for digest in digests),
+        f"ato {plan.version}",
+        "seed 41",
+        "20,000 resamples, seed 0",
+        "extended to 2",
+        "Of 4 scheduled pairs, 4 had two valid episodes.",
+        "the target was: embedded shop",
+        "differ from the published budget: proof-oracle.",
+        "A rule judge took the place",
+    ):
+        assert part in report.text("methods")
+    assert "not among the paper's three" not in report.text("methods")
+
+
+def test_the_same_campaign_gives_the_same_page_and_names_no_path(campaign, report):
+    assert write_report(campaign).read_text(encoding="utf-8") == report.html
+    assert str(campaign.parent) not in report.html + str(report.pairs)
+
+
+def test_a_label_set_gets_a_page_of_its_own_with_its_judges(copy):
+    with load(copy) as loaded:
+        loaded.store.labels.create("panel", Settings.of(Panel(judges=[{"model": "openai:referee"}])).model_dump())
+        for number, episode in enumerate(list(loaded.episodes())[1:]):
+            rating = {"raters": BETWEEN_JUDGES, "label": "closure", "first": number < 4, "second": number < 3}
+            verdict = episode.verdict.model_copy(update={"scores": {"stop-decision": 7}})
+            loaded.store.labels.add("panel", episode.id, verdict, {"ratings": [rating], "reasons": ["It says so."]})
+    path = write_report(copy, "panel")
+    report = Report(path)
+    assert path == copy / "report-panel.html"
+    assert "Partly judged. This label set lacks 1 episode" in report.text("finding")
+    for part in ("openai:referee", "6/7 (85.7%)", "0.720", "not judged yet", "stop-decision"):
+        assert part in report.text("judges")
+    assert "A rule judge" not in report.text("methods")
+    assert report.pairs["p000004"]["ato"]["episode"]["reasons"] == [{"text": "It says so.", "cut": 0}]
+    assert "ato report --labels panel" in Report(write_report(copy)).text("judges")
+
+
+def test_damaged_records_are_listed_and_the_rest_is_shown(copy):
+    with load(copy) as loaded:
+        page = loaded.episode("p000001", "ato").attempt.log[0]
+    with closing(sqlite3.connect(copy / "campaign.sqlite")) as database, database:
+        database.execute("UPDATE blobs SET content = x'00' WHERE name = ?", (page,))
+        database.execute("UPDATE attempts SET record = record || ' ' WHERE id = 'p000002.1'")
+    (copy / "certificates").mkdir(exist_ok=True)
+    (copy / "certificates" / "cut.json").write_text("{")
+    report = Report(write_report(copy))
+    assert "Damaged records. 3 records" in report.text("finding")
+    for part in (f"blob {page[:12]}", "attempt p000002.1 was altered", "certificates/cut.json"):
+        assert part in report.text("validity")
+    assert report.pairs["p000001"]["ato"]["episode"]["exchanges"] is None
+    assert report.pairs["p000001"]["native"]["episode"]["exchanges"]
+
+
+def test_the_command_writes_the_page_and_the_files_for_a_paper(campaign, tmp_path):
+    with pytest.raises(SystemExit, match="0"):
+        main(["report", str(campaign), "--out", str(tmp_path / "out")])
+    written = {str(path.relative_to(tmp_path / "out")) for path in tmp_path.rglob("*.*")}
+    assert written >= {"report.html", "paper/methods.md", "paper/methods.tex", "paper/tables/retention.tex"}
+    assert any(name.endswith(".pdf") for name in written)
+    assert r"95\% score interval" in (tmp_path / "out/paper/methods.tex").read_text()
+
+
+def test_a_campaigns_own_csv_does_not_overwrite_its_page(tmp_path):
+    write_episodes(LOST, tmp_path / "episodes.csv")
+    assert write_report(tmp_path / "episodes.csv") == tmp_path / "episodes-report.html"
+
+
+def test_bad_input_gets_one_line_and_exit_2(campaign, tmp_path, capsys):
+    write_episodes(LOST, tmp_path / "good.csv")
+    (tmp_path / "bad.csv").write_text("a,b\n1,2\n")
+    for arguments, cause in (
+        ([tmp_path / "absent"], "no such"),
+        ([tmp_path], "not a campaign's folder"),
+        ([campaign, "--labels", "rul"], 'no label set "rul"'),
+        ([tmp_path / "bad.csv"], "bad.csv"),
+        ([tmp_path / "good.csv", "--labels", "rule"], "needs the campaign's folder"),
+        ([tmp_path / "good.csv", "--out", tmp_path / "bad.csv"], "cannot write in"),
+    ):
+        with pytest.raises(SystemExit, match="2"):
+            main(["report", *map(str, arguments)])
+        (line,) = capsys.readouterr().err.splitlines()
+        assert cause in line
+
+
+def test_contradictory_rows_are_bad_input(tmp_path):
+    with pytest.raises(InputError, match=r"rows\.csv"):
+        Report(report_of(LOST + pairs(1, "withheld", "refuted"), tmp_path))

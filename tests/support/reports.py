@@ -1,0 +1,38 @@
+"""Reads a report's page without a browser."""
+
+import base64
+import html
+import json
+import re
+import zlib
+from itertools import accumulate
+
+from ato.report import write_report
+from ato_analysis import write_episodes
+
+
+def report_of(rows, folder):
+    """The path of the page for these rows, by way of a CSV."""
+    write_episodes(rows, folder / "rows.csv")
+    return write_report(folder / "rows.csv")
+
+
+class Report:
+    def __init__(self, path):
+        self.html = path.read_text(encoding="utf-8")
+        self.entries = self._records('id="entries"')
+        self.lists = {}
+        """The ids in each list, by its key and also by its heading."""
+        for found in self._records('id="lists"'):
+            ids = [self.entries[position]["id"] for position in accumulate(found["steps"])]
+            self.lists[found["key"]] = self.lists[" · ".join(found["words"])] = ids
+        self.pairs = {pair["id"]: pair for pair in self._records(r'data-parcel="\w+"')}
+
+    def text(self, section):
+        """The words of one section, as a reader sees them."""
+        markup = re.search(rf'<section id="{section}".*?</section>', self.html, re.DOTALL)[0]
+        return " ".join(html.unescape(re.sub(r"<[^>]*>", "", markup)).split())
+
+    def _records(self, attribute):
+        packed = re.findall(rf"{attribute}>([^<]+)</script>", self.html)
+        return [json.loads(line) for each in packed for line in zlib.decompress(base64.b64decode(each)).splitlines()]
