@@ -1,6 +1,12 @@
 PYTHON ?= python3
 VENV ?= .venv
+
+# uv is much quicker than pip, so it is used where it is installed.
+ifeq ($(shell command -v uv),)
 PIP = $(VENV)/bin/python -m pip install --quiet --constraint requirements.lock
+else
+PIP = uv pip install --quiet --python $(VENV) --constraint requirements.lock
+endif
 
 .PHONY: demo test lint lock
 
@@ -8,7 +14,7 @@ demo: $(VENV)/.base
 	$(VENV)/bin/python -m ato.campaign --out runs/demo
 
 test: $(VENV)/.test
-	$(VENV)/bin/python -m pytest --numprocesses auto --dist loadfile
+	PATH="$(abspath $(VENV))/bin:$$PATH" python -m pytest --numprocesses auto --dist loadfile
 
 lint: $(VENV)/.lint
 	$(VENV)/bin/ruff check .
