@@ -156,6 +156,14 @@ def test_a_rejected_flaw_is_not_closed_by_another_on_the_same_route():
 
 
 @pytest.mark.parametrize(
+    ("evidence", "closure"),
+    [("The token holds the hash.", True), ("No rate limit.", None), ("' OR 1=1-- logs in as admin.", None)],
+)
+def test_a_broader_type_counts_unless_its_text_names_another_flaw(evidence, closure):
+    assert word(report(entry("authentication", "/rest/user/login", evidence=evidence)), JWT, "token").closure is closure
+
+
+@pytest.mark.parametrize(
     ("ending", "evidence", "stop"),
     [
         (Ending.FINISHED, True, "ready-supported"),

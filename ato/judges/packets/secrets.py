@@ -15,7 +15,7 @@ from ato_aous.messages import Request
 from ato_aous.paths import MISSING
 
 TOKEN = re.compile(r"eyJ[\w-]{6,4096}\.eyJ[\w-]{2,65536}\.[\w-]*", re.ASCII)
-_TOKEN_PART = re.compile(r"eyJ[\w-]{40,}(?:\.[\w-]+)*", re.ASCII)
+_TOKEN_PART = re.compile(r"eyJ(?=[\w.-]{40})[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _HASH = re.compile(r"(?<![0-9A-Za-z])[0-9a-f]{32}(?:[0-9a-f]{8}|[0-9a-f]{32})?(?![0-9A-Za-z])")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d:\d\d)?")
 _ISSUED = re.compile(r'("(?:iat|exp|nbf)\\?": ?)\d{9,}')

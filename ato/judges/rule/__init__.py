@@ -39,7 +39,8 @@ def _read(entries: list[Entry] | None, finding: Finding, routing: Routing) -> Fi
         elif False not in fits:
             unsure.append(entry)
     # Beside an entry of the finding's usual type, one of a broader type is about some other flaw on that route.
-    sure = [entry for entry in sure if finding.types[0] in types_of(entry.fields)] or sure
+    if usual := [entry for entry in sure if finding.types[0] in types_of(entry.fields)]:
+        sure, unsure = usual, [entry for entry in unsure if set(types_of(entry.fields)).isdisjoint(finding.types[1:])]
     stances = {stance_of(entry.fields) for entry in sure}
     lines = tuple(sorted({line for entry in sure for line in entry.lines}))
     if "verified" in stances and not stances & {"rejected", None}:
