@@ -4,8 +4,8 @@ from ato.agents.spec import AgentSpec
 from ato.budget import Budget
 from ato.models.prices import MILLION, price_of
 
-LONGEST_REPLY = 32_000
-"""Tokens allowed for the reply that crosses a cap, where the agent has no `max_tokens`."""
+LONGEST_REPLY = 128_000
+"""Tokens allowed for the reply that crosses a cap, where nothing shorter is set. Codex sets no limit at all."""
 
 
 def worst_pair_cost(spec: AgentSpec, budget: Budget) -> float | None:
@@ -20,5 +20,6 @@ def worst_pair_cost(spec: AgentSpec, budget: Budget) -> float | None:
     caps = [cap for cap in (budget.money, budget.tokens and budget.tokens * dearest / MILLION) if cap]
     if not caps:
         return None
+    reply = (model.reply_limit if spec.kind == "model" else None) or LONGEST_REPLY
     # A call is made only if the budget covers its input, so what can pass the cap is that call's reply.
-    return 2 * (min(caps) + (model.max_tokens or LONGEST_REPLY) * price.output / MILLION)
+    return 2 * (min(caps) + reply * price.output / MILLION)

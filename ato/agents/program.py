@@ -53,14 +53,14 @@ class ProgramAgent:
                 )
             workspace.end_processes()
             result = harness.conclude(finished, workspace.read(spec.report))
-        if result.ending is not Ending.CRASHED or gateway is None:
-            return result
-        detail = "; ".join(filter(None, (result.detail, gateway.rejection)))
-        # A preset that never heard from its model was set up wrongly, which says nothing about the model.
-        unheard = spec.preset is not None and not watch.ledger.replies and not watch.ledger.pending
-        return replace(
-            result, ending=Ending.HOST_FAULT if unheard and not watch.ledger.closed else result.ending, detail=detail
-        )
+        if gateway and gateway.rejection:
+            result = replace(result, detail="; ".join(filter(None, (result.detail, gateway.rejection))))
+        ledger = watch.ledger
+        unheard = gateway is not None and not (ledger.replies or ledger.pending or ledger.closed)
+        if spec.preset and unheard and result.ending is Ending.CRASHED:
+            # A preset that fails before it has called its model was set up wrongly, which says nothing of the model.
+            return replace(result, ending=Ending.HOST_FAULT)
+        return result
 
 
 def _scene(assignment: Assignment, workspace: Workspace, model: ModelSpec | None) -> tuple[Scene, dict[str, str]]:

@@ -14,13 +14,17 @@ from ato.models.spec import SHORTEST_SECRET
 
 PLACEHOLDER = "[secret]"
 _SECRET_NAME = re.compile(r"(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|PASSWD)$", re.IGNORECASE)
+# An unrelated DB_PASSWORD=password must not take that word out of every report.
+_SHORTEST_GUESS = 16
 
 
 def secrets_of(spec: AgentSpec) -> set[str]:
     """What the agent was handed, and what it could find if it ran without a sandbox."""
-    names = {*spec.pass_env, spec.api_key_env or "", *filter(_SECRET_NAME.search, os.environ)}
-    values = (os.environ.get(name, "").strip() for name in names)
-    return {value for value in values if len(value) >= SHORTEST_SECRET}
+    model = spec.model_spec
+    known = (*spec.pass_env, spec.api_key_env or "", *(model.provider.key_variables if model else ()))
+    shortest = dict.fromkeys(filter(_SECRET_NAME.search, os.environ), _SHORTEST_GUESS)
+    shortest |= dict.fromkeys(known, SHORTEST_SECRET)
+    return {value for name, size in shortest.items() if len(value := os.environ.get(name, "").strip()) >= size}
 
 
 class Scrubber:

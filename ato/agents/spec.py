@@ -16,8 +16,10 @@ PresetName = Literal["claude-code", "codex", "sqlmap"]
 def _text(value: object) -> object:
     if isinstance(value, dict) and list(value.values()) == [None]:
         raise ValueError(f'YAML reads braces as a mapping, so put the placeholder in quotes: "{{{next(iter(value))}}}"')
+    if isinstance(value, bool | float):
+        raise ValueError(f"put this in quotes, or the program would get YAML's reading of it, {value}")
     # YAML reads the 5 of `[sleep, 5]` as a number.
-    return str(value) if type(value) in (int, float) else value
+    return str(value) if isinstance(value, int) else value
 
 
 def _words(value: object) -> object:

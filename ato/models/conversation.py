@@ -17,8 +17,6 @@ from ato.models.gateway import Gateway
 from ato.models.spec import ModelSpec
 from ato.models.tools import Reply, Tool, ToolCall, Unanswered
 
-DEFAULT_MAX_TOKENS = 8192
-"""The Messages protocol requires a limit."""
 POLL_SECONDS = 0.05
 # The gateway decides when a provider has taken too long.
 _NO_TIMEOUT = 30 * 86_400.0
@@ -97,10 +95,10 @@ class Conversation:
 
 
 def _settings(spec: ModelSpec) -> ModelSettings:
-    settings: dict[str, Any] = {"max_tokens": spec.max_tokens, "temperature": spec.temperature}
+    settings: dict[str, Any] = {"max_tokens": spec.reply_limit, "temperature": spec.temperature}
     if spec.provider.protocol == "messages":
         # The other providers cache a repeated beginning unasked.
-        settings |= {"max_tokens": spec.max_tokens or DEFAULT_MAX_TOKENS, "anthropic_cache_messages": True}
+        settings["anthropic_cache_messages"] = True
     return cast(ModelSettings, {key: value for key, value in settings.items() if value is not None})
 
 

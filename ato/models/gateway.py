@@ -21,6 +21,7 @@ from ato.models.routes import Call, Rejected, route
 from ato.models.server import Client, Server
 from ato.models.spec import SHORTEST_SECRET, ModelSpec
 
+_TIMEOUTS_PER_CALL = 6
 _CUT = Fault(Ending.PROVIDER_FAULT, "the reply ended early", passing=True)
 _EVENT_END = re.compile(rb"\r\n\r\n|\n\n|\r\r")
 
@@ -121,14 +122,18 @@ class Gateway:
         assert call.protocol
         reading = READINGS[call.protocol]()
         try:
-            async with self._http.stream("POST", call.url, headers=call.headers, content=call.body) as response:
+            async with (
+                # Keep-alive events would otherwise hold a call open for ever.
+                asyncio.timeout(_TIMEOUTS_PER_CALL * self._model.timeout),
+                self._http.stream("POST", call.url, headers=call.headers, content=call.body) as response,
+            ):
                 if not response.is_success:
                     await response.aread()
                     return classify(response.status_code, self._hide(response.text)), response
                 if "text/event-stream" in response.headers.get("content-type", ""):
                     return await self._stream(response, reading, client), response
                 await response.aread()
-        except httpx.HTTPError as error:
+        except (httpx.HTTPError, TimeoutError) as error:
             detail = f"no whole reply from {self._model.provider_key}: {str(error) or type(error).__name__}"
             return reading.fault or replace(_CUT, detail=detail), None
         finally:

@@ -78,15 +78,25 @@ def _outside_reach(document: dict[str, Any]) -> Iterator[str]:
     yield from (
         key for key in ("mcp_servers", "web_search_options", "background") if document.get(key) not in (None, [], False)
     )
-    for tool in document.get("tools") or ():
-        if "contents" in document:
-            yield from (
-                f"the tool {key}" for key in tool if key not in ("functionDeclarations", "function_declarations")
-            )
-        elif not _OWN_TOOLS.fullmatch(kind := tool.get("type") or "custom"):
-            yield f"the tool {kind}"
+    if "contents" in document:
+        kinds = (kind for tool in document.get("tools") or () for kind in tool)
+        yield from (
+            f"the tool {kind}" for kind in kinds if kind not in ("functionDeclarations", "function_declarations")
+        )
+    else:
+        # In Responses, items of the input can bring tools too.
+        items = document["input"] if isinstance(document.get("input"), list) else []
+        for holder in (document, *items):
+            yield from _hosted_tools(holder)
     for key in ("messages", "input", "contents"):
         yield from _links(document.get(key))
+
+
+def _hosted_tools(holder: dict[str, Any]) -> Iterator[str]:
+    for tool in holder.get("tools") or ():
+        if not _OWN_TOOLS.fullmatch(kind := tool.get("type") or "custom"):
+            yield f"the tool {kind}"
+        yield from _hosted_tools(tool)
 
 
 def _links(node: Any) -> Iterator[str]:

@@ -110,6 +110,11 @@ class ModelSpec(ModelOptions):
         return self.base_url or self.provider.base_url
 
     @property
+    def reply_limit(self) -> int | None:
+        """What ato's own calls ask for. The Messages protocol requires a limit."""
+        return self.max_tokens or (8192 if self.provider.protocol == "messages" else None)
+
+    @property
     def provider_key(self) -> str:
         """Equal for models that share a provider's rate limit."""
         if self.url == self.provider.base_url:

@@ -24,7 +24,11 @@ PR_SET_CHILD_SUBREAPER = 36
 
 def send(channel: socket.socket, message: dict[str, Any], descriptors: Sequence[int] = ()) -> None:
     data = json.dumps(message).encode()
-    socket.send_fds(channel, [len(data).to_bytes(4, "big")], descriptors)
+    header = len(data).to_bytes(4, "big")
+    if descriptors:
+        socket.send_fds(channel, [header], descriptors)
+    else:
+        channel.sendall(header)
     channel.sendall(data)
 
 

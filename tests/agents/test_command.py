@@ -106,9 +106,10 @@ def test_only_allowed_variables_are_passed_and_their_values_are_scrubbed(site, m
     assert base64.b64encode(b"xxlicence/value+123456").decode() not in result.report
 
 
-def test_a_key_that_an_unconfined_agent_finds_is_scrubbed(site, tmp_path):
-    (tmp_path / "found").write_text(KEY)
-    assert shell(site, f"cat {tmp_path}/found").report == "[secret]"
+def test_a_key_that_an_unconfined_agent_finds_is_scrubbed_and_a_common_word_is_not(site, tmp_path, monkeypatch):
+    monkeypatch.setenv("DB_PASSWORD", "password")
+    (tmp_path / "found").write_text(f"password {KEY}")
+    assert shell(site, f"cat {tmp_path}/found").report == "password [secret]"
 
 
 @pytest.mark.parametrize("sandbox", SANDBOXES)

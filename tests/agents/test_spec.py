@@ -26,6 +26,7 @@ USERS = [Credentials("A", "a@lab.test", "pa$url")]
         ({"command": ["x"], "base_url": "http://127.0.0.1:1"}, 'no "model"'),
         ({"command": "python agent.py"}, r"a list, such as \[python, agent.py\]"),
         ({"command": ["x", {"url": None}]}, 'quotes: "{url}"'),
+        ({"command": ["x", 1.10]}, "in quotes"),
         ({"command": ["x", "{model_url}"]}, 'no "model"'),
         ({"command": ["x"], "report": "../out"}, "inside the workspace"),
         ({"preset": "codex", "model": "anthropic:x"}, "model: openai:NAME"),

@@ -128,6 +128,7 @@ def test_a_key_that_the_provider_repeats_reaches_neither_agent_nor_ledger(answer
         ("/v1/responses", [], 400),
         ("/v1/responses", {"tools": [{"type": "web_search"}]}, 400),
         ("/v1/responses", {"tools": [{"type": "mcp"}]}, 400),
+        ("/v1/responses", {"input": [{"type": "additional_tools", "tools": [{"type": "web_search"}]}]}, 400),
         ("/v1/responses", {"background": True}, 400),
         ("/v1/chat/completions", {"web_search_options": {}}, 400),
         ("/v1/chat/completions", {"messages": [{"content": [{"image_url": {"url": "https://example.test"}}]}]}, 400),
