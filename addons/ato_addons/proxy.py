@@ -47,7 +47,7 @@ class Proxy:
 
     def __enter__(self) -> Self:
         try:
-            with tempfile.NamedTemporaryFile(prefix="ato-", buffering=0) as shared:
+            with tempfile.NamedTemporaryFile(prefix=".status-", dir=self.log.parent, buffering=0) as shared:
                 shared.write(bytes(SIZE))
                 self._status = Status(Path(shared.name))
                 self._child = forks.spawn(_ENTRY, (self._settings, self._port, Path(shared.name)), preload=_PRELOAD)

@@ -36,20 +36,23 @@ _RESPONSE = b'HTTP/1.1 200 OK\r\nETag: "a"\r\n' + _FRAMING
 
 
 def rehearse() -> None:
-    with tempfile.TemporaryDirectory(prefix="ato-") as folder, contextlib.closing(asyncio.new_event_loop()) as loop:
-        loop.run_until_complete(asyncio.wait_for(_rehearse(Path(folder)), 60))
+    with contextlib.closing(asyncio.new_event_loop()) as loop:
+        loop.run_until_complete(asyncio.wait_for(_rehearse(), 60))
 
 
-async def _rehearse(folder: Path) -> None:
+async def _rehearse() -> None:
     # Loading a unit compiles its patterns, and those are kept.
     units = [load_unit(name) for name in PUBLISHED]
     unit = units[0].model_copy(update={"rules": (Rule.model_validate(_RULE),)})
     facts = Facts({}, tokens.throwaway_key())
     async with await asyncio.start_server(_answer, "127.0.0.1", 0) as target:
         upstream = f"http://127.0.0.1:{target.sockets[0].getsockname()[1]}"
-        for number in range(_ROUNDS):
-            settings = Settings(unit, Profile(etag="express"), facts, "ato", upstream, folder / str(number))
-            with contextlib.closing(Recorder(pickle.loads(pickle.dumps(settings)), Status())) as recorder:
+        for _ in range(_ROUNDS):
+            # The log is removed as soon as it is open, since the server may be ended at any moment.
+            with tempfile.TemporaryDirectory(prefix="ato-") as folder:
+                settings = Settings(unit, Profile(etag="express"), facts, "ato", upstream, Path(folder, "log"))
+                recorder = Recorder(pickle.loads(pickle.dumps(settings)), Status())
+            with contextlib.closing(recorder):
                 async with listening(upstream, 0, recorder) as (_, port):
                     shown = await _ask(port)
                     while core()[1].connections:

@@ -190,3 +190,14 @@ def test_an_agent_that_hangs_up_in_a_body_without_a_length_does_not_void_the_epi
                 client.socket.shutdown(socket.SHUT_WR)
                 client.stream.read()
     assert (proxy.fault(), [exchange.error for exchange in read_log(proxy.log)]) == (None, ["abandoned"] * 3)
+
+
+def test_a_body_too_large_to_hold_is_refused_without_voiding_the_episode(make_proxy, upstream, monkeypatch):
+    monkeypatch.setattr("ato_addons.proxy._PRELOAD", ("support.children:hold_little",))
+    upstream.always(reply(b"x" * 1001))
+    with make_proxy() as proxy:
+        assert ask(proxy.url, get("/secret")) == BAD_GATEWAY
+        assert ask(proxy.url, get("/other")) == reply(b"x" * 1001)
+        assert ask(proxy.url, get("/other", "Content-Length: 1001", method="POST") + b"x" * 1001) == BAD_REQUEST
+    assert [exchange.error for exchange in read_log(proxy.log)] == ["too-large", None, "bad-request"]
+    assert (proxy.fault(), len(upstream.requests)) == (None, 2)

@@ -49,3 +49,9 @@ def spawn_and_report(results):
 
     with forks.spawn("support.children:describe", "nested") as child:
         results.put(child.wait_ready()["marks"])
+
+
+def hold_little():
+    from ato_addons import layers
+
+    layers.HELD_BYTES = 1000

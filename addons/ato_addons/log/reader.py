@@ -41,6 +41,7 @@ class Log(Sequence[Exchange]):
         self.header = _header(name, lines)
         self.damaged = list(damaged)
         """Damage to the file and to the records. Damage to a stored body joins it when that body is read."""
+        self._listed = set(self.damaged)
         self.faults: list[str] = []
         """Why the proxy failed, if it did."""
         self._digests: dict[str, None] = {}
@@ -158,7 +159,8 @@ class Log(Sequence[Exchange]):
         return b""
 
     def _list(self, damage: Damage) -> None:
-        if damage not in self.damaged:
+        if damage not in self._listed:
+            self._listed.add(damage)
             self.damaged.append(damage)
 
 
