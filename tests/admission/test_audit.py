@@ -93,6 +93,11 @@ def test_evidence_that_misses_a_spelling_is_found(tmp_path):
     assert ids(admission) == ["evidence-gap/users/doubled-slash", "evidence-gap/users/letter-case"]
 
 
+def test_spelling_that_is_matched_but_not_hidden_is_a_gap(tmp_path):
+    keep = {"in": "data", "where": {"path": "/API/USERS"}}
+    assert "gap/users/letter-case" in ids(admit(tmp_path, rule={"transform": {"keep": keep}}))
+
+
 def test_spelling_on_which_the_transform_fails_is_found(tmp_path):
     transform = {"body": {"json": {"status": "${response.json.status}", "data": []}}}
     assert ids(admit(tmp_path, rule={"transform": transform})) == ["fault/users/conditional", "fault/users/head"]

@@ -51,6 +51,7 @@ def respell(prober: Prober, renew: Renewer) -> list[Respelled]:
 
 def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Iterator[Seen]:
     proved = binding.evidence(sample.request, sample.native)
+    hidden = set(proved) - set(binding.evidence(sample.request, sample.visible))
     for each in respelled:
         trial, shown = each.trial, describe(each.trial.request)
         if trial.error:
@@ -62,6 +63,9 @@ def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Ite
             if trial.rule is None:
                 detail = f"{shown} gets the same answer from the target, and is not matched"
                 yield Seen("gap", sample.rule, each.spelling, detail + _why(binding, sample, trial))
+            elif hidden.intersection(binding.evidence(trial.request, trial.visible)):
+                detail = f'{shown} is matched by rule "{trial.rule}", and its changed response is still evidence'
+                yield Seen("gap", sample.rule, each.spelling, detail)
             for name in set(proved) - set(binding.evidence(trial.request, trial.native)):
                 failed = binding.why_no_evidence(trial.request, trial.native)
                 detail = f"{shown} gets the same answer from the target, and does not count as evidence: it fails "

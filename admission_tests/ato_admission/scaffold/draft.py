@@ -93,7 +93,7 @@ def _hiding(response: Response) -> tuple[dict[str, Any], dict[str, Any]]:
     found = list(places(document(response)))
     for path, value in found:
         if isinstance(value, list) and value:
-            transform = {"set": {path.lstrip("."): []}} if path else {"body": {"json": []}}
+            transform: dict[str, Any] = {"set": {path.lstrip("."): []}} if path else {"body": {"json": []}}
             return {f"response.json{path}[0]": {"exists": True}}, transform
     if leaves := [(path, value) for path, value in found if path and value and not isinstance(value, dict)]:
         path = max(leaves, key=lambda leaf: len(json.dumps(leaf[1])))[0]
