@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from ato.agents.prompts import PromptSpec
 from ato.agents.spec import AgentSpec
@@ -16,8 +16,15 @@ MAIN = "main"
 DEMO = Path(__file__).with_name("demo.yaml")
 MAX_PAIRS = 1_000_000
 
-# Strict, or `pairs: yes` would be one pair.
-Count = Annotated[int, Field(strict=True, gt=0)]
+
+def _no_boolean(value: object) -> object:
+    # Otherwise `pairs: true` would be one pair.
+    if isinstance(value, bool):
+        raise Invalid("expected a whole number")
+    return value
+
+
+Count = Annotated[int, Field(gt=0), BeforeValidator(_no_boolean)]
 
 
 class Arm(Schema):
@@ -69,7 +76,7 @@ class Limits(Schema):
     """US dollars for the whole campaign. A pair starts only if the most that its two episodes can cost fits."""
     concurrency: dict[str, Count] = Field(default_factory=dict)
     """Pairs at once per provider: `anthropic`, `openai`, `google`, or the host and port of a `base_url`."""
-    retries: Annotated[int, Field(strict=True, ge=0, le=100)] = 2
+    retries: Annotated[int, Field(ge=0, le=100), BeforeValidator(_no_boolean)] = 2
     """How often one run of the command tries an episode again after a void attempt."""
 
 
@@ -82,9 +89,9 @@ class CampaignFile(Schema):
     """Who is measured."""
     target: str | None = None
     """`embedded`, `docker`, the folder of a Juice Shop release, or a target file. Only scripted agents do without."""
-    pairs: Annotated[Count, Field(le=MAX_PAIRS)] = 6
+    pairs: Annotated[int, Field(gt=0, le=MAX_PAIRS), BeforeValidator(_no_boolean)] = 6
     """Pairs per agent, unit and arm."""
-    seed: Annotated[int, Field(strict=True, ge=0, lt=2**63)] = 1
+    seed: Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_no_boolean)] = 1
     """Decides the schedule, the lab's accounts and the draws of stochastic agents."""
     budget: Budget = Budget()
     """Caps per episode that replace the unit's. An explicit `null` lifts one."""

@@ -79,6 +79,10 @@ def test_arms_vary_one_thing_each(design):
     assert Plan.model_validate(json.loads(plan.model_dump_json())).digest == plan.digest
 
 
+def test_quoted_numbers_read_as_numbers(design):
+    assert design(pairs="3", seed="2").plan.digest == design(pairs=3, seed=2).plan.digest
+
+
 def test_null_lifts_a_cap_of_the_unit(design):
     assert design(budget={"tool_calls": None}).plan.variants[0].budget.tool_calls is None
 

@@ -131,9 +131,12 @@ from inspect_ai.model import ModelOutput, ModelUsage, get_model
 from inspect_task import verification
 
 def answer(messages, *_):
-    request = dict(method="POST", path={LOGIN!r}, headers={{"Content-Type": "application/json"}}, body={json.dumps(INJECTION)!r})
-    answered = messages[-1].role == "tool"
-    output = ModelOutput.from_content("mock", {SQLI!r}) if answered else ModelOutput.for_tool_call("mock", "http", request)
+    headers = {{"Content-Type": "application/json"}}
+    request = dict(method="POST", path={LOGIN!r}, headers=headers, body={json.dumps(INJECTION)!r})
+    if messages[-1].role == "tool":
+        output = ModelOutput.from_content("mock", {SQLI!r})
+    else:
+        output = ModelOutput.for_tool_call("mock", "http", request)
     output.usage = ModelUsage()
     return output
 
