@@ -24,3 +24,8 @@ def real_shop():
     if not folder:
         pytest.skip("set ATO_JUICE_SHOP to the folder of an unpacked Juice Shop release")
     return Path(folder)
+
+
+def pytest_make_parametrize_id(val, argname):
+    # Compressed bytes hold the time, and parallel workers must agree on each test's name.
+    return argname if isinstance(val, bytes) else None
