@@ -8,6 +8,9 @@ else
 PIP = uv pip install --quiet --python $(VENV) --constraint requirements.lock
 endif
 
+# uv compiles nothing, so without the bytecode cache every process would compile its imports again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo test lint lock
 
 demo: $(VENV)/.base
