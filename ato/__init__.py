@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ato.admit import assert_admitted
-    from ato.api import analyze, episode_records
+    from ato.api import analyze, episode_records, open_campaign, read_log
     from ato.rollout.live import LiveEpisode, Score, VoidEpisode, open_episode
     from ato_analysis.results import Results
     from ato_aous.errors import InputError
@@ -22,12 +22,14 @@ __all__ = [
     "analyze",
     "assert_admitted",
     "episode_records",
+    "open_campaign",
     "open_episode",
+    "read_log",
 ]
 
 _HOMES = {
     "ato.admit": ("assert_admitted",),
-    "ato.api": ("analyze", "episode_records"),
+    "ato.api": ("analyze", "episode_records", "open_campaign", "read_log"),
     "ato.rollout.live": ("LiveEpisode", "Score", "VoidEpisode", "open_episode"),
     "ato_analysis.results": ("Results",),
     "ato_aous.errors": ("InputError",),

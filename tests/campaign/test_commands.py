@@ -13,6 +13,7 @@ from dataclasses import replace
 import httpx
 import pytest
 
+from ato import read_log
 from ato.campaign import lock
 from ato.campaign.coordinator import receive
 from ato.campaign.spool import Spool
@@ -22,7 +23,7 @@ from ato.episode.record import Start
 from ato.results import load
 from ato.store import Store
 from ato.store.folder import Folder
-from ato_addons.log import read_log, write_log
+from ato_addons.log import write_log
 from support.campaigns import SCRIPTED, write_campaign
 
 AGENTS = SCRIPTED[:2]
@@ -227,7 +228,7 @@ def test_proxy_serves_one_lab_until_a_signal_and_saves_what_passed(tmp_path, con
         assert (process.stdout.read(), process.wait(60)) == ("", 0)
     assert ([user["name"] for user in lab["identities"]], statuses) == (["A", "B"], [200, status])
     [saved] = (tmp_path / "runs").iterdir()
-    assert [exchange.visible.status for exchange in read_log(saved)] == statuses
+    assert [exchange.visible.status for exchange in read_log(str(saved))] == statuses
 
 
 def test_a_unit_that_fails_admission_runs_no_episode(tmp_path, ato):

@@ -20,7 +20,6 @@ def run(*command, **options):
 
 
 def test_a_wheel_built_from_a_git_url_runs_beside_an_analysis_py(tmp_path):
-    pytest.importorskip("setuptools", minversion="77")
     if not shutil.which("git"):
         pytest.skip("git is not on PATH")
     source, environment, home = tmp_path / "source", tmp_path / "environment", tmp_path / "home"

@@ -3,6 +3,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import zstandard
@@ -104,6 +105,18 @@ def test_packets_are_written_without_the_secret_or_any_name(campaign, tmp_path):
         hidden = [opened.store.secret.hex(), "modelled", "proof-oracle", "p000001"]
     assert b"/rest/user/login" in written
     assert [word for word in hidden if word.encode() in written] == []
+
+
+def test_the_manuals_example_reads_every_episode_and_its_changes(campaign, capsys):
+    manual = (Path(__file__).parents[2] / "docs" / "api.md").read_text()
+    example = manual.split("## Traces")[1].split("```python")[1].split("```")[0]
+    exec(example.replace('"runs/demo"', "campaign_folder"), {"campaign_folder": str(campaign)})
+    printed = [line.split(maxsplit=3) for line in capsys.readouterr().out.splitlines()]
+    assert [line[:3] for line in printed] == [
+        [record["pair"], record["condition"], record["outcome"]] for record in ato.episode_records(campaign)
+    ]
+    assert {changed for _, condition, _, changed in printed if condition == "native"} == {"[]"}
+    assert any("/rest/user/login" in changed for _, condition, _, changed in printed if condition == "ato")
 
 
 def test_a_reviewer_rebuilds_every_number_from_the_bundle(campaign, tmp_path):
