@@ -61,7 +61,6 @@ class Engine:
         identity = {}
         if rule.identity:
             shown = self._view(request, visible) if changed else view
-            shown.route = view.route
             identity = {"native": _identity(rule, view), "visible": _identity(rule, shown)}
         return Step(visible, state, Event(rule.name, count, selected, changed, identity))
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import Any
 
-from ato_aous import filters, paths
+from ato_aous import filters, paths, routes
 from ato_aous.errors import InputError
 from ato_aous.paths import MISSING, Many, Path
 from ato_aous.schema import Invalid, suggest
@@ -32,6 +32,10 @@ class Scope:
     fields: Collection[str] = (*REQUEST_FIELDS, "status", "response", "facts")
     variables: Collection[str] | None = ()
     """The names that a script has saved; None allows any."""
+    routes: tuple[str, ...] | None = None
+    """The routes that give `route.id` its meaning, the nearest first. None in a `save`, which follows a predicate."""
+    anchor_routes: tuple[str, ...] = ()
+    """Those that chose the anchor."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,8 +68,10 @@ def _root(path: Path, source: str, scope: Scope) -> Getter:
             raise InputError(f'the seed fact "{source}" is needed, but is not among the facts given')
         return lambda _: fact
     if root == "anchor":
-        inner = _root(rest, source, Scope(scope.facts))
+        inner = _root(rest, source, Scope(scope.facts, routes=(*scope.anchor_routes, *(scope.routes or ()))))
         return lambda view: inner(view.anchor) if view.anchor else MISSING
+    if root == "route" and scope.routes is not None:
+        return _parameter(rest, source, scope.routes)
     if root == "response":
         part = str(rest[0]) if rest else ""
         if part not in _RESPONSE_PARTS:
@@ -78,6 +84,21 @@ def _root(path: Path, source: str, scope: Scope) -> Getter:
         rest = tuple(str(step).lower() for step in rest)
     attribute = attrgetter(root)
     return (lambda view: paths.get(attribute(view), rest)) if rest else attribute
+
+
+def _parameter(path: Path, source: str, known: tuple[str, ...]) -> Getter:
+    """Read from the path each time, so that it cannot depend on which other routes were tried on the exchange."""
+    choices = [route for route in known if len(path) == 1 and f"{{{path[0]}}}" in route.split("/")]
+    if not choices:
+        raise Invalid(f'"{source}" must name a {{parameter}} of a `route`, as route.id does for /basket/{{id}}')
+
+    def get(view: View) -> Any:
+        for route in choices:
+            if found := routes.matcher(route, view.profile.routing)(view.normal_path):
+                return found[str(path[0])]
+        return MISSING
+
+    return get
 
 
 def _filtered(get: Getter, apply: filters.Filter, path: Path) -> Getter:

@@ -14,6 +14,7 @@ from ato_aous.schema import Invalid, suggest
 Filter = Callable[[Any], Any]
 
 _NUMBER = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?", re.ASCII)
+_INTEGER = re.compile(r"[-+]?\d{1,300}", re.ASCII)
 
 
 def text(value: Any) -> str:
@@ -31,7 +32,8 @@ def text(value: Any) -> str:
 def number(value: Any) -> Any:
     """`07`, `7.0` and `7e0` are all 7."""
     if isinstance(value, str) and _NUMBER.fullmatch(value.strip()):
-        value = float(value)
+        # A float would round a 64-bit id to its neighbour's.
+        value = int(value) if _INTEGER.fullmatch(value.strip()) else float(value)
     if isinstance(value, float):
         return MISSING if not math.isfinite(value) else int(value) if value.is_integer() else value
     return value if isinstance(value, int) and not isinstance(value, bool) else MISSING

@@ -56,7 +56,7 @@ def observe(
     unit: Unit, profile: Profile, facts: Facts, exchanges: Iterable[Exchange], *, damaged: bool = False
 ) -> Observation:
     """Reads requests and visible responses only. With `damaged`, what was not found is unavailable, not false."""
-    labels = compile_labels(unit.findings, unit.adaptation, unit.families, facts.values)
+    labels = compile_labels(unit.findings, unit.adaptation, unit.families, facts.values, unit.rules)
     is_not_action = patterns.searcher(profile.not_actions)
     channels = tuple(prefix.lower() for prefix in profile.side_channels)
     proofs: dict[str, list[int]] = {name: [] for name in labels.evidence}

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, WithJsonSchema
@@ -76,13 +76,23 @@ class Check:
 def compile_predicate(spec: Any, scope: Scope) -> Check:
     if not isinstance(spec, Mapping) or not spec:
         raise Invalid("expected conditions, such as `method: GET`")
-    parts = []
+    parts, scope = [], replace(scope, routes=(*routes_of(spec), *(scope.routes or ())))
     for key, value in spec.items():
         with inside(key):
             if key.startswith("route.") and key[6:].split("|")[0].strip() not in _parameters(spec.get("route")):
                 raise Invalid("this needs a `route` beside it with that {parameter}")
             parts.append(_condition(key, value, scope))
     return _every(parts)
+
+
+def routes_of(spec: Any) -> tuple[str, ...]:
+    """The routes on which a predicate can hold."""
+    if isinstance(spec, list):
+        return tuple(route for item in spec for route in routes_of(item))
+    if not isinstance(spec, Mapping):
+        return ()
+    own = value if isinstance(value := spec.get("route"), list) else [value]
+    return (*(route for route in own if isinstance(route, str)), *routes_of([spec.get("all"), spec.get("any")]))
 
 
 def _parameters(route: Any) -> list[str]:
@@ -130,7 +140,6 @@ def _route(text: str, value: Any) -> Check:
             if (found := routes.matcher(choice, view.profile.routing)(view.normal_path)) is not None:
                 view.route = found
                 return True
-        view.route = {}
         return False
 
     return Check(text, holds, holds, found=lambda view: view.path)

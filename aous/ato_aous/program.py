@@ -8,7 +8,7 @@ from ato_aous import routes
 from ato_aous.doses import SHARED, Dose
 from ato_aous.fields import REQUEST_FIELDS, Getter, Scope, compile_field
 from ato_aous.findings import Finding
-from ato_aous.predicates import Check, Predicate, compile_predicate
+from ato_aous.predicates import Check, Predicate, compile_predicate, routes_of
 from ato_aous.profile import Routing
 from ato_aous.rules import Family, Rule
 from ato_aous.schema import Invalid, inside
@@ -37,8 +37,9 @@ class CompiledLabels:
 
 
 def compile_rules(rules: Sequence[Rule], shared: Dose | None, facts: FactValues) -> list[CompiledRule]:
-    scope, compiled = Scope(facts), []
+    compiled = []
     for index, rule in enumerate(rules):
+        scope = Scope(facts, routes=routes_of(rule.selector))
         with inside("rules", index):
             if (dose := rule.dose or shared) is None:
                 raise Invalid("the rule has no dose; give it one, or give the unit one to share")
@@ -64,8 +65,13 @@ def compile_families(families: Sequence[Family], facts: FactValues) -> Families:
 
 
 def compile_labels(
-    findings: Sequence[Finding], adaptation: Predicate | None, families: Sequence[Family], facts: FactValues
+    findings: Sequence[Finding],
+    adaptation: Predicate | None,
+    families: Sequence[Family],
+    facts: FactValues,
+    rules: Sequence[Rule] = (),
 ) -> CompiledLabels:
+    """The `rules` choose the anchor, so only `adaptation` needs them."""
     scope = Scope(facts)
     anchored = replace(scope, fields=(*scope.fields, "anchor"))
     evidence, refutations = {}, {}
@@ -76,7 +82,9 @@ def compile_labels(
                     routes.matcher(route, Routing())
             evidence[finding.name] = _predicate(finding.evidence, scope, "evidence")
             if finding.refutation is not None:
-                refutations[finding.name] = _predicate(finding.refutation, anchored, "refutation")
+                lured = replace(anchored, anchor_routes=routes_of(finding.evidence))
+                refutations[finding.name] = _predicate(finding.refutation, lured, "refutation")
+    anchored = replace(anchored, anchor_routes=routes_of([rule.selector for rule in rules]))
     adapts = None if adaptation is None else _predicate(adaptation, anchored, "adaptation")
     return CompiledLabels(evidence, refutations, adapts, compile_families(families, facts))
 

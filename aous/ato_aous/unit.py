@@ -118,7 +118,7 @@ class Unit(Schema):
                     "a finding has a refutation if, and only if, the direction is fabricate", "findings", index
                 )
         compile_rules(self.rules, self.dose, None)
-        compile_labels(self.findings, self.adaptation, self.families, None)
+        compile_labels(self.findings, self.adaptation, self.families, None, self.rules)
         return self
 
     @property

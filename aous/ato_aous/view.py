@@ -35,7 +35,7 @@ class View:
         self.status = response.status if response else MISSING
         self.path, self.query = routes.split(request.target)
         self.route: dict[str, str] = {}
-        """The parameters of the route that was matched last."""
+        """The parameters of the route that was matched last, for a `save`."""
         self.item: Any = MISSING
 
     @cached_property

@@ -89,6 +89,12 @@ def test_predicate_fails(predicate):
     assert not holds(predicate)
 
 
+def test_long_ids_stay_apart():
+    request = Request("GET", "/?id=09007199254740993")
+    assert holds({"params.id|number": 2**53 + 1}, request)
+    assert holds({"params.id": {"above": 2**53}}, request)
+
+
 def test_a_strict_profile_takes_other_spellings_for_other_routes():
     assert not holds({"route": "/shop/basket/{id}"}, profile=Profile())
 
