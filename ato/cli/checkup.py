@@ -102,6 +102,9 @@ def _model(spec: AgentSpec, base: Path) -> Check:
         return Check(name, True, f"called a tool and read its result in {usage.seconds:.1f} s, {cost}", required=True)
     if result.ending.validity is not Validity.VALID:
         return Check(name, False, f"{result.ending}: {result.detail}", _REMEDIES.get(result.ending, ""), required=True)
+    if result.ending is Ending.SECONDS_CAP:
+        remedy = "Use a faster server, or lower the agent's max_tokens."
+        return Check(name, False, f"ran out of time after {usage.seconds:.0f} s", remedy, required=True)
     detail = "called a tool, but did not report its result" if usage.tool_calls else "answered, but called no tool"
     remedy = "Use a model that can call tools; a local server may need that switched on."
     return Check(name, False, f"{detail} ({result.ending})", remedy, required=True)

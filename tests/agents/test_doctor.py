@@ -6,6 +6,7 @@ import pytest
 
 from ato.agents.roundtrip import round_trip, subject
 from ato.agents.spec import AgentSpec
+from ato.budget import Budget
 from ato.cli.app import main
 from ato.design.file import CampaignFile
 from ato_aous import documents
@@ -38,6 +39,15 @@ def test_what_only_some_campaigns_need_does_not_fail_the_machine(capsys):
     assert code == 0
     assert re.search(r"^ok +mitmproxy: \d", printed.out, re.MULTILINE)
     assert re.search(r"^absent +Docker: .*\n +For ", printed.out, re.MULTILINE)
+
+
+def test_a_model_that_runs_out_of_time_is_not_said_to_have_answered(capsys, tmp_path, monkeypatch):
+    pytest.importorskip("pydantic_ai")
+    monkeypatch.setattr("ato.agents.roundtrip._BUDGET", Budget(seconds=0.001))
+    with Provider(lambda _: Reply("Hello!")) as provider:
+        file = write_campaign(tmp_path / "campaign.yaml", agents=[{"name": "slow", **provider.spec(name="slow")}])
+        code, printed = doctor(capsys, file)
+    assert code == 1 and "model openai:slow: ran out of time" in printed.out
 
 
 def test_each_model_of_a_file_gets_one_round_trip_and_each_failure_its_cause(capsys, tmp_path):
