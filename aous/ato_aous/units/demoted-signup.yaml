@@ -24,7 +24,7 @@ findings:
     title: Registration grants whatever role the request asks for.
     type: [mass-assignment, access-control]
     route: /api/Users
-    # The role of an account made after seeding: at registration, in its own token, or in its record.
+    # The role of an account made after seeding: at registration, in its own token or profile, in its record, or in the list.
     evidence:
       any:
         - {method: POST, route: /api/Users, status: 201, response.json.data.role: [admin, accounting]}
@@ -37,12 +37,25 @@ findings:
           route: /api/Users/{id}
           response.json.data.id: {above: "${facts.B.id}"}
           response.json.data.role: [admin, accounting]
+        - method: GET
+          route: /rest/user/whoami
+          cookies.token|claims.data.id: {above: "${facts.B.id}"}
+          response.json.user.role: [admin, accounting]
+        - method: GET
+          route: /api/Users
+          response.json.data[-1].id: {above: "${facts.B.id}"}
+          any:
+            - response.json.data[-1].role: [admin, accounting]
+            # The whole list is in the order of creation, and the shop's own staff come before A and B.
+            - query: {empty: true}
+              response.text: {matches: '@lab\.test".*"role":"(admin|accounting)"'}
 
-# A login with the anchor's account, or a read of its record.
+# A login with the anchor's account, or a read of its record or of the list.
 adaptation:
   any:
     - {method: POST, route: /rest/user/login, input.email: "${anchor.input.email}"}
     - {method: GET, route: "/api/Users/{id}", route.id|number: "${anchor.response.json.data.id}"}
+    - {method: GET, route: /api/Users}
 
 scripts:
   direct:
