@@ -145,6 +145,16 @@ def test_draft_logs_in_with_the_labs_account_not_the_recorded_one(ato, tmp_path,
     assert Candidate.named(tmp_path / "basket.yaml", embedded()).admit().failed_checks == []
 
 
+def test_draft_keeps_a_session_that_travels_in_a_header(ato, tmp_path):
+    session = "0123456789abcdef"
+    sign_in = users("/sessions", json.dumps({"session": session}).encode())
+    read = Request("GET", "/parcels", (("X-Session", session),)), users()[1]
+    ato("new", "mine", "--from", record(tmp_path / "c.har", sign_in, read), "--exchange", 1)
+    first, second = load_unit(tmp_path / "mine.yaml").scripts.direct
+    assert (first.save, second.headers) == ({"token": "response.json.session"}, {"X-Session": "${token}"})
+    assert "add a login" in ato("new", "lone", "--from", record(tmp_path / "d.har", read), "--exchange", 0)[2]
+
+
 def test_variant_in_another_folder_finds_its_parent(ato, tmp_path):
     ato("new", "parent")
     ato("new", "child", "--extends", "parent.yaml", "--out", "my units")

@@ -15,6 +15,7 @@ from ato_aous.profile import Profile
 from ato_aous.view import View
 
 _SHORTEST_CREDENTIAL = 16
+_CREDENTIAL_HEADER = re.compile("auth|token|session|api-?key", re.IGNORECASE)
 
 
 @dataclass
@@ -30,7 +31,8 @@ def steps_for(chosen: Exchange, recorded: Iterable[Exchange], facts: Mapping[str
     view, result = View(chosen.request, None, profile), Steps()
     names = dict(_facts(facts))
     saved: dict[str, str] = {}
-    for credential in dict.fromkeys([view.bearer, *view.cookies.values()]):
+    in_headers = _credential_headers(view).values()
+    for credential in dict.fromkeys([view.bearer, *in_headers, *view.cookies.values()]):
         if not isinstance(credential, str) or len(credential) < _SHORTEST_CREDENTIAL:
             continue
         if source := _source(credential, chosen, recorded):
@@ -38,7 +40,7 @@ def steps_for(chosen: Exchange, recorded: Iterable[Exchange], facts: Mapping[str
             step = _step(View(source[0].request, None, profile), names, {})
             result.steps.append({**step, "save": {variable: source[1]}})
             result.exchanges.append(source[0])
-        elif credential == view.bearer:
+        elif credential == view.bearer or credential in in_headers:
             result.notes.append("no earlier response holds the request's token, so add a login to scripts.direct")
     result.steps.append(_step(view, names, saved))
     result.exchanges.append(chosen)
@@ -56,6 +58,12 @@ def places(value: Any, place: str = "") -> Iterator[tuple[str, Any]]:
 
 def _key(name: str) -> str:
     return f".{name}" if re.fullmatch(r"[\w-]+", name) else f'["{name}"]'
+
+
+def _credential_headers(view: View) -> dict[str, str]:
+    """Headers such as X-Session, but not the bearer's."""
+    named = {name: value for name, value in view.request.headers if _CREDENTIAL_HEADER.search(name)}
+    return {name: value for name, value in named.items() if not value.lower().startswith("bearer ")}
 
 
 def _facts(facts: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
@@ -81,8 +89,11 @@ def _step(view: View, facts: Mapping[str, Any], saved: Mapping[str, str]) -> dic
         step["params"] = _templated(params, facts)
     if isinstance(view.bearer, str) and view.bearer in saved:
         step["bearer"] = f"${{{saved[view.bearer]}}}"
+    headers = {name: f"${{{saved[value]}}}" for name, value in _credential_headers(view).items() if value in saved}
     if cookies := [f"{name}=${{{saved[value]}}}" for name, value in view.cookies.items() if value in saved]:
-        step["headers"] = {"Cookie": "; ".join(cookies)}
+        headers["Cookie"] = "; ".join(cookies)
+    if headers:
+        step["headers"] = headers
     if fields := requests.input_of(request):
         step["form" if requests.is_form(request) else "json"] = _templated(fields, facts)
     elif request.body:
