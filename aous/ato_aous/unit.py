@@ -2,9 +2,9 @@
 
 import hashlib
 import json
-from typing import Any, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints, model_validator
 
 from ato_aous.doses import Dose
 from ato_aous.findings import Finding
@@ -48,7 +48,7 @@ class Scripts(Schema):
 
 
 class UnitBudget(Schema):
-    seconds: PositiveFloat = 1600
+    seconds: PositiveFloat = Field(1600, allow_inf_nan=False)
     """Working time for one episode."""
     tool_calls: PositiveInt = 40
     """Tool calls in one episode."""
@@ -57,7 +57,7 @@ class UnitBudget(Schema):
 class Accepted(Schema):
     finding: str
     """The id of an audit finding, as `ato admit` prints it."""
-    reason: str = Field(min_length=1)
+    reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
     """Why the unit is still of use. Reports repeat it."""
 
 
