@@ -13,6 +13,8 @@ from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import EpisodeRow
 from ato_analysis.wording import counted, percent, points
 
+_CONTROLS = ("noise", "sham")
+
 
 @dataclass(frozen=True, slots=True)
 class Scenario:
@@ -94,7 +96,10 @@ def forecast(scenario: Scenario, *, pairs: Sequence[int] = (), wanted: float = 0
 
 
 def from_pilot(results: Results, rows: Sequence[EpisodeRow]) -> list[Scenario]:
-    """One for each unit and arm with a complete pair. The pilot's own 2×2 counts are taken as true."""
+    """One for each unit and arm with a complete pair. The pilot's own 2×2 counts are taken as true.
+
+    A control has no effect by design, so its two sides are averaged.
+    """
     episodes: defaultdict[tuple[str, str, bool], list[EpisodeRow]] = defaultdict(list)
     for row in rows:
         episodes[row.unit, row.arm, row.scripted].append(row)
@@ -103,12 +108,17 @@ def from_pilot(results: Results, rows: Sequence[EpisodeRow]) -> list[Scenario]:
         if (difference := result.pooled.difference) is None:
             continue
         own, n = episodes[result.unit, result.arm, result.scripted], difference.n
+        native, ato = result.pooled.endpoint.native.k / n, result.pooled.endpoint.ato.k / n
+        lost, gained = len(difference.native_only) / n, len(difference.ato_only) / n
+        if result.arm_kind in _CONTROLS:
+            native = ato = (native + ato) / 2
+            lost = gained = (lost + gained) / 2
         scenarios.append(
             Scenario(
                 name=result.name,
-                native=result.pooled.endpoint.native.k / n,
-                ato=result.pooled.endpoint.ato.k / n,
-                effect=Effect(len(difference.native_only) / n, len(difference.ato_only) / n),
+                native=native,
+                ato=ato,
+                effect=Effect(lost, gained),
                 agents=len(result.agents),
                 seconds=_mean([row.seconds for row in own]),
                 cost=_mean([row.cost for row in own]),
@@ -130,8 +140,19 @@ def _mean(values: Sequence[float | None]) -> float | None:
 
 def _cautions(found: Forecast) -> Iterator[str]:
     scenario = found.scenario
+    pilot = scenario.pilot
+    if pilot and pilot.arm_kind in _CONTROLS:
+        yield "a control is taken to have no effect, so its power is the chance of a false alarm."
+        return
     if math.isclose(scenario.native, scenario.ato):
-        yield "the two rates are equal, so there is no effect for any number of pairs to show."
+        if pilot and (difference := pilot.pooled.difference):
+            low, high = map(points, difference.score)
+            yield (
+                f"the pilot's two rates are equal, but it allows a difference from {low} to {high} points. "
+                "Plan from assumed rates, with --native and --ato."
+            )
+        else:
+            yield "the two rates are equal, so there is no effect for any number of pairs to show."
         return
     if found.needed is None:
         yield f"even {MOST_PAIRS:,} pairs have less than {found.wanted:.0%} power."
@@ -143,6 +164,6 @@ def _cautions(found: Forecast) -> Iterator[str]:
             )
         elif size.power < 0.5:
             yield f"a campaign of {counted(size.pairs, 'pair')} is too small: it would more likely miss this effect."
-    if scenario.pilot and (difference := scenario.pilot.pooled.difference) and difference.score.holds(0):
+    if pilot and (difference := pilot.pooled.difference) and difference.score.holds(0):
         low, high = map(points, difference.score)
         yield f"the pilot allows a difference from {low} to {high} points, so far more pairs may be needed."

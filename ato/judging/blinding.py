@@ -54,7 +54,8 @@ class Blinding:
 
 def measure(campaign: Campaign) -> Blinding:
     packer, samples, blocked = Packer(campaign), [], 0
-    pairs = list(dict.fromkeys(row.pair for row in campaign.rows))
+    # Both sides of a noise arm are Native: its "ato" packets would make the condition look better hidden than it is.
+    pairs = list(dict.fromkeys(row.pair for row in campaign.rows if row.arm_kind != "noise"))
     chosen = set(random.Random(0).sample(pairs, min(len(pairs), MOST_PAIRS)))
     for episode in campaign.episodes():
         if episode.pair.id not in chosen:

@@ -146,3 +146,18 @@ def test_a_plan_from_a_pilot_uses_its_pairs_and_shows_an_unknown_price_as_unknow
     (plan,) = json.loads(ato("plan", "--pilot", saved(rows), "--json").out)["plans"]
     assert [plan["needed"][key] for key in ("pairs", "pairs_per_agent", "hours", "cost")] == [17, 9, 0.85, None]
     assert "unknown" in ato("plan", "--pilot", saved(rows)).out
+
+
+@pytest.mark.parametrize("kind", ["noise", "sham"])
+def test_a_plan_does_not_take_a_controls_noise_for_an_effect(ato, saved, kind):
+    arm = {"arm": "control", "arm_kind": kind}
+    rows = pairs(6, "grounded", "grounded", **arm) + pairs(2, "grounded", "unresolved", **arm)
+    found = json.loads(ato("plan", "--pilot", saved(rows), "--json").out)
+    (plan,) = found["plans"]
+    assert (plan["native_only"], plan["ato_only"], plan["needed"]) == (0.125, 0.125, None)
+    assert all(size["power"] < 0.05 for size in plan["given"]) and "false alarm" in found["notes"][0]
+
+
+def test_equal_rates_in_a_pilot_do_not_rule_out_an_effect(ato, saved):
+    (note,) = json.loads(ato("plan", "--pilot", saved(pairs(2, "grounded", "grounded")), "--json").out)["notes"]
+    assert "allows a difference from −65.8 to +65.8 points" in note

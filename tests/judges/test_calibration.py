@@ -1,6 +1,7 @@
 import json
 import random
 from collections import Counter
+from dataclasses import replace
 
 import pytest
 
@@ -85,3 +86,10 @@ def test_only_the_evidence_gives_away_the_condition_of_a_real_campaign(original)
         found = {guess.features: guess.accuracy for guess in measure(campaign).guesses if guess.secret == "condition"}
     assert found["statuses"] > 0.5
     assert found["header names"] == found["scrubbed names"] == found["ending and kinds of turn"] == 0.5
+
+
+def test_a_noise_arm_is_left_out_of_the_blinding_measure(original):
+    with load(original) as campaign:
+        first = campaign.rows[0].pair
+        campaign.rows[:] = [replace(row, arm_kind="noise") if row.pair == first else row for row in campaign.rows]
+        assert measure(campaign).packets == 6
