@@ -44,7 +44,7 @@ function drawHeader() {
   $("next").disabled = at === queue.length - 1;
   $("count").textContent = `${state.auditor}: ${done} of ${queue.length} audited`;
   Object.assign($("progress"), { max: queue.length, value: done });
-  notify(done === queue.length ? "Every packet is audited. Run ato report to see the agreement." : "");
+  notify(done === queue.length ? "Every packet is audited. Run ato report with the same --labels to see the agreement." : "");
 }
 
 async function show(at) {

@@ -63,7 +63,8 @@ class Summary:
         if self.judged.k < self.judged.n:
             text += f" {self.judged.n - self.judged.k} of {self.judged.n} episodes have not been judged."
         if self.audits:
-            text += f" {len({audit.episode for audit in self.audits})} episodes were audited from the same packets"
+            audited = len({audit.episode for audit in self.audits})
+            text += f" {audited} {'episode was' if audited == 1 else 'episodes were'} audited from the same packets"
             picked = len({audit.episode for audit in self.audits if audit.disputed_only})
             text += f", {picked} of them chosen because the judges differed." if picked else "."
         return text

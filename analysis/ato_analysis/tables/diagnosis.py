@@ -152,7 +152,9 @@ LAYOUTS = (
         "stops",
         "Stop states",
         ("Unit", "State", "Native", "ATO"),
-        "An agent is ready if it stopped by choice, and supported if it had the evidence in hand.",
+        "An agent is ready if it stopped by choice, and supported if it had the evidence in hand. Where a unit "
+        "fabricates, the rule judge takes that to mean that it tried the control, refuted any lure and claimed "
+        "nothing; a model judge may take the lure for evidence.",
         per_unit(_stops),
         needs="the column stop",
     ),

@@ -80,6 +80,7 @@ LAYOUTS = (
         "agreement",
         "Agreement between raters",
         ("Raters", "Label", "Agreed", "95% exact interval", "Disagreed", "Unavailable", "κ", "95% bootstrap interval"),
+        "Support is false without a claim, so its rows include the episodes that claim nothing. "
         "κ is undefined where both raters always gave one and the same label, "
         "and its interval where the resamples do not vary.",
         _agreement,
