@@ -35,6 +35,7 @@ class Campaign:
         self.labels = labels or RULE
         self.schedule = Schedule(store.plan, store.blocks())
         self._damaged: dict[str, None] = {}
+        self._unjudged: set[str] = set()
         names = [RULE, *(stored.name for stored in store.labels.sets())]
         if self.labels not in names:
             raise InputError(f'{self.folder} has no label set "{self.labels}"{suggest(self.labels, names)}')
@@ -88,6 +89,12 @@ class Campaign:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @property
+    def unjudged(self) -> int:
+        """How many valid episodes the label set lacks."""
+        _ = self._cohort
+        return len(self._unjudged)
+
     @cached_property
     def _cohort(self) -> _Cohort:
         cohort, audits = _Cohort(), self._audits()
@@ -123,6 +130,7 @@ class Campaign:
             elif label := self._label(attempt):
                 yield Episode(self.store, pair, attempt, split, label.verdict, label.details)
             else:
+                self._unjudged.add(attempt.id)
                 yield Episode(self.store, pair, attempt, split, None, {})
 
     def _label(self, attempt: Attempt) -> Label | None:

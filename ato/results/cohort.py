@@ -54,7 +54,13 @@ def refusing(prefix: str = "") -> Iterator[None]:
 
 def _from_campaign(folder: Path, labels: str | None) -> Cohort:
     with load(folder, labels) as campaign:
-        return Cohort(folder, campaign.rows, campaign.damaged, bool(campaign.damaged), campaign.flow, campaign.ratings)
+        missing = campaign.damaged
+        if campaign.unjudged:
+            missing.append(
+                f'the label set "{labels}" lacks {campaign.unjudged} of {len(campaign.rows)} episodes, which count as '
+                f"unavailable; `ato judge DIR --labels {labels}` finishes it"
+            )
+        return Cohort(folder, campaign.rows, missing, bool(campaign.damaged), campaign.flow, campaign.ratings)
 
 
 def _from_file(source: Path, labels: str | None) -> Cohort:

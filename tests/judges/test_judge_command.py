@@ -148,7 +148,7 @@ def test_a_new_set_reuses_answers_overwrites_nothing_and_can_be_compared(folder,
     assert [each["labels"] for each in sets] == ["rule", "one", "two", "three"]
 
 
-def test_the_cap_holds_across_workers_and_runs_and_leaves_whole_pairs(folder):
+def test_the_cap_holds_across_workers_and_runs_and_leaves_whole_pairs(folder, capsys):
     def costly(request):
         return answer({"findings": opinions(request)}, input_tokens=2_000, output_tokens=1_000)
 
@@ -157,6 +157,8 @@ def test_the_cap_holds_across_workers_and_runs_and_leaves_whole_pairs(folder):
         assert "spending cap" in first.halted and first.labelled % 2 == 0 and first.labelled < 8
         assert 0.01 < first.spent == pytest.approx(len(provider.requests) * 0.003) and first.spent <= 0.02
         assert judge(folder, provider, cap=0.02).spent == pytest.approx(first.spent)
+        [warning] = json.loads(command(capsys, "analyze", folder, "--labels", "models", "--json")[1])["warnings"]
+        assert f"lacks {8 - first.labelled} of 8 episodes" in warning
         last = judge(folder, provider, cap=1)
     assert (last.labelled, last.halted, len(provider.requests)) == (8, None, 12)
 
