@@ -2,6 +2,7 @@ import os
 import sqlite3
 
 import pytest
+import typer
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
@@ -10,6 +11,7 @@ from ato.agents.base import Turn
 from ato.campaign import lock
 from ato.campaign.coordinator import receive, recover
 from ato.campaign.spool import Spool
+from ato.cli.commands import run
 from ato.endings import Ending
 from ato.episode.blobs import Texts
 from ato.episode.record import Start
@@ -190,6 +192,17 @@ def test_one_database_serves_many_campaigns_and_no_folder_keeps_its_password(des
             refused = pytest.raises(InputError, match="another run is using the store")
             with refused, lock.exclusive_store(copy):
                 pass
+
+
+def test_a_run_publishes_its_results_with_the_password_in_its_url(server, design, tmp_path, monkeypatch):
+    monkeypatch.delenv("PGPASSWORD", raising=False)
+    Store.create(tmp_path / "out", design().plan, server).close()
+    monkeypatch.setattr("ato.campaign.run._complete", lambda *_, **__: [])
+    monkeypatch.setattr("ato.report.write_report", lambda out: load(out).store.close())
+    with pytest.raises(typer.Exit) as end:
+        run.command(tmp_path / "campaign.yaml", tmp_path / "out", store=server)
+    assert end.value.exit_code == 0
+    assert PASSWORD not in os.environ.get("ATO_STORE", "")
 
 
 def test_an_unreachable_database_gets_one_line_without_its_password(design, tmp_path):

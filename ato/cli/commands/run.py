@@ -1,4 +1,7 @@
+import os
 import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import Annotated
 
@@ -34,8 +37,6 @@ def command(
     tls_key: Annotated[Path | None, typer.Option(help="Its private key, unless the certificate holds it.")] = None,
 ) -> None:
     """Run matched Native and ATO pairs. The same command again resumes."""
-    from contextlib import ExitStack, closing
-
     from ato.campaign.errors import RunFailed
     from ato.campaign.progress import plain
     from ato.campaign.resources import Resources, Tls, connect
@@ -54,7 +55,8 @@ def command(
             reasons = stack.enter_context(run_campaign(design, out, Resources(workers, store, cluster)))
             reasons = [*reasons, "Run the same command again to resume."] if reasons else []
             try:
-                reasons += _publish(out)
+                with _reading_from(store):
+                    reasons += _publish(out)
             finally:
                 for reason in reasons:
                     print(plain(reason, 1000), file=sys.stderr)
@@ -62,6 +64,17 @@ def command(
         print(f"error: {plain(str(error), 2000)}", file=sys.stderr)
         raise typer.Exit(1) from None
     raise typer.Exit(1 if reasons else 0)
+
+
+@contextmanager
+def _reading_from(store: str | None) -> Iterator[None]:
+    """The results open the folder anew, and the folder does not keep the password that `--store` may hold."""
+    before = os.environ.get("ATO_STORE", "")
+    os.environ["ATO_STORE"] = store or before
+    try:
+        yield
+    finally:
+        os.environ["ATO_STORE"] = before
 
 
 def _publish(out: Path) -> list[str]:
