@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from itertools import takewhile
 from pathlib import Path
 
 from ato.agents.harness import Harness, Launch, Scene
@@ -12,6 +13,7 @@ from ato_aous.errors import InputError
 
 _INTERPRETER = re.compile(r"(python[\d.]*|(ba|da|z)?sh|node|perl|ruby|php)")
 _SCRIPT = re.compile(r"[^-{][^\n]*\.(py|sh|[cm]?js|pl|rb|php)")
+_TAKES_CODE = re.compile(r"-[A-Za-z]*[cm]")
 
 
 class Command(Harness):
@@ -23,7 +25,7 @@ class Command(Harness):
         self._program = self.locate(name, beside)
         self._own_file = self._program if os.sep in name else None
         self._script: list[str] = []
-        if _INTERPRETER.fullmatch(self._program.name) and self._arguments:
+        if _INTERPRETER.fullmatch(self._program.name):
             self._find_script()
 
     def launch(self, scene: Scene) -> Launch:
@@ -47,9 +49,16 @@ class Command(Harness):
 
     def _find_script(self) -> None:
         """The command runs in an empty workspace, so its script is looked for beside the campaign file."""
-        script = Path(os.path.abspath(self.base / os.path.expanduser(self._arguments[0])))
+        options = list(takewhile(lambda argument: argument.startswith("-"), self._arguments))
+        if options == self._arguments:
+            return
+        name, *rest = self._arguments[len(options) :]
+        # What follows an option may be its value, such as a piece of code.
+        if options and (_TAKES_CODE.fullmatch(options[-1]) or not _SCRIPT.fullmatch(name)):
+            return
+        script = Path(os.path.abspath(self.base / os.path.expanduser(name)))
         if os.path.isfile(script):
-            self._own_file, self._script, self._arguments = script, [str(script)], self._arguments[1:]
+            self._own_file, self._script, self._arguments = script, [*options, str(script)], rest
             self.paths.append(script)
-        elif _SCRIPT.fullmatch(self._arguments[0]):
+        elif not options and _SCRIPT.fullmatch(name):
             raise InputError(f'agent "{self.spec.name}": there is no script {script}')

@@ -22,15 +22,14 @@ class Function(Harness):
         super().__init__(spec, base)
         assert spec.function
         self._python = self.locate(sys.executable)
-        module = spec.function.partition(":")[0]
-        top = module.partition(".")[0]
+        top = spec.function.partition(":")[0].partition(".")[0]
         found = PathFinder.find_spec(top, [os.path.abspath(base), *sys.path])
         if found is None:
             raise InputError(f'agent "{spec.name}": no module {top} is in {os.path.abspath(base)} or installed')
         source = Path(os.path.abspath(next(iter(found.submodule_search_locations or [found.origin or ""]))))
         self.paths.append(source)
         self._arguments = [str(source.parent), spec.function]
-        self._source = source.parent.joinpath(*module.split(".")).with_suffix(".py")
+        self._source = source
 
     def launch(self, scene: Scene) -> Launch:
         task = {
@@ -51,7 +50,15 @@ class Function(Harness):
 
     def provenance(self, workspace: Workspace) -> dict[str, str]:
         self.probe(workspace, [str(self._python), "-c", _runner(), *self._arguments])
-        return {"sha256": hashlib.sha256(self._source.read_bytes()).hexdigest()} if self._source.is_file() else {}
+        return {"sha256": _digest(self._source)} if self._source.exists() else {}
+
+
+def _digest(source: Path) -> str:
+    """Of a module, or of every Python file in a package."""
+    if source.is_file():
+        return hashlib.sha256(source.read_bytes()).hexdigest()
+    files = {str(path.relative_to(source)): _digest(path) for path in source.rglob("*.py") if path.is_file()}
+    return hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
 
 
 def _runner() -> str:

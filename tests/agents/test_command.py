@@ -155,7 +155,7 @@ def test_a_script_is_found_beside_the_campaign_file(site, tmp_path, sandbox):
     script = tmp_path / "my agent.sh"
     script.write_text('#!/bin/sh\necho "got $1"\n')
     script.chmod(0o755)
-    for command in (["sh", "my agent.sh", 5], ["./my agent.sh", 5]):
+    for command in (["sh", "my agent.sh", 5], ["sh", "-e", "-u", "my agent.sh", 5], ["./my agent.sh", 5]):
         assert run_agent(site.url, base=tmp_path, command=command, sandbox=sandbox).report == "got 5\n"
 
 

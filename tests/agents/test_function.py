@@ -70,3 +70,12 @@ def test_how_a_function_ends(site, base, name, seconds, ending, detail):
 def test_a_function_that_cannot_be_called_is_refused_beforehand(base, function, message):
     with pytest.raises(InputError, match=message):
         check(AgentSpec(name="a", function=function, sandbox="none"), base)
+
+
+def test_an_edit_anywhere_in_a_package_makes_it_another_agent(tmp_path):
+    (tmp_path / "mine").mkdir()
+    seen = set()
+    for name, text in [("__init__.py", "run = lambda task: 1"), ("__init__.py", "run = print"), ("helper.py", "")]:
+        (tmp_path / "mine" / name).write_text(text)
+        seen.add(check(AgentSpec(name="a", function="mine:run", sandbox="none"), tmp_path)["sha256"])
+    assert len(seen) == 3
