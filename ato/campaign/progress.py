@@ -47,6 +47,7 @@ class Progress:
         self._total = episodes_per_agent * len(tally.plan.agents)
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._last_line = time.monotonic()
+        self._crashed: set[str] = set()
         self._bars = rich.progress.Progress(
             rich.progress.TextColumn("{task.description}", markup=False),
             rich.progress.BarColumn(),
@@ -80,6 +81,13 @@ class Progress:
             say(f"{which} is {attempt.validity}: {attempt.ending}. {plain(attempt.detail)}")
         elif attempt.validity is Validity.VALID and attempt.verdict is None:
             say(f"{attempt.id} is valid, but its labels are unavailable: {plain(attempt.detail)}")
+        elif attempt.ending is Ending.CRASHED and not attempt.exchanges and pair.agent not in self._crashed:
+            # Most often its setup is wrong, and every episode will go the same way.
+            self._crashed.add(pair.agent)
+            say(
+                f'Agent "{pair.agent}" crashed before its first request, which counts as its failure '
+                f"({attempt.id}): {plain(attempt.detail)}"
+            )
         if not self._console.is_interactive and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._summarize()
 

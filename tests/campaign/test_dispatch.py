@@ -1,9 +1,11 @@
 import pytest
 
 from ato.campaign.dispatch import Dispatcher
+from ato.campaign.progress import Progress
 from ato.campaign.tally import Tally
 from ato.design.schedule import Schedule
 from ato.endings import Ending
+from ato.labels import Verdict
 from support.campaigns import SCRIPTED
 
 
@@ -104,3 +106,15 @@ def test_a_busy_provider_lets_others_ahead_but_not_far(dispatcher):
     assert 2 <= max(claim.pair.block for claim in running) <= 3
     limited.release(next(claim for claim in running if claim.pair.agent != "c"))
     assert limited.take().pair.block == 1
+
+
+def test_the_first_crash_before_any_request_is_told_with_its_cause(design, attempt, capsys):
+    plan = design().plan
+    progress, pair = Progress(Tally(plan), 2), next(iter(Schedule(plan, 1)))
+    for exchanges, detail in [(1, "late"), (0, "no module helper"), (0, "again")]:
+        progress.attempt(
+            pair, attempt(ending=Ending.CRASHED, verdict=Verdict(findings={}), exchanges=exchanges, detail=detail)
+        )
+    [line] = capsys.readouterr().err.splitlines()
+    assert line.startswith('Agent "careful" crashed before its first request')
+    assert line.endswith("no module helper")
