@@ -26,7 +26,6 @@ from ato.episode.record import Start
 from ato_aous.errors import InputError
 
 T = TypeVar("T")
-_POLL = 0.5
 _CONNECT_SECONDS = 15
 _FIRST_WORKER_SECONDS = 60
 
@@ -105,6 +104,7 @@ class RemoteWorker:
         self._client = client
         self._task = task
         self._deliveries = deliveries
+        self._inbox = relay.Inbox(deliveries)
         self._orders: Any = None
         self._address = ""
         self.name = ""
@@ -166,8 +166,4 @@ class RemoteWorker:
                 return
 
     def _receive(self) -> relay.Greeting | Delivery | None:
-        try:
-            message: relay.Greeting | Delivery = pickle.loads(self._deliveries.get(timeout=_POLL))
-        except TimeoutError:
-            return None
-        return message
+        return self._inbox.take() if self._inbox.ready() else None

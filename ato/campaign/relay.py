@@ -18,6 +18,7 @@ from ato.campaign.local import Worker
 from ato.campaign.messages import Delivery, Order
 
 _POLL = 0.5
+_SHORTEST_POLL = 0.002
 _IDLE_SECONDS = 15
 """After this long without a pair a worker process ends, since a killed coordinator sends no word."""
 
@@ -28,6 +29,26 @@ class Greeting:
     address: str
     orders: str
     """The name of a queue that only this run of the task reads."""
+
+
+class Inbox:
+    """The only reader of a queue. It looks before it takes, as the scheduler logs a traceback for each time-out."""
+
+    def __init__(self, queue: Any) -> None:
+        self._queue = queue
+        self._heard = time.monotonic()
+
+    def ready(self) -> bool:
+        """If nothing has come it pauses, for longer as the silence grows."""
+        if self._queue.qsize():
+            return True
+        time.sleep(min(max((time.monotonic() - self._heard) / 8, _SHORTEST_POLL), _POLL))
+        return False
+
+    def take(self) -> Any:
+        message = pickle.loads(self._queue.get())
+        self._heard = time.monotonic()
+        return message
 
 
 # Starting a worker process takes far longer than a scripted pair, so one serves the next task of its run too.
@@ -94,9 +115,10 @@ class _Relay:
         return bool(self._orders.qsize())
 
     def _next_order(self) -> Order | None:
+        inbox = Inbox(self._orders)
         while not self.abandoned:
-            with suppress(TimeoutError):
-                order: Order | None = pickle.loads(self._orders.get(timeout=_POLL))
+            if inbox.ready():
+                order: Order | None = inbox.take()
                 return order
         return None
 

@@ -104,6 +104,7 @@ def test_a_cluster_that_loses_a_worker_gives_the_rows_of_a_local_run(tmp_path, c
     assert [attempt.ending for attempt in attempts if not attempt.settles] == [Ending.HOST_FAULT]
     assert sum(row.split for row in rows) == 2
     assert not (tmp_path / "remote" / "campaign.sqlite").exists()
+    assert "queue_get" not in (tmp_path / "scheduler" / "output").read_text()
 
     monkeypatch.setenv("TEST_WORKER", "not a process")
     with load(campaigns.run_campaign(tmp_path / "local", agents=agents, pairs=3, admit=False)) as local:
