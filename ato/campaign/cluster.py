@@ -88,7 +88,8 @@ class ClusterPool:
             worker = RemoteWorker(self._client, task, deliveries)
             greeted = worker.wait_for_greeting(stopping)
         except Exception as error:
-            raise RunFailed(f"the Dask cluster failed: {error!r}") from error
+            cause = repr(error) if self._client.status == "running" else "its scheduler was lost"
+            raise RunFailed(f"the Dask cluster failed: {cause}") from error
         try:
             yield worker if greeted else None
         finally:
