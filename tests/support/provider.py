@@ -152,7 +152,7 @@ class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["content-length"])))
         path = self.path.partition("?")[0]
-        protocol = "google" if path.startswith("/v1beta/models/") else _PATHS.get(path)
+        protocol = "google" if path.startswith(("/v1/models/", "/v1beta/models/")) else _PATHS.get(path)
         if path == "/v1/messages/count_tokens":
             return self._whole(Raw(200, '{"input_tokens": 100}'))
         if protocol is None:
