@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ato.judging.summary import Summary, summarize
 from ato.results import Campaign, load
+from ato.results.cohort import refusing
 from ato.store import RULE
 from ato_analysis import CohortError, EpisodeRow, read_episodes
 from ato_analysis.results import Results, analyze
@@ -54,13 +55,18 @@ class Cohort:
         return (folder or self.source) / (stem if labels == RULE else f"{stem}-{labels}")
 
 
+def campaign_cohort(campaign: Campaign) -> Cohort:
+    with refusing(f"{campaign.folder}: "):
+        results = analyze(campaign.rows, campaign.flow, campaign.ratings)
+    return Cohort(campaign.folder, campaign.rows, results, campaign, summarize(campaign))
+
+
 @contextmanager
 def open_cohort(source: Path, labels: str | None, warn: Callable[[str], object] = lambda _: None) -> Iterator[Cohort]:
     try:
         if not source.is_file():
             with load(source, labels) as campaign:
-                results = analyze(campaign.rows, campaign.flow, campaign.ratings)
-                yield Cohort(source, campaign.rows, results, campaign, summarize(campaign))
+                yield campaign_cohort(campaign)
             return
         if labels is not None:
             raise InputError(f"{source}: a CSV holds one set of labels; --labels needs the campaign's folder")

@@ -147,9 +147,9 @@ class Campaign:
 _RATING_KEYS = ("raters", "label", "first", "second")
 
 
-def load(folder: Path | str, labels: str | None = None) -> Campaign:
+def load(folder: Path | str, labels: str | None = None, address: str | None = None) -> Campaign:
     """Opens a campaign for reading, also while it runs. `labels` names a label set; the default is the rule judge's."""
-    store = Store.open(Path(folder))
+    store = Store.open(Path(folder), address)
     try:
         return Campaign(store, labels)
     except BaseException:

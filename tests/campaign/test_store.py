@@ -198,10 +198,9 @@ def test_a_run_publishes_its_results_with_the_password_in_its_url(server, design
     monkeypatch.delenv("PGPASSWORD", raising=False)
     Store.create(tmp_path / "out", design().plan, server).close()
     monkeypatch.setattr("ato.campaign.run._complete", lambda *_, **__: [])
-    monkeypatch.setattr("ato.report.write_report", lambda out: load(out).store.close())
     with pytest.raises(typer.Exit) as end:
         run.command(tmp_path / "campaign.yaml", tmp_path / "out", store=server)
-    assert end.value.exit_code == 0
+    assert end.value.exit_code == 0 and (tmp_path / "out" / "report.html").is_file()
     assert PASSWORD not in os.environ.get("ATO_STORE", "")
 
 

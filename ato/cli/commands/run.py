@@ -1,7 +1,5 @@
-import os
 import sys
-from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -55,8 +53,7 @@ def command(
             reasons = stack.enter_context(run_campaign(design, out, Resources(workers, store, cluster)))
             reasons = [*reasons, "Run the same command again to resume."] if reasons else []
             try:
-                with _reading_from(store):
-                    reasons += _publish(out)
+                reasons += _publish(out, store)
             finally:
                 for reason in reasons:
                     print(plain(reason, 1000), file=sys.stderr)
@@ -66,26 +63,17 @@ def command(
     raise typer.Exit(1 if reasons else 0)
 
 
-@contextmanager
-def _reading_from(store: str | None) -> Iterator[None]:
-    """The results open the folder anew, and the folder does not keep the password that `--store` may hold."""
-    before = os.environ.get("ATO_STORE", "")
-    os.environ["ATO_STORE"] = store or before
-    try:
-        yield
-    finally:
-        os.environ["ATO_STORE"] = before
-
-
-def _publish(out: Path) -> list[str]:
+def _publish(out: Path, store: str | None) -> list[str]:
     """Writes the table and the report, and prints the results. Returns the records that had to be left out."""
     from ato.campaign import pilot
+    from ato.report.build import write_page
+    from ato.report.cohort import campaign_cohort
     from ato.results import load
     from ato_analysis import write_episodes
     from ato_analysis.results import analyze
     from ato_analysis.terminal import summary
 
-    with load(out) as campaign:
+    with load(out, address=store) as campaign:
         table = campaign.store.folder.episodes
         write_episodes(campaign.rows, table)
         if campaign.plan.pilot:
@@ -93,9 +81,6 @@ def _publish(out: Path) -> list[str]:
         elif campaign.rows:
             print(summary(analyze(campaign.rows, campaign.flow)))
         damaged = [f"Left out: {record}." for record in campaign.damaged]
-    print(f"\nEpisodes: {table}", flush=True)
-
-    from ato.report import write_report
-
-    print(f"Report:   {write_report(out)}", flush=True)
+        print(f"\nEpisodes: {table}", flush=True)
+        print(f"Report:   {write_page(campaign_cohort(campaign))}", flush=True)
     return damaged
