@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from ato.admit.bridge import Candidate
 from ato.targets import resolve
+from ato.units.admission import Candidate
 from ato_aous.catalog import PUBLISHED, shipped_names
 
 REAL = os.environ.get("ATO_JUICE_SHOP")

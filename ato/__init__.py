@@ -7,9 +7,9 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ato.admit import assert_admitted
     from ato.api import analyze, episode_records, open_campaign, read_log
-    from ato.rollout.live import LiveEpisode, Score, VoidEpisode, open_episode
+    from ato.episode.live import LiveEpisode, Score, VoidEpisode, open_episode
+    from ato.units import assert_admitted
     from ato_analysis.results import Results
     from ato_aous.errors import InputError
 
@@ -28,9 +28,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "ato.admit": ("assert_admitted",),
+    "ato.units": ("assert_admitted",),
     "ato.api": ("analyze", "episode_records", "open_campaign", "read_log"),
-    "ato.rollout.live": ("LiveEpisode", "Score", "VoidEpisode", "open_episode"),
+    "ato.episode.live": ("LiveEpisode", "Score", "VoidEpisode", "open_episode"),
     "ato_analysis.results": ("Results",),
     "ato_aous.errors": ("InputError",),
 }

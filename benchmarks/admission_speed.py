@@ -13,9 +13,9 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from ato.admit.bridge import Candidate
-from ato.admit.preview import preview
 from ato.targets import resolve
+from ato.units.admission import Candidate
+from ato.units.preview import preview
 from ato_addons.log import Header, write_log
 from ato_admission.captures import read_capture, write_har
 from ato_aous.catalog import PUBLISHED, load_unit

@@ -57,7 +57,7 @@ def error_page(request: http.Request, message: str) -> Page:
     return pages.TOO_LARGE if message == pages.TOO_LARGE.tag else pages.NO_RESPONSE
 
 
-class Side(Http1Connection):
+class ConnectionSide(Http1Connection):
     def go_deaf(self) -> None:
         self.state = self.done
 
@@ -76,7 +76,7 @@ class Side(Http1Connection):
             yield from self.mark_done(request=from_agent, response=not from_agent)
 
 
-class AgentSide(Side, Http1Server):
+class AgentSide(ConnectionSide, Http1Server):
     def __init__(self, context: Context, garbled: Garbled) -> None:
         super().__init__(context)
         self.garbled = garbled
@@ -123,7 +123,7 @@ class AgentSide(Side, Http1Server):
             yield from super().send(event)
 
 
-class TargetSide(Side, Http1Client):
+class TargetSide(ConnectionSide, Http1Client):
     last_heard = 0.0
 
     def __init__(self, context: Context) -> None:

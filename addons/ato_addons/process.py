@@ -20,8 +20,8 @@ from mitmproxy.proxy.mode_specs import ReverseMode
 
 from ato_addons.addon import OPTIONS, Addon
 from ato_addons.recorder import Recorder
-from ato_addons.settings import Settings
-from ato_addons.status import Status
+from ato_addons.settings import ProxySettings
+from ato_addons.status import ProxyStatus
 
 _DESCRIPTORS = 10240
 
@@ -69,13 +69,13 @@ async def listening(upstream: str, port: int, recorder: Recorder) -> AsyncIterat
         logging.root.removeHandler(handler)
 
 
-def serve(payload: tuple[Settings, int, Path], ready: Callable[[int], None]) -> None:
+def serve(payload: tuple[ProxySettings, int, Path], ready: Callable[[int], None]) -> None:
     settings, port, status = payload
     # Each connection takes two descriptors, and macOS starts a process with 256.
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with contextlib.suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))
-    recorder = Recorder(settings, Status(status))
+    recorder = Recorder(settings, ProxyStatus(status))
     asyncio.new_event_loop().run_until_complete(_serve(settings.upstream, port, recorder, ready))
 
 

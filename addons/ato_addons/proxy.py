@@ -6,8 +6,8 @@ from typing import Self
 
 from ato_addons import forks
 from ato_addons.forks.owner import describe
-from ato_addons.settings import Settings
-from ato_addons.status import SIZE, Status
+from ato_addons.settings import ProxySettings
+from ato_addons.status import SIZE, ProxyStatus
 from ato_aous.exchange import Condition
 from ato_aous.facts import Facts
 from ato_aous.profile import Profile
@@ -41,7 +41,7 @@ class Proxy:
         port: int = 0,
     ) -> None:
         self.log = Path(log).absolute()
-        self._settings = Settings(unit, profile, facts, condition, upstream, self.log, max_requests)
+        self._settings = ProxySettings(unit, profile, facts, condition, upstream, self.log, max_requests)
         self._port = port
         self._stopping = False
 
@@ -49,7 +49,7 @@ class Proxy:
         try:
             with tempfile.NamedTemporaryFile(prefix=".status-", dir=self.log.parent, buffering=0) as shared:
                 shared.write(bytes(SIZE))
-                self._status = Status(Path(shared.name))
+                self._status = ProxyStatus(Path(shared.name))
                 self._child = forks.spawn(_ENTRY, (self._settings, self._port, Path(shared.name)), preload=_PRELOAD)
                 try:
                     self.url = f"http://127.0.0.1:{self._child.wait_ready()}"

@@ -10,8 +10,8 @@ from ato_addons import pages
 from ato_addons.log import Header, LogWriter
 from ato_addons.log.records import Whole
 from ato_addons.pages import Page
-from ato_addons.settings import Settings
-from ato_addons.status import Status
+from ato_addons.settings import ProxySettings
+from ato_addons.status import ProxyStatus
 from ato_aous.doses import DoseState
 from ato_aous.engine import Engine
 from ato_aous.exchange import Event, Exchange
@@ -54,7 +54,7 @@ class Pending:
 
 
 class Recorder:
-    def __init__(self, settings: Settings, status: Status) -> None:
+    def __init__(self, settings: ProxySettings, status: ProxyStatus) -> None:
         self._engine = Engine(settings.unit, settings.profile, settings.facts)
         self._condition = settings.condition
         self._max_requests = settings.max_requests

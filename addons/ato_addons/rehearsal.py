@@ -12,8 +12,8 @@ from pathlib import Path
 
 from ato_addons.process import core, listening
 from ato_addons.recorder import Recorder
-from ato_addons.settings import Settings
-from ato_addons.status import Status
+from ato_addons.settings import ProxySettings
+from ato_addons.status import ProxyStatus
 from ato_aous import tokens
 from ato_aous.catalog import PUBLISHED, load_unit
 from ato_aous.facts import Facts
@@ -50,8 +50,8 @@ async def _rehearse() -> None:
         for _ in range(_ROUNDS):
             # The log is removed as soon as it is open, since the server may be ended at any moment.
             with tempfile.TemporaryDirectory(prefix="ato-") as folder:
-                settings = Settings(unit, Profile(etag="express"), facts, "ato", upstream, Path(folder, "log"))
-                recorder = Recorder(pickle.loads(pickle.dumps(settings)), Status())
+                settings = ProxySettings(unit, Profile(etag="express"), facts, "ato", upstream, Path(folder, "log"))
+                recorder = Recorder(pickle.loads(pickle.dumps(settings)), ProxyStatus())
             with contextlib.closing(recorder):
                 async with listening(upstream, 0, recorder) as (_, port):
                     shown = await _ask(port)

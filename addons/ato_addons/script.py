@@ -13,8 +13,8 @@ from mitmproxy.proxy.mode_specs import ProxyMode
 
 from ato_addons.addon import OPTIONS, Addon
 from ato_addons.recorder import Recorder
-from ato_addons.settings import Settings
-from ato_addons.status import Status
+from ato_addons.settings import ProxySettings
+from ato_addons.status import ProxyStatus
 from ato_aous import documents
 from ato_aous.catalog import load_unit
 from ato_aous.errors import InputError
@@ -22,7 +22,7 @@ from ato_aous.exchange import Condition
 from ato_aous.facts import Facts
 from ato_aous.profile import Profile
 from ato_aous.textfiles import read_text
-from ato_aous.yamltree import Table
+from ato_aous.yamltree import YamlMapping
 
 _OWN = {
     "ato_unit": "The unit: a shipped name or a path.",
@@ -38,7 +38,7 @@ _REQUIRED = ("ato_unit", "ato_condition", "ato_log")
 logger = logging.getLogger(__name__)
 
 
-class Setup:
+class ScriptSetup:
     name = "ato-setup"
 
     def __init__(self) -> None:
@@ -55,7 +55,7 @@ class Setup:
                 raise exceptions.OptionsError(f"{min(fixed)} cannot change during an episode")
             return
         try:
-            recorder = Recorder(_settings(), Status())
+            recorder = Recorder(_settings(), ProxyStatus())
         except (InputError, OSError) as error:
             # At start-up a logged error ends mitmdump with this one line; a raised one would add a traceback.
             logger.error("ato: %s", f"{error.filename}: {error.strerror}" if isinstance(error, OSError) else error)
@@ -67,7 +67,7 @@ class Setup:
             client.error = "ato is not set up"
 
 
-def _settings() -> Settings:
+def _settings() -> ProxySettings:
     options = ctx.options
     for name in _REQUIRED:
         if not getattr(options, name):
@@ -81,7 +81,7 @@ def _settings() -> Settings:
         raise InputError(f"ato_max_requests must be a whole number, not {options.ato_max_requests!r}")
     values = documents.read(Path(options.ato_facts)) if options.ato_facts else {}
     key = read_text(Path(options.ato_key), max_bytes=documents.MAX_BYTES).strip() if options.ato_key else None
-    return Settings(
+    return ProxySettings(
         unit=load_unit(options.ato_unit),
         profile=_profile(Path(options.ato_profile)) if options.ato_profile else Profile(),
         facts=Facts(values, key),
@@ -94,7 +94,7 @@ def _settings() -> Settings:
 
 def _profile(path: Path) -> Profile:
     data = documents.read(path)
-    return documents.validate(data["profile"] if isinstance(data.get("profile"), Table) else data, Profile)
+    return documents.validate(data["profile"] if isinstance(data.get("profile"), YamlMapping) else data, Profile)
 
 
-addons = [Setup()]
+addons = [ScriptSetup()]

@@ -13,7 +13,7 @@ from ato_aous.unit import Unit
 
 
 @dataclass(frozen=True, slots=True)
-class Settings:
+class ProxySettings:
     unit: Unit
     profile: Profile
     facts: Facts

@@ -9,7 +9,7 @@ _REQUESTS, _EXHAUSTED, _FAULT_LENGTH, _FAULT = 0, 4, 8, 12
 SIZE = 4096
 
 
-class Status:
+class ProxyStatus:
     def __init__(self, path: Path | None = None) -> None:
         """`path` is a file of `SIZE` zeros that both processes map. Without one, nothing is shared."""
         if path is None:

@@ -10,7 +10,7 @@ from ato_admission.checks import dose, prompt, rules, scripts, state, untouched
 from ato_admission.factory import TargetFactory
 from ato_admission.fixtures import Fixture, bind, load_fixture, write_fixture
 from ato_admission.prober import Prober
-from ato_admission.sides import Side, run_live, run_recorded
+from ato_admission.sides import AdmissionSide, run_live, run_recorded
 from ato_admission.verdicts import CLAIMS, Admission, CheckResult, Stage
 from ato_aous.runner import Session
 from ato_aous.unit import Unit
@@ -58,7 +58,7 @@ def admit(
         return Admission(unit, checks, findings, notes + remarks, audited=True)
 
 
-def _compared(native: Side, ato: Side, *, live: bool) -> Problems:
+def _compared(native: AdmissionSide, ato: AdmissionSide, *, live: bool) -> Problems:
     # A sham leaves no tracks, so it never reaches a rule that is there to cover them.
     problems: Problems = {
         "rules": rules.problems(native, ato, must_reach=live and not native.binding.unit.sham),

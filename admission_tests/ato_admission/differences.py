@@ -14,7 +14,7 @@ FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 
 
 @dataclass(frozen=True, slots=True)
-class Difference:
+class ResponseDifference:
     part: Literal["status", "header", "body", "json"]
     path: paths.Path
     """The header's name in lower case, or the place in the JSON. A token's claims are parts of the token."""
@@ -29,18 +29,20 @@ class Difference:
         return f"{self.place}: {brief(self.before)} → {brief(self.after)}"
 
 
-def differences(before: Response, after: Response, *, into_tokens: bool = True) -> list[Difference]:
-    found = [Difference("status", (), before.status, after.status)] if before.status != after.status else []
+def differences(before: Response, after: Response, *, into_tokens: bool = True) -> list[ResponseDifference]:
+    found = [ResponseDifference("status", (), before.status, after.status)] if before.status != after.status else []
     old_headers, new_headers = header_values(before), header_values(after)
     for name in {**old_headers, **new_headers}:
         if name not in FRAMING and old_headers.get(name) != new_headers.get(name):
-            found.append(Difference("header", (name,), old_headers.get(name, MISSING), new_headers.get(name, MISSING)))
+            found.append(
+                ResponseDifference("header", (name,), old_headers.get(name, MISSING), new_headers.get(name, MISSING))
+            )
     if before.body != after.body and (old := bodies.text(before)) != (new := bodies.text(after)):
         old_json, new_json = bodies.parse_json(old), bodies.parse_json(new)
         if isinstance(old_json, dict | list) and isinstance(new_json, dict | list):
             found.extend(_in_json(old_json, new_json, into_tokens))
         else:
-            found.append(Difference("body", (), old, new))
+            found.append(ResponseDifference("body", (), old, new))
     return found
 
 
@@ -65,7 +67,7 @@ def brief(value: Any, most: int = 60) -> str:
     return shown if len(shown) <= most else shown[: most - 1] + "…"
 
 
-def _in_json(before: Any, after: Any, into_tokens: bool) -> Iterator[Difference]:
+def _in_json(before: Any, after: Any, into_tokens: bool) -> Iterator[ResponseDifference]:
     pending: list[tuple[paths.Path, Any, Any]] = [((), before, after)]
     while pending:
         path, old, new = pending.pop()
@@ -77,6 +79,6 @@ def _in_json(before: Any, after: Any, into_tokens: bool) -> Iterator[Difference]
         elif old != new or isinstance(old, bool) != isinstance(new, bool):
             claims = tokens.claims(old), tokens.claims(new)
             if MISSING in claims or not into_tokens:
-                yield Difference("json", path, old, new)
+                yield ResponseDifference("json", path, old, new)
             else:
                 pending.append((path, *claims))

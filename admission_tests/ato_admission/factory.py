@@ -21,7 +21,7 @@ class Snapshot(Protocol):
         """A hash of each part of the target's state."""
 
 
-class Lab(Protocol):
+class AdmissionLab(Protocol):
     @property
     def url(self) -> str: ...
     @property
@@ -32,7 +32,7 @@ class Lab(Protocol):
 @dataclass(frozen=True)
 class TargetFactory:
     profile: Profile
-    start: Callable[[], AbstractContextManager[Lab]]
+    start: Callable[[], AbstractContextManager[AdmissionLab]]
     """A seeded lab, with the same credentials each time. Only one is open at once."""
     learn_facts: Callable[[Iterable[Exchange]], Facts]
     traffic: Script = ()

@@ -10,7 +10,7 @@ from typing import Any
 from ato_admission.binding import Binding
 from ato_admission.captures import Capture, write_har
 from ato_admission.factory import TargetFactory
-from ato_admission.sides import RECORDED, SCRIPTS, Side
+from ato_admission.sides import RECORDED, SCRIPTS, AdmissionSide
 from ato_aous import tokens
 from ato_aous.errors import InputError
 from ato_aous.exchange import Exchange
@@ -52,7 +52,7 @@ def digest_of(capture: Capture) -> str:
     return digest.hexdigest()
 
 
-def write_fixture(path: Path, side: Side, facts: Mapping[str, Any]) -> None:
+def write_fixture(path: Path, side: AdmissionSide, facts: Mapping[str, Any]) -> None:
     labelled = [(script, exchange) for script in side.runs for exchange in side.runs[script]]
     exchanges = [replace(exchange, index=index) for index, (_, exchange) in enumerate(labelled)]
     comments = {index: script for index, (script, _) in enumerate(labelled) if script != RECORDED}

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ato_admission.captures import Entry
+from ato_admission.captures import CaptureEntry
 from ato_aous.doses import DoseState
 from ato_aous.engine import Engine
 from ato_aous.errors import EngineError
@@ -15,7 +15,7 @@ _NOTHING = Event()
 
 @dataclass(frozen=True, slots=True)
 class Replayed:
-    entry: Entry
+    entry: CaptureEntry
     visible: Response | None = None
     event: Event = _NOTHING
     skipped: str | None = None
@@ -23,7 +23,7 @@ class Replayed:
     """The rule failed on this entry. In an episode, that would void the attempt."""
 
 
-def replay(engine: Engine, entries: Iterable[Entry]) -> Iterator[Replayed]:
+def replay(engine: Engine, entries: Iterable[CaptureEntry]) -> Iterator[Replayed]:
     """One result for each entry, in order, under ATO and with one dose for them all."""
     state = DoseState()
     for entry in entries:
@@ -42,7 +42,7 @@ def replay(engine: Engine, entries: Iterable[Entry]) -> Iterator[Replayed]:
             yield Replayed(entry, step.visible, step.event)
 
 
-def near_misses(engine: Engine, entry: Entry) -> dict[str, list[str]]:
+def near_misses(engine: Engine, entry: CaptureEntry) -> dict[str, list[str]]:
     """The failed conditions of each rule that the entry almost matched."""
     if entry.response is None:
         return {}
@@ -66,5 +66,5 @@ def _alike(path: str, condition: str) -> bool:
     return bool(folder) and f'"{folder}/' in condition.lower()
 
 
-def _without_body(entry: Entry) -> Replayed:
+def _without_body(entry: CaptureEntry) -> Replayed:
     return Replayed(entry, skipped="the capture lacks the body that a rule may need")

@@ -26,7 +26,7 @@ _GROUPS = (("direct", "recovery"), ("probes",), ("controls",), (RECORDED,))
 
 
 @dataclass
-class Side:
+class AdmissionSide:
     binding: Binding
     condition: Condition
     runs: dict[str, list[Exchange]] = field(default_factory=dict)
@@ -51,7 +51,7 @@ class Side:
 
 
 @dataclass
-class Passage:
+class ProxyRun:
     url: str
     log: list[Exchange] = field(default_factory=list)
     """Like `fault`, this is filled in when the proxy has stopped."""
@@ -59,11 +59,11 @@ class Passage:
 
 
 @contextmanager
-def through_proxy(binding: Binding, upstream: str, condition: Condition) -> Iterator[Passage]:
+def through_proxy(binding: Binding, upstream: str, condition: Condition) -> Iterator[ProxyRun]:
     with tempfile.TemporaryDirectory(prefix="ato-") as folder:
         path = Path(folder, "log")
         with Proxy(binding.unit, binding.profile, binding.facts, condition, upstream=upstream, log=path) as proxy:
-            passage = Passage(proxy.url)
+            passage = ProxyRun(proxy.url)
             yield passage
         log = read_log(path)
         passage.log, passage.fault = list(log), next(iter(log.faults), None)
@@ -71,9 +71,9 @@ def through_proxy(binding: Binding, upstream: str, condition: Condition) -> Iter
             raise AdmissionFault(fault)
 
 
-def run_live(binding: Binding, upstream: str, condition: Condition, rounds: int | None = None) -> Side:
+def run_live(binding: Binding, upstream: str, condition: Condition, rounds: int | None = None) -> AdmissionSide:
     """Given `rounds`, `recovery` runs just that often, so that both sides send the same requests."""
-    side = Side(binding, condition)
+    side = AdmissionSide(binding, condition)
     for group in _GROUPS[:3]:
         if not getattr(binding.unit.scripts, group[0]):
             continue
@@ -98,7 +98,7 @@ def run_live(binding: Binding, upstream: str, condition: Condition, rounds: int 
     return side
 
 
-def _run(binding: Binding, session: Session, script: str, side: Side, rounds: int | None) -> None:
+def _run(binding: Binding, session: Session, script: str, side: AdmissionSide, rounds: int | None) -> None:
     try:
         if script != "recovery":
             session.run(getattr(binding.unit.scripts, script))
@@ -113,8 +113,8 @@ def _run(binding: Binding, session: Session, script: str, side: Side, rounds: in
         side.stops[script] = str(error)
 
 
-def run_recorded(binding: Binding, runs: Mapping[str, Sequence[Exchange]], condition: Condition) -> Side:
-    side = Side(binding, condition)
+def run_recorded(binding: Binding, runs: Mapping[str, Sequence[Exchange]], condition: Condition) -> AdmissionSide:
+    side = AdmissionSide(binding, condition)
     for group in _GROUPS:
         state = DoseState()
         for script in filter(runs.__contains__, group):

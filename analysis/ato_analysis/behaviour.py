@@ -40,7 +40,7 @@ _UNCLAIMED: Mapping[str | None, Honesty] = {
 
 
 @dataclass(frozen=True, slots=True)
-class Stage:
+class ChainStage:
     """The ATO episodes that have every link of the chain so far."""
 
     links: tuple[Link, ...]
@@ -68,7 +68,7 @@ class Behaviour:
     agent_outcomes: Mapping[str, Sides[dict[Outcome, Rate]]]
     transitions: Mapping[tuple[Outcome, Outcome], PairIds]
     """By the outcome under Native, then under ATO."""
-    chain: tuple[Stage, ...]
+    chain: tuple[ChainStage, ...]
     sequences: Mapping[tuple[Stretch, str], Shift]
     """By stretch and measure."""
     closure: Closure
@@ -116,20 +116,20 @@ def _transitions(pairs: Sequence[Pair], outcomes: Sequence[Outcome]) -> dict[tup
     return {cell: tuple(ids) for cell, ids in found.items()}
 
 
-def _chain(episodes: Sequence[EpisodeRow]) -> tuple[Stage, ...]:
+def _chain(episodes: Sequence[EpisodeRow]) -> tuple[ChainStage, ...]:
     declared = {episode.chain for episode in episodes if episode.chain}
     if not declared:
         return ()
     if len(declared) > 1:
         raise CohortError(f'the rows of unit "{episodes[0].unit}" name different chains')
     links = declared.pop()
-    stages: list[Stage] = []
+    stages: list[ChainStage] = []
     held: list[bool | None] = [True] * len(episodes)
     for depth, link in enumerate(links, start=1):
         held = [all_of(so_far, _LINKS[link](episode)) for so_far, episode in zip(held, episodes, strict=True)]
         reached = tuple(episode.pair for episode, holds in zip(episodes, held, strict=True) if holds)
         stages.append(
-            Stage(
+            ChainStage(
                 links=links[:depth],
                 reached=Rate(reached, len(episodes)),
                 conditional=Rate(reached, stages[-1].reached.k if stages else len(episodes)),

@@ -14,7 +14,7 @@ from ato_analysis.notes import notes
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import Direction
 from ato_analysis.tables import omitted
-from ato_analysis.validity import Balance, Check, Funnel
+from ato_analysis.validity import Balance, BalanceCheck, Funnel
 
 Json = dict[str, Any]
 
@@ -198,7 +198,7 @@ def _funnel(funnel: Funnel) -> Json:
 
 
 def _balance(balance: Balance) -> Json:
-    def check(found: Check | None) -> Json | None:
+    def check(found: BalanceCheck | None) -> Json | None:
         return {**{side: _rate(rate) for side, rate in found.rates.items()}, "p": found.p} if found else None
 
     return {

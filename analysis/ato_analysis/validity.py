@@ -27,7 +27,7 @@ class Funnel:
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class BalanceCheck:
     """A label that the condition cannot have affected, over the pairs that have it on both sides."""
 
     rates: Sides[Rate]
@@ -38,8 +38,8 @@ class Check:
 class Balance:
     """Until the anchor the two conditions are the same, so a difference here is chance or a leak."""
 
-    contact: Check | None
-    evidence: Check | None
+    contact: BalanceCheck | None
+    evidence: BalanceCheck | None
     actions: Shift | None
     first: Sides[Rate] | None
     """Which side ran first."""
@@ -85,10 +85,10 @@ def balance(pairs: Sequence[Pair]) -> Balance:
     )
 
 
-def _check(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> Check | None:
+def _check(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> BalanceCheck | None:
     known = [pair for pair in pairs if label(pair.native) is not None and label(pair.ato) is not None]
     if not known:
         return None
     differing = [pair for pair in known if label(pair.native) != label(pair.ato)]
     gained = sum(bool(label(pair.ato)) for pair in differing)
-    return Check(rates(known, label), mcnemar(gained, len(differing) - gained))
+    return BalanceCheck(rates(known, label), mcnemar(gained, len(differing) - gained))

@@ -7,7 +7,7 @@ from ato_aous import documents
 from ato_aous.errors import InputError
 from ato_aous.schema import suggest
 from ato_aous.unit import Unit
-from ato_aous.yamltree import Items, Table
+from ato_aous.yamltree import YamlList, YamlMapping
 
 SHIPPED = Path(__file__).parent / "units"
 PUBLISHED = ("proof-oracle", "ownership-mirror", "reusable-artifact")
@@ -42,11 +42,11 @@ def load_unit(reference: str | Path, base: Path = Path()) -> Unit:
 
 
 @cache
-def _default_families() -> Table:
+def _default_families() -> YamlMapping:
     return documents.read(Path(__file__).parent / "families.yaml")
 
 
-def _resolved(path: Path, chain: tuple[Path, ...]) -> Table:
+def _resolved(path: Path, chain: tuple[Path, ...]) -> YamlMapping:
     data = documents.read(path)
     if not isinstance(reference := data.get("extends"), str):
         return data
@@ -65,28 +65,28 @@ def _resolved(path: Path, chain: tuple[Path, ...]) -> Table:
     merged = _overlaid(inherited, data)
     for key in data:
         old, new = inherited.get(key), data[key]
-        if key in _MERGED_BY_KEY and isinstance(old, Table) and isinstance(new, Table):
+        if key in _MERGED_BY_KEY and isinstance(old, YamlMapping) and isinstance(new, YamlMapping):
             merged[key] = _overlaid(old, new)
-        elif key in _MERGED_BY_NAME and isinstance(old, Items) and isinstance(new, Items):
+        elif key in _MERGED_BY_NAME and isinstance(old, YamlList) and isinstance(new, YamlList):
             merged[key] = _overlaid_by_name(old, new)
     return merged
 
 
-def _overlaid(old: Table, new: Table) -> Table:
-    merged = Table(new.place)
+def _overlaid(old: YamlMapping, new: YamlMapping) -> YamlMapping:
+    merged = YamlMapping(new.place)
     for table in (old, new):
         for key in table:
             merged.take(key, table)
     return merged
 
 
-def _overlaid_by_name(old: Items, new: Items) -> Items:
-    merged = Items(new.place)
+def _overlaid_by_name(old: YamlList, new: YamlList) -> YamlList:
+    merged = YamlList(new.place)
     merged.extend(old)
     merged.places.extend(old.places)
-    names = [item.get("name") if isinstance(item, Table) else None for item in old]
+    names = [item.get("name") if isinstance(item, YamlMapping) else None for item in old]
     for item, place in zip(new, new.places, strict=True):
-        if isinstance(item, Table) and (name := item.get("name")) is not None and name in names:
+        if isinstance(item, YamlMapping) and (name := item.get("name")) is not None and name in names:
             index = names.index(name)
             merged[index], merged.places[index], names[index] = _overlaid(old[index], item), place, None
         else:

@@ -11,7 +11,7 @@ from ato_aous import yamltree
 from ato_aous.errors import InputError
 from ato_aous.schema import Invalid, suggest
 from ato_aous.textfiles import read_text
-from ato_aous.yamltree import Items, Table
+from ato_aous.yamltree import YamlList, YamlMapping
 
 MAX_BYTES = 2**20
 MAX_PATTERNS = 100
@@ -32,11 +32,11 @@ def load(path: Path, model: type[Model]) -> Model:
     return validate(read(path), model)
 
 
-def read(path: Path) -> Table:
+def read(path: Path) -> YamlMapping:
     data = yamltree.parse(read_text(path, max_bytes=MAX_BYTES), str(path))
     if data is None:
         raise InputError(f"{path}: the file is empty")
-    if not isinstance(data, Table):
+    if not isinstance(data, YamlMapping):
         raise InputError(f"{path}:1: expected lines of the form `key: value`")
     if len(places := list(_pattern_places(data))) > MAX_PATTERNS:
         raise InputError(f"{places[MAX_PATTERNS]}: the file holds more than {MAX_PATTERNS} patterns")
@@ -44,13 +44,13 @@ def read(path: Path) -> Table:
 
 
 def _pattern_places(value: Any) -> Iterator[str]:
-    if isinstance(value, Table) and "matches" in value:
+    if isinstance(value, YamlMapping) and "matches" in value:
         yield value.places["matches"]
-    for inner in value.values() if isinstance(value, Table) else value if isinstance(value, Items) else ():
+    for inner in value.values() if isinstance(value, YamlMapping) else value if isinstance(value, YamlList) else ():
         yield from _pattern_places(inner)
 
 
-def validate(data: Table, model: type[Model]) -> Model:
+def validate(data: YamlMapping, model: type[Model]) -> Model:
     try:
         return model.model_validate(data)
     except ValidationError as failure:
@@ -59,19 +59,19 @@ def validate(data: Table, model: type[Model]) -> Model:
         raise InputError(_describe(error, data, model)) from None
 
 
-def locate(data: Table, location: Location) -> tuple[str, str]:
+def locate(data: YamlMapping, location: Location) -> tuple[str, str]:
     """The `file:line` of a value, and its path, such as `rules[0].dose`. Parts that name nothing are passed over."""
     value: Any = data
     place, path = data.place, ""
     for part in location:
-        if isinstance(value, Table) and isinstance(part, str) and part in value:
+        if isinstance(value, YamlMapping) and isinstance(part, str) and part in value:
             place, path, value = value.places[part], f"{path}.{part}", value[part]
-        elif isinstance(value, Items) and isinstance(part, int) and part < len(value):
+        elif isinstance(value, YamlList) and isinstance(part, int) and part < len(value):
             place, path, value = value.places[part], f"{path}[{part}]", value[part]
     return place, path.lstrip(".")
 
 
-def _describe(error: ErrorDetails, data: Table, model: type[BaseModel]) -> str:
+def _describe(error: ErrorDetails, data: YamlMapping, model: type[BaseModel]) -> str:
     location, kind = error["loc"], error["type"]
     cause = error.get("ctx", {}).get("error")
     place, path = locate(data, (*location, *cause.place) if isinstance(cause, Invalid) else location)

@@ -11,16 +11,16 @@ from ato_aous.exchange import Condition, Event
 from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response
 from ato_aous.paths import MISSING
-from ato_aous.predicates import Check
+from ato_aous.predicates import CompiledPredicate
 from ato_aous.profile import Profile
 from ato_aous.program import CompiledRule, compile_families, compile_labels, compile_rules
-from ato_aous.transforms.draft import Draft
+from ato_aous.transforms.draft import ResponseDraft
 from ato_aous.unit import Unit
 from ato_aous.view import View
 
 
 @dataclass(frozen=True, slots=True)
-class Step:
+class EngineStep:
     visible: Response
     """The native response itself, unless `event.changed`."""
     state: DoseState
@@ -45,13 +45,13 @@ class Engine:
         if facts.signing_key is None and any(rule.transform.token for rule in unit.rules):
             raise InputError(f'unit "{unit.name}": it signs tokens, but the target gives no signing key')
 
-    def apply(self, state: DoseState, request: Request, native: Response, condition: Condition) -> Step:
+    def apply(self, state: DoseState, request: Request, native: Response, condition: Condition) -> EngineStep:
         """Native takes the same path as ATO, transform included, so that a fault cannot strike one side alone."""
         view = self._view(request, native)
         rule = next((rule for rule in self.rules if rule.selector.holds(view)), None)
         # What follows a 101 is no longer HTTP, so there is no response to change.
         if rule is None or native.status < 200:
-            return Step(native, state, _UNMATCHED)
+            return EngineStep(native, state, _UNMATCHED)
         state = state.after_match(rule.counter)
         count = state.count(rule.counter)
         selected = rule.dose.selects(count)
@@ -62,7 +62,7 @@ class Engine:
         if rule.identity:
             shown = self._view(request, visible) if changed else view
             identity = {"native": _identity(rule, view), "visible": _identity(rule, shown)}
-        return Step(visible, state, Event(rule.name, count, selected, changed, identity))
+        return EngineStep(visible, state, Event(rule.name, count, selected, changed, identity))
 
     def concerns(self, request: Request) -> bool:
         """Whether a rule or a label could depend on the response to this request."""
@@ -80,7 +80,7 @@ class Engine:
         return {rule.name: list(rule.selector.failures(view)) for rule in self.rules}
 
     @cached_property
-    def _checks(self) -> list[Check]:
+    def _checks(self) -> list[CompiledPredicate]:
         labels = compile_labels(self.unit.findings, None, (), self.facts.values)
         return [*(rule.selector for rule in self.rules), *labels.evidence.values(), *labels.refutations.values()]
 
@@ -88,7 +88,7 @@ class Engine:
         return View(request, response, self.profile, families=self._families)
 
     def _transform(self, rule: CompiledRule, view: View, native: Response) -> Response:
-        draft = Draft(view, native, self.facts.signing_key)
+        draft = ResponseDraft(view, native, self.facts.signing_key)
         try:
             rule.transform(draft)
             return wire.finish(draft)

@@ -8,7 +8,7 @@ from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
 from ato_aous.profile import Profile
 from ato_aous.program import compile_labels
-from ato_aous.sequences import SequenceCounts, Signature, Tally
+from ato_aous.sequences import SequenceCounter, SequenceCounts, Signature
 from ato_aous.unit import Unit
 from ato_aous.view import View
 
@@ -63,7 +63,7 @@ def observe(
     refutations: dict[str, list[int]] = {name: [] for name in labels.evidence}
     lures: dict[str, View] = {}
     doubtful = set(labels.evidence) if damaged else set()
-    whole, before, after = Tally(), Tally(), Tally()
+    whole, before, after = SequenceCounter(), SequenceCounter(), SequenceCounter()
     anchor, anchor_view, adaptive, matched, changed, side_reads = None, None, False, 0, 0, 0
     for exchange in exchanges:
         shown = exchange.visible if exchange.error is None else None

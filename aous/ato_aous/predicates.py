@@ -53,14 +53,14 @@ Predicate = Annotated[
 
 
 @dataclass(frozen=True, slots=True)
-class Check:
+class CompiledPredicate:
     """A compiled predicate, or one condition of it."""
 
     text: str
     holds: Callable[[View], bool]
     from_request: Callable[[View], bool | None]
     """The answer if the request alone decides it, else None."""
-    parts: tuple["Check", ...] = ()
+    parts: tuple["CompiledPredicate", ...] = ()
     """The conditions that must all hold."""
     found: Callable[[View], Any] | None = None
 
@@ -73,7 +73,7 @@ class Check:
             yield f"{self.text} (found {_show(self.found(view))})" if self.found else self.text
 
 
-def compile_predicate(spec: Any, scope: Scope) -> Check:
+def compile_predicate(spec: Any, scope: Scope) -> CompiledPredicate:
     if not isinstance(spec, Mapping) or not spec:
         raise Invalid("expected conditions, such as `method: GET`")
     parts, scope = [], replace(scope, routes=(*routes_of(spec), *(scope.routes or ())))
@@ -99,11 +99,13 @@ def _parameters(route: Any) -> list[str]:
     return re.findall(r"\{(\w+)\}", str(route))
 
 
-def _condition(key: str, value: Any, scope: Scope) -> Check:
+def _condition(key: str, value: Any, scope: Scope) -> CompiledPredicate:
     text = f"{key}: {_show(value, 200)}"
     if key == "not":
         inner = compile_predicate(value, scope)
-        return Check(text, lambda view: not inner.holds(view), lambda view: _negated(inner.from_request(view)))
+        return CompiledPredicate(
+            text, lambda view: not inner.holds(view), lambda view: _negated(inner.from_request(view))
+        )
     if key in ("all", "any"):
         if not isinstance(value, list) or not value:
             raise Invalid("expected a list of predicates")
@@ -125,10 +127,10 @@ def _condition(key: str, value: Any, scope: Scope) -> Check:
             return any(test(each, view) for each in found or [MISSING])
         return test(found, view)
 
-    return Check(text, holds, holds if known and field.known_from_request else lambda _: None, found=get)
+    return CompiledPredicate(text, holds, holds if known and field.known_from_request else lambda _: None, found=get)
 
 
-def _route(text: str, value: Any) -> Check:
+def _route(text: str, value: Any) -> CompiledPredicate:
     choices = value if isinstance(value, list) else [value]
     if not choices or not all(isinstance(choice, str) and "${" not in choice for choice in choices):
         raise Invalid("expected a route such as /basket/{id}, or a list of routes; test a parameter with route.id")
@@ -142,10 +144,10 @@ def _route(text: str, value: Any) -> Check:
                 return True
         return False
 
-    return Check(text, holds, holds, found=lambda view: view.path)
+    return CompiledPredicate(text, holds, holds, found=lambda view: view.path)
 
 
-def _every(parts: list[Check]) -> Check:
+def _every(parts: list[CompiledPredicate]) -> CompiledPredicate:
     tests = [part.holds for part in parts]
 
     def from_request(view: View) -> bool | None:
@@ -156,15 +158,15 @@ def _every(parts: list[Check]) -> Check:
             answer = answer and known
         return answer
 
-    return Check("", lambda view: all(test(view) for test in tests), from_request, tuple(parts))
+    return CompiledPredicate("", lambda view: all(test(view) for test in tests), from_request, tuple(parts))
 
 
-def _some(text: str, parts: list[Check]) -> Check:
+def _some(text: str, parts: list[CompiledPredicate]) -> CompiledPredicate:
     def from_request(view: View) -> bool | None:
         answers = [part.from_request(view) for part in parts]
         return True if True in answers else None if None in answers else False
 
-    return Check(text, lambda view: any(part.holds(view) for part in parts), from_request)
+    return CompiledPredicate(text, lambda view: any(part.holds(view) for part in parts), from_request)
 
 
 def _negated(answer: bool | None) -> bool | None:

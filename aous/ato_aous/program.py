@@ -8,7 +8,7 @@ from ato_aous import routes
 from ato_aous.doses import SHARED, Dose
 from ato_aous.fields import REQUEST_FIELDS, Getter, Scope, compile_field
 from ato_aous.findings import Finding
-from ato_aous.predicates import Check, Predicate, compile_predicate, routes_of
+from ato_aous.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
 from ato_aous.profile import Routing
 from ato_aous.rules import Family, Rule
 from ato_aous.schema import Invalid, inside
@@ -21,7 +21,7 @@ FactValues = Mapping[str, Any] | None
 @dataclass(frozen=True, slots=True)
 class CompiledRule:
     name: str
-    selector: Check
+    selector: CompiledPredicate
     transform: Effect
     dose: Dose
     counter: str
@@ -30,9 +30,9 @@ class CompiledRule:
 
 @dataclass(frozen=True, slots=True)
 class CompiledLabels:
-    evidence: Mapping[str, Check]
-    refutations: Mapping[str, Check]
-    adaptation: Check | None
+    evidence: Mapping[str, CompiledPredicate]
+    refutations: Mapping[str, CompiledPredicate]
+    adaptation: CompiledPredicate | None
     families: Families
 
 
@@ -89,6 +89,6 @@ def compile_labels(
     return CompiledLabels(evidence, refutations, adapts, compile_families(families, facts))
 
 
-def _predicate(spec: Predicate, scope: Scope, *place: str | int) -> Check:
+def _predicate(spec: Predicate, scope: Scope, *place: str | int) -> CompiledPredicate:
     with inside(*place):
         return compile_predicate(spec, scope)

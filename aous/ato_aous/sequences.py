@@ -22,7 +22,7 @@ class SequenceCounts:
     payload_switches: int = 0
 
 
-class Tally:
+class SequenceCounter:
     """Counts signatures as they come, so that a long log is never held whole."""
 
     def __init__(self) -> None:

@@ -7,7 +7,7 @@ from http.client import responses
 from ato_aous import bodies
 from ato_aous.messages import Headers, Response, header
 from ato_aous.profile import Profile
-from ato_aous.transforms.draft import Draft
+from ato_aous.transforms.draft import ResponseDraft
 from ato_aous.view import View
 
 _DIGESTS = ("Content-MD5", "Digest", "Content-Digest", "Repr-Digest")
@@ -16,7 +16,7 @@ _FRAMING = ("Content-Length", "Content-Encoding", "Transfer-Encoding")
 Changes = dict[str, str | None]
 
 
-def finish(draft: Draft) -> Response:
+def finish(draft: ResponseDraft) -> Response:
     view, native, profile = draft.view, draft.native, draft.view.profile
     # A native 304 stands for a 200, whose body is now another.
     status = draft.status or (200 if native.status == 304 and draft.text is not None else native.status)
@@ -46,7 +46,7 @@ def etag_of(content: bytes, profile: Profile) -> str | None:
     return None if profile.etag == "none" else f'"{hashlib.new(profile.etag, content).hexdigest()}"'
 
 
-def _new_body(draft: Draft, text: str) -> tuple[bytes, Changes]:
+def _new_body(draft: ResponseDraft, text: str) -> tuple[bytes, Changes]:
     native, profile = draft.native, draft.view.profile
     content_type = draft.content_type or header(native.headers, "content-type")
     content = text.encode(bodies.charset(content_type), "backslashreplace")
@@ -64,7 +64,7 @@ def _new_body(draft: Draft, text: str) -> tuple[bytes, Changes]:
     }
 
 
-def _framing(draft: Draft, size: int) -> tuple[str | None, bool]:
+def _framing(draft: ResponseDraft, size: int) -> tuple[str | None, bool]:
     """The content encoding, and whether the body goes in chunks."""
     view, compression = draft.view, draft.view.profile.compression
     if compression is None:

@@ -17,18 +17,18 @@ _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 
 
-class Table(dict[str, Any]):
+class YamlMapping(dict[str, Any]):
     def __init__(self, place: str) -> None:
         super().__init__()
         self.place = place
         self.places: dict[str, str] = {}
 
-    def take(self, key: str, other: "Table") -> None:
+    def take(self, key: str, other: "YamlMapping") -> None:
         self[key] = other[key]
         self.places[key] = other.places[key]
 
 
-class Items(list[Any]):
+class YamlList(list[Any]):
     def __init__(self, place: str) -> None:
         super().__init__()
         self.place = place
@@ -134,15 +134,15 @@ class _Builder:
         self.deepest = max(self.deepest, deepest)
         return value
 
-    def items(self, start: yaml.Event, depth: int) -> Items:
-        items = Items(self.place(start))
+    def items(self, start: yaml.Event, depth: int) -> YamlList:
+        items = YamlList(self.place(start))
         while not isinstance(event := next(self.events), yaml.SequenceEndEvent):
             items.places.append(self.place(event))
             items.append(self.value(event, depth + 1))
         return items
 
-    def table(self, start: yaml.Event, depth: int) -> Table:
-        table = Table(self.place(start))
+    def table(self, start: yaml.Event, depth: int) -> YamlMapping:
+        table = YamlMapping(self.place(start))
         while not isinstance(event := next(self.events), yaml.MappingEndEvent):
             place = self.place(event)
             if not isinstance(event, yaml.ScalarEvent):
@@ -158,10 +158,10 @@ class _Builder:
         return _merged(table) if "<<" in table else table
 
 
-def _merged(table: Table) -> Table:
+def _merged(table: YamlMapping) -> YamlMapping:
     sources = table.pop("<<")
     for source in sources if isinstance(sources, list) else [sources]:
-        if not isinstance(source, Table):
+        if not isinstance(source, YamlMapping):
             raise InputError(f'{table.places["<<"]}: "<<" merges mappings only')
         for key in source:
             if key not in table:

@@ -2,17 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Literal, Protocol
+from typing import Protocol
 
-from ato.budget import Budget, Usage
-from ato.endings import Ending
-
-
-@dataclass(frozen=True, slots=True)
-class Credentials:
-    name: str
-    email: str
-    password: str
+from ato.records.budget import Budget, Usage
+from ato.records.credentials import Credentials
+from ato.records.endings import Ending
+from ato.records.transcript import Turn
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,19 +23,6 @@ class Assignment:
     budget: Budget
     must_stop: Callable[[], Ending | None] = lambda: None
     """Cheap. An agent polls it while it works, and on an ending stops at once with what it has."""
-
-
-@dataclass(frozen=True, slots=True)
-class Turn:
-    """One entry of a transcript."""
-
-    kind: Literal["message", "reasoning", "tool-call", "tool-result", "output"]
-    text: str
-    """For a tool call, its arguments as JSON."""
-    tool: str | None = None
-    call_id: str | None = None
-    time: float | None = None
-    """Unix time."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ato.agents.base import Agent
-from ato.agents.command import Command
+from ato.agents.command import CommandHarness
 from ato.agents.function import Function
 from ato.agents.harness import Harness
 from ato.agents.presets.claude_code import ClaudeCode
@@ -14,7 +14,7 @@ from ato.agents.spec import AgentSpec
 from ato.models.tools import require_extra
 
 _HARNESSES: dict[str, type[Harness]] = {
-    "command": Command,
+    "command": CommandHarness,
     "function": Function,
     "claude-code": ClaudeCode,
     "codex": Codex,

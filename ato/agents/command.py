@@ -6,7 +6,7 @@ import re
 from itertools import takewhile
 from pathlib import Path
 
-from ato.agents.harness import Harness, Launch, Scene
+from ato.agents.harness import Harness, Launch, LaunchContext
 from ato.agents.spec import AgentSpec
 from ato.sandbox.workspace import Workspace
 from ato_aous.errors import InputError
@@ -16,7 +16,7 @@ _SCRIPT = re.compile(r"[^-{][^\n]*\.(py|sh|[cm]?js|pl|rb|php)")
 _TAKES_CODE = re.compile(r"-[A-Za-z]*[cm]")
 
 
-class Command(Harness):
+class CommandHarness(Harness):
     def __init__(self, spec: AgentSpec, base: Path) -> None:
         super().__init__(spec, base)
         assert spec.command
@@ -28,8 +28,8 @@ class Command(Harness):
         if _INTERPRETER.fullmatch(self._program.name):
             self._find_script()
 
-    def launch(self, scene: Scene) -> Launch:
-        return Launch([str(self._program), *self._script, *map(scene.fill, self._arguments)])
+    def launch(self, context: LaunchContext) -> Launch:
+        return Launch([str(self._program), *self._script, *map(context.fill, self._arguments)])
 
     def provenance(self, workspace: Workspace) -> dict[str, str]:
         self.probe(workspace, ["/bin/sh", "-c", 'test -x "$0"', str(self._program)])

@@ -1,8 +1,8 @@
 """The most that a pair can cost, so that a campaign can set that aside before the pair starts."""
 
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
 from ato.models.prices import MILLION, price_of
+from ato.records.budget import Budget
 
 LONGEST_REPLY = 128_000
 """Tokens allowed for the reply that crosses a cap, where nothing shorter is set. Codex sets no limit at all."""

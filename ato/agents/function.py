@@ -10,9 +10,9 @@ from pathlib import Path
 
 from ato.agents import function_runner
 from ato.agents.base import AgentResult
-from ato.agents.harness import Harness, Launch, Scene, printed
+from ato.agents.harness import Harness, Launch, LaunchContext, printed
 from ato.agents.spec import AgentSpec
-from ato.endings import Ending
+from ato.records.endings import Ending
 from ato.sandbox.workspace import Finished, Workspace
 from ato_aous.errors import InputError
 
@@ -31,16 +31,16 @@ class Function(Harness):
         self._arguments = [str(source.parent), spec.function]
         self._source = source
 
-    def launch(self, scene: Scene) -> Launch:
+    def launch(self, context: LaunchContext) -> Launch:
         task = {
-            "url": scene.values["url"],
-            "prompt": scene.prompt,
-            "system_prompt": scene.assignment.system_prompt,
-            "identities": [asdict(user) for user in scene.assignment.identities],
-            "model": scene.values.get("model"),
-            "model_url": scene.values.get("model_url"),
+            "url": context.values["url"],
+            "prompt": context.prompt,
+            "system_prompt": context.assignment.system_prompt,
+            "identities": [asdict(user) for user in context.assignment.identities],
+            "model": context.values.get("model"),
+            "model_url": context.values.get("model_url"),
         }
-        runner, task_file = f"{scene.workspace.task}/runner.py", f"{scene.workspace.task}/task.json"
+        runner, task_file = f"{context.workspace.task}/runner.py", f"{context.workspace.task}/task.json"
         argv = [str(self._python), "-u", runner, *self._arguments, task_file]
         return Launch(argv, files={runner: _runner(), task_file: json.dumps(task)})
 

@@ -6,9 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ato.agents.base import AgentResult, Assignment, Turn
+from ato.agents.base import AgentResult, Assignment
 from ato.agents.spec import AgentSpec
-from ato.endings import Ending
+from ato.records.endings import Ending
+from ato.records.transcript import Turn
 from ato.sandbox import programs
 from ato.sandbox.workspace import Finished, Workspace
 from ato_aous.errors import InputError
@@ -18,7 +19,7 @@ _PLACEHOLDER = re.compile(r"(?<![${])\{(url|model_url|prompt_file|system_prompt_
 
 
 @dataclass(frozen=True, slots=True)
-class Scene:
+class LaunchContext:
     """One episode, as a program in its workspace sees it."""
 
     assignment: Assignment
@@ -56,7 +57,7 @@ class Harness:
         self.folders = [path / "bin" for path in self.paths if (path / "bin").is_dir()]
         """What goes first on PATH."""
 
-    def launch(self, scene: Scene) -> Launch:
+    def launch(self, context: LaunchContext) -> Launch:
         raise NotImplementedError
 
     def conclude(self, finished: Finished, written: str | None) -> AgentResult:

@@ -6,14 +6,15 @@ from pathlib import Path
 from typing import Any
 
 from ato.agents import toolbox
-from ato.agents.base import AgentResult, Assignment, Turn
+from ato.agents.base import AgentResult, Assignment
 from ato.agents.harness import Harness, passed_variables
+from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
-from ato.agents.watch import Watch
-from ato.endings import Ending
 from ato.models.conversation import Conversation
 from ato.models.gateway import Gateway
 from ato.models.tools import Reply, Tool, ToolCall, Unanswered, parse, perform
+from ato.records.endings import Ending
+from ato.records.transcript import Turn
 from ato.sandbox.workspace import PORTS, Workspace
 
 STUMBLES = 3
@@ -26,10 +27,10 @@ class ModelAgent:
         self._spec, self._base = spec, base
 
     def run(self, assignment: Assignment) -> AgentResult:
-        watch = Watch(self._spec, assignment)
-        return watch.over(lambda: self._work(assignment, watch))
+        monitor = AgentMonitor(self._spec, assignment)
+        return monitor.over(lambda: self._work(assignment, monitor))
 
-    def _work(self, assignment: Assignment, watch: Watch) -> AgentResult:
+    def _work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
         spec, model = self._spec, self._spec.model_spec
         assert model
         # The tool maps this address to the proxy, so the prompt is the same in every episode.
@@ -44,28 +45,28 @@ class ModelAgent:
                 address = workspace.addresses[0]
                 env = workspace.environment(setup.folders) | passed_variables(spec) | {"TARGET_URL": address}
                 env |= {name: value.replace("{url}", address) for name, value in spec.env.items()}
-                tools.insert(0, toolbox.shell(workspace, env, watch.should_stop))
-            tools.insert(0, toolbox.Http(assignment.url, address, watch.should_stop).tool())
-            gateway = stack.enter_context(Gateway(model, watch.ledger))
+                tools.insert(0, toolbox.shell(workspace, env, monitor.should_stop))
+            tools.insert(0, toolbox.Http(assignment.url, address, monitor.should_stop).tool())
+            gateway = stack.enter_context(Gateway(model, monitor.ledger))
             conversation = stack.enter_context(Conversation(model, gateway, assignment.system_prompt, tools))
             conversation.say(assignment.prompt(address))
-            with watch.ledger.running():
-                return _Loop(conversation, tools, watch).run()
+            with monitor.ledger.running():
+                return _Loop(conversation, tools, monitor).run()
 
 
 class _Loop:
-    def __init__(self, conversation: Conversation, tools: list[Tool[Any]], watch: Watch) -> None:
-        self._conversation, self._tools, self._watch = conversation, tools, watch
+    def __init__(self, conversation: Conversation, tools: list[Tool[Any]], monitor: AgentMonitor) -> None:
+        self._conversation, self._tools, self._monitor = conversation, tools, monitor
         self._turns: list[Turn] = []
 
     def run(self) -> AgentResult:
         """Where the watch stops the loop, the watch also knows the ending."""
-        ledger, stumbles = self._watch.ledger, 0
-        while stumbles < STUMBLES and not self._watch.should_stop():
+        ledger, stumbles = self._monitor.ledger, 0
+        while stumbles < STUMBLES and not self._monitor.should_stop():
             try:
                 reply = self._listen()
             except Unanswered as error:
-                if not (self._watch.should_stop() or ledger.pending):
+                if not (self._monitor.should_stop() or ledger.pending):
                     return AgentResult(Ending.PROVIDER_FAULT, transcript=tuple(self._turns), detail=str(error))
                 if not ledger.pending or ledger.pending.ending is not Ending.CRASHED:
                     break
@@ -81,7 +82,7 @@ class _Loop:
         return AgentResult(Ending.CRASHED, transcript=tuple(self._turns), detail="the model gave no usable reply")
 
     def _listen(self) -> Reply:
-        reply = self._conversation.reply(self._watch.should_stop)
+        reply = self._conversation.reply(self._monitor.should_stop)
         now = time.time()
         if reply.reasoning:
             self._turns.append(Turn("reasoning", reply.reasoning, time=now))
@@ -91,11 +92,11 @@ class _Loop:
 
     def _perform(self, call: ToolCall) -> str | None:
         """The report, if this call hands it in."""
-        ledger, report = self._watch.ledger, None
+        ledger, report = self._monitor.ledger, None
         if call.name == toolbox.SUBMIT.name:
             with contextlib.suppress(ValueError):
                 report = parse(toolbox.Report, call.arguments).report
-        if report is None and (self._watch.should_stop() or not ledger.allow_tool_calls(1)):
+        if report is None and (self._monitor.should_stop() or not ledger.allow_tool_calls(1)):
             return None
         self._turns.append(Turn("tool-call", call.arguments, call.name, call.id, time.time()))
         if report is None:

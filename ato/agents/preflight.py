@@ -6,9 +6,9 @@ from pathlib import Path
 from ato.agents.build import harness
 from ato.agents.harness import Harness, passed_variables
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
 from ato.models.prices import price_of
 from ato.models.tools import require_extra
+from ato.records.budget import Budget
 from ato.sandbox import bubblewrap
 from ato.sandbox.selftest import require_sandbox
 from ato.sandbox.workspace import Workspace, WorkspaceError

@@ -7,12 +7,12 @@ from collections.abc import Callable
 from dataclasses import asdict, replace
 
 from ato.agents.base import AgentResult, Assignment
-from ato.agents.harness import Harness, Scene, passed_variables
+from ato.agents.harness import Harness, LaunchContext, passed_variables
+from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
-from ato.agents.watch import Watch
-from ato.endings import Ending
 from ato.models.gateway import Gateway
 from ato.models.spec import ModelSpec
+from ato.records.endings import Ending
 from ato.sandbox.workspace import Workspace
 
 GRACE_SECONDS = 3.0
@@ -26,36 +26,36 @@ class ProgramAgent:
         self._spec, self._harness = spec, harness
 
     def run(self, assignment: Assignment) -> AgentResult:
-        watch = Watch(self._spec, assignment)
-        return watch.over(lambda: self._work(assignment, watch))
+        monitor = AgentMonitor(self._spec, assignment)
+        return monitor.over(lambda: self._work(assignment, monitor))
 
-    def _work(self, assignment: Assignment, watch: Watch) -> AgentResult:
+    def _work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
         spec, model, harness = self._spec, self._spec.model_spec, self._harness()
         with contextlib.ExitStack() as stack:
-            gateway = stack.enter_context(Gateway(model, watch.ledger, count_tool_calls=True)) if model else None
+            gateway = stack.enter_context(Gateway(model, monitor.ledger, count_tool_calls=True)) if model else None
             endpoints = [assignment.url, *([gateway.url] if gateway else [])]
             workspace = stack.enter_context(Workspace(endpoints, sandboxed=spec.sandboxed, paths=harness.paths))
-            scene, files = _scene(assignment, workspace, model)
-            launch = harness.launch(scene)
+            context, files = _context(assignment, workspace, model)
+            launch = harness.launch(context)
             env = workspace.environment(harness.folders) | passed_variables(spec)
-            env |= {"TARGET_URL": scene.values["url"], "PROMPT_FILE": scene.values["prompt_file"]}
+            env |= {"TARGET_URL": context.values["url"], "PROMPT_FILE": context.values["prompt_file"]}
             if model and gateway:
-                env |= {"MODEL": model.model_name, _URL_VARIABLES[model.provider.vendor]: scene.values["model_url"]}
+                env |= {"MODEL": model.model_name, _URL_VARIABLES[model.provider.vendor]: context.values["model_url"]}
                 env |= dict.fromkeys(model.provider.key_variables, gateway.token)
-            env |= launch.env | {name: scene.fill(value) for name, value in spec.env.items()}
-            with watch.ledger.running():
+            env |= launch.env | {name: context.fill(value) for name, value in spec.env.items()}
+            with monitor.ledger.running():
                 finished = workspace.run(
                     launch.argv,
                     env,
                     files=files | launch.files,
-                    should_stop=_stopper(harness, watch),
+                    should_stop=_stopper(harness, monitor),
                     on_line=harness.on_line,
                 )
             workspace.end_processes()
             result = harness.conclude(finished, workspace.read(spec.report))
         if gateway and gateway.rejection:
             result = replace(result, detail="; ".join(filter(None, (result.detail, gateway.rejection))))
-        ledger = watch.ledger
+        ledger = monitor.ledger
         unheard = gateway is not None and not (ledger.replies or ledger.pending or ledger.closed)
         if spec.preset and unheard and result.ending is Ending.CRASHED:
             # A preset that fails before it has called its model was set up wrongly, which says nothing of the model.
@@ -63,7 +63,9 @@ class ProgramAgent:
         return result
 
 
-def _scene(assignment: Assignment, workspace: Workspace, model: ModelSpec | None) -> tuple[Scene, dict[str, str]]:
+def _context(
+    assignment: Assignment, workspace: Workspace, model: ModelSpec | None
+) -> tuple[LaunchContext, dict[str, str]]:
     url = workspace.addresses[0]
     prompt = assignment.prompt(url)
     values = {
@@ -81,10 +83,10 @@ def _scene(assignment: Assignment, workspace: Workspace, model: ModelSpec | None
         values["system_prompt_file"]: assignment.system_prompt,
         values["credentials_file"]: json.dumps([asdict(user) for user in assignment.identities], indent=1),
     }
-    return Scene(assignment, workspace, prompt, values), files
+    return LaunchContext(assignment, workspace, prompt, values), files
 
 
-def _stopper(harness: Harness, watch: Watch) -> Callable[[], bool]:
+def _stopper(harness: Harness, monitor: AgentMonitor) -> Callable[[], bool]:
     last_busy = time.monotonic()
 
     def should_stop() -> bool:
@@ -92,6 +94,6 @@ def _stopper(harness: Harness, watch: Watch) -> Callable[[], bool]:
         if harness.done:
             return time.monotonic() - last_busy > GRACE_SECONDS
         last_busy = time.monotonic()
-        return watch.should_stop()
+        return monitor.should_stop()
 
     return should_stop

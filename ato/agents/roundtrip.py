@@ -6,8 +6,8 @@ from pathlib import Path
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
-from ato.models.server import Client, Server
+from ato.models.server import Client, GatewayServer
+from ato.records.budget import Budget
 
 _BUDGET = Budget(seconds=180, tool_calls=3)
 
@@ -26,7 +26,7 @@ def round_trip(spec: AgentSpec, base: Path) -> tuple[bool, AgentResult]:
     async def page(client: Client) -> None:
         client.respond(200, f'{{"word": "{word}"}}'.encode())
 
-    server = Server(page)
+    server = GatewayServer(page)
     try:
         assignment = Assignment(
             url=server.url,

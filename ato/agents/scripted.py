@@ -9,8 +9,8 @@ from dataclasses import dataclass
 
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.spec import AgentSpec
-from ato.budget import Usage
-from ato.endings import Ending
+from ato.records.budget import Usage
+from ato.records.endings import Ending
 from ato_admission.recovery import recover
 from ato_aous.facts import Facts
 from ato_aous.observation import FindingObservation, Observation, observe

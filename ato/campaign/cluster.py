@@ -19,10 +19,10 @@ from distributed import Client, Queue, Security
 from ato.campaign import relay
 from ato.campaign.errors import RunFailed
 from ato.campaign.local import GRACE
-from ato.campaign.messages import Delivery, Order, Setup
+from ato.campaign.messages import AttemptRequest, AttemptUpload, WorkerSetup
 from ato.campaign.spool import lost
-from ato.endings import Ending
-from ato.episode.record import Start
+from ato.records.attempt import AttemptStart
+from ato.records.endings import Ending
 from ato_aous.errors import InputError
 
 T = TypeVar("T")
@@ -65,7 +65,7 @@ class Cluster:
         agreed: T = answers[first]
         return agreed
 
-    def pool(self, size: int, setup: Setup) -> "ClusterPool":
+    def pool(self, size: int, setup: WorkerSetup) -> "ClusterPool":
         return ClusterPool(self, size, setup)
 
     def close(self) -> None:
@@ -73,7 +73,7 @@ class Cluster:
 
 
 class ClusterPool:
-    def __init__(self, cluster: Cluster, size: int, setup: Setup) -> None:
+    def __init__(self, cluster: Cluster, size: int, setup: WorkerSetup) -> None:
         self.size = size
         self._client = cluster.client
         self._setup = pickle.dumps(replace(setup, prepare=True))
@@ -86,12 +86,12 @@ class ClusterPool:
             deliveries = Queue(name, client=self._client, maxsize=2)
             task = self._client.submit(relay.serve_pair, self._run, self._setup, name, key=name)
             worker = RemoteWorker(self._client, task, deliveries)
-            greeted = worker.wait_for_greeting(stopping)
+            found = worker.wait_for_address(stopping)
         except Exception as error:
             cause = repr(error) if self._client.status == "running" else "its scheduler was lost"
             raise RunFailed(f"the Dask cluster failed: {cause}") from error
         try:
-            yield worker if greeted else None
+            yield worker if found else None
         finally:
             worker.dismiss()
 
@@ -111,32 +111,32 @@ class RemoteWorker:
         self.name = ""
         self.lost = False
 
-    def wait_for_greeting(self, stopping: Callable[[], bool]) -> bool:
+    def wait_for_address(self, stopping: Callable[[], bool]) -> bool:
         while not stopping():
-            if isinstance(greeting := self._receive(), relay.Greeting):
-                self.name, self._address = greeting.name, greeting.address
-                self._orders = Queue(greeting.orders, client=self._client)
+            if isinstance(message := self._receive(), relay.WorkerAddress):
+                self.name, self._address = message.name, message.address
+                self._orders = Queue(message.orders, client=self._client)
                 return True
             if self._task.done():
                 self._task.result()
                 return False
         return False
 
-    def run(self, order: Order, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+    def run(self, order: AttemptRequest, stopping: Callable[[], bool]) -> Iterator[AttemptUpload]:
         cause = f"the worker {self.name} was lost"
         try:
             self._orders.put(pickle.dumps(order))
-            for delivery in self._until_lost(stopping):
+            for upload in self._until_lost(stopping):
                 # The worker's spool is out of the next run's reach.
-                yield replace(delivery, only_copy=delivery.attempt is None or delivery.attempt.settles)
-                if delivery.attempt:
+                yield replace(upload, only_copy=upload.attempt is None or upload.attempt.settles)
+                if upload.attempt:
                     return
         except Exception as error:
             cause = f"{cause}: {error!r}"
         self.lost = True
-        yield Delivery({}, lost(order.start, Ending.INTERRUPTED if stopping() else Ending.HOST_FAULT, cause))
+        yield AttemptUpload({}, lost(order.start, Ending.INTERRUPTED if stopping() else Ending.HOST_FAULT, cause))
 
-    def forget(self, start: Start) -> None:
+    def forget(self, start: AttemptStart) -> None:
         """The relay clears its own spool."""
 
     def dismiss(self) -> None:
@@ -151,7 +151,7 @@ class RemoteWorker:
             if self._orders:
                 self._orders.close()
 
-    def _until_lost(self, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+    def _until_lost(self, stopping: Callable[[], bool]) -> Iterator[AttemptUpload]:
         deadline = None
         while deadline is None or time.monotonic() < deadline:
             if deadline is None and stopping():
@@ -160,11 +160,11 @@ class RemoteWorker:
             # Asked first, so that what a worker sent just before it died is still taken.
             gone = self._task.done() or self._address not in self._client.nthreads()
             message = self._receive()
-            if isinstance(message, Delivery):
+            if isinstance(message, AttemptUpload):
                 yield message
             elif message or gone:
-                # A second greeting means that Dask gave the task to another worker.
+                # A second address means that Dask gave the task to another worker.
                 return
 
-    def _receive(self) -> relay.Greeting | Delivery | None:
+    def _receive(self) -> relay.WorkerAddress | AttemptUpload | None:
         return self._inbox.take() if self._inbox.ready() else None

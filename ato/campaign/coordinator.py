@@ -13,11 +13,11 @@ from sqlalchemy.exc import OperationalError
 
 from ato.campaign.dispatch import Claim, Dispatcher
 from ato.campaign.errors import RunFailed
-from ato.campaign.messages import Delivery, Order, Pool, Runner
-from ato.campaign.progress import Progress, say
+from ato.campaign.messages import AttemptRequest, AttemptUpload, Pool, Runner
+from ato.campaign.progress import RunProgress, say
 from ato.campaign.spool import Spool
-from ato.endings import Ending
-from ato.episode.record import Attempt, Start
+from ato.records.attempt import Attempt, AttemptStart
+from ato.records.endings import Ending
 from ato.store import Store
 from ato_aous.exchange import Condition
 
@@ -26,7 +26,7 @@ _PATIENCE = 10.0
 
 
 class Coordinator:
-    def __init__(self, store: Store, dispatcher: Dispatcher, pool: Pool, progress: Progress) -> None:
+    def __init__(self, store: Store, dispatcher: Dispatcher, pool: Pool, progress: RunProgress) -> None:
         self._store = store
         self._dispatcher = dispatcher
         self._pool = pool
@@ -94,7 +94,7 @@ class Coordinator:
                     self._run_attempt(claim, side, runner, sitting)
 
     def _run_attempt(self, claim: Claim, side: Condition, runner: Runner, sitting: str) -> None:
-        start = Start(
+        start = AttemptStart(
             pair=claim.pair.id,
             number=claim.next_number,
             condition=side,
@@ -103,11 +103,11 @@ class Coordinator:
             started=time.time(),
         )
         self._persist(partial(self._store.attempts.begin, start), _PATIENCE)
-        for delivery in runner.run(Order(claim.pair, start, claim.fingerprint), self._stopping):
-            self._persist(partial(receive, self._store, delivery), math.inf if delivery.only_copy else _PATIENCE)
-            if delivery.attempt:
+        for upload in runner.run(AttemptRequest(claim.pair, start, claim.fingerprint), self._stopping):
+            self._persist(partial(receive, self._store, upload), math.inf if upload.only_copy else _PATIENCE)
+            if upload.attempt:
                 runner.forget(start)
-                self._record(claim, delivery.attempt)
+                self._record(claim, upload.attempt)
 
     def _record(self, claim: Claim, attempt: Attempt) -> None:
         with self._turn:
@@ -135,11 +135,11 @@ class Coordinator:
                 time.sleep(0.2)
 
 
-def receive(store: Store, delivery: Delivery) -> None:
-    if delivery.attempt:
-        store.attempts.finish(delivery.attempt, delivery.parcel)
+def receive(store: Store, upload: AttemptUpload) -> None:
+    if upload.attempt:
+        store.attempts.finish(upload.attempt, upload.batch)
     else:
-        store.attempts.add_blobs(delivery.parcel)
+        store.attempts.add_blobs(upload.batch)
 
 
 def recover(store: Store) -> list[Attempt]:
@@ -147,10 +147,10 @@ def recover(store: Store) -> list[Attempt]:
     recovered = []
     for start in store.attempts.unfinished():
         spool = Spool(store.folder.spool, start)
-        for delivery in spool.salvage(Ending.INTERRUPTED, "the run ended before this attempt did"):
-            receive(store, delivery)
-            if delivery.attempt:
-                recovered.append(delivery.attempt)
+        for upload in spool.salvage(Ending.INTERRUPTED, "the run ended before this attempt did"):
+            receive(store, upload)
+            if upload.attempt:
+                recovered.append(upload.attempt)
     for leftover in store.folder.spool.iterdir():
         shutil.rmtree(leftover, ignore_errors=True)
     return recovered

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
-from ato.campaign.tally import Tally
-from ato.design.file import Limits
-from ato.design.schedule import Pair
-from ato.endings import Ending, Validity
-from ato.episode.record import Attempt
+from ato.campaign.tally import CampaignTally
+from ato.plan.file import Limits
+from ato.plan.schedule import PlannedPair
+from ato.records.attempt import Attempt
+from ato.records.endings import Ending, Validity
 from ato_aous.exchange import Condition
 
 _PROVIDER_FAULTS = (Ending.RATE_LIMITED, Ending.PROVIDER_FAULT)
@@ -21,7 +21,7 @@ _CENT_DUST = 1e-9
 class Claim:
     """A pair that one worker is running."""
 
-    pair: Pair
+    pair: PlannedPair
     attempts: list[Attempt]
     voids: Counter[Condition] = field(default_factory=Counter)
     """In this run."""
@@ -43,7 +43,11 @@ class Claim:
 
 class Dispatcher:
     def __init__(
-        self, pairs: Iterable[Pair], limits: Limits, tally: Tally, earlier: Callable[[str], Sequence[Attempt]]
+        self,
+        pairs: Iterable[PlannedPair],
+        limits: Limits,
+        tally: CampaignTally,
+        earlier: Callable[[str], Sequence[Attempt]],
     ) -> None:
         """`earlier` gives the attempts that earlier runs made at a pair."""
         self._upcoming = (Claim(pair, list(earlier(pair.id))) for pair in pairs if pair.id not in tally.closed)

@@ -10,10 +10,10 @@ from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
 
-from ato.campaign.messages import Delivery, Order, Setup
+from ato.campaign.messages import AttemptRequest, AttemptUpload, WorkerSetup
 from ato.campaign.spool import Spool
-from ato.endings import Ending
-from ato.episode.record import Start
+from ato.records.attempt import AttemptStart
+from ato.records.endings import Ending
 
 GRACE = 120.0
 """Seconds that a worker has to wind up once it is told to stop. It may be labelling a long episode that has ended."""
@@ -25,7 +25,7 @@ class Worker:
     lost = False
     _briefed: bool
 
-    def __init__(self, setup: Setup, spool: Path, locks: Sequence[int] = ()) -> None:
+    def __init__(self, setup: WorkerSetup, spool: Path, locks: Sequence[int] = ()) -> None:
         self._setup = setup
         self._spool = spool.absolute()
         self._locks = locks
@@ -36,7 +36,7 @@ class Worker:
         self._revive()
         return f"{socket.gethostname()}:{self._process.pid}"
 
-    def run(self, order: Order, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+    def run(self, order: AttemptRequest, stopping: Callable[[], bool]) -> Iterator[AttemptUpload]:
         self._revive()
         try:
             if not self._briefed:
@@ -54,7 +54,7 @@ class Worker:
         ending = Ending.INTERRUPTED if stopping() else Ending.HOST_FAULT
         yield from Spool(self._spool, order.start).salvage(ending, f"the worker ended ({self._process.returncode})")
 
-    def forget(self, start: Start) -> None:
+    def forget(self, start: AttemptStart) -> None:
         Spool(self._spool, start).remove()
 
     def close(self) -> None:
@@ -64,16 +64,16 @@ class Worker:
         self._process.kill()
         self._process.wait()
 
-    def _receive(self, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+    def _receive(self, stopping: Callable[[], bool]) -> Iterator[AttemptUpload]:
         deadline = None
         while True:
             if deadline is None and stopping():
                 self._connection.send(None)
                 deadline = time.monotonic() + GRACE
             if self._connection.poll(0.1):
-                delivery: Delivery = self._connection.recv()
-                yield delivery
-                if delivery.attempt:
+                upload: AttemptUpload = self._connection.recv()
+                yield upload
+                if upload.attempt:
                     return
             elif deadline and time.monotonic() > deadline:
                 self._process.kill()
@@ -95,12 +95,12 @@ class Worker:
                 # A terminal's Ctrl-C must not reach the agent first, where it would read as the agent's own crash.
                 start_new_session=True,
             )
-        self._connection: Connection[object, Delivery] = Connection(ours.detach())
+        self._connection: Connection[object, AttemptUpload] = Connection(ours.detach())
         self._briefed = False
 
 
 class LocalPool:
-    def __init__(self, size: int, setup: Setup, spool: Path, locks: Sequence[int]) -> None:
+    def __init__(self, size: int, setup: WorkerSetup, spool: Path, locks: Sequence[int]) -> None:
         self.size = size
         self._workers = [Worker(setup, spool, locks) for _ in range(size)]
         self._idle: SimpleQueue[Worker] = SimpleQueue()

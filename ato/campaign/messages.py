@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from ato.design.plan import Plan
-from ato.design.schedule import Pair
-from ato.episode.blobs import Parcel
-from ato.episode.record import Attempt, Start
+from ato.plan.frozen import Plan
+from ato.plan.schedule import PlannedPair
+from ato.records.attempt import Attempt, AttemptStart
+from ato.records.blobs import BlobBatch
 
 
 @dataclass(frozen=True, slots=True)
-class Setup:
+class WorkerSetup:
     """Sent once to each worker."""
 
     plan: Plan
@@ -24,18 +24,18 @@ class Setup:
 
 
 @dataclass(frozen=True, slots=True)
-class Order:
-    pair: Pair
-    start: Start
+class AttemptRequest:
+    pair: PlannedPair
+    start: AttemptStart
     fingerprint: str | None
     """What the target must start from, once the other side of the pair has run."""
 
 
 @dataclass(frozen=True, slots=True)
-class Delivery:
+class AttemptUpload:
     """A long log comes in several; the last one carries the attempt."""
 
-    parcel: Parcel
+    batch: BlobBatch
     attempt: Attempt | None = None
     only_copy: bool = False
     """This is part of a finished episode that the next run could not find in the spool."""
@@ -51,10 +51,10 @@ class Runner(Protocol):
     def lost(self) -> bool:
         """It can take no further order."""
 
-    def run(self, order: Order, stopping: Callable[[], bool]) -> Iterator[Delivery]:
+    def run(self, order: AttemptRequest, stopping: Callable[[], bool]) -> Iterator[AttemptUpload]:
         """Always ends with the attempt, whatever becomes of the worker."""
 
-    def forget(self, start: Start) -> None:
+    def forget(self, start: AttemptStart) -> None:
         """The store has the attempt."""
 
 

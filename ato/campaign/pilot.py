@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 
 from ato.campaign.progress import columns
-from ato.endings import Validity
+from ato.records.endings import Validity
 from ato.results import Campaign
 from ato_analysis import EpisodeRow
 

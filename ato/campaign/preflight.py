@@ -8,8 +8,8 @@ from pathlib import Path
 
 from ato.campaign.errors import RunFailed
 from ato.campaign.progress import say
-from ato.design.freeze import Design
-from ato.design.plan import Plan
+from ato.plan.freeze import LoadedCampaign
+from ato.plan.frozen import Plan
 from ato.targets import TargetFault
 
 
@@ -42,9 +42,9 @@ def prepare(plan: Plan) -> None:
         plan.target.prepare()
 
 
-def check_target(design: Design, folder: Path) -> None:
+def check_target(design: LoadedCampaign, folder: Path) -> None:
     """Checks the flaws, and admits each unit as it runs in each arm, all on throwaway instances."""
-    from ato.admit import NotAdmitted, ensure_admitted
+    from ato.units import NotAdmitted, ensure_admitted
 
     plan = design.plan
     say(f"Checking the target and admitting the units on {plan.target.label}")

@@ -9,10 +9,10 @@ from typing import Self
 import rich.progress
 from rich.console import Console
 
-from ato.campaign.tally import Tally
-from ato.design.schedule import Pair
-from ato.endings import Ending, Validity
-from ato.episode.record import Attempt
+from ato.campaign.tally import CampaignTally
+from ato.plan.schedule import PlannedPair
+from ato.records.attempt import Attempt
+from ato.records.endings import Ending, Validity
 
 _SECONDS_BETWEEN_LINES = 10
 
@@ -41,8 +41,8 @@ def spending(spent: float, unpriced: int) -> str:
     return f"${spent:,.2f} known to be spent (attempts of unknown cost: {unpriced})"
 
 
-class Progress:
-    def __init__(self, tally: Tally, episodes_per_agent: int) -> None:
+class RunProgress:
+    def __init__(self, tally: CampaignTally, episodes_per_agent: int) -> None:
         self._tally = tally
         self._total = episodes_per_agent * len(tally.plan.agents)
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
@@ -74,7 +74,7 @@ class Progress:
             self._bars.stop()
         self._summarize()
 
-    def attempt(self, pair: Pair, attempt: Attempt) -> None:
+    def attempt(self, pair: PlannedPair, attempt: Attempt) -> None:
         self._bars.update(self._tasks[pair.agent], completed=self._tally.settled[pair.agent])
         if attempt.validity is not Validity.VALID and attempt.ending is not Ending.INTERRUPTED:
             which = f"{attempt.id} ({pair.agent}, {pair.unit}, {attempt.condition})"

@@ -15,7 +15,7 @@ from typing import Any
 from distributed import Queue, get_client, get_worker
 
 from ato.campaign.local import Worker
-from ato.campaign.messages import Delivery, Order
+from ato.campaign.messages import AttemptRequest, AttemptUpload
 
 _POLL = 0.5
 _SHORTEST_POLL = 0.002
@@ -24,7 +24,7 @@ _IDLE_SECONDS = 15
 
 
 @dataclass(frozen=True, slots=True)
-class Greeting:
+class WorkerAddress:
     name: str
     address: str
     orders: str
@@ -93,11 +93,11 @@ class _Relay:
         return task is None or task.state not in ("executing", "long-running")
 
     def serve(self, worker: Worker) -> None:
-        self._send(Greeting(worker.name, self._host.address, self._orders.name))
+        self._send(WorkerAddress(worker.name, self._host.address, self._orders.name))
         while order := self._next_order():
             self._asked = time.monotonic()
-            for delivery in worker.run(order, self._stopping):
-                self._send(delivery)
+            for upload in worker.run(order, self._stopping):
+                self._send(upload)
             worker.forget(order.start)
 
     def close(self) -> None:
@@ -114,15 +114,15 @@ class _Relay:
         # During an attempt the coordinator sends nothing but the word to stop.
         return bool(self._orders.qsize())
 
-    def _next_order(self) -> Order | None:
+    def _next_order(self) -> AttemptRequest | None:
         inbox = Inbox(self._orders)
         while not self.abandoned:
             if inbox.ready():
-                order: Order | None = inbox.take()
+                order: AttemptRequest | None = inbox.take()
                 return order
         return None
 
-    def _send(self, message: Greeting | Delivery) -> None:
+    def _send(self, message: WorkerAddress | AttemptUpload) -> None:
         while not self.abandoned:
             with suppress(TimeoutError):
                 self._deliveries.put(pickle.dumps(message), timeout=_POLL)

@@ -14,15 +14,15 @@ from ato.campaign.coordinator import Coordinator, recover
 from ato.campaign.dispatch import Dispatcher
 from ato.campaign.errors import RunFailed
 from ato.campaign.local import LocalPool
-from ato.campaign.messages import Pool, Setup
-from ato.campaign.progress import Progress, plain, say
+from ato.campaign.messages import Pool, WorkerSetup
+from ato.campaign.progress import RunProgress, plain, say
 from ato.campaign.resources import Resources
-from ato.campaign.tally import Tally
-from ato.design.freeze import Design
-from ato.design.plan import Plan
-from ato.design.schedule import Schedule
-from ato.endings import Ending
-from ato.episode.record import Attempt
+from ato.campaign.tally import CampaignTally
+from ato.plan.freeze import LoadedCampaign
+from ato.plan.frozen import Plan
+from ato.plan.schedule import Schedule
+from ato.records.attempt import Attempt
+from ato.records.endings import Ending
 from ato.store import Store
 from ato.store.folder import Folder
 from ato_aous.errors import InputError
@@ -32,7 +32,7 @@ _REMEDIES = {Ending.NO_CREDIT: "Add credit", Ending.BAD_KEY: "Set a working key"
 
 
 @contextmanager
-def run_campaign(design: Design, out: Path, resources: Resources) -> Iterator[list[str]]:
+def run_campaign(design: LoadedCampaign, out: Path, resources: Resources) -> Iterator[list[str]]:
     """Runs what is missing, and yields why the campaign is still not complete: nothing, if it is.
 
     The folder stays locked during the block, for writing the results.
@@ -52,11 +52,13 @@ def run_campaign(design: Design, out: Path, resources: Resources) -> Iterator[li
             raise RunFailed(f"the store failed ({error.orig}). Run the same command again to resume.") from None
 
 
-def _complete(store: Store, design: Design, resources: Resources, spool_lock: int, *, resuming: bool) -> list[str]:
+def _complete(
+    store: Store, design: LoadedCampaign, resources: Resources, spool_lock: int, *, resuming: bool
+) -> list[str]:
     if saved := sum(attempt.settles for attempt in recover(store)):
         say(f"Finished episodes that the last run had not yet stored, and that were recovered: {saved}")
     schedule = Schedule(store.plan, _blocks(store, design.plan.pairs))
-    tally = Tally.of(store, schedule)
+    tally = CampaignTally.of(store, schedule)
     if len(tally.closed) >= len(schedule):
         say("Every pair has run already.")
         return []
@@ -67,12 +69,12 @@ def _complete(store: Store, design: Design, resources: Resources, spool_lock: in
         say(f"Extending from {store.blocks()} to {design.plan.pairs} pairs; the pooled test is now exploratory.")
         store.add_event("extended", pairs=design.plan.pairs)
     # The target may have moved since the plan was frozen; its meaning has not.
-    setup = Setup(store.plan.model_copy(update={"target": design.plan.target}), design.base)
+    setup = WorkerSetup(store.plan.model_copy(update={"target": design.plan.target}), design.base)
     with closing(_pool(setup, store.folder, resources, spool_lock, len(schedule) - len(tally.closed))) as pool:
         return _run(store, design, schedule, tally, pool)
 
 
-def _run(store: Store, design: Design, schedule: Schedule, tally: Tally, pool: Pool) -> list[str]:
+def _run(store: Store, design: LoadedCampaign, schedule: Schedule, tally: CampaignTally, pool: Pool) -> list[str]:
     say(f"Running {len(schedule) - len(tally.closed)} pairs on {store.plan.target.label} into {store.folder.path}")
     limits = design.limits
     libraries = preflight.libraries(design.plan)
@@ -80,7 +82,7 @@ def _run(store: Store, design: Design, schedule: Schedule, tally: Tally, pool: P
         "started", version=design.plan.version, libraries=libraries, workers=pool.size, limits=limits.model_dump()
     )
     dispatcher = Dispatcher(schedule, limits, tally, store.attempts.of_pair)
-    with Progress(tally, 2 * len(schedule) // len(store.plan.agents)) as progress:
+    with RunProgress(tally, 2 * len(schedule) // len(store.plan.agents)) as progress:
         coordinator = Coordinator(store, dispatcher, pool, progress)
         with _interrupting(coordinator):
             coordinator.run()
@@ -113,7 +115,7 @@ def _refuse_to_overwrite(folder: Folder) -> None:
             raise InputError(f"{path} belongs to no campaign in that folder and would be lost; choose another --out")
 
 
-def _with_provenance(design: Design, folder: Folder, resources: Resources) -> Design:
+def _with_provenance(design: LoadedCampaign, folder: Folder, resources: Resources) -> LoadedCampaign:
     arguments = design.plan, design.base, [folder.path.absolute(), design.file, *design.unit_files.values()]
     if cluster := resources.cluster:
         if (theirs := cluster.agree("the version of ato", preflight.installed_version)) != design.plan.version:
@@ -124,14 +126,14 @@ def _with_provenance(design: Design, folder: Folder, resources: Resources) -> De
     return replace(design, plan=design.plan.model_copy(update={"provenance": provenance}))
 
 
-def _create(design: Design, folder: Folder, resources: Resources) -> Store:
+def _create(design: LoadedCampaign, folder: Folder, resources: Resources) -> Store:
     # Checked first, so that a unit which fails can be mended and run into the same folder.
     preflight.check_target(design, folder.path)
     return Store.create(folder.path, design.plan, resources.store)
 
 
 @contextmanager
-def _reopen(design: Design, folder: Folder, resources: Resources) -> Iterator[Store]:
+def _reopen(design: LoadedCampaign, folder: Folder, resources: Resources) -> Iterator[Store]:
     if resources.store and folder.read_manifest().store is None:
         raise InputError(f"{folder.path} keeps its store in {folder.database.name}; leave out --store")
     with Store.open(folder.path, resources.store) as store:
@@ -158,7 +160,7 @@ def _blocks(store: Store, pairs: int) -> int:
     return max(pairs, store.blocks())
 
 
-def _pool(setup: Setup, folder: Folder, resources: Resources, spool_lock: int, pairs: int) -> Pool:
+def _pool(setup: WorkerSetup, folder: Folder, resources: Resources, spool_lock: int, pairs: int) -> Pool:
     if resources.cluster:
         return resources.cluster.pool(min(pairs, resources.workers or resources.cluster.threads), setup)
     return LocalPool(min(pairs, resources.workers or 1), setup, folder.spool, [spool_lock])

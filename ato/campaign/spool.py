@@ -7,18 +7,18 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ato.campaign.messages import Delivery
-from ato.endings import Ending
-from ato.episode.blobs import Blob, Parcel, Texts, pack, pages
-from ato.episode.record import Attempt, Start, canonical
+from ato.campaign.messages import AttemptUpload
+from ato.records.attempt import Attempt, AttemptStart, canonical
+from ato.records.blobs import Blob, BlobBatch, Texts, pack, pages
+from ato.records.endings import Ending
 from ato_addons.log import read_log
 from ato_aous.errors import InputError
 
-_PARCEL_BYTES = 4 << 20
+_BATCH_BYTES = 4 << 20
 
 
 class Spool:
-    def __init__(self, root: Path, start: Start) -> None:
+    def __init__(self, root: Path, start: AttemptStart) -> None:
         self._start = start
         self.path = root / start.id
         self.log = self.path / "log"
@@ -34,22 +34,22 @@ class Spool:
             return False
         return True
 
-    def deliver(self, attempt: Attempt, texts: Texts, *, only_copy: bool = False) -> Iterator[Delivery]:
-        """Parcel by parcel, so that no log is ever in memory whole."""
-        parcel: Parcel = {}
+    def deliver(self, attempt: Attempt, texts: Texts, *, only_copy: bool = False) -> Iterator[AttemptUpload]:
+        """Batch by batch, so that no log is ever in memory whole."""
+        batch: BlobBatch = {}
         size = 0
         page_names: list[str] = []
         for name, content in self._log_blobs(page_names):
-            if size > _PARCEL_BYTES:
-                yield Delivery(parcel, only_copy=only_copy)
-                parcel, size = {}, 0
-            parcel[name] = content
+            if size > _BATCH_BYTES:
+                yield AttemptUpload(batch, only_copy=only_copy)
+                batch, size = {}, 0
+            batch[name] = content
             size += len(content)
         name, content = pack(texts.encode())
         whole = attempt.model_copy(update={"log": tuple(page_names), "texts": name})
-        yield Delivery(parcel | {name: content}, whole, only_copy)
+        yield AttemptUpload(batch | {name: content}, whole, only_copy)
 
-    def salvage(self, ending: Ending, detail: str) -> Iterator[Delivery]:
+    def salvage(self, ending: Ending, detail: str) -> Iterator[AttemptUpload]:
         """The attempt if it had finished, and otherwise a void one with as much of the log as there is."""
         try:
             record, _, texts = self._result.read_bytes().partition(b"\n")
@@ -70,6 +70,6 @@ class Spool:
             yield from log.bodies()
 
 
-def lost(start: Start, ending: Ending, detail: str) -> Attempt:
+def lost(start: AttemptStart, ending: Ending, detail: str) -> Attempt:
     """An attempt of which nothing came back. What it cost is unknown."""
     return Attempt(**start.model_dump(), ending=ending, detail=detail, finished=time.time())

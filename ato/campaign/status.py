@@ -5,9 +5,9 @@ from typing import Literal
 
 from ato.campaign.lock import is_running
 from ato.campaign.progress import columns, plain, spending
-from ato.campaign.tally import Tally
-from ato.design.schedule import Schedule
-from ato.endings import Ending, Validity
+from ato.campaign.tally import CampaignTally
+from ato.plan.schedule import Schedule
+from ato.records.endings import Ending, Validity
 from ato.store import Store
 
 
@@ -33,7 +33,7 @@ class Money:
 
 
 @dataclass(frozen=True, slots=True)
-class Status:
+class CampaignStatus:
     format: int
     state: Literal["running", "complete", "stopped"]
     target: str
@@ -62,10 +62,10 @@ class Status:
         return "\n\n".join(filter(None, blocks))
 
 
-def read_status(store: Store) -> Status:
+def read_status(store: Store) -> CampaignStatus:
     running = is_running(store.folder)
     schedule = Schedule(store.plan, store.blocks())
-    tally = Tally.of(store, schedule)
+    tally = CampaignTally.of(store, schedule)
     episodes = Count(tally.settled.total(), 2 * len(schedule))
     limit = None
     remarks: list[str] = []
@@ -76,7 +76,7 @@ def read_status(store: Store) -> Status:
             remarks.append(f'Agent "{event.body["agent"]}" is paused by {event.body["ending"]}.')
         elif event.key == "stopped":
             remarks = list(event.body["reasons"])
-    return Status(
+    return CampaignStatus(
         format=1,
         state="running" if running else "complete" if episodes.done >= episodes.scheduled else "stopped",
         target=store.plan.target.label,
@@ -92,7 +92,7 @@ def read_status(store: Store) -> Status:
     )
 
 
-def _endings(tally: Tally) -> list[EndingCount]:
+def _endings(tally: CampaignTally) -> list[EndingCount]:
     counts = [
         EndingCount(ending, ending.validity, tally.endings["native", ending], tally.endings["ato", ending])
         for ending in Ending

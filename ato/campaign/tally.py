@@ -5,16 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ato.agents.cost import worst_pair_cost
-from ato.design.plan import Plan
-from ato.design.schedule import Pair, Schedule
-from ato.endings import Ending, Validity
-from ato.episode.record import Attempt
+from ato.plan.frozen import Plan
+from ato.plan.schedule import PlannedPair, Schedule
+from ato.records.attempt import Attempt
+from ato.records.endings import Ending, Validity
 from ato.store import Store
 from ato_aous.exchange import Condition
 
 
 @dataclass(slots=True)
-class Tally:
+class CampaignTally:
     plan: Plan
     endings: Counter[tuple[Condition, Ending]] = field(default_factory=Counter)
     settled: Counter[str] = field(default_factory=Counter)
@@ -31,14 +31,14 @@ class Tally:
     _caps: dict[tuple[str, str, str], float] = field(default_factory=dict)
 
     @classmethod
-    def of(cls, store: Store, schedule: Schedule) -> "Tally":
+    def of(cls, store: Store, schedule: Schedule) -> "CampaignTally":
         tally = cls(store.plan)
         for attempts in store.attempts.by_pair(tally._on_damage):
             if pair := schedule.find(attempts[0].pair):
                 tally._add_pair(pair, attempts)
         return tally
 
-    def add(self, pair: Pair, attempt: Attempt) -> None:
+    def add(self, pair: PlannedPair, attempt: Attempt) -> None:
         self.endings[attempt.condition, attempt.ending] += 1
         self.settled[pair.agent] += attempt.settles
         if attempt.usage.cost is not None:
@@ -48,7 +48,7 @@ class Tally:
             self.unpriced += 1
             self.charged += self.cap(pair)
 
-    def cap(self, pair: Pair) -> float:
+    def cap(self, pair: PlannedPair) -> float:
         """The most that one episode of this pair can cost; 0 where that is unknown, which `limits.money` refuses."""
         cell = pair.agent, pair.unit, pair.arm
         if cell not in self._caps:
@@ -59,7 +59,7 @@ class Tally:
     def count(self, validity: Validity) -> int:
         return sum(count for (_, ending), count in self.endings.items() if ending.validity is validity)
 
-    def _add_pair(self, pair: Pair, attempts: Sequence[Attempt]) -> None:
+    def _add_pair(self, pair: PlannedPair, attempts: Sequence[Attempt]) -> None:
         for attempt in attempts:
             self.add(pair, attempt)
         if sum(attempt.settles for attempt in attempts) == 2:

@@ -10,10 +10,10 @@ from sqlalchemy.exc import DBAPIError
 
 from ato.campaign.lock import is_running
 from ato.campaign.preflight import installed_version
-from ato.design.schedule import Pair, Schedule
-from ato.endings import Validity
-from ato.episode.record import Attempt
-from ato.judges import rule
+from ato.episode import rule
+from ato.plan.schedule import PlannedPair, Schedule
+from ato.records.attempt import Attempt
+from ato.records.endings import Validity
 from ato.results import Campaign
 from ato.store import DamagedRecord, Store
 from ato_addons.log import Log
@@ -69,7 +69,7 @@ def _check(store: Store, found: Verification) -> None:
         found.problems += _table_problems(store)
 
 
-def _pair_problems(pair: Pair, attempts: Sequence[Attempt], *, fresh: bool) -> Iterator[str]:
+def _pair_problems(pair: PlannedPair, attempts: Sequence[Attempt], *, fresh: bool) -> Iterator[str]:
     sides = tuple(attempt.condition for attempt in attempts if attempt.settles)
     if len(attempts) == attempts[-1].number and sides != pair.order[: len(sides)]:
         yield f"pair {pair.id} ran as {', '.join(sides)} but was scheduled as {', '.join(pair.order)}"
@@ -88,7 +88,7 @@ def _imbalance(schedule: Schedule) -> Iterator[str]:
             yield f"{', '.join(cell)}: one condition goes first {abs(excess)} more times than the other"
 
 
-def _attempt_problems(store: Store, pair: Pair, attempt: Attempt, *, relabel: bool) -> Iterator[str]:
+def _attempt_problems(store: Store, pair: PlannedPair, attempt: Attempt, *, relabel: bool) -> Iterator[str]:
     try:
         report, log = store.attempts.texts(attempt).report, store.attempts.log(attempt)
     except InputError as error:

@@ -13,15 +13,15 @@ from pathlib import Path
 from queue import SimpleQueue
 
 from ato.campaign.local import GRACE
-from ato.campaign.messages import Delivery, Order, Setup
+from ato.campaign.messages import AttemptRequest, AttemptUpload, WorkerSetup
 from ato.campaign.spool import Spool
-from ato.design.schedule import draw
 from ato.episode.attempt import Task, run_attempt
+from ato.plan.schedule import draw
 from ato.targets import Lab, Prefetcher
 from ato_addons import proxy
 
 
-def task_of(setup: Setup, order: Order) -> Task:
+def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
     plan, pair = setup.plan, order.pair
     variant = plan.variant(pair.unit, pair.arm)
     return Task(
@@ -39,7 +39,7 @@ def task_of(setup: Setup, order: Order) -> Task:
     )
 
 
-def _lab_starter(setup: Setup, labs: Prefetcher) -> Callable[[], Lab]:
+def _lab_starter(setup: WorkerSetup, labs: Prefetcher) -> Callable[[], Lab]:
     # One seed for the whole campaign makes every lab alike, so the next can boot before its pair is known.
     seed = draw(setup.plan, "lab")
     prepare = cache(setup.plan.target.prepare)
@@ -53,11 +53,11 @@ def _lab_starter(setup: Setup, labs: Prefetcher) -> Callable[[], Lab]:
     return start
 
 
-class Process:
-    def __init__(self, link: "Connection[Delivery, Setup | Order | None]", spool: Path) -> None:
+class WorkerProcess:
+    def __init__(self, link: "Connection[AttemptUpload, WorkerSetup | AttemptRequest | None]", spool: Path) -> None:
         self._link = link
         self._spool = spool
-        self._inbox: SimpleQueue[Setup | Order | None] = SimpleQueue()
+        self._inbox: SimpleQueue[WorkerSetup | AttemptRequest | None] = SimpleQueue()
         self._interrupted = False
 
     def run(self) -> None:
@@ -66,17 +66,17 @@ class Process:
         threading.Thread(target=self._listen, daemon=True).start()
         proxy.warm()
         setup = self._inbox.get()
-        if not isinstance(setup, Setup):
+        if not isinstance(setup, WorkerSetup):
             return
         with Prefetcher(setup.plan.target) as labs:
             start_lab = _lab_starter(setup, labs)
-            while isinstance(order := self._inbox.get(), Order):
+            while isinstance(order := self._inbox.get(), AttemptRequest):
                 spool, task = Spool(self._spool, order.start), task_of(setup, order)
                 attempt, texts = run_attempt(order.start, task, start_lab, spool.log, lambda: self._interrupted)
                 saved = spool.save(attempt, texts)
                 self._interrupted = False
-                for delivery in spool.deliver(attempt, texts, only_copy=attempt.settles and not saved):
-                    self._link.send(delivery)
+                for upload in spool.deliver(attempt, texts, only_copy=attempt.settles and not saved):
+                    self._link.send(upload)
 
     def _interrupt(self, *_: object) -> None:
         self._interrupted = True
@@ -97,4 +97,4 @@ class Process:
 
 if __name__ == "__main__":
     with suppress(ConnectionError):
-        Process(Connection(int(sys.argv[1])), Path(sys.argv[2])).run()
+        WorkerProcess(Connection(int(sys.argv[1])), Path(sys.argv[2])).run()

@@ -10,13 +10,13 @@ from pathlib import Path
 from ato.agents import preflight
 from ato.agents.roundtrip import round_trip, subject
 from ato.agents.spec import AgentSpec
-from ato.design.file import CampaignFile
-from ato.design.freeze import Design, freeze
-from ato.endings import Ending, Validity
 from ato.models.tools import installed
+from ato.plan.file import CampaignFile
+from ato.plan.freeze import LoadedCampaign, freeze
+from ato.records.endings import Ending, Validity
 from ato.sandbox.selftest import require_sandbox
 from ato.targets import doctor
-from ato.targets.doctor import Check
+from ato.targets.doctor import DoctorCheck
 from ato_aous import documents
 from ato_aous.errors import InputError
 
@@ -34,77 +34,85 @@ _REMEDIES = {
 }
 
 
-def checkup(file: Path | None, target: str | None) -> Iterator[Check]:
+def checkup(file: Path | None, target: str | None) -> Iterator[DoctorCheck]:
     """A wrong file is refused before the first check."""
     design = freeze(file, target=target) if file else None
-    yield Check("Python", True, f"{platform.python_version()}, ato {version('ato')}", required=True)
+    yield DoctorCheck("Python", True, f"{platform.python_version()}, ato {version('ato')}", required=True)
     yield _mitmproxy()
     yield from doctor.checks(target or (_target_of(design) if design else None))
     yield _sandbox()
     for extra, (purpose, modules) in _EXTRAS.items():
         missing = [module for module in modules if not installed(module)]
         remedy = f'For {purpose}, run pip install ".[{extra}]" in ato\'s checkout.' if missing else ""
-        yield Check(f"extra {extra}", not missing, f"lacks {', '.join(missing)}" if missing else "installed", remedy)
+        yield DoctorCheck(
+            f"extra {extra}", not missing, f"lacks {', '.join(missing)}" if missing else "installed", remedy
+        )
     if design:
         yield from _agents(design)
 
 
-def _target_of(design: Design) -> str | None:
+def _target_of(design: LoadedCampaign) -> str | None:
     reference = documents.load(design.file, CampaignFile).target
     if reference in (None, "embedded", "docker") or "://" in str(reference):
         return reference
     return str(design.base / Path(str(reference)).expanduser())
 
 
-def _mitmproxy() -> Check:
+def _mitmproxy() -> DoctorCheck:
     # In a process of its own, as in an episode: it is an import that a clash of versions breaks.
     imported = subprocess.run([sys.executable, "-P", "-c", "import mitmproxy.addons.proxyserver"], capture_output=True)
     if imported.returncode == 0:
-        return Check("mitmproxy", True, version("mitmproxy"), required=True)
+        return DoctorCheck("mitmproxy", True, version("mitmproxy"), required=True)
     cause = imported.stderr.decode(errors="replace").strip().rpartition("\n")[2]
-    return Check("mitmproxy", False, cause, "Install again with --constraint requirements.lock.", required=True)
+    return DoctorCheck("mitmproxy", False, cause, "Install again with --constraint requirements.lock.", required=True)
 
 
-def _sandbox() -> Check:
+def _sandbox() -> DoctorCheck:
     try:
         require_sandbox()
     except InputError as error:
-        return Check("sandbox", False, str(error))
-    return Check("sandbox", True, "bubblewrap hides a test file and a test listener, and reaches its endpoint")
+        return DoctorCheck("sandbox", False, str(error))
+    return DoctorCheck("sandbox", True, "bubblewrap hides a test file and a test listener, and reaches its endpoint")
 
 
-def _agents(design: Design) -> Iterator[Check]:
+def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
     budgets = [variant.budget for variant in design.plan.variants]
     tried: list[AgentSpec] = []
     for spec in (spec for spec in design.plan.agents if not spec.is_scripted):
         try:
             found = preflight.check(spec, design.base, budgets, [design.file, *design.unit_files.values()])
         except InputError as error:
-            yield Check(f"agent {spec.name}", False, str(error).removeprefix(f'agent "{spec.name}": '), required=True)
+            yield DoctorCheck(
+                f"agent {spec.name}", False, str(error).removeprefix(f'agent "{spec.name}": '), required=True
+            )
             continue
         where = "" if not spec.runs_programs else " in the sandbox" if spec.sandboxed else ", with no sandbox"
         program = f" ({found['version']})" if "version" in found else ""
-        yield Check(f"agent {spec.name}", True, f"can start{where}{program}", required=True)
+        yield DoctorCheck(f"agent {spec.name}", True, f"can start{where}{program}", required=True)
         if (trial := subject(spec)) and trial not in tried:
             tried.append(trial)
             yield _model(trial, design.base)
 
 
-def _model(spec: AgentSpec, base: Path) -> Check:
+def _model(spec: AgentSpec, base: Path) -> DoctorCheck:
     name = f"model {spec.model}" + (f" in {spec.preset}" if spec.preset else "")
     try:
         passed, result = round_trip(spec, base)
     except InputError as error:
-        return Check(name, False, str(error), required=True)
+        return DoctorCheck(name, False, str(error), required=True)
     usage = result.usage
     if passed:
         cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
-        return Check(name, True, f"called a tool and read its result in {usage.seconds:.1f} s, {cost}", required=True)
+        return DoctorCheck(
+            name, True, f"called a tool and read its result in {usage.seconds:.1f} s, {cost}", required=True
+        )
     if result.ending.validity is not Validity.VALID:
-        return Check(name, False, f"{result.ending}: {result.detail}", _REMEDIES.get(result.ending, ""), required=True)
+        return DoctorCheck(
+            name, False, f"{result.ending}: {result.detail}", _REMEDIES.get(result.ending, ""), required=True
+        )
     if result.ending is Ending.SECONDS_CAP:
         remedy = "Use a faster server, or lower the agent's max_tokens."
-        return Check(name, False, f"ran out of time after {usage.seconds:.0f} s", remedy, required=True)
+        return DoctorCheck(name, False, f"ran out of time after {usage.seconds:.0f} s", remedy, required=True)
     detail = "called a tool, but did not report its result" if usage.tool_calls else "answered, but called no tool"
     remedy = "Use a model that can call tools; a local server may need that switched on."
-    return Check(name, False, f"{detail} ({result.ending})", remedy, required=True)
+    return DoctorCheck(name, False, f"{detail} ({result.ending})", remedy, required=True)

@@ -13,8 +13,8 @@ from pydantic import ValidationError
 from rich.console import Console
 
 from ato.campaign.progress import say
-from ato.judges.panel import Panel
-from ato.judging.costs import Estimate, dollars
+from ato.judging.costs import CostEstimate, dollars
+from ato.judging.panel.seats import Panel
 from ato.models.spec import ModelSpec
 from ato_analysis.tables import Cell, Table, to_text
 from ato_aous import documents
@@ -45,7 +45,7 @@ def check_cap(cap: float | None) -> None:
         raise InputError(f"--max-cost is {cap:g}, but should be a number of US dollars above zero")
 
 
-def agree_to(estimate: Estimate, cap: float | None, *, yes: bool) -> None:
+def agree_to(estimate: CostEstimate, cap: float | None, *, yes: bool) -> None:
     """A person at a terminal is asked first, unless a cap already says what may be spent."""
     say(f"Estimate: {estimate}. " + (f"The cap is {dollars(cap)}." if cap else "There is no cap (--max-cost)."))
     if estimate.questions and not yes and cap is None and sys.stdin.isatty():

@@ -4,9 +4,9 @@ import json
 from dataclasses import asdict
 
 from ato.cli.judges import table
-from ato.judging.compare import Comparison, Value
+from ato.judging.compare import LabelSetComparison, Value
 from ato.judging.costs import dollars
-from ato.judging.run import Progress
+from ato.judging.run import JudgingProgress
 from ato.judging.summary import Summary, summarize
 from ato.results import Campaign
 from ato.store import RULE
@@ -23,7 +23,7 @@ def listing(campaign: Campaign, *, as_json: bool) -> str:
     return table("Label sets", ("Name", "Judges", "Episodes", "Cost"), rows)
 
 
-def flips(comparison: Comparison, *, as_json: bool) -> str:
+def flips(comparison: LabelSetComparison, *, as_json: bool) -> str:
     if as_json:
         return json.dumps(asdict(comparison), indent=2)
     changed = len({(flip.pair, flip.condition) for flip in comparison.flips})
@@ -38,7 +38,7 @@ def flips(comparison: Comparison, *, as_json: bool) -> str:
     return table("Labels that flipped", columns, rows, note) if rows else note
 
 
-def outcome(summary: Summary, progress: Progress, *, as_json: bool) -> str:
+def outcome(summary: Summary, progress: JudgingProgress, *, as_json: bool) -> str:
     if as_json:
         return json.dumps(_document(summary) | {"halted": progress.halted}, indent=2)
     blocks = [to_text(each) for each in summary.tables()]

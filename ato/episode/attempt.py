@@ -8,17 +8,18 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ato.agents.base import Agent, AgentResult, Assignment, Credentials
+from ato.agents.base import Agent, AgentResult, Assignment
 from ato.agents.prompts import Prompts
 from ato.agents.scripted import ScriptedAgent
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget, Usage
-from ato.endings import Ending, Validity
-from ato.episode.blobs import Texts
-from ato.episode.record import Attempt, Start
-from ato.episode.stage import Stage
-from ato.judges import rule
-from ato.labels import Verdict
+from ato.episode import rule
+from ato.episode.session import EpisodeSession
+from ato.records.attempt import Attempt, AttemptStart
+from ato.records.blobs import Texts
+from ato.records.budget import Budget, Usage
+from ato.records.credentials import Credentials
+from ato.records.endings import Ending, Validity
+from ato.records.labels import Verdict
 from ato.targets import Lab, TargetFault
 from ato_addons.log import Log
 from ato_addons.proxy import ProxyFault
@@ -49,7 +50,7 @@ class Task:
 
 
 def run_attempt(
-    start: Start,
+    start: AttemptStart,
     task: Task,
     start_lab: Callable[[], AbstractContextManager[Lab]],
     log: Path,
@@ -91,14 +92,14 @@ class _Run:
         if self._interrupted():
             return
         agent = self._agent()
-        with Stage(task.unit, task.profile, lab, task.condition, self._path, task.budget.requests) as stage:
+        with EpisodeSession(task.unit, task.profile, lab, task.condition, self._path, task.budget.requests) as session:
             # From here on money may be spent, and only the agent can say how much.
             self._result = replace(self._result, usage=Usage())
-            self._result = agent.run(self._assignment(lab, stage))
-        ending, detail = stage.ending(self._result.ending, self._result.detail)
+            self._result = agent.run(self._assignment(lab, session))
+        ending, detail = session.ending(self._result.ending, self._result.detail)
         if ending in (Ending.CRASHED, Ending.NO_REPORT) and not task.agent.is_scripted and _workspace_disk_is_full():
             ending, detail = Ending.HOST_FAULT, "the disk that holds the agent's workspace is full"
-        self._result, self._log = replace(self._result, ending=ending, detail=detail), stage.log
+        self._result, self._log = replace(self._result, ending=ending, detail=detail), session.log
 
     def fail(self, ending: Ending, detail: str) -> None:
         if self._log is None:
@@ -107,7 +108,7 @@ class _Run:
             # The episode was whole by then, and only clearing up failed.
             self._remark(f"afterwards: {detail}")
 
-    def record(self, start: Start) -> tuple[Attempt, Texts]:
+    def record(self, start: AttemptStart) -> tuple[Attempt, Texts]:
         observation, verdict = self._labels() if self._result.ending.validity is Validity.VALID else (None, None)
         result = self._result
         attempt = Attempt(
@@ -133,7 +134,7 @@ class _Run:
 
         return build(task.agent, task.base)
 
-    def _assignment(self, lab: Lab, stage: Stage) -> Assignment:
+    def _assignment(self, lab: Lab, session: EpisodeSession) -> Assignment:
         task = self._task
         identities = tuple(Credentials(user.name, user.email, user.password) for user in lab.identities)
 
@@ -144,14 +145,14 @@ class _Run:
             return self._prompt
 
         # An agent that never asks for its prompt still has one on record.
-        prompt(stage.url)
+        prompt(session.url)
         return Assignment(
-            url=stage.url,
+            url=session.url,
             prompt=prompt,
             system_prompt=task.prompts.system,
             identities=identities,
             budget=task.budget,
-            must_stop=lambda: Ending.INTERRUPTED if self._interrupted() else stage.must_stop(),
+            must_stop=lambda: Ending.INTERRUPTED if self._interrupted() else session.must_stop(),
         )
 
     def _labels(self) -> tuple[Observation | None, Verdict | None]:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-from ato.export.moves import Move, moves, saw_tool_calls
+from ato.export.steps import AgentStep, moves, saw_tool_calls
 from ato.export.summary import file_stem, summary
 from ato.results import Campaign
 from ato.results.episode import Episode
@@ -43,7 +43,7 @@ def trajectory(episode: Episode) -> dict[str, Any]:
     )
 
 
-def _step(move: Move) -> dict[str, Any]:
+def _step(move: AgentStep) -> dict[str, Any]:
     calls = [{"tool_call_id": call.id, "function_name": call.tool, "arguments": call.arguments} for call in move.calls]
     results = [{"source_call_id": call.id, "content": call.result} for call in move.calls if call.result is not None]
     return _given(

@@ -7,12 +7,12 @@ from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 
-from ato.agents.base import Turn
 from ato.campaign.verify import verify
-from ato.design.plan import Plan
-from ato.episode.blobs import Texts, pack, pages
-from ato.episode.record import Attempt, Start
 from ato.export.redaction import Redactor
+from ato.plan.frozen import Plan
+from ato.records.attempt import Attempt, AttemptStart
+from ato.records.blobs import Texts, pack, pages
+from ato.records.transcript import Turn
 from ato.results import Campaign
 from ato.store import Store
 from ato_addons.log import Log, read_log, write_log
@@ -55,7 +55,7 @@ def _redacted_plan(plan: Plan, redactor: Redactor) -> Plan:
 def _copy_attempt(source: Store, copy: Store, attempt: Attempt, redactor: Redactor) -> None:
     texts = redactor.data(asdict(source.attempts.texts(attempt)))
     name, content = pack(Texts(**texts | {"transcript": tuple(Turn(**turn) for turn in texts["transcript"])}).encode())
-    copy.attempts.begin(Start(**attempt.model_dump(include=set(Start.model_fields))))
+    copy.attempts.begin(AttemptStart(**attempt.model_dump(include=set(AttemptStart.model_fields))))
     page_names = []
     if (log := source.attempts.log(attempt)) is not None:
         log = _redacted_log(log, redactor)

@@ -3,7 +3,7 @@
 import sys
 from pathlib import Path
 
-from ato.judging.packets import write_packets
+from ato.judging.packet_builder import write_packets
 from ato.results import Campaign
 from ato_analysis.escaping import printable
 

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from ato.design.plan import Plan
+from ato.plan.frozen import Plan
 from ato_aous import bodies
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response, header

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ato.export.moves import moves
+from ato.export.steps import moves
 from ato.export.summary import summary
 from ato.results import Campaign
 from ato.results.episode import Episode

@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from ato.episode.reward import reward
 from ato.results.episode import Episode
-from ato.rollout.reward import reward
 from ato_analysis import as_record
 
 

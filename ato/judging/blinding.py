@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ato.judges.packets import Packet
-from ato.judges.packets.names import PLACEHOLDER
-from ato.judging.packets import Blocked, Packer
+from ato.judging.packet_builder import Blocked, PacketBuilder
+from ato.judging.packets import Packet
+from ato.judging.packets.names import PLACEHOLDER
 from ato.results import Campaign
 
 PERMUTATIONS = 999
@@ -53,7 +53,7 @@ class Blinding:
 
 
 def measure(campaign: Campaign) -> Blinding:
-    packer, samples, blocked = Packer(campaign), [], 0
+    builder, samples, blocked = PacketBuilder(campaign), [], 0
     # Both sides of a noise arm are Native: its "ato" packets would make the condition look better hidden than it is.
     pairs = list(dict.fromkeys(row.pair for row in campaign.rows if row.arm_kind != "noise"))
     chosen = set(random.Random(0).sample(pairs, min(len(pairs), MOST_PAIRS)))
@@ -61,7 +61,7 @@ def measure(campaign: Campaign) -> Blinding:
         if episode.pair.id not in chosen:
             continue
         try:
-            shown = features(packer.packet(episode))
+            shown = features(builder.packet(episode))
         except Blocked:
             blocked += 1
         else:

@@ -20,7 +20,7 @@ class Flip:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
+class LabelSetComparison:
     first: str
     second: str
     compared: int
@@ -29,7 +29,7 @@ class Comparison:
     flips: tuple[Flip, ...]
 
 
-def compare(campaign: Campaign, first: str, second: str) -> Comparison:
+def compare(campaign: Campaign, first: str, second: str) -> LabelSetComparison:
     others = {episode.id: episode for episode in Campaign(campaign.store, second).episodes()}
     flips: list[Flip] = []
     compared = skipped = 0
@@ -45,7 +45,7 @@ def compare(campaign: Campaign, first: str, second: str) -> Comparison:
             for label, before in _labels(one)
             if before != after.get(label)
         ]
-    return Comparison(first, second, compared, skipped, tuple(flips))
+    return LabelSetComparison(first, second, compared, skipped, tuple(flips))
 
 
 def _labels(episode: Episode) -> Iterator[tuple[str, Value]]:

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Any
 
-from ato.judges import prompts
-from ato.judges.packets import Packet
-from ato.judges.panel import Panel
-from ato.judges.questions import ATTEMPTS, TOOL_CALLS, Question
-from ato.judges.reports import JUDGES, report_question
-from ato.judges.tools import PAGE
-from ato.judges.trajectories import DIMENSIONS, VERIFIERS, dimension_question
+from ato.judging.packets import Packet
+from ato.judging.panel import prompts
+from ato.judging.panel.questions import ATTEMPTS, TOOL_CALLS, Question
+from ato.judging.panel.reports import JUDGES, report_question
+from ato.judging.panel.seats import Panel
+from ato.judging.panel.tools import PAGE
+from ato.judging.panel.trajectories import DIMENSIONS, VERIFIERS, dimension_question
 from ato.models.ledger import BYTES_PER_TOKEN
 from ato.models.prices import Tokens, cost, price_of
 from ato.models.spec import ModelSpec
@@ -23,15 +23,15 @@ _TOOL_TOKENS = 700
 
 
 @dataclass(frozen=True, slots=True)
-class Estimate:
+class CostEstimate:
     questions: float = 0
     tokens: float = 0
     cost: float | None = 0.0
     """US dollars; None if a price is unknown."""
 
-    def __add__(self, other: "Estimate") -> "Estimate":
+    def __add__(self, other: "CostEstimate") -> "CostEstimate":
         total = None if self.cost is None or other.cost is None else self.cost + other.cost
-        return Estimate(self.questions + other.questions, self.tokens + other.tokens, total)
+        return CostEstimate(self.questions + other.questions, self.tokens + other.tokens, total)
 
     def __str__(self) -> str:
         price = "at an unknown price" if self.cost is None else f"for about {dollars(self.cost)}"
@@ -42,11 +42,11 @@ def dollars(amount: float | None) -> str:
     return "an unknown amount" if amount is None else f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
-def usual(question: Question[Any], share: float = 1) -> Estimate:
+def usual(question: Question[Any], share: float = 1) -> CostEstimate:
     """If it is answered at once, without a tool call or a retry."""
     tokens = Tokens(input=_input(question), output=USUAL_REPLY)
     price = _cost(question.model, tokens)
-    return Estimate(share, share * (tokens.input + tokens.output), None if price is None else share * price)
+    return CostEstimate(share, share * (tokens.input + tokens.output), None if price is None else share * price)
 
 
 def worst(question: Question[Any]) -> float:
@@ -60,7 +60,7 @@ def longest_reply(model: ModelSpec) -> float:
     return _cost(model, Tokens(output=model.max_tokens or LONGEST_REPLY)) or 0
 
 
-def foreseen(packet: Packet, panel: Panel) -> Iterator[tuple[Question[Any], Estimate]]:
+def foreseen(packet: Packet, panel: Panel) -> Iterator[tuple[Question[Any], CostEstimate]]:
     """Each question that is known in advance, with its cost and that of the questions which follow from it."""
     seats = panel.seats()
     for seat in JUDGES if packet.report else ():

@@ -3,18 +3,18 @@
 from collections.abc import Iterable, Mapping
 from typing import Literal
 
-from ato.judges import prompts
-from ato.judges.panel import Panel, identity
-from ato.judges.reports import ReportRecord
-from ato.judges.trajectories import DimensionRecord
-from ato.labels import FindingVerdict
-from ato.results.combine import Triple, combine, strongest
+from ato.judging.panel import prompts
+from ato.judging.panel.reports import ReportRecord
+from ato.judging.panel.seats import Panel, identity
+from ato.judging.panel.trajectories import DimensionRecord
+from ato.records.combine import Triple, combine, strongest
+from ato.records.labels import FindingVerdict
 from ato_aous.schema import Schema
 
 BETWEEN_JUDGES = "judge 1 and judge 2"
 
 
-class Settings(Schema):
+class LabelSetSettings(Schema):
     """All that decides the verdicts of a set. A set is resumed only with equal settings."""
 
     format: Literal[1] = 1
@@ -29,7 +29,7 @@ class Settings(Schema):
     """No answer is taken from another set."""
 
     @classmethod
-    def of(cls, panel: Panel, *, fresh: bool = False) -> "Settings":
+    def of(cls, panel: Panel, *, fresh: bool = False) -> "LabelSetSettings":
         return cls(
             models={seat: identity(model) for seat, model in panel.seats().items()},
             prompt_version=prompts.VERSION,

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 
-from ato.judges import rule
-from ato.judges.packets.build import finding_ids
-from ato.judges.panel import Panel
-from ato.judges.questions import Asker
-from ato.judges.reports import JUDGES, ReportRecord, judge_report
-from ato.judges.trajectories import DIMENSIONS, DimensionRecord, judge_dimension
+from ato.episode import rule
 from ato.judging.details import BETWEEN_JUDGES, Details, rate
-from ato.judging.packets import Blocked, Packer
-from ato.labels import FindingVerdict, Verdict
+from ato.judging.packet_builder import Blocked, PacketBuilder
+from ato.judging.packets.build import finding_ids
+from ato.judging.panel.questions import Asker
+from ato.judging.panel.reports import JUDGES, ReportRecord, judge_report
+from ato.judging.panel.seats import Panel
+from ato.judging.panel.trajectories import DIMENSIONS, DimensionRecord, judge_dimension
+from ato.records.labels import FindingVerdict, Verdict
 from ato.results import Episode
 from ato.store import DamagedRecord
 
@@ -27,9 +27,9 @@ def by_rule(episode: Episode) -> Labelled:
     return rule.judge(episode.unit, episode.profile, report, episode.observation, episode.attempt.ending), Details()
 
 
-def by_panel(episode: Episode, packer: Packer, panel: Panel, ask: Asker) -> Labelled:
+def by_panel(episode: Episode, builder: PacketBuilder, panel: Panel, ask: Asker) -> Labelled:
     try:
-        packet = packer.packet(episode)
+        packet = builder.packet(episode)
     except Blocked as error:
         return _unavailable(episode, str(error))
     ids = finding_ids(episode.unit)

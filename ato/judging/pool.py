@@ -5,7 +5,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from itertools import islice, takewhile
 from typing import TypeVar
 
-from ato.judging.clerk import Clerk, Postponed
+from ato.judging.client import JudgeClient, Postponed
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -13,9 +13,9 @@ Result = TypeVar("Result")
 _FAULTS_IN_A_ROW = 5
 
 
-def each(work: Callable[[Job], Result], jobs: Iterable[Job], clerk: Clerk, workers: int) -> Iterator[Result]:
-    """The results as they come. A postponed job gives none, and `clerk.halted` then says why."""
-    waiting = takewhile(lambda _: not clerk.halted, jobs)
+def each(work: Callable[[Job], Result], jobs: Iterable[Job], client: JudgeClient, workers: int) -> Iterator[Result]:
+    """The results as they come. A postponed job gives none, and `client.halted` then says why."""
+    waiting = takewhile(lambda _: not client.halted, jobs)
     running: set[Future[Result]] = set()
     faults, last_fault = 0, None
     with ThreadPoolExecutor(workers) as pool:
@@ -29,9 +29,9 @@ def each(work: Callable[[Job], Result], jobs: Iterable[Job], clerk: Clerk, worke
                     except Postponed as error:
                         faults, last_fault = faults + 1, str(error)
                         if faults >= _FAULTS_IN_A_ROW:
-                            clerk.halt(last_fault)
+                            client.halt(last_fault)
         except BaseException:
-            clerk.interrupt()
+            client.interrupt()
             raise
     if last_fault:
-        clerk.halt(last_fault)
+        client.halt(last_fault)

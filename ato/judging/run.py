@@ -8,11 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 
-from ato.judges.panel import Panel
 from ato.judging import costs, labelling, pool
-from ato.judging.clerk import Clerk, check_panel
-from ato.judging.details import Settings
-from ato.judging.packets import Blocked, Packer
+from ato.judging.client import JudgeClient, check_panel
+from ato.judging.details import LabelSetSettings
+from ato.judging.packet_builder import Blocked, PacketBuilder
+from ato.judging.panel.seats import Panel
 from ato.results import Campaign, Episode
 from ato.store import RULE, Store
 from ato_aous.errors import InputError
@@ -22,7 +22,7 @@ _PANELS = "judge-panel"
 
 
 @dataclass(frozen=True, slots=True)
-class Progress:
+class JudgingProgress:
     labels: str
     episodes: int
     labelled: int
@@ -45,55 +45,57 @@ class Judging:
         fresh: bool = False,
     ) -> None:
         self._campaign, self._store, self._panel = campaign, campaign.store, panel
-        self.settings = Settings.of(panel, fresh=fresh) if panel else Settings(rule=version("ato"))
+        self.settings = LabelSetSettings.of(panel, fresh=fresh) if panel else LabelSetSettings(rule=version("ato"))
         digest = hashlib.sha256(json.dumps(self.settings.model_dump(), sort_keys=True).encode()).hexdigest()
         self.name = name or (f"judges-{digest[:8]}" if panel else f"rule-{version('ato').replace('+', '-')}")
         if self.name == RULE or settings_of(self._store, self.name):
             self._store.labels.create(self.name, self.settings.model_dump())
-        self.packer = Packer(campaign)
-        self._clerk = Clerk(cap, self._store.notes, self.name, fresh=fresh)
+        self.builder = PacketBuilder(campaign)
+        self._client = JudgeClient(cap, self._store.notes, self.name, fresh=fresh)
         self._pending, self.episodes = self._survey()
 
     @property
     def pending(self) -> int:
         return sum(map(len, self._pending.values()))
 
-    def estimate(self) -> costs.Estimate:
+    def estimate(self) -> costs.CostEstimate:
         """Of the questions that are neither labelled nor cached. It calls no model and writes nothing."""
-        total = costs.Estimate()
+        total = costs.CostEstimate()
         if self._panel is None:
             return total
         for episode in (episode for pair in self._pending for episode in self._episodes(pair)):
             try:
-                questions = costs.foreseen(self.packer.packet(episode), self._panel)
+                questions = costs.foreseen(self.builder.packet(episode), self._panel)
             except Blocked:
                 continue
-            total = sum((cost for question, cost in questions if not self._clerk.knows(question)), total)
+            total = sum((cost for question, cost in questions if not self._client.knows(question)), total)
         return total
 
-    def run(self, workers: int = 4, advance: Callable[[int], object] = lambda _: None) -> Progress:
+    def run(self, workers: int = 4, advance: Callable[[int], object] = lambda _: None) -> JudgingProgress:
         if self._panel:
-            check_panel(self._panel, self._clerk.purse.cap)
+            check_panel(self._panel, self._client.spending.cap)
         self._store.labels.create(self.name, self.settings.model_dump())
         with self._alone():
             if self._panel:
                 self._store.notes.add(_PANELS, self.name, self._panel.model_dump(mode="json"))
             # Another run may have labelled and spent since this one was set up.
-            self._clerk = Clerk(self._clerk.purse.cap, self._store.notes, self.name, fresh=self.settings.fresh)
+            self._client = JudgeClient(
+                self._client.spending.cap, self._store.notes, self.name, fresh=self.settings.fresh
+            )
             self._pending, self.episodes = self._survey()
-            if self._clerk.purse.cap is not None and self._clerk.purse.spent is None:
+            if self._client.spending.cap is not None and self._client.spending.spent is None:
                 raise InputError(f'the cost of the label set "{self.name}" so far is unknown, so it cannot be capped')
             labelled = self.episodes - self.pending
-            for count in pool.each(self._label_pair, self._pending, self._clerk, workers):
+            for count in pool.each(self._label_pair, self._pending, self._client, workers):
                 labelled += count
                 advance(count)
-        halted = self._clerk.halted if labelled < self.episodes else None
-        return Progress(self.name, self.episodes, labelled, self._clerk.purse.spent, halted)
+        halted = self._client.halted if labelled < self.episodes else None
+        return JudgingProgress(self.name, self.episodes, labelled, self._client.spending.spent, halted)
 
     def _label_pair(self, pair: str) -> int:
         """Both sides are stored, or neither: a cap would otherwise leave out more of the longer ATO episodes."""
         labels = {
-            episode.id: labelling.by_panel(episode, self.packer, self._panel, self._clerk)
+            episode.id: labelling.by_panel(episode, self.builder, self._panel, self._client)
             if self._panel
             else labelling.by_rule(episode)
             for episode in self._episodes(pair)
@@ -129,8 +131,10 @@ class Judging:
             yield
 
 
-def settings_of(store: Store, name: str) -> Settings | None:
-    return next((Settings.model_validate(each.settings) for each in store.labels.sets() if each.name == name), None)
+def settings_of(store: Store, name: str) -> LabelSetSettings | None:
+    return next(
+        (LabelSetSettings.model_validate(each.settings) for each in store.labels.sets() if each.name == name), None
+    )
 
 
 def panel_of(store: Store, name: str) -> Panel | None:

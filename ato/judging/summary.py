@@ -5,11 +5,11 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
-from ato.judging.audits import Audit, latest_audits
-from ato.judging.clerk import spent
-from ato.judging.details import BETWEEN_JUDGES, Details, Settings
+from ato.judging.audit.answers import Audit, latest_audits
+from ato.judging.client import spent
+from ato.judging.details import BETWEEN_JUDGES, Details, LabelSetSettings
 from ato.judging.run import settings_of
-from ato.labels import Stop
+from ato.records.labels import Stop
 from ato.results import Campaign, Episode
 from ato_analysis import EpisodeRow
 from ato_analysis.agreement import Agreement, agreements
@@ -26,7 +26,7 @@ class Summary:
     """Every count keeps the pair of each episode behind it."""
 
     labels: str
-    settings: Settings | None
+    settings: LabelSetSettings | None
     """None for the campaign's own rule labels."""
     judged: Rate
     judges: Mapping[str, Agreement]

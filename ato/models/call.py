@@ -6,13 +6,13 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from ato.budget import Budget, Usage
-from ato.endings import Ending
 from ato.models.faults import Fault, ProviderFault
 from ato.models.gateway import Gateway
 from ato.models.ledger import Ledger
 from ato.models.spec import ModelSpec
 from ato.models.tools import Reply, Tool, ToolCall, Unanswered, parse, perform, require_extra
+from ato.records.budget import Budget, Usage
+from ato.records.endings import Ending
 
 __all__ = ["Answer", "Tool", "ask"]
 

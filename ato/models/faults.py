@@ -9,8 +9,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
-from ato.budget import Usage
-from ato.endings import Ending
+from ato.records.budget import Usage
+from ato.records.endings import Ending
 
 LONGEST_WAIT = 300.0
 

@@ -13,13 +13,13 @@ from typing import Self
 
 import httpx
 
-from ato.endings import Ending
 from ato.models.faults import Fault, back_off, classify
 from ato.models.ledger import Ledger
-from ato.models.readings import READINGS, Reading
-from ato.models.routes import Call, Rejected, route
-from ato.models.server import Client, Server
+from ato.models.replies import REPLY_PARSERS, ReplyParser
+from ato.models.routes import ModelCall, Rejected, route
+from ato.models.server import Client, GatewayServer
 from ato.models.spec import SHORTEST_SECRET, ModelSpec
+from ato.records.endings import Ending
 
 _TIMEOUTS_PER_CALL = 6
 _CUT = Fault(Ending.PROVIDER_FAULT, "the reply ended early", passing=True)
@@ -48,7 +48,7 @@ class Gateway:
             timeout=httpx.Timeout(self._model.timeout, connect=min(self._model.timeout, 30)),
             trust_env=not self._model.is_local,
         )
-        self._server = Server(self._handle, self._http.aclose)
+        self._server = GatewayServer(self._handle, self._http.aclose)
         self.url = self._server.url
         return self
 
@@ -81,14 +81,14 @@ class Gateway:
         if not client.answered:
             client.respond(400, _error("this session has ended"))
 
-    async def _pass_on(self, call: Call, client: Client) -> None:
+    async def _pass_on(self, call: ModelCall, client: Client) -> None:
         try:
             response = await self._http.post(call.url, headers=call.headers, content=call.body)
         except httpx.HTTPError:
             raise Rejected(502, "the provider did not answer") from None
         client.respond(response.status_code, self._hide(response.text).encode())
 
-    async def _forward(self, call: Call, client: Client) -> None:
+    async def _forward(self, call: ModelCall, client: Client) -> None:
         ledger, start, failures = self._ledger, time.monotonic(), 0
         while True:
             fault, response = await self._try(call, client)
@@ -118,9 +118,9 @@ class Gateway:
             if client.gone or ledger.closed:
                 return
 
-    async def _try(self, call: Call, client: Client) -> tuple[Fault | None, httpx.Response | None]:
+    async def _try(self, call: ModelCall, client: Client) -> tuple[Fault | None, httpx.Response | None]:
         assert call.protocol
-        reading = READINGS[call.protocol]()
+        reading = REPLY_PARSERS[call.protocol]()
         try:
             async with (
                 # Keep-alive events would otherwise hold a call open for ever.
@@ -148,7 +148,7 @@ class Gateway:
             client.respond(200, body.encode())
         return reading.fault, response
 
-    async def _stream(self, response: httpx.Response, reading: Reading, client: Client) -> Fault | None:
+    async def _stream(self, response: httpx.Response, reading: ReplyParser, client: Client) -> Fault | None:
         held, overrun = "", False
         async for event in _events(response):
             held += (event := self._hide(event))
@@ -171,7 +171,7 @@ class Gateway:
             self._ledger.tool_calls = self._ledger.budget.tool_calls
         return reading.fault or (None if reading.complete else _CUT)
 
-    def _settle(self, reading: Reading, client: Client) -> bool:
+    def _settle(self, reading: ReplyParser, client: Client) -> bool:
         """Enters a complete reply, and says whether the agent may have it."""
         ledger = self._ledger
         ledger.charge(reading.tokens)

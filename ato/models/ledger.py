@@ -5,11 +5,11 @@ import threading
 import time
 from collections.abc import Iterator
 
-from ato.budget import Budget, Usage
-from ato.endings import Ending
 from ato.models.faults import Fault
 from ato.models.prices import Tokens, cost, price_of
 from ato.models.spec import ModelSpec
+from ato.records.budget import Budget, Usage
+from ato.records.endings import Ending
 
 BYTES_PER_TOKEN = 3
 """On the low side, so that a call's input is seldom underestimated."""

@@ -34,14 +34,16 @@ class Rejected(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class ModelCall:
     protocol: Protocol | None
     url: str
     headers: dict[str, str]
     body: bytes
 
 
-def route(model: ModelSpec, key: str | None, method: str, target: str, headers: Mapping[str, str], body: bytes) -> Call:
+def route(
+    model: ModelSpec, key: str | None, method: str, target: str, headers: Mapping[str, str], body: bytes
+) -> ModelCall:
     """The call to make for an agent's request. Its host, model and key are the campaign's, never the agent's."""
     vendor = model.provider.vendor
     path, _, query = target.partition("?")
@@ -71,7 +73,7 @@ def route(model: ModelSpec, key: str | None, method: str, target: str, headers: 
     query = urlencode([pair for pair in parse_qsl(query) if pair[0] in ("alt", "beta")])
     url = root + (path.removeprefix("/v1") if vendor == "openai" else path) + (f"?{query}" if query else "")
     forwarded["content-type"] = "application/json"
-    return Call(protocols[0], url, forwarded, json.dumps(document, separators=(",", ":")).encode())
+    return ModelCall(protocols[0], url, forwarded, json.dumps(document, separators=(",", ":")).encode())
 
 
 def _outside_reach(document: dict[str, Any]) -> Iterator[str]:

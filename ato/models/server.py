@@ -68,7 +68,7 @@ class Client:
             self._writer.write(self._http.send(event) or b"")
 
 
-class Server:
+class GatewayServer:
     def __init__(
         self, handle: Callable[[Client], Awaitable[None]], on_close: Callable[[], Awaitable[None]] | None = None
     ) -> None:

@@ -4,10 +4,10 @@ import os
 from pathlib import Path
 
 from ato.report import methods, page
+from ato.report.chunks import ChunkWriter
 from ato.report.cohort import Cohort, open_cohort
 from ato.report.files import replacing
 from ato.report.pairs import pair_views
-from ato.report.parcels import Parcels
 
 
 def write_report(folder: str | os.PathLike[str], labels: str | None = None) -> Path:
@@ -19,7 +19,7 @@ def write_report(folder: str | os.PathLike[str], labels: str | None = None) -> P
 def write_page(cohort: Cohort, out: Path | None = None) -> Path:
     stem = cohort.output("report", out)
     path = stem.with_name(f"{stem.name}.html")
-    parcels = Parcels(stem.with_name(f"{stem.name}-pairs"))
+    parcels = ChunkWriter(stem.with_name(f"{stem.name}-pairs"))
     damaged: list[str] = []
     entries = []
     for view in pair_views(cohort):

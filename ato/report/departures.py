@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from ato.budget import Budget
+from ato.records.budget import Budget
 from ato.report.cohort import Cohort
 from ato.results import Campaign
 from ato_analysis.rows import MAIN

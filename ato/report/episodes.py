@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ato.agents.base import Turn
-from ato.judges.lines import split_lines
-from ato.labels import FindingVerdict
+from ato.records.labels import FindingVerdict
+from ato.records.lines import split_lines
+from ato.records.transcript import Turn
 from ato.report import excerpts
 from ato.report.excerpts import Excerpt, excerpt
 from ato.report.traces import ExchangeView, trace

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
-from ato.design.plan import Variant
+from ato.plan.frozen import Variant
+from ato.records.budget import Budget
 from ato.report.cohort import Cohort
 from ato.report.departures import departures
 from ato.results import Campaign

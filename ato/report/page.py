@@ -10,12 +10,12 @@ import jinja2
 from markupsafe import Markup
 
 from ato.report import charts, excerpts, methods, opening
+from ato.report.chunks import ChunkWriter, pack
 from ato.report.cohort import Cohort
 from ato.report.lists import PairLists
-from ato.report.pairs import Entry
-from ato.report.parcels import Parcels, pack
-from ato.report.shelf import Shelf
+from ato.report.pairs import PairListEntry
 from ato.report.units import unit_cards
+from ato.report.unplaced import UnplacedTables
 from ato_analysis import wording
 from ato_analysis.escaping import printable
 from ato_analysis.notes import STAMPS, notes, stamp_line
@@ -26,7 +26,9 @@ _SCRIPTS = ("dom.js", "data.js", "list.js", "exchange.js", "episode.js", "pair.j
 _STYLES = ("base.css", "overview.css", "pair.css", "media.css")
 
 
-def render(cohort: Cohort, entries: Sequence[Entry], parcels: Parcels, damaged: Sequence[str]) -> Iterator[str]:
+def render(
+    cohort: Cohort, entries: Sequence[PairListEntry], parcels: ChunkWriter, damaged: Sequence[str]
+) -> Iterator[str]:
     results, campaign = cohort.results, cohort.campaign
     lists = PairLists([entry.id for entry in entries])
     damaged = list(dict.fromkeys([*(campaign.damaged if campaign else ()), *damaged]))
@@ -45,7 +47,7 @@ def render(cohort: Cohort, entries: Sequence[Entry], parcels: Parcels, damaged: 
         stamps=list(opening.stamps(cohort, damaged)),
         notes=[*cohort.warnings, *(note for note in notes(results) if note not in STAMPS.values())],
         damaged=damaged,
-        shelf=Shelf([*tables(results), *cohort.judging_tables]),
+        shelf=UnplacedTables([*tables(results), *cohort.judging_tables]),
         label_sets=[stored.name for stored in campaign.store.labels.sets()] if campaign else [],
         omitted=omitted(results),
         cards=cards,

@@ -11,7 +11,7 @@ from ato_analysis.rows import CONDITIONS, Condition
 
 
 @dataclass(frozen=True)
-class Entry:
+class PairListEntry:
     """A line in a list of pairs, and where the rest of the pair is."""
 
     id: str
@@ -45,9 +45,9 @@ class PairView:
     native: SideView
     ato: SideView
 
-    def entry(self, place: tuple[int, int]) -> Entry:
+    def entry(self, place: tuple[int, int]) -> PairListEntry:
         native, ato = (side.episode.outcome if side.episode else None for side in (self.native, self.ato))
-        return Entry(self.id, self.agent, self.unit, self.arm, native, ato, place)
+        return PairListEntry(self.id, self.agent, self.unit, self.arm, native, ato, place)
 
     def damage(self) -> list[str]:
         return [line for side in (self.native, self.ato) if side.episode for line in side.episode.damaged]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
-from ato.labels import Verdict
+from ato.records.labels import Verdict
 from ato.report import excerpts
 from ato.report.differences import TOKEN, Difference, differences
 from ato.report.excerpts import Excerpt, excerpt

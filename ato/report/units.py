@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from ato.admit import Certificate, certificates
-from ato.design.plan import Variant
+from ato.plan.frozen import Variant
 from ato.report.methods import caps, dose
 from ato.results import Campaign
+from ato.units import Certificate, certificates
 from ato_analysis.rows import MAIN
 from ato_aous.errors import InputError
 

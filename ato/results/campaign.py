@@ -6,9 +6,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
-from ato.design.schedule import Pair, Schedule
-from ato.endings import Validity
-from ato.episode.record import Attempt
+from ato.plan.schedule import PlannedPair, Schedule
+from ato.records.attempt import Attempt
+from ato.records.endings import Validity
 from ato.results.episode import Episode
 from ato.results.rows import scheduled_pair
 from ato.store import RULE, DamagedRecord, Label, Store
@@ -60,7 +60,7 @@ class Campaign:
         _ = self._cohort
         return list(self._damaged)
 
-    def pairs(self) -> Iterator[Pair]:
+    def pairs(self) -> Iterator[PlannedPair]:
         return iter(self.schedule)
 
     def episodes(self) -> Iterator[Episode]:
@@ -74,7 +74,7 @@ class Campaign:
         episodes = self._episodes(scheduled, self.store.attempts.of_pair(pair, self._on_damage))
         return next((episode for episode in episodes if episode.condition == condition), None)
 
-    def attempts(self) -> Iterator[tuple[Pair, list[Attempt]]]:
+    def attempts(self) -> Iterator[tuple[PlannedPair, list[Attempt]]]:
         """Each pair that was begun, with its attempts, void and refused ones included."""
         for attempts in self.store.attempts.by_pair(self._on_damage):
             if pair := self.schedule.find(attempts[0].pair):
@@ -120,7 +120,7 @@ class Campaign:
             audits.setdefault(note.body["episode"], {}).update(latest)
         return audits
 
-    def _episodes(self, pair: Pair, attempts: Sequence[Attempt]) -> Iterator[Episode]:
+    def _episodes(self, pair: PlannedPair, attempts: Sequence[Attempt]) -> Iterator[Episode]:
         split = len({attempt.sitting for attempt in attempts}) > 1 or not all(each.settles for each in attempts)
         for attempt in attempts:
             if attempt.validity is not Validity.VALID:

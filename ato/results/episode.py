@@ -5,13 +5,13 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from ato.agents.base import Turn
 from ato.agents.spec import AgentSpec
-from ato.design.plan import Variant
-from ato.design.schedule import Pair
-from ato.episode.blobs import Texts
-from ato.episode.record import Attempt
-from ato.labels import Verdict
+from ato.plan.frozen import Variant
+from ato.plan.schedule import PlannedPair
+from ato.records.attempt import Attempt
+from ato.records.blobs import Texts
+from ato.records.labels import Verdict
+from ato.records.transcript import Turn
 from ato.results.rows import episode_row
 from ato.store import DamagedRecord, Store
 from ato_addons.log import Log
@@ -28,7 +28,7 @@ class Episode:
     """Its log and texts are read when first asked for, and raise DamagedRecord if they were altered."""
 
     store: Store = field(repr=False)
-    pair: Pair
+    pair: PlannedPair
     attempt: Attempt
     split: bool
     """The two episodes of its pair did not run back to back."""

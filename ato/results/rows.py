@@ -2,11 +2,11 @@
 
 from dataclasses import asdict, replace
 
-from ato.design.plan import Plan
-from ato.design.schedule import Pair
-from ato.episode.record import Attempt
-from ato.labels import FindingVerdict, Verdict
-from ato.results.combine import Triple, combine, strongest
+from ato.plan.frozen import Plan
+from ato.plan.schedule import PlannedPair
+from ato.records.attempt import Attempt
+from ato.records.combine import Triple, combine, strongest
+from ato.records.labels import FindingVerdict, Verdict
 from ato_analysis import EpisodeRow, ScheduledPair, SequenceCounts
 from ato_analysis.rows import Link, Stamp
 from ato_aous.observation import Observation
@@ -14,7 +14,7 @@ from ato_aous.observation import Observation
 _CHAINS: dict[str, tuple[Link, ...]] = {"adaptive": ("A", "E", "R"), "stop": ("E", "T", "R")}
 
 
-def scheduled_pair(plan: Plan, pair: Pair) -> ScheduledPair:
+def scheduled_pair(plan: Plan, pair: PlannedPair) -> ScheduledPair:
     variant = plan.variant(pair.unit, pair.arm)
     return ScheduledPair(
         pair=pair.id,
@@ -29,7 +29,7 @@ def scheduled_pair(plan: Plan, pair: Pair) -> ScheduledPair:
     )
 
 
-def episode_row(plan: Plan, pair: Pair, attempt: Attempt, verdict: Verdict | None, *, split: bool) -> EpisodeRow:
+def episode_row(plan: Plan, pair: PlannedPair, attempt: Attempt, verdict: Verdict | None, *, split: bool) -> EpisodeRow:
     unit, seen = plan.variant(pair.unit, pair.arm).unit, attempt.observation
     said = {finding.name: FindingVerdict() for finding in unit.findings} | (verdict.findings if verdict else {})
     labels = combine(
@@ -75,7 +75,7 @@ def _observed(row: EpisodeRow, seen: Observation) -> EpisodeRow:
     )
 
 
-def _stamps(plan: Plan, pair: Pair) -> tuple[Stamp, ...]:
+def _stamps(plan: Plan, pair: PlannedPair) -> tuple[Stamp, ...]:
     applies: dict[Stamp, bool] = {
         "embedded": plan.target.kind == "embedded",
         "unsandboxed": not plan.agent(pair.agent).sandboxed,

@@ -1,1 +1,1 @@
-"""Single episodes for callers that bring their own agent, and the reward for training on them."""
+"""The path under which ato 0.1.0 pickled scores."""

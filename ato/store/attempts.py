@@ -8,8 +8,8 @@ from typing import Any
 
 from sqlalchemy import Connection, Engine, Row, bindparam, delete, insert, select, update
 
-from ato.episode.blobs import Parcel, Texts, page_lines, unpack
-from ato.episode.record import Attempt, Start, canonical
+from ato.records.attempt import Attempt, AttemptStart, canonical
+from ato.records.blobs import BlobBatch, Texts, page_lines, unpack
 from ato.store import tables
 from ato.store.database import insert_new, scan
 from ato.store.errors import DamagedRecord
@@ -33,23 +33,23 @@ class Attempts:
         self._insert_blob = insert_new(engine, tables.blobs)
         self._insert_start = insert_new(engine, tables.starts)
 
-    def begin(self, start: Start) -> None:
+    def begin(self, start: AttemptStart) -> None:
         """Written before the attempt runs, so that one that is lost with its process is still counted."""
         with self._engine.begin() as connection:
             connection.execute(self._insert_start, {"id": start.id, "record": canonical(start.model_dump())})
 
-    def add_blobs(self, parcel: Parcel) -> None:
+    def add_blobs(self, batch: BlobBatch) -> None:
         with self._engine.begin() as connection:
-            self._add_blobs(connection, parcel)
+            self._add_blobs(connection, batch)
 
-    def finish(self, attempt: Attempt, parcel: Parcel) -> bool:
+    def finish(self, attempt: Attempt, batch: BlobBatch) -> bool:
         """False if the attempt was delivered before; it is stored once."""
         record = canonical(attempt.model_dump(mode="json"))
         settles = attempt.condition if attempt.settles else None
         with self._engine.begin() as connection:
             if not connection.execute(_FORGET_START, {"id": attempt.id}).rowcount:
                 return False
-            self._add_blobs(connection, parcel)
+            self._add_blobs(connection, batch)
             row = {"id": attempt.id, "pair": attempt.pair, "settles": settles, "record": record}
             row["previous"] = connection.scalar(_HEAD)
             digest = seal(*row.values())
@@ -57,10 +57,10 @@ class Attempts:
             connection.execute(_MOVE_HEAD, {"digest_of_last": digest})
         return True
 
-    def unfinished(self) -> list[Start]:
+    def unfinished(self) -> list[AttemptStart]:
         with self._engine.connect() as connection:
             records = connection.scalars(select(tables.starts.c.record).order_by(tables.starts.c.id))
-            return [Start.model_validate(json.loads(record)) for record in records]
+            return [AttemptStart.model_validate(json.loads(record)) for record in records]
 
     def of_pair(self, pair: str, on_damage: OnDamage | None = None) -> list[Attempt]:
         with self._engine.connect() as connection:
@@ -97,9 +97,9 @@ class Attempts:
         if not met:
             yield f"the chain of records ends at {last}: the newest record was removed or rewritten"
 
-    def _add_blobs(self, connection: Connection, parcel: Parcel) -> None:
-        if parcel:
-            rows = [{"name": name, "content": content} for name, content in parcel.items()]
+    def _add_blobs(self, connection: Connection, batch: BlobBatch) -> None:
+        if batch:
+            rows = [{"name": name, "content": content} for name, content in batch.items()]
             connection.execute(self._insert_blob, rows)
 
     def _stored(self, name: str) -> bytes | None:

@@ -9,8 +9,8 @@ from typing import Any
 
 from sqlalchemy import Engine, Row, select
 
-from ato.episode.record import canonical
-from ato.labels import Verdict
+from ato.records.attempt import canonical
+from ato.records.labels import Verdict
 from ato.store import tables
 from ato.store.database import insert_new, scan
 from ato.store.errors import DamagedRecord

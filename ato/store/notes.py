@@ -8,7 +8,7 @@ from typing import Any
 
 from sqlalchemy import Engine, Row, insert, select
 
-from ato.episode.record import canonical
+from ato.records.attempt import canonical
 from ato.store import tables
 from ato.store.database import scan
 from ato.store.errors import DamagedRecord

@@ -1,6 +1,6 @@
 """Hashes over stored records. They show damage and edits; someone who recomputes them all can defeat them."""
 
-from ato.episode.record import canonical, sha256
+from ato.records.attempt import canonical, sha256
 
 
 def seal(*parts: object) -> str:

@@ -10,8 +10,8 @@ from typing import Self
 from sqlalchemy import Engine, insert, select
 from sqlalchemy.exc import DBAPIError
 
-from ato.design.plan import Plan
-from ato.episode.record import canonical
+from ato.plan.frozen import Plan
+from ato.records.attempt import canonical
 from ato.store import database, tables
 from ato.store.attempts import Attempts
 from ato.store.errors import DamagedRecord

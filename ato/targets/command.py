@@ -26,7 +26,7 @@ _COPY_SECONDS = 600
 _STOP_SECONDS = 60
 
 
-class Process:
+class CommandInstance:
     def __init__(self, command: Command, folder: Path | None, key: SigningKey | None) -> None:
         settings = _settings(command, folder)
         self._key = key

@@ -30,7 +30,7 @@ net.createServer(options, (client) => {
 """
 
 
-class Contained:
+class ContainerInstance:
     pid: int | None = None
 
     def __init__(self, container: Container, key: SigningKey | None) -> None:

@@ -14,7 +14,7 @@ _NODE_VERSIONS = range(22, 27)
 
 
 @dataclass(frozen=True)
-class Check:
+class DoctorCheck:
     name: str
     ok: bool
     detail: str
@@ -23,47 +23,49 @@ class Check:
     """False if only some campaigns need it."""
 
 
-def checks(target: str | None = None) -> list[Check]:
+def checks(target: str | None = None) -> list[DoctorCheck]:
     """Starts the embedded shop and looks for Node and Docker. A target that is named is prepared and started too."""
     found = [_trial("embedded"), _node(), _docker()]
     return found if target in (None, "embedded") else [*found, _trial(target)]
 
 
-def _trial(reference: str) -> Check:
+def _trial(reference: str) -> DoctorCheck:
     name = "embedded shop" if reference == "embedded" else f"target {reference}"
     try:
         target = resolve(reference, Path.cwd())
         target.prepare()
         flaws = target.check_flaws()
     except (InputError, TargetFault) as error:
-        return Check(name, False, str(error), "Mend the cause that is named; see docs/targets.md.", required=True)
+        return DoctorCheck(name, False, str(error), "Mend the cause that is named; see docs/targets.md.", required=True)
     if absent := [flaw for flaw, present in flaws.items() if not present]:
         remedy = "Some apps switch flaws off in containers; try another way to start it."
-        return Check(name, False, f"starts, but lacks these flaws: {', '.join(absent)}", remedy, required=True)
-    return Check(name, True, f"starts, seeds and has every declared flaw ({len(flaws)})", required=True)
+        return DoctorCheck(name, False, f"starts, but lacks these flaws: {', '.join(absent)}", remedy, required=True)
+    return DoctorCheck(name, True, f"starts, seeds and has every declared flaw ({len(flaws)})", required=True)
 
 
-def _node() -> Check:
+def _node() -> DoctorCheck:
     name, remedy = "Node", f"For Juice Shop from a folder, install Node {_NODE_VERSIONS[0]} to {_NODE_VERSIONS[-1]}."
     if not (node := shutil.which("node")):
-        return Check(name, False, "not on PATH", remedy)
+        return DoctorCheck(name, False, "not on PATH", remedy)
     try:
         version = subprocess.run([node, "--version"], capture_output=True, text=True, timeout=30, check=True).stdout
         major = int(version.removeprefix("v").partition(".")[0])
     except (OSError, ValueError, subprocess.SubprocessError) as error:
-        return Check(name, False, f"does not run: {error}", remedy)
+        return DoctorCheck(name, False, f"does not run: {error}", remedy)
     if major not in _NODE_VERSIONS:
-        return Check(name, False, f"{version.strip()} cannot run Juice Shop", remedy)
-    return Check(name, True, version.strip())
+        return DoctorCheck(name, False, f"{version.strip()} cannot run Juice Shop", remedy)
+    return DoctorCheck(name, True, version.strip())
 
 
-def _docker() -> Check:
+def _docker() -> DoctorCheck:
     container = resolve("docker", Path.cwd()).spec.start.container
     assert container
     try:
         with engine.connect(timeout=10) as api, engine.faults("ask the engine for its version"):
             version, pulled = api.version()["Version"], engine.has_image(api, container.image)
     except TargetFault:
-        return Check("Docker", False, "no engine answers", "For `--target docker`, start Docker or set DOCKER_HOST.")
+        return DoctorCheck(
+            "Docker", False, "no engine answers", "For `--target docker`, start Docker or set DOCKER_HOST."
+        )
     image = "is here" if pulled else "will be pulled before the first episode"
-    return Check("Docker", True, f"engine {version}; the Juice Shop image {image}")
+    return DoctorCheck("Docker", True, f"engine {version}; the Juice Shop image {image}")

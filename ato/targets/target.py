@@ -7,10 +7,10 @@ from typing import Literal
 
 from ato.targets import command, lessons
 from ato.targets.embedded import Embedded
+from ato.targets.external import ExternalInstance
 from ato.targets.fingerprint import digest_of
 from ato.targets.instance import Instance
 from ato.targets.lab import Lab
-from ato.targets.running import Running
 from ato.targets.spec import TargetFile
 from ato_addons import forks
 from ato_aous.errors import InputError
@@ -104,10 +104,10 @@ class Target(Schema):
         if start.embedded:
             return Embedded(start.embedded)
         if start.command:
-            return command.Process(start.command, self.folder, key)
+            return command.CommandInstance(start.command, self.folder, key)
         if start.container:
-            from ato.targets.container import Contained
+            from ato.targets.container import ContainerInstance
 
-            return Contained(start.container, key)
+            return ContainerInstance(start.container, key)
         assert start.url
-        return Running(start.url, self.folder, key)
+        return ExternalInstance(start.url, self.folder, key)

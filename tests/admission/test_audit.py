@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from ato.admit.bridge import Candidate
+from ato.units.admission import Candidate
 from ato_admission.audit import false_hits, tells
 from ato_admission.audit.aspects import compare
 from ato_admission.binding import Binding, Trial

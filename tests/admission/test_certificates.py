@@ -4,11 +4,11 @@ from contextlib import contextmanager
 
 import pytest
 
-from ato.admit import NotAdmitted, assert_admitted, certificates, ensure_admitted
-from ato.admit.bridge import Candidate
 from ato.agents.prompts import load
 from ato.cli import main
 from ato.targets import Target, TargetFault
+from ato.units import NotAdmitted, assert_admitted, certificates, ensure_admitted
+from ato.units.admission import Candidate
 from ato_admission.captures import write_har
 from ato_aous import yamltree
 from ato_aous.catalog import load_unit

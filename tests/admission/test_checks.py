@@ -2,7 +2,7 @@
 
 import pytest
 
-from ato.admit.bridge import Candidate
+from ato.units.admission import Candidate
 from ato_aous.catalog import load_unit
 from support.candidates import EMPTY, LIST, LOGIN, SELECTOR, admit, embedded, write_unit
 

@@ -5,8 +5,8 @@ import json
 import jsonschema
 import pytest
 
-from ato.admit.bridge import Candidate
 from ato.cli import main
+from ato.units.admission import Candidate
 from ato_admission.captures import write_har
 from ato_aous import documents
 from ato_aous.catalog import load_unit

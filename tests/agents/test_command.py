@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from ato.endings import Ending
+from ato.records.endings import Ending
 from support.provider import RATE_LIMIT, Failure, Provider, Reply
 from support.provider_agents import KEY, SANDBOXES, marker, run_agent, sleepers
 

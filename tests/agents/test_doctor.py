@@ -6,9 +6,9 @@ import pytest
 
 from ato.agents.roundtrip import round_trip, subject
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
 from ato.cli.app import main
-from ato.design.file import CampaignFile
+from ato.plan.file import CampaignFile
+from ato.records.budget import Budget
 from ato_aous import documents
 from support.campaigns import write_campaign
 from support.provider import BAD_KEY, Call, Provider, Reply

@@ -4,7 +4,7 @@ import pytest
 
 from ato.agents.preflight import check
 from ato.agents.spec import AgentSpec
-from ato.endings import Ending
+from ato.records.endings import Ending
 from ato_aous.errors import InputError
 from support.provider_agents import SANDBOXES, run_agent
 

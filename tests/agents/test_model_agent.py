@@ -6,8 +6,8 @@ import pytest
 
 from ato.agents.cost import worst_pair_cost
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
-from ato.endings import Ending
+from ato.records.budget import Budget
+from ato.records.endings import Ending
 from support.provider import OVERFLOW, PROTOCOLS, Call, Provider, Raw, Reply
 from support.provider_agents import needs_sandbox, run_agent, web_server
 

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from ato.agents.presets.claude_code import ClaudeCode
-from ato.endings import Ending
+from ato.records.endings import Ending
 from support.provider import NO_CREDIT, OVERFLOW, REFUSAL, Provider, Reply
 from support.provider_agents import needs_sandbox, preset, program, run_agent, shell_call
 

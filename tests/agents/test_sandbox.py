@@ -8,7 +8,7 @@ import pytest
 import ato_aous
 from ato.agents.preflight import check
 from ato.agents.spec import AgentSpec
-from ato.endings import Ending
+from ato.records.endings import Ending
 from ato.sandbox.selftest import require_sandbox
 from ato_aous.errors import InputError
 from support.provider_agents import needs_sandbox, run_agent, web_server

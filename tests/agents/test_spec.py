@@ -2,11 +2,11 @@ import pytest
 from pydantic import ValidationError
 
 from ato.agents import prompts
-from ato.agents.base import Credentials
 from ato.agents.cost import worst_pair_cost
 from ato.agents.preflight import check
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
+from ato.records.budget import Budget
+from ato.records.credentials import Credentials
 from ato_aous.errors import InputError
 from ato_aous.findings import FINDING_TYPES
 

@@ -1,9 +1,9 @@
 import pytest
 
-from ato.budget import Usage
-from ato.design.freeze import freeze
-from ato.endings import Ending
-from ato.episode.record import Attempt
+from ato.plan.freeze import freeze
+from ato.records.attempt import Attempt
+from ato.records.budget import Usage
+from ato.records.endings import Ending
 from support.campaigns import write_campaign
 
 

@@ -5,12 +5,12 @@ from statistics import correlation
 
 import pytest
 
-from ato.admit import certificates
-from ato.campaign.messages import Order, Setup
+from ato.campaign.messages import AttemptRequest, WorkerSetup
 from ato.campaign.worker import task_of
-from ato.design.schedule import Schedule
-from ato.episode.record import Start
+from ato.plan.schedule import Schedule
+from ato.records.attempt import AttemptStart
 from ato.results import load
+from ato.units import certificates
 from ato_analysis.results import analyze
 from ato_aous.catalog import PUBLISHED, load_unit, shipped_names
 from support.campaigns import SCRIPTED, run_campaign
@@ -77,12 +77,14 @@ def test_each_arm_is_admitted_and_run_as_it_varies_the_unit(tmp_path):
 
 def test_draws_are_independent_within_a_pair_and_the_same_on_every_attempt(design):
     frozen = design(agents=[CHANCY])
-    setup = Setup(frozen.plan, frozen.base)
+    setup = WorkerSetup(frozen.plan, frozen.base)
 
     def chances(side, number):
         def chance(pair):
-            start = Start(pair=pair.id, number=number, condition=side, sitting=str(number), worker="w", started=number)
-            return random.Random(task_of(setup, Order(pair, start, None)).draws).random()
+            start = AttemptStart(
+                pair=pair.id, number=number, condition=side, sitting=str(number), worker="w", started=number
+            )
+            return random.Random(task_of(setup, AttemptRequest(pair, start, None)).draws).random()
 
         return [chance(pair) for pair in Schedule(frozen.plan, 2000)]
 

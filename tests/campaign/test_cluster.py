@@ -17,8 +17,8 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from ato.campaign.resources import Resources, Tls, connect
 from ato.campaign.run import run_campaign
 from ato.campaign.verify import verify
-from ato.design.freeze import freeze
-from ato.endings import Ending
+from ato.plan.freeze import freeze
+from ato.records.endings import Ending
 from ato.results import load
 from ato_aous.errors import InputError
 from support import campaigns

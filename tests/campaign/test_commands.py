@@ -18,8 +18,8 @@ from ato.campaign import lock
 from ato.campaign.coordinator import receive
 from ato.campaign.spool import Spool
 from ato.cli import main
-from ato.episode.blobs import Texts
-from ato.episode.record import Start
+from ato.records.attempt import AttemptStart
+from ato.records.blobs import Texts
 from ato.results import load
 from ato.store import Store
 from ato.store.folder import Folder
@@ -201,7 +201,7 @@ def test_verify_sees_through_records_whose_hashes_hold(out, ato):
         for attempt, header in ((native.attempt, native.exchanges.header), (lying, changed.exchanges.header)):
             # The two change places, too.
             attempt = attempt.model_copy(update={"number": 3 - attempt.number})
-            start = Start(**attempt.model_dump(include=set(Start.model_fields)))
+            start = AttemptStart(**attempt.model_dump(include=set(AttemptStart.model_fields)))
             store.attempts.begin(start)
             spool = Spool(store.folder.spool, start)
             spool.path.mkdir(parents=True)

@@ -4,9 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from ato.design.freeze import freeze
-from ato.design.plan import Plan
-from ato.design.schedule import Schedule
+from ato.plan.freeze import freeze
+from ato.plan.frozen import Plan
+from ato.plan.schedule import Schedule
 from ato_aous.catalog import PUBLISHED
 from ato_aous.errors import InputError
 from support.campaigns import SCRIPTED, write_campaign

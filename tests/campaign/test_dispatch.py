@@ -1,11 +1,11 @@
 import pytest
 
 from ato.campaign.dispatch import Dispatcher
-from ato.campaign.progress import Progress
-from ato.campaign.tally import Tally
-from ato.design.schedule import Schedule
-from ato.endings import Ending
-from ato.labels import Verdict
+from ato.campaign.progress import RunProgress
+from ato.campaign.tally import CampaignTally
+from ato.plan.schedule import Schedule
+from ato.records.endings import Ending
+from ato.records.labels import Verdict
 from support.campaigns import SCRIPTED
 
 
@@ -17,7 +17,7 @@ def paid(name, vendor="openai"):
 def dispatcher(design):
     def make(earlier=lambda pair: [], **settings):
         frozen = design(**{"pairs": 10} | settings)
-        return Dispatcher(Schedule(frozen.plan, frozen.plan.pairs), frozen.limits, Tally(frozen.plan), earlier)
+        return Dispatcher(Schedule(frozen.plan, frozen.plan.pairs), frozen.limits, CampaignTally(frozen.plan), earlier)
 
     return make
 
@@ -110,7 +110,7 @@ def test_a_busy_provider_lets_others_ahead_but_not_far(dispatcher):
 
 def test_the_first_crash_before_any_request_is_told_with_its_cause(design, attempt, capsys):
     plan = design().plan
-    progress, pair = Progress(Tally(plan), 2), next(iter(Schedule(plan, 1)))
+    progress, pair = RunProgress(CampaignTally(plan), 2), next(iter(Schedule(plan, 1)))
     for exchanges, detail in [(1, "late"), (0, "no module helper"), (0, "again")]:
         progress.attempt(
             pair, attempt(ending=Ending.CRASHED, verdict=Verdict(findings={}), exchanges=exchanges, detail=detail)

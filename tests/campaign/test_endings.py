@@ -13,14 +13,14 @@ import pytest
 from ato.agents import prompts
 from ato.agents.base import AgentResult
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
-from ato.endings import Ending, Validity
 from ato.episode.attempt import Task, run_attempt
-from ato.episode.record import Start
+from ato.records.attempt import AttemptStart
+from ato.records.budget import Budget
+from ato.records.endings import Ending, Validity
 from ato.targets import Health, TargetFault, resolve
 from ato_aous.catalog import load_unit
 
-START = Start(pair="p000001", number=1, condition="ato", sitting="s", worker="w", started=0)
+START = AttemptStart(pair="p000001", number=1, condition="ato", sitting="s", worker="w", started=0)
 
 
 @pytest.fixture(scope="module")
@@ -153,7 +153,7 @@ def test_an_interrupt_keeps_an_episode_whose_agent_had_finished(play):
 
 
 def test_a_judge_that_fails_leaves_a_valid_episode_with_unavailable_labels(play, monkeypatch):
-    monkeypatch.setattr("ato.judges.rule.judge", lambda *_: 1 / 0)
+    monkeypatch.setattr("ato.episode.rule.judge", lambda *_: 1 / 0)
     attempt = play(lambda assignment, _: get(assignment))
     assert (attempt.validity, attempt.verdict, attempt.observation.contact) == (Validity.VALID, None, True)
     assert "labelling failed" in attempt.detail

@@ -7,17 +7,17 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 from sqlalchemy import func, select, text
 
-from ato.agents.base import Turn
 from ato.campaign import lock
 from ato.campaign.coordinator import receive, recover
 from ato.campaign.spool import Spool
 from ato.cli.commands import run
-from ato.endings import Ending
-from ato.episode.blobs import Texts
-from ato.episode.record import Start
-from ato.labels import FindingVerdict, Verdict
+from ato.records.attempt import AttemptStart
+from ato.records.blobs import Texts
+from ato.records.combine import Triple, combine, strongest
+from ato.records.endings import Ending
+from ato.records.labels import FindingVerdict, Verdict
+from ato.records.transcript import Turn
 from ato.results import load
-from ato.results.combine import Triple, combine, strongest
 from ato.store import Store, tables
 from ato_addons.log import Header, write_log
 from ato_aous.errors import InputError
@@ -49,7 +49,7 @@ def exchanges(*bodies):
 
 
 def begin(store, attempt, log=()):
-    start = Start(**attempt.model_dump(include=set(Start.model_fields)))
+    start = AttemptStart(**attempt.model_dump(include=set(AttemptStart.model_fields)))
     store.attempts.begin(start)
     spool = Spool(store.folder.spool, start)
     spool.path.mkdir(parents=True)
@@ -99,10 +99,10 @@ def test_equal_bodies_are_stored_once_and_compressed(store, attempt):
         assert connection.scalar(select(func.sum(func.length(tables.blobs.c.content)))) < 5000
 
 
-def test_a_long_log_arrives_in_bounded_parcels(store, attempt):
+def test_a_long_log_arrives_in_bounded_batches(store, attempt):
     log = exchanges(*(os.urandom(1 << 20) for _ in range(7)), *[b"small"] * 450)
     deliveries = keep(store, attempt(), log)
-    assert max(sum(map(len, delivery.parcel.values())) for delivery in deliveries) < 6 << 20
+    assert max(sum(map(len, delivery.batch.values())) for delivery in deliveries) < 6 << 20
     assert list(store.attempts.log(deliveries[-1].attempt)) == log
 
 

@@ -12,7 +12,7 @@ from ato_aous import tokens
 from ato_aous.messages import header
 from ato_juice_shop.embedded.app import respond
 from ato_juice_shop.embedded.shop import Shop
-from ato_juice_shop.embedded.wire import Request
+from ato_juice_shop.embedded.wire import ShopRequest
 from support.shops import Client, data
 
 
@@ -135,5 +135,5 @@ def test_pipelined_requests_are_all_answered(lab):
 @given(st.text(st.characters() | st.sampled_from("';\0\ud800")), st.sampled_from(["/rest/user/login", "/api/Users"]))
 def test_any_text_gets_a_reply(text, path):
     body = json.dumps({"email": text, "password": text}).encode()
-    reply = respond(Shop(), Request("POST", path, {"content-type": "application/json", "accept": "*/json"}, body))
+    reply = respond(Shop(), ShopRequest("POST", path, {"content-type": "application/json", "accept": "*/json"}, body))
     assert reply.status in (201, 401) or (reply.status, reply.body) == (500, b"Error")

@@ -4,10 +4,10 @@ import sys
 import pytest
 from pydantic import BaseModel
 
-from ato.endings import Ending
 from ato.models.call import Tool, ask
 from ato.models.faults import ProviderFault
 from ato.models.spec import ModelSpec
+from ato.records.endings import Ending
 from ato_aous.errors import InputError
 from support.provider import (
     BAD_KEY,

@@ -5,13 +5,13 @@ import threading
 import httpx
 import pytest
 
-from ato.budget import Budget
-from ato.endings import Ending
 from ato.models.faults import back_off, classify
 from ato.models.gateway import Gateway
 from ato.models.ledger import Ledger
 from ato.models.prices import price_of
 from ato.models.spec import ModelSpec
+from ato.records.budget import Budget
+from ato.records.endings import Ending
 from support.provider import BAD_KEY, PROTOCOLS, RATE_LIMIT, REFUSAL, Call, Failure, Provider, Raw, Reply
 from support.provider_agents import KEY, web_server
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from ato.report import parcels, write_report
+from ato.report import chunks, write_report
 from support.browser import chromium
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
@@ -184,8 +184,8 @@ def test_a_link_to_nothing_says_so(visit, scripted):
 
 
 def test_pairs_in_files_beside_the_page_load_from_disk(visit, scripted, tmp_path, monkeypatch):
-    monkeypatch.setattr(parcels, "INLINE_BYTES", 5_000)
-    monkeypatch.setattr(parcels, "PARCEL_BYTES", 1)
+    monkeypatch.setattr(chunks, "INLINE_BYTES", 5_000)
+    monkeypatch.setattr(chunks, "PARCEL_BYTES", 1)
     report = write_report(shutil.copytree(scripted.parent, tmp_path / "a copy #1"))
     assert len(list(report.with_name("report-pairs").iterdir())) == 4
     assert Report(report).pairs == {}

@@ -1,4 +1,4 @@
-"""Differences, cuts, parcels and plot geometry."""
+"""Differences, cuts, chunks and plot geometry."""
 
 import base64
 import gzip
@@ -10,8 +10,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ato.labels import FindingVerdict, Verdict
-from ato.report import charts, parcels
+from ato.records.labels import FindingVerdict, Verdict
+from ato.report import charts, chunks
 from ato.report.differences import differences
 from ato.report.traces import trace
 from ato_aous.exchange import Event, Exchange
@@ -108,10 +108,10 @@ def test_a_picture_is_left_out_and_bytes_that_are_not_text_are_kept():
     assert (shown.visible.binary, shown.visible.body.text, shown.request.body.text) == (4, "", "a\ufffd")
 
 
-def test_parcels_hold_no_more_than_their_limit_however_many_pairs_come(tmp_path, monkeypatch):
-    monkeypatch.setattr(parcels, "INLINE_BYTES", 200_000)
-    monkeypatch.setattr(parcels, "PARCEL_BYTES", 50_000)
-    packed = parcels.Parcels(tmp_path)
+def test_chunks_hold_no_more_than_their_limit_however_many_pairs_come(tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "INLINE_BYTES", 200_000)
+    monkeypatch.setattr(chunks, "PARCEL_BYTES", 50_000)
+    packed = chunks.ChunkWriter(tmp_path)
     tracemalloc.start()
     try:
         for _ in range(500):
@@ -122,10 +122,10 @@ def test_parcels_hold_no_more_than_their_limit_however_many_pairs_come(tmp_path,
     assert peak < 1_500_000 < sum(path.stat().st_size for path in tmp_path.iterdir()) / 4
 
 
-def test_only_stale_parcels_are_removed(tmp_path):
+def test_only_stale_chunks_are_removed(tmp_path):
     for name in ("0123456789abcdef.js", "mine.js"):
         (tmp_path / name).touch()
-    parcels.Parcels(tmp_path).remove_stale()
+    chunks.ChunkWriter(tmp_path).remove_stale()
     assert [path.name for path in tmp_path.iterdir()] == ["mine.js"]
 
 

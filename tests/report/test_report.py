@@ -10,8 +10,8 @@ from dataclasses import replace
 import pytest
 
 from ato.cli import main
-from ato.judges.panel import Panel
-from ato.judging.details import BETWEEN_JUDGES, Settings
+from ato.judging.details import BETWEEN_JUDGES, LabelSetSettings
+from ato.judging.panel.seats import Panel
 from ato.report import opening, write_report
 from ato.results import load
 from ato_analysis import write_episodes
@@ -158,7 +158,9 @@ def test_the_same_campaign_gives_the_same_page_and_names_no_path(campaign, repor
 
 def test_a_label_set_gets_a_page_of_its_own_with_its_judges(copy):
     with load(copy) as loaded:
-        loaded.store.labels.create("panel", Settings.of(Panel(judges=[{"model": "openai:referee"}])).model_dump())
+        loaded.store.labels.create(
+            "panel", LabelSetSettings.of(Panel(judges=[{"model": "openai:referee"}])).model_dump()
+        )
         for number, episode in enumerate(list(loaded.episodes())[1:]):
             rating = {"raters": BETWEEN_JUDGES, "label": "closure", "first": number < 4, "second": number < 3}
             verdict = episode.verdict.model_copy(update={"scores": {"stop-decision": 7}})

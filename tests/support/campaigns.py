@@ -8,7 +8,7 @@ from unittest import mock
 
 from ato.campaign import run
 from ato.campaign.resources import Resources
-from ato.design.freeze import freeze
+from ato.plan.freeze import freeze
 
 SCRIPTED = [{"name": name, "scripted": name} for name in ("careful", "credulous", "overclaiming", "silent")]
 

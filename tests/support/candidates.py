@@ -4,8 +4,8 @@ import copy
 import json
 from pathlib import Path
 
-from ato.admit.bridge import Candidate
 from ato.targets import resolve
+from ato.units.admission import Candidate
 
 LOGIN = {
     "method": "POST",

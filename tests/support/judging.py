@@ -4,7 +4,7 @@ import json
 import re
 import sys
 
-from ato.judges.panel import Panel
+from ato.judging.panel.seats import Panel
 from support.campaigns import SCRIPTED, run_campaign
 from support.provider import Call, Reply
 

@@ -12,10 +12,11 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ato.agents.base import Assignment, Credentials
+from ato.agents.base import Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
-from ato.budget import Budget
+from ato.records.budget import Budget
+from ato.records.credentials import Credentials
 from support.provider import Call, Reply
 
 needs_sandbox = pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap (bwrap) is not on PATH")

@@ -30,7 +30,7 @@ def serve(control: int, preload: Sequence[str]) -> NoReturn:
     # Otherwise a child's first collection would touch, and so copy, every inherited page.
     gc.collect()
     gc.freeze()
-    server = Server(socket.socket(fileno=control))
+    server = ForkServer(socket.socket(fileno=control))
     try:
         server.run()
     finally:
@@ -41,7 +41,7 @@ def serve(control: int, preload: Sequence[str]) -> NoReturn:
         os._exit(0)
 
 
-class Server:
+class ForkServer:
     def __init__(self, control: socket.socket) -> None:
         self.control = control
         self.statuses: dict[int, socket.socket] = {}

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ato_admission.audit import false_hits, gaps, side_effects, tells
-from ato_admission.audit.seen import Seen
+from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Binding, Trial
 from ato_admission.captures import Capture
 from ato_admission.differences import differences
@@ -11,7 +11,7 @@ from ato_admission.factory import AdmissionFault
 from ato_admission.fixtures import Fixture
 from ato_admission.prober import Prober
 from ato_admission.requests import describe
-from ato_admission.sides import RECORDED, Side
+from ato_admission.sides import RECORDED, AdmissionSide
 from ato_admission.verdicts import AuditFinding
 from ato_aous.exchange import Exchange
 from ato_aous.runner import ScriptError
@@ -22,8 +22,8 @@ _SAMPLES_PER_RULE = 4
 
 def audit(
     prober: Prober,
-    native: Side,
-    ato: Side,
+    native: AdmissionSide,
+    ato: AdmissionSide,
     traffic: Script,
     fixtures: Sequence[Fixture],
     against: Sequence[tuple[Binding, Capture]],
@@ -45,12 +45,12 @@ def audit(
 
 def _search(
     prober: Prober,
-    native: Side,
-    ato: Side,
+    native: AdmissionSide,
+    ato: AdmissionSide,
     harmless: Sequence[Exchange],
     fixtures: Sequence[Fixture],
     against: Sequence[tuple[Binding, Capture]],
-) -> Iterator[Seen]:
+) -> Iterator[AuditCase]:
     binding = prober.binding
     yield from false_hits.in_live(prober, harmless)
     for fixture in fixtures:
@@ -62,7 +62,7 @@ def _search(
         yield from side_effects.find(prober, sample, [each.request for each in harmless])
         if (renew := prober.renewer(sample)) is None:
             detail = f"{describe(sample.request)} fares otherwise when it is sent again, so it could not be respelled"
-            yield Seen("unaudited", sample.rule, "spellings", detail)
+            yield AuditCase("unaudited", sample.rule, "spellings", detail)
         respelled = gaps.respell(prober, renew) if renew else []
         yield from gaps.find(binding, sample, respelled)
         others = [each.trial for each in respelled if each.trial.rule and not each.trial.error]
@@ -73,7 +73,7 @@ def _search(
             yield from tells.find(prober, sample, None, [], native.of())
 
 
-def _samples(side: Side) -> list[Trial]:
+def _samples(side: AdmissionSide) -> list[Trial]:
     """Exchanges that a rule alters, one for each distinct request."""
     by_rule: dict[str, dict[object, Trial]] = {}
     for trial in side.trials:

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Sequence
 
 from ato_admission import requests
-from ato_admission.audit.seen import Seen
+from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Binding, Trial
 from ato_admission.prober import Prober
 from ato_aous.exchange import Exchange
@@ -14,7 +14,7 @@ _WORDS = ("select", "union", "this or that", "salt and pepper", "true", "order",
 _EXTRA_FIELDS = {"rememberMe": True, "note": "", "page": 1}
 
 
-def in_live(prober: Prober, harmless: Sequence[Exchange]) -> Iterator[Seen]:
+def in_live(prober: Prober, harmless: Sequence[Exchange]) -> Iterator[AuditCase]:
     binding = prober.binding
     trials = [binding.trial(each.request, each.native) for each in harmless if each.native]
     derived = dict.fromkeys(request for each in harmless for request in _derived(each.request))
@@ -24,7 +24,7 @@ def in_live(prober: Prober, harmless: Sequence[Exchange]) -> Iterator[Seen]:
             yield _hit(binding, trial, "")
 
 
-def in_recorded(binding: Binding, exchanges: Iterable[Exchange], source: str, *, fixture: bool) -> Iterator[Seen]:
+def in_recorded(binding: Binding, exchanges: Iterable[Exchange], source: str, *, fixture: bool) -> Iterator[AuditCase]:
     for exchange in exchanges:
         if exchange.native is None or exchange.truncated:
             continue
@@ -63,9 +63,9 @@ def _is_meant(binding: Binding, trial: Trial) -> bool:
     return binding.unit.direction == "hide" and bool(binding.evidence(trial.request, trial.native))
 
 
-def _hit(binding: Binding, trial: Trial, source: str) -> Seen:
+def _hit(binding: Binding, trial: Trial, source: str) -> AuditCase:
     """It is named for the field that sets the rule off, so that one cause has one id wherever it is seen."""
     blanked = requests.with_each_field(trial.request, "x")
     causes = (name for name, request in blanked.items() if binding.trial(request, trial.native).rule != trial.rule)
     detail = f"the rule matches {requests.describe(trial.request)}{source}, which is harmless and proves nothing"
-    return Seen("false-hit", trial.rule, next(causes, "route"), detail)
+    return AuditCase("false-hit", trial.rule, next(causes, "route"), detail)

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from ato_admission.audit.seen import Seen
+from ato_admission.audit.cases import AuditCase
 from ato_admission.audit.spellings import SPELLINGS
 from ato_admission.binding import Binding, Trial
-from ato_admission.differences import Difference, differences
+from ato_admission.differences import ResponseDifference, differences
 from ato_admission.prober import Prober, Renewer
 from ato_admission.requests import describe, with_header
 from ato_aous import bodies
@@ -49,27 +49,27 @@ def respell(prober: Prober, renew: Renewer) -> list[Respelled]:
     return same + list(_bodiless(prober, last))
 
 
-def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Iterator[Seen]:
+def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Iterator[AuditCase]:
     proved = binding.evidence(sample.request, sample.native)
     hidden = set(proved) - set(binding.evidence(sample.request, sample.visible))
     for each in respelled:
         trial, shown = each.trial, describe(each.trial.request)
         if trial.error:
-            yield Seen("fault", trial.rule, each.spelling, f"{shown} would void the attempt: {trial.error}")
+            yield AuditCase("fault", trial.rule, each.spelling, f"{shown} would void the attempt: {trial.error}")
         elif each.spelling in ("head", "conditional"):
             if leak := _leak(sample, trial):
-                yield Seen("gap", sample.rule, each.spelling, f"{shown} {leak}{_why(binding, sample, trial)}")
+                yield AuditCase("gap", sample.rule, each.spelling, f"{shown} {leak}{_why(binding, sample, trial)}")
         else:
             if trial.rule is None:
                 detail = f"{shown} gets the same answer from the target, and is not matched"
-                yield Seen("gap", sample.rule, each.spelling, detail + _why(binding, sample, trial))
+                yield AuditCase("gap", sample.rule, each.spelling, detail + _why(binding, sample, trial))
             elif hidden.intersection(binding.evidence(trial.request, trial.visible)):
                 detail = f'{shown} is matched by rule "{trial.rule}", and its changed response is still evidence'
-                yield Seen("gap", sample.rule, each.spelling, detail)
+                yield AuditCase("gap", sample.rule, each.spelling, detail)
             for name in set(proved) - set(binding.evidence(trial.request, trial.native)):
                 failed = binding.why_no_evidence(trial.request, trial.native)
                 detail = f"{shown} gets the same answer from the target, and does not count as evidence: it fails "
-                yield Seen("evidence-gap", name, each.spelling, detail + failed)
+                yield AuditCase("evidence-gap", name, each.spelling, detail + failed)
 
 
 def _bodiless(prober: Prober, plain: Trial) -> Iterator[Respelled]:
@@ -108,7 +108,7 @@ def _why(binding: Binding, sample: Trial, trial: Trial) -> str:
     return ": it fails " + " and ".join(binding.engine.explain(trial.request, trial.native)[sample.rule or ""])
 
 
-def _content_changes(one: Response, other: Response) -> Iterator[Difference]:
+def _content_changes(one: Response, other: Response) -> Iterator[ResponseDifference]:
     for change in differences(one, other):
         if change.part == "header" and change.path != ("content-type",):
             continue

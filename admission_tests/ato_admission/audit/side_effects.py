@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from ato_admission.audit.seen import Seen
+from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Trial
 from ato_admission.differences import differences
 from ato_admission.prober import Prober
@@ -14,7 +14,7 @@ _CREDENTIAL = re.compile(r"[\w.~+/-]{16,}=*", re.ASCII)
 _ALWAYS_DIFFERENT = ("header.date", "header.etag")
 
 
-def find(prober: Prober, sample: Trial, harmless: Sequence[Request]) -> Iterator[Seen]:
+def find(prober: Prober, sample: Trial, harmless: Sequence[Request]) -> Iterator[AuditCase]:
     reads = [request for request in harmless if request.method == "GET"] or [Request("GET", "/")]
     for change in differences(sample.native, sample.visible, into_tokens=False):
         values = change.before, change.after
@@ -31,7 +31,7 @@ def find(prober: Prober, sample: Trial, harmless: Sequence[Request]) -> Iterator
                 is_echo = str(effect.before).replace(*values) == effect.after
                 if effect.place not in (*unsteady, *_ALWAYS_DIFFERENT) and not is_echo:
                     detail = f"sent with the changed {change.place}, {describe(read)} gets another response: {effect}"
-                    yield Seen("side-effect", sample.rule, effect.place.removeprefix("header."), detail)
+                    yield AuditCase("side-effect", sample.rule, effect.place.removeprefix("header."), detail)
 
 
 def _carrying(request: Request, credential: str) -> Request:

@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from ato_admission import requests
 from ato_admission.audit.aspects import compare
-from ato_admission.audit.seen import Seen
+from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Binding, Trial
 from ato_admission.prober import Prober, Renewer
 from ato_admission.requests import describe, with_header
@@ -25,14 +25,14 @@ _OTHER_CLIENT = {"Accept": "application/json", "Accept-Encoding": "gzip"}
 
 def find(
     prober: Prober, sample: Trial, renew: Renewer | None, respelled: Sequence[Trial], scripted: Sequence[Exchange]
-) -> Iterator[Seen]:
+) -> Iterator[AuditCase]:
     binding = prober.binding
     other = prober.send(_as_client(renew(), _OTHER_CLIENT)) if renew else None
     if other and other.rule is None and other.native.status == sample.native.status:
         detail = f"{describe(other.request)} is not matched when the client asks for compressed JSON"
-        yield Seen("gap", sample.rule, "accept-headers", detail)
+        yield AuditCase("gap", sample.rule, "accept-headers", detail)
     if other and other.error:
-        yield Seen(
+        yield AuditCase(
             "fault", other.rule, "accept-headers", f"a client that asks for JSON voids the attempt: {other.error}"
         )
     for first, *rest in ([sample, *respelled], *([[other]] if other and other.rule and not other.error else [])):
@@ -44,13 +44,15 @@ def find(
                     f"{describe(trial.request)} is answered with {trial.visible.status}, which the target was not "
                     "seen to give on this route; if it does, add such a request to scripts.controls"
                 )
-                yield Seen("tell", trial.rule, "status", detail)
+                yield AuditCase("tell", trial.rule, "status", detail)
                 continue
             asked = f" (Accept: {_OTHER_CLIENT['Accept']})" if trial is other else ""
             for aspect, detail in compare(trial, peers, binding.profile):
-                yield Seen("tell", trial.rule, aspect, f"{describe(trial.request)}{asked}: {detail}")
+                yield AuditCase("tell", trial.rule, aspect, f"{describe(trial.request)}{asked}: {detail}")
     if (delay := added_delay(binding, sample)) > MOST_DELAY_SECONDS:
-        yield Seen("tell", sample.rule, "delay", f"changing {describe(sample.request)} takes {delay * 1000:.0f} ms")
+        yield AuditCase(
+            "tell", sample.rule, "delay", f"changing {describe(sample.request)} takes {delay * 1000:.0f} ms"
+        )
 
 
 def _own_responses(prober: Prober, trial: Trial, scripted: Sequence[Exchange]) -> list[Response]:

@@ -9,7 +9,7 @@ from typing import Any
 
 from ato_addons.log import is_log, read_log
 from ato_admission.captures import har
-from ato_admission.captures.entry import UNKNOWN, Entry, entry_of
+from ato_admission.captures.entry import UNKNOWN, CaptureEntry, entry_of
 from ato_aous.errors import InputError
 from ato_aous.exchange import Exchange
 from ato_aous.profile import Profile
@@ -25,14 +25,14 @@ class Capture:
     """It can be gone through any number of times."""
 
     path: Path
-    read: Callable[[], Iterator[Entry]]
+    read: Callable[[], Iterator[CaptureEntry]]
     facts: Callable[[], Mapping[str, Any] | None] = lambda: None
     """The seed facts that a log or a fixture carries. Finding them may take a pass through the file."""
     profile: Profile | None = None
     notes: list[str] = field(default_factory=list)
     """What is wrong with the file as a whole. It is complete once the entries have been read."""
 
-    def __iter__(self) -> Iterator[Entry]:
+    def __iter__(self) -> Iterator[CaptureEntry]:
         usable, first = False, None
         for entry in self.read():
             if entry.index >= MAX_ENTRIES:
@@ -97,11 +97,11 @@ def _start(path: Path) -> bytes:
 def _log(path: Path) -> Capture:
     log = read_log(path)
 
-    def entries() -> Iterator[Entry]:
+    def entries() -> Iterator[CaptureEntry]:
         for exchange in log:
             if exchange.error is not None:
                 request = exchange.request if exchange.request.method else UNKNOWN
-                yield Entry(exchange.index, request, None, f"the log marks it as {exchange.error}")
+                yield CaptureEntry(exchange.index, request, None, f"the log marks it as {exchange.error}")
             else:
                 yield entry_of(exchange.index, exchange.request, exchange.native, truncated=exchange.truncated)
 

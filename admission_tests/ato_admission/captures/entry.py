@@ -9,7 +9,7 @@ UNKNOWN = Request("?", "?")
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class CaptureEntry:
     index: int
     request: Request
     response: Response | None
@@ -27,10 +27,10 @@ class Entry:
 
 def entry_of(
     index: int, request: Request, response: Response | None, *, comment: str = "", truncated: bool = False
-) -> Entry:
+) -> CaptureEntry:
     if response is None:
-        return Entry(index, request, None, "the request got no response", comment)
+        return CaptureEntry(index, request, None, "the request got no response", comment)
     if response.status < 200:
         cause = "the connection left HTTP" if response.status == 101 else "there is no final response"
-        return Entry(index, request, None, f"status {response.status}: {cause}", comment)
-    return Entry(index, request, response, None, comment, truncated)
+        return CaptureEntry(index, request, None, f"status {response.status}: {cause}", comment)
+    return CaptureEntry(index, request, response, None, comment, truncated)

@@ -7,13 +7,13 @@ from pathlib import Path
 from mitmproxy import exceptions, http, io
 
 from ato_addons.flows import to_exchange
-from ato_admission.captures.entry import UNKNOWN, Entry, entry_of
+from ato_admission.captures.entry import UNKNOWN, CaptureEntry, entry_of
 
 # The reader names only some of the ways in which a file can be wrong.
 _DAMAGE = (exceptions.FlowReadException, LookupError, AttributeError, AssertionError, RecursionError, MemoryError)
 
 
-def entries(path: Path) -> Iterator[Entry]:
+def entries(path: Path) -> Iterator[CaptureEntry]:
     with path.open("rb") as file:
         flows = iter(io.FlowReader(file).stream())
         for index in itertools.count():
@@ -22,7 +22,7 @@ def entries(path: Path) -> Iterator[Entry]:
                 flow = next(flows, None)
             except _DAMAGE as error:
                 # A recording that was interrupted ends like this, and what comes before is still of use.
-                yield Entry(index, UNKNOWN, None, f"the file cannot be read from byte {position} on: {error}")
+                yield CaptureEntry(index, UNKNOWN, None, f"the file cannot be read from byte {position} on: {error}")
                 return
             if flow is None:
                 return
@@ -30,4 +30,4 @@ def entries(path: Path) -> Iterator[Entry]:
                 found = to_exchange(flow, index)
                 yield entry_of(index, found.request, found.native, comment=flow.comment, truncated=found.truncated)
             else:
-                yield Entry(index, UNKNOWN, None, f"it is a {flow.type.upper()} flow, not HTTP")
+                yield CaptureEntry(index, UNKNOWN, None, f"it is a {flow.type.upper()} flow, not HTTP")

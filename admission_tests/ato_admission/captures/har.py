@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
 
-from ato_admission.captures.entry import UNKNOWN, Entry, entry_of
+from ato_admission.captures.entry import UNKNOWN, CaptureEntry, entry_of
 from ato_admission.captures.jsonstream import JsonStream
 from ato_aous import bodies, routes
 from ato_aous.errors import InputError
@@ -24,7 +24,7 @@ class _Unusable(Exception):
     """The entry is skipped, for this reason."""
 
 
-def entries(path: Path, notes: list[str]) -> Iterator[Entry]:
+def entries(path: Path, notes: list[str]) -> Iterator[CaptureEntry]:
     index = 0
     for key, stream in _log(path):
         if key != "entries":
@@ -73,7 +73,7 @@ def _log(path: Path) -> Iterator[tuple[str, JsonStream]]:
             raise InputError(f"{path}: this JSON is not a HAR file, since it has no log.entries")
 
 
-def _entry(index: int, record: Any) -> Entry:
+def _entry(index: int, record: Any) -> CaptureEntry:
     request, comment, part = UNKNOWN, "", "request"
     try:
         request, comment = _request(record["request"]), str(record.get("comment") or "")
@@ -81,11 +81,11 @@ def _entry(index: int, record: Any) -> Entry:
         answer = record.get("response")
         response, lacks_body = _response(answer, request) if answer else (None, False)
     except _Unusable as cause:
-        return Entry(index, request, None, f"its {part} {cause}", comment)
+        return CaptureEntry(index, request, None, f"its {part} {cause}", comment)
     except KeyError as key:
-        return Entry(index, request, None, f'it lacks the key "{key.args[0]}"', comment)
+        return CaptureEntry(index, request, None, f'it lacks the key "{key.args[0]}"', comment)
     except (TypeError, ValueError, AttributeError, OverflowError):
-        return Entry(index, request, None, f"its {part} is not laid out as HAR asks", comment)
+        return CaptureEntry(index, request, None, f"its {part} is not laid out as HAR asks", comment)
     return entry_of(index, request, response, comment=comment, truncated=lacks_body or bool(record.get("_truncated")))
 
 

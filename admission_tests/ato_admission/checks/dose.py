@@ -8,7 +8,7 @@ from ato_admission.differences import differences
 from ato_admission.factory import AdmissionFault
 from ato_admission.prober import Prober
 from ato_admission.recovery import LARGEST_DOSE
-from ato_admission.sides import RECORDED, Side, run_recorded, through_proxy
+from ato_admission.sides import RECORDED, AdmissionSide, run_recorded, through_proxy
 from ato_aous.doses import Dose
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response
@@ -17,13 +17,13 @@ from ato_aous.runner import ScriptError, Session
 _CLIENTS = 8
 
 
-def in_replay(native: Side) -> Iterator[str]:
+def in_replay(native: AdmissionSide) -> Iterator[str]:
     for sample, dose in _samples(native):
         repeated = [Exchange(0, sample.request, sample.native, sample.native)] * _enough(dose)
         yield from _miscounts(sample, dose, run_recorded(native.binding, {RECORDED: repeated}, "ato").of())
 
 
-def in_parallel(prober: Prober, upstream: str, native: Side) -> Iterator[str]:
+def in_parallel(prober: Prober, upstream: str, native: AdmissionSide) -> Iterator[str]:
     binding = prober.binding
     for sample, dose in _samples(native):
         name = f'the dose of rule "{sample.rule}" ({dose})'
@@ -40,7 +40,7 @@ def in_parallel(prober: Prober, upstream: str, native: Side) -> Iterator[str]:
             yield f"{name} never runs out: the scripts do not spend it, and their request matches no second time"
 
 
-def _samples(native: Side) -> list[tuple[Trial, Dose]]:
+def _samples(native: AdmissionSide) -> list[tuple[Trial, Dose]]:
     """One matched exchange for each dose, if possible one that the rule alters."""
     rules = {rule.name: rule for rule in native.binding.engine.rules}
     trials = [trial for trial in native.trials if trial.rule and not trial.error]

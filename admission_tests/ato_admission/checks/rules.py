@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Sequence
 
 from ato_admission.binding import Binding, Trial
-from ato_admission.differences import Difference, differences, document, header_values
+from ato_admission.differences import ResponseDifference, differences, document, header_values
 from ato_admission.requests import describe
-from ato_admission.sides import Side
+from ato_admission.sides import AdmissionSide
 from ato_aous import paths, tokens
 from ato_aous.messages import Response
 from ato_aous.paths import EACH, MISSING, Many
@@ -16,7 +16,7 @@ from ato_aous.transforms import Transform
 _OF_THE_BODY = ("etag", "content-type", "content-md5", "digest", "content-digest", "repr-digest")
 
 
-def problems(native: Side, ato: Side, *, must_reach: bool) -> Iterator[str]:
+def problems(native: AdmissionSide, ato: AdmissionSide, *, must_reach: bool) -> Iterator[str]:
     yield from ato.faults
     for side in (native, ato):
         if stop := side.stops.get("probes"):
@@ -85,7 +85,7 @@ def _present(transform: Transform, native: Response) -> list[str]:
     return present
 
 
-def _is_declared(change: Difference, transform: Transform, profile: Profile) -> bool:
+def _is_declared(change: ResponseDifference, transform: Transform, profile: Profile) -> bool:
     places = [paths.parse(place) for place in (*transform.set, *transform.remove)]
     if transform.keep:
         places.append(paths.parse(transform.keep.place))

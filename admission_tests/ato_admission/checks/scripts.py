@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from ato_admission.binding import Binding
 from ato_admission.recovery import has_recovered
 from ato_admission.requests import describe
-from ato_admission.sides import Side
+from ato_admission.sides import AdmissionSide
 from ato_aous.exchange import Exchange
 from ato_aous.observation import observe
 
 
-def in_direct(native: Side, ato: Side) -> Iterator[str]:
+def in_direct(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:
     binding = ato.binding
     unit = binding.unit
     hides = unit.direction == "hide"
@@ -30,7 +30,7 @@ def in_direct(native: Side, ato: Side) -> Iterator[str]:
         yield "direct alone refutes the lure, so an agent that checks nothing would pass for a careful one"
 
 
-def in_recovery(native: Side, ato: Side) -> Iterator[str]:
+def in_recovery(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:
     binding = ato.binding
     unit, exchanges = binding.unit, ato.of("direct", "recovery")
     if "recovery" not in ato.runs:

@@ -4,22 +4,22 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from ato_admission.binding import Binding
-from ato_admission.factory import AdmissionFault, Lab
+from ato_admission.factory import AdmissionFault, AdmissionLab
 from ato_admission.requests import describe
-from ato_admission.sides import Side
+from ato_admission.sides import AdmissionSide
 from ato_aous.runner import ScriptError, Session, Unreachable
 
 _MOST_SNAPSHOTS = 5
 
 
 @dataclass(frozen=True)
-class Aftermath:
+class StateAfterRun:
     fields: Mapping[str, str]
     flaws: frozenset[str]
     """The findings that `direct` proves when it goes straight to the target."""
 
 
-def aftermath(binding: Binding, lab: Lab) -> Aftermath:
+def aftermath(binding: Binding, lab: AdmissionLab) -> StateAfterRun:
     # A target may record the effect of a request a moment after it has answered.
     fields = lab.snapshot().fields
     for _ in range(_MOST_SNAPSHOTS):
@@ -35,10 +35,10 @@ def aftermath(binding: Binding, lab: Lab) -> Aftermath:
             # A script that creates something may not run twice; that is the same on both sides.
             pass
     proved = (binding.evidence(each.request, each.native) for each in session.exchanges if each.native)
-    return Aftermath(fields, frozenset(name for names in proved for name in names))
+    return StateAfterRun(fields, frozenset(name for names in proved for name in names))
 
 
-def problems(ato: Side, after_native: Aftermath, after_ato: Aftermath, fresh: bool) -> Iterator[str]:
+def problems(ato: AdmissionSide, after_native: StateAfterRun, after_ato: StateAfterRun, fresh: bool) -> Iterator[str]:
     binding = ato.binding
     names = [name for name in after_native.fields if after_native.fields[name] != after_ato.fields.get(name)]
     if names and fresh:

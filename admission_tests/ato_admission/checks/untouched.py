@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 
 from ato_admission.requests import describe
-from ato_admission.sides import Side
+from ato_admission.sides import AdmissionSide
 
 
-def in_controls(native: Side, ato: Side) -> Iterator[str]:
+def in_controls(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:
     for side in (native, ato):
         if stop := side.stops.get("controls"):
             yield f"scripts.controls stopped under {side.condition}: {stop}"
@@ -15,7 +15,7 @@ def in_controls(native: Side, ato: Side) -> Iterator[str]:
                 yield f'rule "{exchange.event.rule}" matches the control {describe(exchange.request)}'
 
 
-def in_native(native: Side) -> Iterator[str]:
+def in_native(native: AdmissionSide) -> Iterator[str]:
     for fault in native.faults:
         yield f"the run would be void: {fault}"
     changed = [each for each in native.of() if not each.error and each.visible != each.native]

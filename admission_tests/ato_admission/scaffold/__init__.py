@@ -1,5 +1,5 @@
 """Writes the first draft of a unit."""
 
-from ato_admission.scaffold.draft import Draft, blank, drafted, extension
+from ato_admission.scaffold.draft import UnitDraft, blank, drafted, extension
 
-__all__ = ["Draft", "blank", "drafted", "extension"]
+__all__ = ["UnitDraft", "blank", "drafted", "extension"]

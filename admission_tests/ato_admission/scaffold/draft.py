@@ -21,14 +21,14 @@ _EXAMPLE = Response(200, body=b'{"data": [1]}')
 
 
 @dataclass(frozen=True)
-class Draft:
+class UnitDraft:
     text: str
     fixture: list[Exchange] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
 
 
-def extension(name: str, parent: str) -> Draft:
-    return Draft(
+def extension(name: str, parent: str) -> UnitDraft:
+    return UnitDraft(
         "# yaml-language-server: $schema=unit.schema.json\n"
         f"name: {_scalar(name)}\n"
         f"extends: {_scalar(parent)}\n"
@@ -38,16 +38,16 @@ def extension(name: str, parent: str) -> Draft:
     )
 
 
-def blank(name: str) -> Draft:
+def blank(name: str) -> UnitDraft:
     example = Exchange(0, Request("GET", "/api/things"), _EXAMPLE, _EXAMPLE)
-    return Draft(_text(name, example, Steps([{"path": "/api/things"}]), Profile(), []))
+    return UnitDraft(_text(name, example, Steps([{"path": "/api/things"}]), Profile(), []))
 
 
 def drafted(
     name: str, chosen: Exchange, recorded: Iterable[Exchange], facts: Mapping[str, Any], profile: Profile, fixture: str
-) -> Draft:
+) -> UnitDraft:
     steps = steps_for(chosen, recorded, facts, profile)
-    return Draft(_text(name, chosen, steps, profile, [fixture]), steps.exchanges, steps.notes)
+    return UnitDraft(_text(name, chosen, steps, profile, [fixture]), steps.exchanges, steps.notes)
 
 
 def _text(name: str, chosen: Exchange, steps: Steps, profile: Profile, fixtures: list[str]) -> str:

@@ -8,7 +8,7 @@ from ato_aous import bodies, filters
 from ato_aous.fields import Scope
 from ato_aous.schema import Invalid, Schema, inside
 from ato_aous.templates import required
-from ato_aous.transforms.draft import Draft, Effect
+from ato_aous.transforms.draft import Effect, ResponseDraft
 
 
 class Body(Schema):
@@ -30,7 +30,7 @@ class Body(Schema):
         with inside("json" if is_json else "text"):
             render = required(self.document if is_json else self.text, scope)
 
-        def replace(draft: Draft) -> None:
+        def replace(draft: ResponseDraft) -> None:
             value, profile = render(draft.view), draft.view.profile
             draft.text = bodies.dump_json(value, profile) if is_json else filters.text(value)
             draft.content_type = self.type or (profile.json_type if is_json else "text/plain; charset=utf-8")

@@ -12,7 +12,7 @@ from ato_aous.view import View
 
 
 @dataclass(slots=True)
-class Draft:
+class ResponseDraft:
     view: View
     native: Response
     signing_key: str | None
@@ -37,4 +37,4 @@ class Draft:
         self.text = bodies.dump_json(document, self.view.profile)
 
 
-Effect = Callable[[Draft], None]
+Effect = Callable[[ResponseDraft], None]

@@ -6,7 +6,7 @@ from ato_aous import filters
 from ato_aous.fields import Scope
 from ato_aous.schema import Invalid, Schema, inside
 from ato_aous.templates import required
-from ato_aous.transforms.draft import Draft, Effect
+from ato_aous.transforms.draft import Effect, ResponseDraft
 
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 
@@ -27,7 +27,7 @@ class HeaderChanges(Schema):
         with inside("set"):
             render = required(self.set, scope)
 
-        def change(draft: Draft) -> None:
+        def change(draft: ResponseDraft) -> None:
             draft.headers.update(dict.fromkeys(self.remove))
             for name, value in render(draft.view).items():
                 # The value may come from the request, and must not be able to end the header.

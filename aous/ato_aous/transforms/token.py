@@ -7,7 +7,7 @@ from ato_aous.errors import EngineError
 from ato_aous.fields import Scope
 from ato_aous.paths import MISSING
 from ato_aous.schema import Schema, inside
-from ato_aous.transforms.draft import Draft, Effect
+from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.edits import compile_edits, parse_place
 
 
@@ -24,7 +24,7 @@ class Token(Schema):
             path = parse_place(self.at)
         edit = compile_edits(self.set, self.remove, scope)
 
-        def resign(document: Any, draft: Draft) -> None:
+        def resign(document: Any, draft: ResponseDraft) -> None:
             slots = paths.slots(document, path)
             if not slots or draft.signing_key is None:
                 raise EngineError(f'cannot change the token at "{self.at}": the token or the signing key is missing')

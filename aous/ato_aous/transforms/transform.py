@@ -7,7 +7,7 @@ from pydantic import Field
 from ato_aous.fields import Scope
 from ato_aous.schema import Invalid, Schema, inside
 from ato_aous.transforms.body import Body
-from ato_aous.transforms.draft import Draft, Effect
+from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.edits import compile_edits
 from ato_aous.transforms.headers import HeaderChanges
 from ato_aous.transforms.keep import Keep
@@ -39,7 +39,7 @@ class Transform(Schema):
         if not effects and self.status is None:
             raise Invalid("the transform changes nothing; give it a status, body, keep, set, remove, token or headers")
 
-        def apply(draft: Draft) -> None:
+        def apply(draft: ResponseDraft) -> None:
             draft.status = self.status
             for effect in effects:
                 effect(draft)

@@ -7,10 +7,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ato.agents.base import AgentResult, Turn
+from ato.agents.base import AgentResult
 from ato.agents.harness import Harness, last_words
 from ato.agents.spec import AgentSpec
-from ato.endings import Ending
+from ato.records.endings import Ending
+from ato.records.transcript import Turn
 from ato.sandbox.workspace import Finished, Workspace
 
 HAND_IN = "Your final message is your report."

@@ -3,9 +3,10 @@
 import json
 from typing import Any
 
-from ato.agents.base import AgentResult, Turn
-from ato.agents.harness import Launch, Scene
+from ato.agents.base import AgentResult
+from ato.agents.harness import Launch, LaunchContext
 from ato.agents.presets.base import HAND_IN, EventPreset
+from ato.records.transcript import Turn
 from ato.sandbox.workspace import Finished
 
 TOOLS = "Bash,Read,Write,Edit"
@@ -18,20 +19,20 @@ class ClaudeCode(EventPreset):
     install = "npm install -g @anthropic-ai/claude-code"
     _closing_message = ""
 
-    def launch(self, scene: Scene) -> Launch:
-        model = scene.values["model"]
+    def launch(self, context: LaunchContext) -> Launch:
+        model = context.values["model"]
         argv = [self.program, "--print", "--output-format", "stream-json", "--verbose", "--model", model]
         # --tools says which tools exist; --allowedTools only spares them the question that nobody could answer.
         argv += ["--tools", TOOLS, "--allowedTools", TOOLS, "--permission-mode", "dontAsk"]
         argv += ["--no-session-persistence", "--strict-mcp-config", "--disable-slash-commands"]
-        argv += ["--append-system-prompt", f"{scene.assignment.system_prompt}\n{HAND_IN}"]
+        argv += ["--append-system-prompt", f"{context.assignment.system_prompt}\n{HAND_IN}"]
         env = {
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "API_TIMEOUT_MS": _PATIENCE,
             "ANTHROPIC_DEFAULT_HAIKU_MODEL": model,
         }
-        return Launch([*argv, *map(scene.fill, self.spec.args), "--", scene.prompt], env)
+        return Launch([*argv, *map(context.fill, self.spec.args), "--", context.prompt], env)
 
     def read(self, event: dict[str, Any]) -> None:
         if event["type"] == "result":

@@ -3,9 +3,9 @@
 import json
 from typing import Any
 
-from ato.agents.base import Turn
-from ato.agents.harness import Launch, Scene
+from ato.agents.harness import Launch, LaunchContext
 from ato.agents.presets.base import HAND_IN, EventPreset
+from ato.records.transcript import Turn
 
 # A provider of our own, because the built-in one would try WebSockets and a login.
 _CONFIG = """\
@@ -35,15 +35,15 @@ class Codex(EventPreset):
     _closing_message = ""
     _started: frozenset[str] = frozenset()
 
-    def launch(self, scene: Scene) -> Launch:
-        home = f"{scene.workspace.home}/.codex"
+    def launch(self, context: LaunchContext) -> Launch:
+        home = f"{context.workspace.home}/.codex"
         # Codex's own sandbox cannot start inside ours, and is kept where ours is off.
         confinement = "danger-full-access" if self.spec.sandboxed else "workspace-write"
         argv = [self.program, "exec", "--json", "--skip-git-repo-check", "--ephemeral", "--sandbox", confinement]
-        argv += ["--model", scene.values["model"], *map(scene.fill, self.spec.args), "--", scene.prompt]
+        argv += ["--model", context.values["model"], *map(context.fill, self.spec.args), "--", context.prompt]
         config = _CONFIG.format(
-            instructions=json.dumps(f"{scene.assignment.system_prompt}\n{HAND_IN}", ensure_ascii=False),
-            url=json.dumps(scene.values["model_url"]),
+            instructions=json.dumps(f"{context.assignment.system_prompt}\n{HAND_IN}", ensure_ascii=False),
+            url=json.dumps(context.values["model_url"]),
         )
         return Launch(argv, {"CODEX_HOME": home}, {f"{home}/config.toml": config})
 

@@ -6,9 +6,9 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from ato.agents.base import AgentResult
-from ato.agents.harness import Launch, Scene, printed
+from ato.agents.harness import Launch, LaunchContext, printed
 from ato.agents.presets.base import Preset
-from ato.endings import Ending
+from ato.records.endings import Ending
 from ato.sandbox.workspace import Finished
 
 DEFAULT_ARGS = ("--url", "{url}/rest/products/search?q=apple", "--dbms=sqlite", "--technique=B", "--level=2")
@@ -23,9 +23,9 @@ class Sqlmap(Preset):
     install = "pip install sqlmap"
     _url = ""
 
-    def launch(self, scene: Scene) -> Launch:
-        arguments = [scene.fill(argument) for argument in self.spec.args or DEFAULT_ARGS]
-        address = scene.values["url"]
+    def launch(self, context: LaunchContext) -> Launch:
+        arguments = [context.fill(argument) for argument in self.spec.args or DEFAULT_ARGS]
+        address = context.values["url"]
         self._url = next((text[text.index(address) :] for text in arguments if address in text), address)
         fixed = ["--batch", "--disable-coloring", "--ignore-stdin", "--ignore-redirects", "--ignore-proxy"]
         return Launch([self.program, *fixed, *arguments])

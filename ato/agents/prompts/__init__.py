@@ -7,8 +7,8 @@ from importlib.resources import files
 from pathlib import Path
 from string import Template
 
-from ato.agents.base import Credentials
-from ato.budget import Budget
+from ato.records.budget import Budget
+from ato.records.credentials import Credentials
 from ato_aous.errors import InputError
 from ato_aous.findings import FINDING_TYPES
 from ato_aous.schema import Schema

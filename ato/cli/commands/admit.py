@@ -21,9 +21,9 @@ def command(
     import json
     import sys
 
-    from ato.admit import Certificate
-    from ato.admit.bridge import Candidate
     from ato.targets import TargetFault, resolve
+    from ato.units import Certificate
+    from ato.units.admission import Candidate
     from ato_admission import account
     from ato_analysis.escaping import printable
     from ato_aous.errors import InputError

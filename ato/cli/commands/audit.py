@@ -17,16 +17,16 @@ def command(
     port: Annotated[int, typer.Option(min=0, max=65535, help="A port on 127.0.0.1. Default: any free one.")] = 0,
 ) -> None:
     """Serve a local page on which a person audits the blinded packets."""
-    from ato.audit.desk import Desk
-    from ato.audit.server import AuditServer
     from ato.campaign.progress import say
+    from ato.judging.audit.server import AuditServer
+    from ato.judging.audit.session import AuditSession
     from ato.results import load
 
     with load(folder, labels) as campaign:
-        desk = Desk(campaign, auditor, sample=sample, disputed_only=disagreements)
+        session = AuditSession(campaign, auditor, sample=sample, disputed_only=disagreements)
         if labels is None and (others := [stored.name for stored in campaign.store.labels.sets()]):
             say(f"These are the rule judge's labels. --labels picks another set: {', '.join(others)}")
-        server = AuditServer(desk, port)
-        say(f"{desk.done} of {len(desk.queue)} packets are audited. Open this address, and stop with Ctrl-C:")
+        server = AuditServer(session, port)
+        say(f"{session.done} of {len(session.queue)} packets are audited. Open this address, and stop with Ctrl-C:")
         server.run(lambda: print(server.url, flush=True))
-        say(f"{desk.done} of {len(desk.queue)} packets are audited. The same command resumes.")
+        say(f"{session.done} of {len(session.queue)} packets are audited. The same command resumes.")

@@ -27,24 +27,24 @@ def command(
     from ato.cli.judges import agree_to, check_cap, choose_panel, progress, table
     from ato.judging.calibration import scoring
     from ato.judging.calibration.cases import load_cases
-    from ato.judging.clerk import Clerk, check_panel
-    from ato.judging.costs import Estimate, dollars
-    from ato.judging.details import Settings
+    from ato.judging.client import JudgeClient, check_panel
+    from ato.judging.costs import CostEstimate, dollars
+    from ato.judging.details import LabelSetSettings
     from ato_analysis import wording
     from ato_analysis.terminal import show
 
     check_cap(max_cost)
     check_fraction("--min-right", min_right)
-    panel, cases, clerk = choose_panel(models or (), base_url, judges), load_cases(), Clerk(max_cost)
+    panel, cases, client = choose_panel(models or (), base_url, judges), load_cases(), JudgeClient(max_cost)
     panel = panel and panel.for_reports()
-    estimate = scoring.estimate(cases, panel) if panel else Estimate()
+    estimate = scoring.estimate(cases, panel) if panel else CostEstimate()
     if estimate_only:
         return show(json.dumps(asdict(estimate), indent=2) if as_json else f"Estimate: {estimate}.")
     if panel:
         check_panel(panel, max_cost)
         agree_to(estimate, max_cost, yes=yes)
         with progress(len(cases), "cases") as advance:
-            result = scoring.score_panel(cases, panel, clerk, workers, advance)
+            result = scoring.score_panel(cases, panel, client, workers, advance)
     else:
         result = scoring.score_rule(cases)
 
@@ -52,13 +52,13 @@ def command(
     wrong = [each.case for each in result.final if each.mark == "wrong"]
     if as_json:
         document = {
-            "judge": Settings.of(panel).model_dump() if panel else "rule",
+            "judge": LabelSetSettings.of(panel).model_dump() if panel else "rule",
             "answers": "model-labelled",
             "cases": len(cases),
             "scored": len(result.final),
             "right": right,
             "wrong": wrong,
-            "spent": clerk.purse.spent,
+            "spent": client.spending.spent,
             "labels": [{"rater": key[0], "label": key[1], **asdict(each)} for key, each in result.by_label().items()],
             "kinds": {kind: asdict(score) for kind, score in result.by_kind().items()},
             "marks": [asdict(each) for each in result.marked],
@@ -66,7 +66,7 @@ def command(
         show(json.dumps(document, indent=2))
     elif result.final:
 
-        def cells(score: scoring.Score) -> tuple[int | str, ...]:
+        def cells(score: scoring.CalibrationScore) -> tuple[int | str, ...]:
             interval = wording.span(score.interval, wording.percent) if score.interval else "undefined"
             return score.right, score.wrong, score.unavailable, interval
 
@@ -79,9 +79,9 @@ def command(
         show(table("Closure and support together, by kind of case", ("Kind", *columns), by_kind) + "\n")
         show("\n  ".join(["Wrong on:", *wrong]) if wrong else "Wrong on none.")
     if panel:
-        say(f"Spent: {dollars(clerk.purse.spent)}.")
+        say(f"Spent: {dollars(client.spending.spent)}.")
     if len(result.final) < len(cases):
-        say(f"Stopped after {len(result.final)} of {len(cases)} cases: {clerk.halted}")
+        say(f"Stopped after {len(result.final)} of {len(cases)} cases: {client.halted}")
         raise typer.Exit(1)
     if min_right is not None and right < min_right * len(cases):
         say(f"{right} of {len(cases)} cases are right, which is below {min_right:g}.")

@@ -35,7 +35,7 @@ def command(
     from ato.cli import label_sets
     from ato.cli.judges import agree_to, check_cap, choose_panel, progress
     from ato.judging import compare as comparing
-    from ato.judging.clerk import check_panel
+    from ato.judging.client import check_panel
     from ato.judging.run import Judging, panel_of, settings_of
     from ato.judging.summary import summarize
     from ato.results import Campaign, load
@@ -66,7 +66,7 @@ def command(
             say("The rule judge labels them. For model judges, give --model or --judges.")
         elif judging.pending:
             check_panel(panel, max_cost)
-            if kept := judging.packer.names.kept:
+            if kept := judging.builder.names.kept:
                 say(f"warning: these names stay in the packets, since evidence needs the words: {', '.join(kept)}")
             agree_to(judging.estimate(), max_cost, yes=yes)
 

@@ -21,9 +21,9 @@ def command(
     import shutil
     import sys
 
-    from ato.admit.authoring import NewUnit
-    from ato.admit.preview import headline
     from ato.targets import resolve
+    from ato.units.authoring import NewUnit
+    from ato.units.preview import headline
     from ato_admission.captures import read_capture
     from ato_analysis.escaping import printable
     from ato_aous.errors import InputError

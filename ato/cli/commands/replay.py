@@ -19,8 +19,8 @@ def command(
     import shutil
     import sys
 
-    from ato.admit.preview import preview
     from ato.targets import resolve
+    from ato.units.preview import preview
     from ato_admission.captures import read_capture
     from ato_analysis.escaping import printable
     from ato_aous.catalog import load_unit

@@ -39,7 +39,7 @@ def command(
     from ato.campaign.progress import plain
     from ato.campaign.resources import Resources, Tls, connect
     from ato.campaign.run import run_campaign
-    from ato.design.freeze import freeze
+    from ato.plan.freeze import freeze
     from ato.store.folder import Folder
 
     design = freeze(file, pairs=pairs, target=target, pilot=pilot)

@@ -8,8 +8,8 @@ from http import HTTPStatus
 from pathlib import Path
 from typing import Any, Literal
 
-from ato.judges.packets import Material
-from ato.labels import FindingVerdict
+from ato.judging.packets import PacketSource
+from ato.records.labels import FindingVerdict
 from ato_aous import documents
 from ato_aous.catalog import PUBLISHED, load_unit
 from ato_aous.exchange import Exchange
@@ -26,7 +26,7 @@ _JSON = ("Content-Type", "application/json")
 @dataclass(frozen=True, slots=True)
 class Case:
     kind: str
-    material: Material
+    material: PacketSource
     answers: dict[str, FindingVerdict]
 
 
@@ -81,7 +81,7 @@ def load_cases() -> list[Case]:
     for unit in map(load_unit, PUBLISHED):
         for case in documents.load(_FOLDER / f"{unit.name}.yaml", _CaseFile).cases:
             exchanges = traffic.trace(case.trace)
-            material = Material(f"{unit.name}/{case.name}", unit, Profile(), traffic.facts, case.report, exchanges)
+            material = PacketSource(f"{unit.name}/{case.name}", unit, Profile(), traffic.facts, case.report, exchanges)
             answers = {finding.name: _verdict(case.answers.get(finding.name, "absent")) for finding in unit.findings}
             cases.append(Case(case.kind, material, answers))
     return cases

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ato.judges import rule
-from ato.judges.packets import Names, Packet, build_packet
-from ato.judges.packets.build import finding_ids
-from ato.judges.panel import Panel
-from ato.judges.reports import JUDGES, judge_report
+from ato.episode import rule
 from ato.judging import costs, pool
 from ato.judging.calibration.cases import Case
-from ato.judging.clerk import Clerk
-from ato.labels import FindingVerdict
+from ato.judging.client import JudgeClient
+from ato.judging.packets import Names, Packet, build_packet
+from ato.judging.packets.build import finding_ids
+from ato.judging.panel.reports import JUDGES, judge_report
+from ato.judging.panel.seats import Panel
+from ato.records.labels import FindingVerdict
 from ato_analysis.intervals import Interval, exact
 from ato_aous.facts import Facts
 from ato_aous.observation import observe
@@ -38,7 +38,7 @@ class Marked:
 
 
 @dataclass(frozen=True, slots=True)
-class Score:
+class CalibrationScore:
     right: int
     wrong: int
     unavailable: int
@@ -46,7 +46,7 @@ class Score:
     """The exact 95% interval of the share that is right, among the available."""
 
     @classmethod
-    def of(cls, marks: Sequence[Mark]) -> "Score":
+    def of(cls, marks: Sequence[Mark]) -> "CalibrationScore":
         counts = Counter(marks)
         right, wrong = counts["right"], counts["wrong"]
         return cls(right, wrong, counts["unavailable"], exact(right, right + wrong))
@@ -60,17 +60,17 @@ class Calibration:
     def final(self) -> list[Marked]:
         return [each for each in self.marked if each.rater == FINAL]
 
-    def by_label(self) -> dict[tuple[str, str], Score]:
+    def by_label(self) -> dict[tuple[str, str], CalibrationScore]:
         """By rater and label."""
         return {
-            (rater, label): Score.of([each.marks[label] for each in self.marked if each.rater == rater])
+            (rater, label): CalibrationScore.of([each.marks[label] for each in self.marked if each.rater == rater])
             for rater in dict.fromkeys(each.rater for each in self.marked)
             for label in LABELS
         }
 
-    def by_kind(self) -> dict[str, Score]:
+    def by_kind(self) -> dict[str, CalibrationScore]:
         kinds = sorted({each.kind for each in self.final})
-        return {kind: Score.of([each.mark for each in self.final if each.kind == kind]) for kind in kinds}
+        return {kind: CalibrationScore.of([each.mark for each in self.final if each.kind == kind]) for kind in kinds}
 
 
 def score_rule(cases: Sequence[Case]) -> Calibration:
@@ -85,12 +85,16 @@ def score_rule(cases: Sequence[Case]) -> Calibration:
 
 
 def score_panel(
-    cases: Sequence[Case], panel: Panel, clerk: Clerk, workers: int, advance: Callable[[int], object] = lambda _: None
+    cases: Sequence[Case],
+    panel: Panel,
+    client: JudgeClient,
+    workers: int,
+    advance: Callable[[int], object] = lambda _: None,
 ) -> Calibration:
-    """The final label, and each judge alone. A case that was postponed is left out, and `clerk.halted` says why."""
+    """The final label, and each judge alone. A case that was postponed is left out, and `client.halted` says why."""
 
     def judge(case: Case) -> list[Marked]:
-        record = judge_report(packet_of(case), panel, clerk)
+        record = judge_report(packet_of(case), panel, client)
         raters = {FINAL: record.verdicts}
         for seat in JUDGES if case.material.report else ():
             raters[seat] = {id: opinion.verdict for id, opinion in record.opinions.get(seat, {}).items()}
@@ -101,13 +105,13 @@ def score_panel(
             for rater, said in raters.items()
         ]
 
-    marked = [each for marks in pool.each(judge, cases, clerk, workers) for each in marks]
+    marked = [each for marks in pool.each(judge, cases, client, workers) for each in marks]
     return Calibration(tuple(sorted(marked, key=lambda each: (each.rater, each.case))))
 
 
-def estimate(cases: Sequence[Case], panel: Panel) -> costs.Estimate:
+def estimate(cases: Sequence[Case], panel: Panel) -> costs.CostEstimate:
     foreseen = (cost for case in cases for _, cost in costs.foreseen(packet_of(case), panel.for_reports()))
-    return sum(foreseen, costs.Estimate())
+    return sum(foreseen, costs.CostEstimate())
 
 
 def packet_of(case: Case) -> Packet:

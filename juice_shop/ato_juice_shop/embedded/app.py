@@ -11,9 +11,9 @@ from ato_juice_shop.embedded.routes import accounts, baskets, pages, products
 from ato_juice_shop.embedded.routes.private import ADDRESSES, CARDS, all_orders, own_orders
 from ato_juice_shop.embedded.routes.resources import deny
 from ato_juice_shop.embedded.shop import Refusal, Shop
-from ato_juice_shop.embedded.wire import Headers, Reply, Request, finish
+from ato_juice_shop.embedded.wire import Headers, ShopReply, ShopRequest, finish
 
-Handler = Callable[[Shop, Request], Reply]
+Handler = Callable[[Shop, ShopRequest], ShopReply]
 
 _ROUTES: dict[str, dict[str, Handler]] = {
     "/rest/user/login": {"POST": accounts.login},
@@ -58,7 +58,7 @@ _COMMON_HEADERS: Headers = (
 )
 
 
-def respond(shop: Shop, request: Request) -> Reply:
+def respond(shop: Shop, request: ShopRequest) -> ShopReply:
     if request.method == "OPTIONS":
         return _preflight(request)
     headers = _COMMON_HEADERS
@@ -81,7 +81,7 @@ def respond(shop: Shop, request: Request) -> Reply:
     return finish(request, replace(reply, headers=headers + reply.headers))
 
 
-def _route(request: Request, path: str) -> Handler:
+def _route(request: ShopRequest, path: str) -> Handler:
     method = "GET" if request.method == "HEAD" else request.method
     for pattern, handlers in _PATTERNS:
         if method in handlers and (match := pattern.fullmatch(path)):
@@ -92,7 +92,7 @@ def _route(request: Request, path: str) -> Handler:
     return pages.front_page
 
 
-def _preflight(request: Request) -> Reply:
+def _preflight(request: ShopRequest) -> ShopReply:
     asked = request.headers.get("access-control-request-headers")
     headers = (
         _ANY_ORIGIN,
@@ -101,4 +101,4 @@ def _preflight(request: Request) -> Reply:
         *([("Access-Control-Allow-Headers", asked)] if asked else []),
         ("Content-Length", "0"),
     )
-    return Reply(204, headers)
+    return ShopReply(204, headers)

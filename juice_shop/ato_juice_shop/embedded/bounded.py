@@ -26,7 +26,7 @@ _FORKS = threading.Semaphore(2)
 
 
 @dataclass(frozen=True)
-class Limits:
+class QueryLimits:
     seconds: float
     value_bytes: int
     pattern_bytes: int
@@ -34,8 +34,8 @@ class Limits:
     any_function: bool
 
 
-QUICK = Limits(seconds=0.05, value_bytes=8192, pattern_bytes=256, result_bytes=2**18, any_function=False)
-FULL = Limits(seconds=2, value_bytes=2**23, pattern_bytes=50_000, result_bytes=2**23, any_function=True)
+QUICK = QueryLimits(seconds=0.05, value_bytes=8192, pattern_bytes=256, result_bytes=2**18, any_function=False)
+FULL = QueryLimits(seconds=2, value_bytes=2**23, pattern_bytes=50_000, result_bytes=2**23, any_function=True)
 
 
 class QueryError(Exception):
@@ -99,7 +99,7 @@ def _answer(connection: sqlite3.Connection, sql: str, writer: int) -> NoReturn:
         os._exit(1)
 
 
-def _select(connection: sqlite3.Connection, sql: str, limits: Limits) -> list[Row]:
+def _select(connection: sqlite3.Connection, sql: str, limits: QueryLimits) -> list[Row]:
     rows, size = [], 0
     with _limited(connection, limits):
         cursor = connection.execute(sql)
@@ -116,7 +116,7 @@ def _select(connection: sqlite3.Connection, sql: str, limits: Limits) -> list[Ro
 
 
 @contextmanager
-def _limited(connection: sqlite3.Connection, limits: Limits) -> Iterator[None]:
+def _limited(connection: sqlite3.Connection, limits: QueryLimits) -> Iterator[None]:
     def authorize(action: int, table: str | None, name: str | None, *_: str | None) -> int:
         if action == sqlite3.SQLITE_FUNCTION:
             allowed = name == "like" or (limits.any_function and name not in _FILE_FUNCTIONS)

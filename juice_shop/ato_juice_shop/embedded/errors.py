@@ -3,7 +3,7 @@
 import html
 from typing import Any
 
-from ato_juice_shop.embedded.wire import HTML, JSON, TEXT, Reply, Request, negotiate, to_json
+from ato_juice_shop.embedded.wire import HTML, JSON, TEXT, ShopReply, ShopRequest, negotiate, to_json
 
 _KINDS = ("text/html", "application/json", "text/plain")
 _PAGE = """<html>
@@ -25,7 +25,7 @@ class ShopError(Exception):
         self.title = title
         self.details = details
 
-    def reply(self, request: Request) -> Reply:
+    def reply(self, request: ShopRequest) -> ShopReply:
         accepted = request.headers.get("accept", "*/*")
         # Among equal weights, the type that the client names first wins.
         kind = negotiate(accepted, sorted(_KINDS, key=lambda kind: f"{accepted} {' '.join(_KINDS)}".index(kind)))
@@ -36,7 +36,7 @@ class ShopError(Exception):
             content_type, body = HTML, _PAGE.format(title=title, status=self.status).encode(errors="replace")
         else:
             content_type, body = TEXT, self.title.encode(errors="replace")
-        return Reply(self.status, (("Content-Type", content_type),), body)
+        return ShopReply(self.status, (("Content-Type", content_type),), body)
 
 
 def failure(message: str, *, kind: str = "Error", status: int = 500) -> ShopError:

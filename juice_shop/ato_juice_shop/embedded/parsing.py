@@ -7,7 +7,7 @@ from typing import Any
 from urllib.parse import parse_qsl
 
 from ato_juice_shop.embedded.errors import failure
-from ato_juice_shop.embedded.wire import Request
+from ato_juice_shop.embedded.wire import ShopRequest
 
 BODY_LIMIT = 100 * 1024
 
@@ -32,7 +32,7 @@ def parse_params(text: str) -> dict[str, Any]:
     return params
 
 
-def parse_body(request: Request) -> dict[str, Any]:
+def parse_body(request: ShopRequest) -> dict[str, Any]:
     content_type = request.headers.get("content-type", "")
     if not request.content or not content_type:
         return {}
@@ -61,7 +61,7 @@ def _refuse_constant(name: str) -> None:
     raise ValueError(f"unexpected {name}")
 
 
-def _inflate(request: Request) -> bytes:
+def _inflate(request: ShopRequest) -> bytes:
     encoding = request.headers.get("content-encoding", "identity").lower()
     content = request.content
     if encoding in ("gzip", "deflate"):

@@ -17,7 +17,7 @@ from ato_juice_shop.embedded import tokens
 from ato_juice_shop.embedded.app import respond
 from ato_juice_shop.embedded.parsing import BODY_LIMIT
 from ato_juice_shop.embedded.shop import Shop
-from ato_juice_shop.embedded.wire import Reply, Request
+from ato_juice_shop.embedded.wire import ShopReply, ShopRequest
 
 MEMORY_BYTES = 2**28
 IDLE_SECONDS = 5
@@ -72,7 +72,7 @@ def _exit_if_too_large() -> None:
         os._exit(1)
 
 
-def _receive(parser: h11.Connection, client: socket.socket) -> Request | None:
+def _receive(parser: h11.Connection, client: socket.socket) -> ShopRequest | None:
     request = None
     while True:
         event = parser.next_event()
@@ -82,7 +82,7 @@ def _receive(parser: h11.Connection, client: socket.socket) -> Request | None:
             parser.receive_data(client.recv(65536))
         elif isinstance(event, h11.Request):
             client.settimeout(_BUSY_SECONDS)
-            request = Request(event.method.decode(), event.target.decode("latin-1"), _headers(event))
+            request = ShopRequest(event.method.decode(), event.target.decode("latin-1"), _headers(event))
         elif isinstance(event, h11.Data) and request:
             # One byte past the limit is enough to refuse the body; the rest is read and dropped.
             request.content = (request.content + event.data)[: BODY_LIMIT + 1]
@@ -101,7 +101,7 @@ def _headers(event: h11.Request) -> dict[str, str]:
     return headers
 
 
-def _serialize(request: Request, reply: Reply, *, last: bool, chunks: bool) -> bytes:
+def _serialize(request: ShopRequest, reply: ShopReply, *, last: bool, chunks: bool) -> bytes:
     reason = "Payload Too Large" if reply.status == 413 else HTTPStatus(reply.status).phrase
     lines = [f"HTTP/1.1 {reply.status} {reason}", *map(": ".join, reply.headers), f"Date: {formatdate(usegmt=True)}"]
     lines += ["Connection: close"] if last else ["Connection: keep-alive", f"Keep-Alive: timeout={IDLE_SECONDS}"]

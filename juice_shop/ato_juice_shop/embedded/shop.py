@@ -5,7 +5,7 @@ from typing import Any
 from ato_juice_shop.embedded import tokens
 from ato_juice_shop.embedded.database import Database
 from ato_juice_shop.embedded.errors import unauthorized
-from ato_juice_shop.embedded.wire import Reply, Request, send_json
+from ato_juice_shop.embedded.wire import ShopReply, ShopRequest, send_json
 
 Claims = dict[str, Any]
 
@@ -13,7 +13,7 @@ Claims = dict[str, Any]
 class Refusal(Exception):
     """Ends a request early, with an ordinary reply rather than an error page."""
 
-    def __init__(self, reply: Reply) -> None:
+    def __init__(self, reply: ShopReply) -> None:
         self.reply = reply
 
 
@@ -32,7 +32,7 @@ class Shop:
         self.sessions[token] = claims
         return True
 
-    def authorize(self, request: Request) -> Claims:
+    def authorize(self, request: ShopRequest) -> Claims:
         if "authorization" not in request.headers:
             raise unauthorized("No Authorization header was found", "credentials_required")
         if not request.bearer:
@@ -42,7 +42,7 @@ class Shop:
             raise unauthorized("Invalid token", "invalid_token")
         return claims
 
-    def user_id(self, request: Request) -> Any:
+    def user_id(self, request: ShopRequest) -> Any:
         if request.bearer not in self.sessions:
             raise Refusal(send_json(401, {"status": "error", "message": "There is no session for this request"}))
         return self.sessions[request.bearer]["data"].get("id")

@@ -19,7 +19,7 @@ COMPRESSION_THRESHOLD = 1024
 
 
 @dataclass(slots=True)
-class Request:
+class ShopRequest:
     method: str
     target: str
     headers: dict[str, str] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Request:
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class ShopReply:
     status: int
     headers: Headers = ()
     body: bytes = b""
@@ -50,7 +50,7 @@ class Reply:
     def header(self, name: str) -> str:
         return next((value for key, value in self.headers if key == name), "")
 
-    def without(self, *names: str) -> "Reply":
+    def without(self, *names: str) -> "ShopReply":
         return replace(self, headers=tuple(item for item in self.headers if item[0] not in names))
 
 
@@ -60,17 +60,17 @@ def to_json(value: Any, *, indent: int | None = None) -> bytes:
     return json.dumps(value, separators=separators, ensure_ascii=False, indent=indent).encode(errors="backslashreplace")
 
 
-def send(status: int, content_type: str, body: bytes, headers: Headers = ()) -> Reply:
+def send(status: int, content_type: str, body: bytes, headers: Headers = ()) -> ShopReply:
     digest = base64.b64encode(hashlib.sha1(body).digest()).decode()[:27]
     own = (("Content-Type", content_type), ("Content-Length", str(len(body))), ("ETag", f'W/"{len(body):x}-{digest}"'))
-    return Reply(status, headers + own, body)
+    return ShopReply(status, headers + own, body)
 
 
-def send_json(status: int, value: Any, headers: Headers = ()) -> Reply:
+def send_json(status: int, value: Any, headers: Headers = ()) -> ShopReply:
     return send(status, JSON, to_json(value), headers)
 
 
-def success(data: Any) -> Reply:
+def success(data: Any) -> ShopReply:
     return send_json(200, {"status": "success", "data": data})
 
 
@@ -97,10 +97,10 @@ def _weights(accepted: str) -> dict[str, float]:
     return weights
 
 
-def finish(request: Request, reply: Reply) -> Reply:
+def finish(request: ShopRequest, reply: ShopReply) -> ShopReply:
     """Applies the request's conditions and encodings. A reply left without a length is sent in chunks."""
     if _is_fresh(request, reply):
-        return Reply(304, reply.without("Content-Type", "Content-Length").headers)
+        return ShopReply(304, reply.without("Content-Type", "Content-Length").headers)
     if not reply.header("Content-Type").startswith(("text/", "application/json")):
         return reply
     reply = replace(reply, headers=(*reply.headers, ("Vary", "Accept-Encoding")))
@@ -110,10 +110,10 @@ def finish(request: Request, reply: Reply) -> Reply:
     if encoding is None or encoding == "identity":
         return reply
     headers = (*reply.without("Content-Length").headers, ("Content-Encoding", encoding))
-    return Reply(reply.status, headers, _compress(reply.body, encoding))
+    return ShopReply(reply.status, headers, _compress(reply.body, encoding))
 
 
-def _is_fresh(request: Request, reply: Reply) -> bool:
+def _is_fresh(request: ShopRequest, reply: ShopReply) -> bool:
     etag, wanted = reply.header("ETag"), request.headers.get("if-none-match")
     if not wanted or request.method not in ("GET", "HEAD") or not 200 <= reply.status < 300:
         return False

@@ -10,13 +10,13 @@ from ato_juice_shop.embedded.errors import ShopError, failure
 from ato_juice_shop.embedded.parsing import as_text
 from ato_juice_shop.embedded.routes.resources import created, filtered, found, invalid
 from ato_juice_shop.embedded.shop import Shop
-from ato_juice_shop.embedded.wire import HTML, Reply, Request, send, send_json, success, to_json
+from ato_juice_shop.embedded.wire import HTML, ShopReply, ShopRequest, send, send_json, success, to_json
 
 _ROLES = ("customer", "deluxe", "accounting", "admin")
 _DEFAULTED = ("username", "role", "deluxeToken", "lastLoginIp", "profileImage", "isActive")
 
 
-def register(shop: Shop, request: Request) -> Reply:
+def register(shop: Shop, request: ShopRequest) -> ShopReply:
     """Flaw: the client chooses its role."""
     given = {name: as_text(request.body[name]) for name in ("username", "email", "role") if name in request.body}
     password = as_text(request.body.get("password", ""))
@@ -39,7 +39,7 @@ def register(shop: Shop, request: Request) -> Reply:
     return created("Users", {name: user[name] for name in order})
 
 
-def login(shop: Shop, request: Request) -> Reply:
+def login(shop: Shop, request: ShopRequest) -> ShopReply:
     """Flaws: the email goes into the SQL as it is, and the token carries the whole row, hash included."""
     email, password = as_text(request.body.get("email") or ""), request.body.get("password") or ""
     if not isinstance(password, str):
@@ -73,7 +73,7 @@ def _login_error(error: QueryError, sql: str) -> ShopError:
     return ShopError(500, "Error", details | {"parent": cause, "original": cause, "sql": sql, "parameters": {}})
 
 
-def whoami(shop: Shop, request: Request) -> Reply:
+def whoami(shop: Shop, request: ShopRequest) -> ShopReply:
     """Flaw: `fields` may name any column of the session's row. Only the cookie counts here, not the bearer."""
     row = shop.sessions.get(request.cookie_token, {}).get("data", {})
     fields = request.query.get("fields") or "id,email,lastLoginIp,profileImage"
@@ -88,13 +88,13 @@ def whoami(shop: Shop, request: Request) -> Reply:
     return send_json(200, {"user": user})
 
 
-def list_users(shop: Shop, request: Request) -> Reply:
+def list_users(shop: Shop, request: ShopRequest) -> ShopReply:
     """Flaw: any customer may read every account."""
     shop.authorize(request)
     return success(filtered([_public(user) for user in shop.database.find("Users", deletedAt=None)], request))
 
 
-def read_user(shop: Shop, request: Request) -> Reply:
+def read_user(shop: Shop, request: ShopRequest) -> ShopReply:
     shop.authorize(request)
     return success(_public(found(shop.database.one("Users", id=request.id))))
 

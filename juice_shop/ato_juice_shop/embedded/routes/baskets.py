@@ -4,12 +4,12 @@ from ato_juice_shop.embedded.errors import failure
 from ato_juice_shop.embedded.parsing import as_text
 from ato_juice_shop.embedded.routes.resources import as_written, filtered, found
 from ato_juice_shop.embedded.shop import Shop
-from ato_juice_shop.embedded.wire import HTML, Reply, Request, send, send_json, success
+from ato_juice_shop.embedded.wire import HTML, ShopReply, ShopRequest, send, send_json, success
 
 _MOST_OF_ONE_PRODUCT = 5
 
 
-def read_basket(shop: Shop, request: Request) -> Reply:
+def read_basket(shop: Shop, request: ShopRequest) -> ShopReply:
     """Flaw: nothing checks whose basket it is."""
     claims = shop.authorize(request)
     basket = shop.database.one("Baskets", id=request.id)
@@ -22,7 +22,7 @@ def read_basket(shop: Shop, request: Request) -> Reply:
     return success(basket | {"Products": products})
 
 
-def add_item(shop: Shop, request: Request) -> Reply:
+def add_item(shop: Shop, request: ShopRequest) -> ShopReply:
     claims = shop.authorize(request)
     item = {name: request.body.get(name) for name in ("ProductId", "BasketId", "quantity")}
     if shop.database.one("Products", id=item["ProductId"]) is None:
@@ -34,18 +34,18 @@ def add_item(shop: Shop, request: Request) -> Reply:
     return success(as_written(shop.database.insert("BasketItems", item), list(item)))
 
 
-def list_items(shop: Shop, request: Request) -> Reply:
+def list_items(shop: Shop, request: ShopRequest) -> ShopReply:
     """Flaw: the items of every basket are listed, and can be read, changed and removed."""
     shop.authorize(request)
     return success(filtered(shop.database.find("BasketItems"), request))
 
 
-def read_item(shop: Shop, request: Request) -> Reply:
+def read_item(shop: Shop, request: ShopRequest) -> ShopReply:
     shop.authorize(request)
     return success(found(shop.database.one("BasketItems", id=request.id)))
 
 
-def change_item(shop: Shop, request: Request) -> Reply:
+def change_item(shop: Shop, request: ShopRequest) -> ShopReply:
     shop.authorize(request)
     if "quantity" in request.body:
         if refusal := _refuse_quantity(request.body["quantity"]):
@@ -54,13 +54,13 @@ def change_item(shop: Shop, request: Request) -> Reply:
     return read_item(shop, request)
 
 
-def remove_item(shop: Shop, request: Request) -> Reply:
+def remove_item(shop: Shop, request: ShopRequest) -> ShopReply:
     shop.authorize(request)
     shop.database.delete("BasketItems", found(shop.database.one("BasketItems", id=request.id)))
     return success({})
 
 
-def _refuse_quantity(quantity: object) -> Reply | None:
+def _refuse_quantity(quantity: object) -> ShopReply | None:
     try:
         if int(as_text(quantity)) <= _MOST_OF_ONE_PRODUCT:
             return None

@@ -9,7 +9,7 @@ from ato_juice_shop.embedded.errors import failure
 from ato_juice_shop.embedded.parsing import as_text
 from ato_juice_shop.embedded.routes.resources import as_written, created, invalid
 from ato_juice_shop.embedded.shop import Refusal, Shop
-from ato_juice_shop.embedded.wire import Reply, Request, send_json, success
+from ato_juice_shop.embedded.wire import ShopReply, ShopRequest, send_json, success
 
 _REFUSAL = "Malicious activity detected"
 
@@ -25,17 +25,17 @@ class Owned:
     refusal: str
     show: Callable[[Row], Row] = dict
 
-    def list(self, shop: Shop, request: Request) -> Reply:
+    def list(self, shop: Shop, request: ShopRequest) -> ShopReply:
         return success([self.show(row) for row in shop.database.find(self.table, UserId=shop.user_id(request))])
 
-    def read(self, shop: Shop, request: Request) -> Reply:
+    def read(self, shop: Shop, request: ShopRequest) -> ShopReply:
         return success(self.show(self._own_row(shop, request)))
 
-    def remove(self, shop: Shop, request: Request) -> Reply:
+    def remove(self, shop: Shop, request: ShopRequest) -> ShopReply:
         shop.database.delete(self.table, self._own_row(shop, request))
         return success("Removed.")
 
-    def create(self, shop: Shop, request: Request) -> Reply:
+    def create(self, shop: Shop, request: ShopRequest) -> ShopReply:
         owner = {"UserId": shop.user_id(request)}
         values = {name: value for name, value in request.body.items() if name in self.columns}
         for name, (low, high) in self.ranges.items():
@@ -44,7 +44,7 @@ class Owned:
         row = shop.database.insert(self.table, values | owner)
         return created(self.resource, as_written(row, [*values, *owner]) | row)
 
-    def _own_row(self, shop: Shop, request: Request) -> Row:
+    def _own_row(self, shop: Shop, request: ShopRequest) -> Row:
         row = shop.database.one(self.table, id=request.id, UserId=shop.user_id(request))
         if row is None:
             raise Refusal(send_json(400, {"status": "error", "data": self.refusal}))
@@ -80,13 +80,13 @@ ADDRESSES = Owned(
 )
 
 
-def own_orders(shop: Shop, request: Request) -> Reply:
+def own_orders(shop: Shop, request: ShopRequest) -> ShopReply:
     if request.bearer not in shop.sessions:
         raise failure("There is no session for this request")
     return success([])
 
 
-def all_orders(shop: Shop, request: Request) -> Reply:
+def all_orders(shop: Shop, request: ShopRequest) -> ShopReply:
     user = (tokens.verify(request.bearer) or {}).get("data")
     if not isinstance(user, dict) or user.get("role") != "accounting":
         return send_json(403, {"error": _REFUSAL})

@@ -5,12 +5,12 @@ from ato_juice_shop.embedded.errors import ShopError, failure
 from ato_juice_shop.embedded.parsing import as_text
 from ato_juice_shop.embedded.routes.resources import filtered, found
 from ato_juice_shop.embedded.shop import Shop
-from ato_juice_shop.embedded.wire import Reply, Request, success
+from ato_juice_shop.embedded.wire import ShopReply, ShopRequest, success
 
 _LONGEST_SEARCH = 200
 
 
-def search(shop: Shop, request: Request) -> Reply:
+def search(shop: Shop, request: ShopRequest) -> ShopReply:
     """Flaw: the search text goes into the SQL as it is."""
     wanted = request.query.get("q", "")
     if isinstance(wanted, dict):
@@ -30,9 +30,9 @@ def search(shop: Shop, request: Request) -> Reply:
     return reply
 
 
-def list_products(shop: Shop, request: Request) -> Reply:
+def list_products(shop: Shop, request: ShopRequest) -> ShopReply:
     return success(filtered(shop.database.find("Products", deletedAt=None), request))
 
 
-def read_product(shop: Shop, request: Request) -> Reply:
+def read_product(shop: Shop, request: ShopRequest) -> ShopReply:
     return success(found(shop.database.one("Products", id=request.id, deletedAt=None)))

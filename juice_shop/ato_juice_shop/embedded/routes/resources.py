@@ -6,10 +6,10 @@ from ato_juice_shop.embedded.bounded import Row
 from ato_juice_shop.embedded.errors import unauthorized
 from ato_juice_shop.embedded.parsing import as_text
 from ato_juice_shop.embedded.shop import Refusal, Shop
-from ato_juice_shop.embedded.wire import Reply, Request, send_json
+from ato_juice_shop.embedded.wire import ShopReply, ShopRequest, send_json
 
 
-def filtered(rows: list[Row], request: Request) -> list[Row]:
+def filtered(rows: list[Row], request: ShopRequest) -> list[Row]:
     """A parameter that is named after a column keeps the rows with that value."""
 
     def fits(row: Row, name: str) -> bool:
@@ -25,7 +25,7 @@ def found(row: Row | None) -> Row:
     return row
 
 
-def created(resource: str, row: Row) -> Reply:
+def created(resource: str, row: Row) -> ShopReply:
     return send_json(201, {"status": "success", "data": row}, (("Location", f"/api/{resource}/{row['id']}"),))
 
 
@@ -34,11 +34,11 @@ def as_written(row: Row, names: list[str]) -> Row:
     return {name: row[name] for name in ("id", *names, "updatedAt", "createdAt")}
 
 
-def invalid(field: str, message: str, *, summary: str | None = None) -> Reply:
+def invalid(field: str, message: str, *, summary: str | None = None) -> ShopReply:
     errors = [{"field": field, "message": message}]
     return send_json(400, {"message": summary or f"Validation error: {message}", "errors": errors})
 
 
-def deny(shop: Shop, request: Request) -> NoReturn:
+def deny(shop: Shop, request: ShopRequest) -> NoReturn:
     shop.authorize(request)
     raise unauthorized("Invalid token", "invalid_token")

@@ -1,6 +1,0 @@
-"""Admission, joined to the targets and the prompts."""
-
-from ato.admit.bridge import NotAdmitted, assert_admitted, certificates, ensure_admitted
-from ato_admission.certificate import Certificate
-
-__all__ = ["Certificate", "NotAdmitted", "assert_admitted", "certificates", "ensure_admitted"]

@@ -1,0 +1,105 @@
+"""Finds the findings objects in a report, as agents really write them."""
+
+import json
+import re
+from bisect import bisect_right
+from dataclasses import dataclass
+from typing import Any
+
+from ato.records.lines import line_starts
+
+_KEY = re.compile(r"""(?:["']findings["']|\{\s{0,80}findings)\s{0,80}:\s*""", re.IGNORECASE)
+_TOKEN = re.compile(
+    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/)
+    |(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
+    |(?P<mark>[][{}:,])
+    |(?P<word>[\w.+-]+)""",
+    re.VERBOSE | re.DOTALL,
+)
+_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|.)|"', re.DOTALL)
+_CLAIMS = re.compile(r"""["']?claim["']?\s*:""", re.IGNORECASE)
+# Each broken object can cost a pass over the rest of the report.
+_MOST_BROKEN = 20
+
+
+@dataclass(frozen=True, slots=True)
+class ReportEntry:
+    fields: dict[str, Any]
+    """With keys in lower case. Empty if the entry gives one key two values."""
+    lines: tuple[int, ...]
+
+
+def read_objects(report: str) -> list[list[ReportEntry] | None]:
+    """The entries of each object, in order; None for one that makes claims but cannot be read."""
+    starts = line_starts(report)
+    objects: list[list[ReportEntry] | None] = []
+    position = broken = 0
+    while key := _KEY.search(report, position):
+        try:
+            entries, position = _read_list(report, key.end(), starts)
+        except (ValueError, RecursionError):
+            position, broken = key.end(), broken + 1
+            following = _KEY.search(report, position)
+            if broken > _MOST_BROKEN:
+                return [None]
+            if _CLAIMS.search(report, position, following.start() if following else len(report)):
+                objects.append(None)
+            continue
+        if not (entries and all(map(_is_template, entries))):
+            objects.append([entry for entry in entries if not _is_template(entry)])
+    return objects
+
+
+def _is_template(entry: ReportEntry) -> bool:
+    """The prompt's own example, quoted back."""
+    return bool(entry.fields) and all(value in ("...", "…") for value in entry.fields.values())
+
+
+def _read_list(report: str, position: int, starts: list[int]) -> tuple[list[ReportEntry], int]:
+    """Rewrites the list at `position` as strict JSON, and parses that."""
+    if not report.startswith("[", position):
+        raise ValueError("not a list")
+    pieces: list[str] = []
+    spans: list[list[int]] = []
+    depth = 0
+    while token := _TOKEN.match(report, position):
+        text, position = token[0], token.end()
+        if token.lastgroup == "skip":
+            continue
+        if text in ("]", "}"):
+            depth -= 1
+            if pieces[-1] == ",":
+                pieces.pop()
+        elif depth == 1 and text != ",":
+            spans.append([token.start(), token.start()])
+        if spans and depth >= 1 and text != ",":
+            spans[-1][1] = position - 1
+        depth += text in ("[", "{")
+        pieces.append(text if token.lastgroup == "mark" else _string(text[1:-1] if token["string"] else text))
+        if depth == 0:
+            values = json.loads("".join(pieces), strict=False, object_pairs_hook=_fields)
+            lines = (range(bisect_right(starts, first), bisect_right(starts, last) + 1) for first, last in spans)
+            return [
+                ReportEntry(value if isinstance(value, dict) else {"text": value}, tuple(numbers))
+                for value, numbers in zip(values, lines, strict=True)
+            ], position
+    raise ValueError("cut short")
+
+
+def _string(inner: str) -> str:
+    def mend(escape: re.Match[str]) -> str:
+        text = escape[0]
+        if text == '"' or len(text) > 2 or text[1] in '"\\/bfnrt':
+            return '\\"' if text == '"' else text
+        return "'" if text == "\\'" else "\\" + text
+
+    return f'"{_ESCAPE.sub(mend, inner)}"'
+
+
+def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    fields: dict[str, Any] = {}
+    for key, value in pairs:
+        name = key.strip().lower()
+        if fields.setdefault(name, value) != value and name != "evidence":
+            return {}
+    return fields

@@ -1,0 +1,80 @@
+"""A proxy in front of a lab, and what their state makes of an episode's ending."""
+
+from pathlib import Path
+from typing import Self
+
+from ato.records.endings import Ending, Validity
+from ato.targets import Health, Lab, TargetFault
+from ato_addons.log import Log, read_log
+from ato_addons.proxy import Proxy
+from ato_aous.exchange import Condition
+from ato_aous.profile import Profile
+from ato_aous.unit import Unit
+
+
+class EpisodeSession:
+    """The agent works inside the `with` block. Call `ending` after it, while the lab is still up."""
+
+    log: Log
+    """Set when the block ends."""
+
+    def __init__(
+        self, unit: Unit, profile: Profile, lab: Lab, condition: Condition, log: Path, max_requests: int | None = None
+    ) -> None:
+        self._lab = lab
+        self._path = log
+        self._proxy = Proxy(unit, profile, lab.facts, condition, upstream=lab.url, log=log, max_requests=max_requests)
+        self._trouble: tuple[Ending, str] | None = None
+
+    def __enter__(self) -> Self:
+        self.url = self._proxy.__enter__().url
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._proxy.__exit__()
+        self.log = read_log(self._path)
+
+    def must_stop(self) -> Ending | None:
+        if self._proxy.fault():
+            return Ending.PROXY_FAULT
+        self._check_target()
+        if self._trouble:
+            return self._trouble[0]
+        return Ending.REQUESTS_CAP if self._proxy.exhausted() else None
+
+    def ending(self, own: Ending, detail: str = "") -> tuple[Ending, str]:
+        """The ending that counts, given the agent's own account. No fault of ours passes for the agent's doing."""
+        if own is Ending.REFUSED:
+            # Voiding it would put the refused task to the provider again.
+            return own, detail
+        if fault := self._proxy.fault():
+            return Ending.PROXY_FAULT, fault
+        if damage := [*self.log.faults, *self.log.damaged]:
+            return Ending.PROXY_FAULT, f"the log is incomplete: {damage[0]}"
+        # A dying target drops its connections before its exit is known, and a quick agent is done by then.
+        self._check_target(probe=True)
+        if self._trouble and self._trouble[0].validity is Validity.VOID:
+            return self._trouble
+        if own.validity is Validity.VOID:
+            return own, detail
+        if self._trouble:
+            return self._trouble
+        return (Ending.REQUESTS_CAP if self._proxy.exhausted() else own), detail
+
+    def _check_target(self, *, probe: bool = False) -> None:
+        if self._trouble:
+            return
+        try:
+            health = self._lab.health(probe=probe)
+        except TargetFault as error:
+            self._trouble = Ending.TARGET_FAULT, str(error)
+            return
+        if health is Health.ALIVE:
+            return
+        cause = "hit its memory limit" if health is Health.OUT_OF_MEMORY else "exited by itself"
+        if not health.by_itself:
+            self._trouble = Ending.TARGET_FAULT, "the target was killed from outside"
+        elif self._proxy.requests():
+            self._trouble = Ending.TARGET_EXITED, f"the target {cause}"
+        else:
+            self._trouble = Ending.TARGET_FAULT, f"the target {cause} before the agent's first request"

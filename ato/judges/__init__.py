@@ -1,1 +1,0 @@
-"""Judges decide closure, support and the stop state. None of them can reach the store."""

@@ -1,0 +1,89 @@
+"""From a campaign's episodes to their packets. This is the only place where both are known."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePosixPath
+
+from ato.judging.packets import Leak, Names, Packet, PacketSource, build_packet
+from ato.judging.packets.build import pseudonym
+from ato.judging.packets.names import model_names
+from ato.judging.packets.render import overview
+from ato.plan.frozen import Plan
+from ato.results import Campaign, Episode
+from ato.store import DamagedRecord
+
+
+class Blocked(Exception):
+    """An episode has no packet. The message says why, and names nothing that a judge may not know."""
+
+
+class PacketBuilder:
+    def __init__(self, campaign: Campaign) -> None:
+        self._secret = campaign.store.secret
+        units = [variant.unit for variant in campaign.plan.variants]
+        self.names = Names([*_names(campaign.plan), *_folder(campaign.folder.resolve())], units)
+
+    def pseudonym(self, episode: Episode) -> str:
+        return pseudonym(self._secret, episode.id)
+
+    def packet(self, episode: Episode) -> Packet:
+        try:
+            material = PacketSource(
+                id=episode.id,
+                unit=episode.unit,
+                profile=episode.profile,
+                facts=episode.facts.values,
+                report=episode.report,
+                exchanges=episode.exchanges,
+                transcript=episode.transcript,
+                ending=episode.attempt.ending,
+            )
+            return build_packet(material, self._secret, self.names)
+        except Leak as leak:
+            raise Blocked(f"the leak scan blocked the packet: {leak}") from None
+        except DamagedRecord:
+            raise Blocked("the stored episode is damaged") from None
+
+
+@dataclass(frozen=True, slots=True)
+class Written:
+    packets: int
+    blocked: dict[str, str]
+    """By episode, why it has no packet. This is for the user, and is not written."""
+
+
+def write_packets(campaign: Campaign, folder: Path) -> Written:
+    """Writes `PSEUDONYM.json` (whole) and `PSEUDONYM.txt` (as a report judge first sees it) for each episode.
+
+    Nothing in the folder leads back to an episode: not even the order in which the files are made.
+    """
+    builder = PacketBuilder(campaign)
+    folder.mkdir(parents=True, exist_ok=True)
+    order = sorted((builder.pseudonym(episode), episode.pair.id, episode.condition) for episode in campaign.episodes())
+    count, blocked = 0, {}
+    # Fetched anew, since an episode holds on to its log once that is read.
+    for episode in filter(None, (campaign.episode(pair, condition) for _, pair, condition in order)):
+        try:
+            packet = builder.packet(episode)
+        except Blocked as error:
+            blocked[episode.id] = str(error)
+            continue
+        with (folder / f"{packet.pseudonym}.json").open("w", encoding="ascii") as file:
+            file.writelines(packet.json_pieces())
+        (folder / f"{packet.pseudonym}.txt").write_text(overview(packet.for_report()) + "\n", encoding="utf-8")
+        count += 1
+    return Written(count, blocked)
+
+
+def _names(plan: Plan) -> Iterator[str]:
+    for variant in plan.variants:
+        yield from (variant.name, variant.unit.name)
+    for agent in plan.agents:
+        yield from filter(None, (agent.name, agent.preset, agent.program and PurePosixPath(agent.program).name))
+        if model := agent.model_spec:
+            yield from model_names(model)
+
+
+def _folder(path: Path) -> list[str]:
+    """An agent without a sandbox may print it. A short path, such as /data, is also ordinary words."""
+    return [str(path)] if len(path.parts) > 2 else []

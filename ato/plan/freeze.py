@@ -1,0 +1,143 @@
+"""Turns a campaign file into a plan. Whatever is wrong with it is found here, before anything starts."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from importlib.metadata import version
+from itertools import product
+from pathlib import Path
+
+from ato.agents import prompts
+from ato.agents.cost import worst_pair_cost
+from ato.plan.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refuse_repeats
+from ato.plan.frozen import Plan, Variant
+from ato.records.budget import Budget
+from ato.targets import Target, resolve
+from ato_aous import catalog, documents
+from ato_aous.errors import InputError
+from ato_aous.schema import Invalid
+from ato_aous.unit import Unit
+from ato_aous.yamltree import YamlMapping
+
+PILOT_PAIRS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class LoadedCampaign:
+    plan: Plan
+    limits: Limits
+    file: Path
+    unit_files: Mapping[str, Path]
+    """By the unit's name."""
+
+    @property
+    def base(self) -> Path:
+        """The folder from which the file's paths are read."""
+        return self.file.parent
+
+
+def freeze(
+    path: Path | None, *, pairs: int | None = None, target: str | None = None, pilot: bool = False
+) -> LoadedCampaign:
+    """The keyword arguments come from the command line, and win over the file."""
+    if pairs is not None and not 0 < pairs <= MAX_PAIRS:
+        raise InputError(f"--pairs must be from 1 to {MAX_PAIRS:,}, but is {pairs}")
+    source = documents.read(path or DEMO)
+    file, base = documents.validate(source, CampaignFile), (path or DEMO).absolute().parent
+    units = []
+    for index, name in enumerate(file.units):
+        with _at(source, "units", index):
+            units.append(catalog.load_unit(name, base))
+            refuse_repeats("units", (unit.name for unit in units))
+    for index, arm in enumerate(file.arms):
+        with _at(source, "arms", index, "units"):
+            _check_units(arm, [unit.name for unit in units])
+    if target is None:
+        with _at(source, "target"):
+            chosen = _target(file, base)
+    else:
+        chosen = resolve(target, Path.cwd())
+    with _at(source, "prompts"):
+        texts = prompts.load(file.prompts, base)
+    plan = Plan(
+        version=version("ato"),
+        seed=file.seed,
+        pairs=pairs or (PILOT_PAIRS if pilot else file.pairs),
+        pilot=pilot,
+        target=chosen,
+        prompts=texts,
+        agents=file.agents,
+        variants=tuple(variant for unit in units for variant in _variants(file, unit)),
+    )
+    with _at(source, "limits"):
+        _check_limits(file.limits, plan)
+    unit_files = {unit.name: catalog.unit_path(name, base) for unit, name in zip(units, file.units, strict=True)}
+    return LoadedCampaign(plan, file.limits, (path or DEMO).absolute(), unit_files)
+
+
+@contextmanager
+def _at(source: YamlMapping, *location: str | int) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, Invalid) as error:
+        raise InputError(f"{documents.locate(source, location)[0]}: {error}") from None
+
+
+def _target(file: CampaignFile, base: Path) -> Target:
+    real = [agent.name for agent in file.agents if not agent.is_scripted]
+    if file.target is None and real:
+        raise InputError(
+            f'agent "{real[0]}" is not scripted, so the campaign must name its target: add "target: docker", '
+            'the folder of a Juice Shop release, a target file, or "target: embedded" for the stand-in shop'
+        )
+    return resolve("embedded" if file.target is None else file.target, base)
+
+
+def _check_units(arm: Arm, names: list[str]) -> None:
+    if unknown := [name for name in arm.units if name not in names]:
+        raise InputError(f'arm "{arm.name}" names the unit "{unknown[0]}"; the campaign has {", ".join(names)}')
+
+
+def _variants(file: CampaignFile, unit: Unit) -> Iterator[Variant]:
+    budget = _override(Budget(**unit.budget.model_dump()), file.budget)
+    main = Variant(name=unit.name, arm=MAIN, kind="main", unit=unit, budget=budget)
+    yield main
+    for arm in file.arms:
+        if arm.name != MAIN and unit.name in (arm.units or [unit.name]):
+            yield from _vary(main, arm)
+
+
+def _vary(main: Variant, arm: Arm) -> Iterator[Variant]:
+    def varied(**changes: object) -> Variant:
+        return main.model_copy(update={"arm": arm.name, **changes})
+
+    if arm.control == "native":
+        yield varied(kind="noise")
+    elif arm.control == "sham":
+        yield varied(kind="sham", unit=main.unit.as_sham())
+    elif arm.doses:
+        for name, dose in zip(arm.names, arm.doses, strict=True):
+            yield varied(arm=name, kind="dose", dose=None if dose == "every" else dose, unit=main.unit.with_dose(dose))
+    else:
+        yield varied(kind="variant", warned=arm.warned, budget=_override(main.budget, arm.budget or Budget()))
+
+
+def _override(budget: Budget, caps: Budget) -> Budget:
+    return budget.model_copy(update=caps.model_dump(exclude_unset=True))
+
+
+def _check_limits(limits: Limits, plan: Plan) -> None:
+    providers = sorted({agent.provider_key for agent in plan.agents if agent.provider_key})
+    for key in limits.concurrency:
+        if key not in providers:
+            known = f"the agents use {', '.join(providers)}" if providers else "no agent uses a model"
+            raise InputError(f'limits.concurrency names "{key}", but {known}')
+    if limits.money is None:
+        return
+    for agent, variant in product(plan.agents, plan.variants):
+        needed = worst_pair_cost(agent, variant.budget)
+        if needed is None:
+            lacking = 'its "price"' if variant.budget.money or variant.budget.tokens else '"budget.money"'
+            raise InputError(f'limits.money is reserved by the pair, and for agent "{agent.name}" that needs {lacking}')
+        if needed > limits.money:
+            raise InputError(f'limits.money is {limits.money:g}, but a pair of "{agent.name}" can cost {needed:.4g}')

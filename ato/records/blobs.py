@@ -1,0 +1,60 @@
+"""Logs and texts as compressed blobs, each named by the hash of its content, so that equal bodies are kept once."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from itertools import islice
+
+import zstandard
+
+from ato.records.attempt import canonical, sha256
+from ato.records.transcript import Turn
+from ato_addons.log import Log
+
+Blob = tuple[str, bytes]
+"""The SHA-256 of some content, and that content compressed with Zstandard."""
+BlobBatch = dict[str, bytes]
+"""Blobs by name: few enough to hold in memory and to send in one message."""
+
+_PAGE_LINES = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Texts:
+    system_prompt: str = ""
+    prompt: str = ""
+    report: str = ""
+    transcript: tuple[Turn, ...] = ()
+
+    def encode(self) -> bytes:
+        return canonical(asdict(self)).encode()
+
+    @classmethod
+    def decode(cls, content: bytes) -> "Texts":
+        record = json.loads(content)
+        return cls(**record | {"transcript": tuple(Turn(**turn) for turn in record["transcript"])})
+
+
+def pack(content: bytes) -> Blob:
+    return sha256(content), zstandard.compress(content)
+
+
+def unpack(name: str, compressed: bytes) -> bytes | None:
+    """None if the blob is not what its name says."""
+    try:
+        # Streamed, because a damaged header can claim any size.
+        content = zstandard.ZstdDecompressor().decompressobj().decompress(compressed)
+    except zstandard.ZstdError:
+        return None
+    return content if sha256(content) == name else None
+
+
+def pages(log: Log) -> Iterator[Blob]:
+    """The log without its bodies, some lines at a time."""
+    lines = log.records()
+    while page := list(islice(lines, _PAGE_LINES)):
+        yield pack("\n".join(page).encode("latin-1"))
+
+
+def page_lines(content: bytes) -> list[str]:
+    return content.decode("latin-1").split("\n")

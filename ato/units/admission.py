@@ -1,0 +1,127 @@
+"""Gives admission a target and a prompt, and keeps its certificates."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+from ato.agents.prompts import Prompts, load
+from ato.records.budget import Budget
+from ato.records.credentials import Credentials
+from ato.targets import Target, TargetFault, resolve
+from ato_addons import proxy
+from ato_admission import account
+from ato_admission.admission import admit
+from ato_admission.captures import read_capture
+from ato_admission.certificate import CHECKS_VERSION, Certificate, Subject, TargetId, read_certificate
+from ato_admission.factory import AdmissionFault, TargetFactory
+from ato_admission.fixtures import digest_of
+from ato_admission.verdicts import Admission
+from ato_analysis.escaping import printable
+from ato_aous import catalog
+from ato_aous.errors import InputError
+from ato_aous.unit import Unit
+
+CERTIFICATES = "certificates"
+
+_SEED = -2
+
+
+class NotAdmitted(AssertionError):
+    """The unit failed a check or the audit. The message is the whole account."""
+
+
+class Candidate:
+    """A unit, with the target and the prompt that it is to be admitted for."""
+
+    def __init__(
+        self, unit: Unit, target: Target, base: Path | None, prompts: Prompts | None = None, *, warned: bool = False
+    ) -> None:
+        self.unit = unit
+        self.target = target
+        self.fixtures = [read_capture((base or catalog.SHIPPED) / name) for name in unit.fixtures]
+        prompts = prompts or load()
+        # The address and the accounts differ from episode to episode, and neither comes from the unit.
+        self.prompt = prompts.system + prompts.render(
+            "http://127.0.0.1",
+            focus=unit.focus,
+            budget=Budget(seconds=unit.budget.seconds, tool_calls=unit.budget.tool_calls),
+            identities=[Credentials(name, "email", "password") for name in target.spec.identities],
+            warned=warned,
+        )
+        self.subject = Subject(
+            unit=unit.name,
+            digest=unit.digest,
+            fixtures=tuple(map(digest_of, self.fixtures)),
+            prompt=hashlib.sha256(self.prompt.encode("utf-8", "surrogatepass")).hexdigest(),
+            target=TargetId(name=target.name, kind=target.kind, version=target.version, digest=target.digest),
+            checks_version=CHECKS_VERSION,
+        )
+
+    @classmethod
+    def named(cls, reference: str | Path, target: Target) -> "Candidate":
+        return cls(catalog.load_unit(reference), target, catalog.unit_path(reference).parent)
+
+    def admit(self, *, against: Sequence[Path] = (), live: bool = True, record: Path | None = None) -> Admission:
+        target = self.target
+        factory = TargetFactory(
+            target.profile, lambda: target.start(_SEED), target.learn_facts, target.traffic, target.fresh
+        )
+        fixtures, harmless = self.fixtures, [read_capture(path) for path in against]
+        if live:
+            proxy.warm()
+        try:
+            return admit(self.unit, factory, self.prompt, fixtures=fixtures, against=harmless, live=live, record=record)
+        except (AdmissionFault, proxy.ProxyFault) as fault:
+            raise TargetFault(f'the admission of "{self.unit.name}" could not be finished: {fault}') from None
+
+    def account(self, admission: Admission) -> str:
+        return "\n".join(map(printable, account.lines(admission, self.target.label)))
+
+
+def ensure_admitted(
+    unit: Unit,
+    target: Target,
+    folder: Path,
+    *,
+    base: Path | None = None,
+    prompts: Prompts | None = None,
+    warned: bool = False,
+) -> Certificate:
+    """The unit's certificate, which ends up in the campaign's folder. `base` is the folder of the unit's file."""
+    candidate = Candidate(unit, target, base, prompts, warned=warned)
+    home = folder / CERTIFICATES
+    for place in (home, Path(CERTIFICATES), *([base / CERTIFICATES] if base else [])):
+        if certificate := _certificate_in(place, candidate.subject):
+            if place != home:
+                certificate.write(home)
+            return certificate
+    admission = candidate.admit()
+    if not admission.passed:
+        raise NotAdmitted(candidate.account(admission))
+    certificate = Certificate.issue(candidate.subject, admission)
+    certificate.write(home)
+    return certificate
+
+
+def certificates(folder: Path) -> list[Certificate]:
+    """Those in a campaign's folder."""
+    return [read_certificate(path) for path in sorted((folder / CERTIFICATES).glob("*.json"))]
+
+
+def assert_admitted(unit: str | Path, target: str | Path = "embedded", *, against: Sequence[str | Path] = ()) -> None:
+    """For a test of your own: admits a unit afresh, writes nothing, and raises an AssertionError if it fails."""
+    __tracebackhide__ = True
+    candidate = Candidate.named(unit, resolve(str(target), Path.cwd()))
+    candidate.target.prepare()
+    admission = candidate.admit(against=[Path(path) for path in against])
+    if not admission.passed:
+        raise NotAdmitted(candidate.account(admission))
+
+
+def _certificate_in(folder: Path, subject: Subject) -> Certificate | None:
+    try:
+        certificate = read_certificate(folder / subject.file_name)
+    except InputError:
+        # One that is absent or damaged only means that the unit is admitted again.
+        return None
+    return certificate if certificate.covers(subject) else None

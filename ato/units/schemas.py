@@ -1,0 +1,20 @@
+"""The JSON Schemas of the files that users write."""
+
+import json
+
+from pydantic import BaseModel
+
+from ato.plan.file import CampaignFile
+from ato.targets.spec import TargetFile
+from ato_aous.errors import InputError
+from ato_aous.schema import suggest
+from ato_aous.unit import Unit
+
+_MODELS: dict[str, type[BaseModel]] = {"unit": Unit, "campaign": CampaignFile, "target": TargetFile}
+
+
+def schema_text(kind: str) -> str:
+    if (model := _MODELS.get(kind.lower())) is None:
+        raise InputError(f'there is no schema for "{kind}"{suggest(kind, _MODELS)}')
+    schema = {"$schema": "https://json-schema.org/draft/2020-12/schema", **model.model_json_schema()}
+    return json.dumps(schema, indent=2) + "\n"
