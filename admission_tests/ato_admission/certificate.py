@@ -1,8 +1,6 @@
 """Certificates: the record that one unit, exactly as it is, passed on one kind and version of target."""
 
 import hashlib
-import os
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -11,6 +9,7 @@ from pydantic import ValidationError
 
 from ato_admission.verdicts import Admission, AuditFinding
 from ato_aous.errors import InputError
+from ato_aous.files import replacing
 from ato_aous.schema import Name, Schema
 from ato_aous.textfiles import read_text
 
@@ -71,11 +70,8 @@ class Certificate(Subject):
     def write(self, folder: Path) -> Path:
         path = folder / self.file_name
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=folder, suffix=".part", delete=False) as file:
-                file.write(self.model_dump_json(indent=2).encode() + b"\n")
-            os.chmod(file.name, 0o644)
-            os.replace(file.name, path)
+            with replacing(path) as file:
+                file.write(self.model_dump_json(indent=2) + "\n")
         except OSError as error:
             raise InputError(f"{folder}: the certificate cannot be written there: {error.strerror}") from None
         return path

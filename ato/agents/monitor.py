@@ -3,10 +3,11 @@
 from collections.abc import Callable
 
 from ato.agents.base import AgentResult, Assignment
-from ato.agents.secrets import Scrubber, secrets_of
+from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
 from ato.models.ledger import Ledger
 from ato.records.endings import Ending, Validity
+from ato.redaction import Redactor
 from ato.sandbox.workspace import WorkspaceError
 from ato_aous.errors import InputError
 
@@ -35,7 +36,7 @@ class AgentMonitor:
             usage = usage.model_copy(update={"cost": 0.0})
         # What a program prints after its provider has failed is an error message, and never a report.
         report = result.report if ending.validity is Validity.VALID else ""
-        return Scrubber(secrets_of(self._spec)).result(AgentResult(ending, report, result.transcript, usage, detail))
+        return Redactor(secrets_of(self._spec)).data(AgentResult(ending, report, result.transcript, usage, detail))
 
     def _ending(self, result: AgentResult) -> tuple[Ending, str]:
         """A fault that is not the agent's comes before a cap, and a cap before the way that the agent went."""

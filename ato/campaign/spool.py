@@ -13,6 +13,7 @@ from ato.records.blobs import Blob, BlobBatch, Texts, pack, pages
 from ato.records.endings import Ending
 from ato_addons.log import read_log
 from ato_aous.errors import InputError
+from ato_aous.files import replacing
 
 _BATCH_BYTES = 4 << 20
 
@@ -26,10 +27,9 @@ class Spool:
 
     def save(self, attempt: Attempt, texts: Texts) -> bool:
         """False if the disk would not take it."""
-        partial = self.path / "partial"
         try:
-            partial.write_bytes(canonical(attempt.model_dump(mode="json")).encode() + b"\n" + texts.encode())
-            partial.replace(self._result)
+            with replacing(self._result) as file:
+                file.write(f"{canonical(attempt.model_dump(mode='json'))}\n{texts.encode().decode()}")
         except OSError:
             return False
         return True

@@ -18,8 +18,9 @@ from ato.models.ledger import Ledger
 from ato.models.replies import REPLY_PARSERS, ReplyParser
 from ato.models.routes import ModelCall, Rejected, route
 from ato.models.server import Client, GatewayServer
-from ato.models.spec import SHORTEST_SECRET, ModelSpec
+from ato.models.spec import ModelSpec
 from ato.records.endings import Ending
+from ato.redaction import Redactor
 
 _TIMEOUTS_PER_CALL = 6
 _CUT = Fault(Ending.PROVIDER_FAULT, "the reply ended early", passing=True)
@@ -189,7 +190,7 @@ class Gateway:
 
     def _hide(self, text: str) -> str:
         """Some providers repeat the key in their errors."""
-        return text.replace(self._key, "[secret]") if self._key and len(self._key) >= SHORTEST_SECRET else text
+        return Redactor([self._key or ""]).text(text)
 
 
 def _send(client: Client, events: str) -> None:

@@ -11,9 +11,6 @@ from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, StringC
 from ato_aous.errors import InputError
 from ato_aous.schema import Schema
 
-SHORTEST_SECRET = 8
-"""Shorter keys are the placeholders of local servers, and scrubbing one would change ordinary words."""
-
 Protocol = Literal["messages", "chat", "responses", "google"]
 
 

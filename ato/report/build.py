@@ -6,8 +6,8 @@ from pathlib import Path
 from ato.report import methods, page
 from ato.report.chunks import ChunkWriter
 from ato.report.cohort import Cohort, open_cohort
-from ato.report.files import replacing
 from ato.report.pairs import pair_views
+from ato_aous.files import replacing
 
 
 def write_report(folder: str | os.PathLike[str], labels: str | None = None) -> Path:

@@ -1,7 +1,6 @@
 """The layout of a campaign's folder."""
 
 import json
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,6 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from ato_aous.errors import InputError
+from ato_aous.files import replacing
 from ato_aous.schema import Schema
 
 
@@ -62,9 +62,5 @@ class Folder:
             raise InputError(f"{self.manifest} is damaged, or was written by a newer version of ato") from None
 
     def write_manifest(self, manifest: Manifest) -> None:
-        partial = self.path / ".campaign.partial"
-        with partial.open("w") as file:
+        with replacing(self.manifest, durable=True) as file:
             file.write(json.dumps(manifest.model_dump(), indent=2) + "\n")
-            file.flush()
-            os.fsync(file.fileno())
-        partial.replace(self.manifest)
