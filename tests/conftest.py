@@ -1,4 +1,5 @@
 import os
+import shutil
 import signal
 from pathlib import Path
 
@@ -21,6 +22,20 @@ def recordings():
     if not folder.is_dir():
         pytest.skip("the recordings of the real Juice Shop (../shared/recordings) are absent")
     return folder
+
+
+@pytest.fixture(scope="session")
+def episodes():
+    folder = Path(__file__).resolve().parents[2] / "shared" / "episodes"
+    if not folder.is_dir():
+        pytest.skip("the episodes that a language model played (../shared/episodes) are absent")
+    return folder
+
+
+@pytest.fixture
+def first_release(tmp_path):
+    """A copy of a campaign file, its agent's script, and the folder `campaign` that ato 0.1.0 wrote from them."""
+    return Path(shutil.copytree(Path(__file__).parent / "fixtures" / "v1" / "run", tmp_path / "v1"))
 
 
 @pytest.fixture(scope="session")
