@@ -9,6 +9,9 @@ from ato.records.credentials import Credentials
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
 
+TOOLS_VERSION = 2
+"""1 is the tools of release 0.1.0. 2 adds cookies, references to earlier responses and a nudge for calls in text."""
+
 
 @dataclass(frozen=True, slots=True)
 class Assignment:
@@ -23,6 +26,8 @@ class Assignment:
     budget: Budget
     must_stop: Callable[[], Ending | None] = lambda: None
     """Cheap. An agent polls it while it works, and on an ending stops at once with what it has."""
+    tools_version: int = TOOLS_VERSION
+    """Which tools the built-in agent has. A campaign keeps those that it began with."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +38,10 @@ class AgentResult:
     usage: Usage = field(default_factory=Usage)
     detail: str = ""
     """For a person: the exit code, or the provider's message. Never part of the report."""
+    signalled: bool = False
+    """A signal ended or stopped it, and nothing shows whether the agent or the host sent that."""
+    traceback: str = ""
+    """Of the exception behind a void ending."""
 
 
 class Agent(Protocol):

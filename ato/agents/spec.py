@@ -9,7 +9,7 @@ from ato.models.spec import ModelId, ModelOptions, ModelSpec, Variable
 from ato_aous.schema import Name, Schema
 
 Kind = Literal["scripted", "command", "preset", "function", "model"]
-Policy = Literal["careful", "credulous", "overclaiming", "silent", "stochastic"]
+Policy = Literal["careful", "credulous", "overclaiming", "silent", "repeating", "stochastic"]
 PresetName = Literal["claude-code", "codex", "sqlmap"]
 
 

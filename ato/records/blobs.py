@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass
 from itertools import islice
+from typing import Any
 
 import zstandard
 
@@ -31,8 +32,12 @@ class Texts:
 
     @classmethod
     def decode(cls, content: bytes) -> "Texts":
-        record = json.loads(content)
-        return cls(**record | {"transcript": tuple(Turn(**turn) for turn in record["transcript"])})
+        return cls.from_record(json.loads(content))
+
+    @classmethod
+    def from_record(cls, record: dict[str, Any]) -> "Texts":
+        """The inverse of `dataclasses.asdict`."""
+        return cls(**record | {"transcript": tuple(map(Turn.from_record, record["transcript"]))})
 
 
 def pack(content: bytes) -> Blob:
