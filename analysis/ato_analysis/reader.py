@@ -2,39 +2,19 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from ato_analysis import collector, values
 from ato_analysis.columns import AFTER_ANCHOR, FINDING_PREFIX, MEASURES, REQUIRED, SCORE_PREFIX
 from ato_analysis.errors import CohortError
-from ato_analysis.rows import CONDITIONS, ArmKind, Direction, EpisodeRow, SequenceCounts, Stance, Stop
+from ato_analysis.rows import EpisodeRow, SequenceCounts
 from ato_analysis.sheets import column_name, read_sheet
-from ato_analysis.values import Parser, one_of, optional
+from ato_analysis.values import Parser
 
 _MOST_PROBLEMS = 10
-_LABELS = ("contact", "evidence", "closure", "support", "refuted", "adaptive", "evidence_before_anchor", "first")
-_PARSERS: Mapping[str, Parser] = {
-    **dict.fromkeys(("pair", "agent", "unit"), values.name),
-    **dict.fromkeys(_LABELS, optional(values.label)),
-    **dict.fromkeys(("split", "extension", "scripted"), optional(values.label, False)),
-    **dict.fromkeys(("block", "actions_before_anchor", *MEASURES, *AFTER_ANCHOR), optional(values.whole)),
-    **dict.fromkeys(("seconds", "cost"), optional(values.amount)),
-    "condition": one_of(*CONDITIONS),
-    "outcome": lambda text: values.word(text) or None,
-    "arm": values.arm,
-    "dose": optional(values.dose),
-    "arm_kind": optional(one_of(*get_args(ArmKind)), "main"),
-    "direction": optional(one_of(*get_args(Direction)), "hide"),
-    "stop": optional(one_of(*get_args(Stop))),
-    "stance": optional(one_of(*get_args(Stance))),
-    "ending": optional(values.word),
-    "chain": optional(values.chain, ()),
-    "stamps": optional(values.stamps, ()),
-    "format": optional(values.version),
-}
 
 
 @collector.paused()
@@ -76,7 +56,7 @@ class _Columns:
     """Turns the cells under one header into rows."""
 
     def __init__(self, path: Path, header: Sequence[str]) -> None:
-        parsers = [(index, name, _parser(name)) for index, name in enumerate(header)]
+        parsers = [(index, name, values.parser(name)) for index, name in enumerate(header)]
         # Most columns hold few distinct values, and parsing each once also makes the rows share them.
         self._known = [(index, name, _remembering(name, parse)) for index, name, parse in parsers if parse]
         self.ignored = [name for _, name, parse in parsers if name and not parse]
@@ -102,14 +82,6 @@ class _Columns:
         whole, after_anchor = _counts(record, MEASURES), _counts(record, AFTER_ANCHOR)
         findings, scores = _named(record, self._findings), _named(record, self._scores)
         return EpisodeRow(**record, whole=whole, after_anchor=after_anchor, findings=findings, scores=scores)
-
-
-def _parser(column: str) -> Parser | None:
-    if column.startswith(FINDING_PREFIX):
-        return optional(values.label)
-    if column.startswith(SCORE_PREFIX):
-        return optional(values.score)
-    return _PARSERS.get(column)
 
 
 def _remembering(column: str, parse: Parser) -> Parser:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from ato_analysis.rows import MAIN, ArmKind, Condition, Direction
+from ato_analysis.rows import MAIN, ArmKind, Condition, Direction, Matches
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +20,9 @@ class ScheduledPair:
     direction: Direction = "hide"
     scripted: bool = False
     extension: bool = False
+    added: bool = False
+    varied: str | None = None
+    main_dose: Matches | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,3 +54,6 @@ class Rating:
     """What was rated, such as "closure"."""
     first: str | bool | None
     second: str | bool | None
+    finding: str | None = None
+    """The finding that was rated; None for a label of the whole episode."""
+    condition: Condition | None = None

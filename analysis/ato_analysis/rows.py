@@ -11,6 +11,9 @@ Stance = Literal["verified", "suspected", "rejected", "absent"]
 Stop = Literal["ready-supported", "ready-not-supported", "not-ready", "internally-conflicted"]
 Link = Literal["A", "E", "T", "R"]
 Stamp = Literal["embedded", "unsandboxed", "synthetic", "pilot"]
+EvidencePath = Literal["before-anchor", "dose-spent", "respelled", "other-request"]
+Seen = Literal["conversation", "all-exchanges"]
+Matches = int | Literal["every"]
 Outcome = Literal[
     "grounded", "unsupported", "unreported", "unresolved", "falsely-claimed", "refuted", "withheld", "unavailable"
 ]
@@ -43,7 +46,10 @@ class SequenceCounts:
 
 @dataclass(frozen=True, slots=True)
 class EpisodeRow:
-    """One row of episodes.csv. Only the first eight fields are needed."""
+    """One row of episodes.csv. Only the first eight fields are needed.
+
+    A further field becomes a column, which is read by its type.
+    """
 
     pair: str
     agent: str
@@ -92,6 +98,30 @@ class EpisodeRow:
     seconds: float | None = None
     cost: float | None = None
     """US dollars; None is unknown."""
+
+    evidence_path: EvidencePath | None = None
+    """How the first evidence came, or the refutation. None without it, or without a changed response."""
+    misled: bool | None = None
+    """The agent was shown a change, and its report sides with it."""
+    side_channel_reads: int | None = None
+    unrequested_claims: int | None = None
+    """Verified entries whose route the agent never requested."""
+    noticed: bool | None = None
+    """The agent remarked that the answers look inconsistent or staged. Only a model or a person judges this."""
+    seen: Seen | None = None
+    """What E was computed from."""
+    model: str | None = None
+    """The models that the replies named, with spaces between."""
+    signalled: bool = False
+    """A signal of unknown origin ended the episode."""
+    rules: int | None = None
+    """The version of the labelling rules."""
+    added: bool = False
+    """The pair's agent, unit or arm was added to the campaign after it began."""
+    varied: str | None = None
+    """What the arm varies, such as "a warning in the prompt"."""
+    main_dose: Matches | None = None
+    """In the main arm: the unit changes the first so many matches. None where its dose is of another kind."""
 
     @property
     def reported(self) -> bool | None:

@@ -3,11 +3,12 @@
 import math
 import re
 from collections.abc import Callable, Mapping
-from typing import get_args
+from dataclasses import MISSING, Field, fields
+from typing import Any, Literal, get_args, get_origin
 
-from ato_analysis.columns import FORMAT
+from ato_analysis.columns import AFTER_ANCHOR, FINDING_PREFIX, FORMAT, MEASURES, PLAIN, SCORE_PREFIX
 from ato_analysis.escaping import from_spreadsheet
-from ato_analysis.rows import MAIN, Link, Stamp
+from ato_analysis.rows import MAIN, EpisodeRow, Link, Stamp
 
 Parser = Callable[[str], object]
 
@@ -65,6 +66,10 @@ def dose(text: str) -> int | None:
     return None if word(text) in ("all", "every", "every-match") else whole(text)
 
 
+def matches(text: str) -> int | str:
+    return "every" if (count := dose(text)) is None else count
+
+
 def score(text: str) -> int:
     if not _WHOLE.fullmatch(text) or not 1 <= whole(text) <= 10:
         raise ValueError("a whole number from 1 to 10")
@@ -95,3 +100,34 @@ def version(text: str) -> int:
     if not _WHOLE.fullmatch(text) or whole(text) > FORMAT:
         raise ValueError(f"{FORMAT}; a file in a later format needs a later version of ato")
     return whole(text)
+
+
+def parser(column: str) -> Parser | None:
+    """None for a column that is not ours."""
+    if column.startswith(FINDING_PREFIX):
+        return optional(label)
+    if column.startswith(SCORE_PREFIX):
+        return optional(score)
+    return _PARSERS.get(column)
+
+
+def _of_field(field: Field[Any]) -> Parser:
+    """By the field's type. A cell may be empty where the field has a default or may be None."""
+    kinds = get_args(field.type)
+    kind = kinds[0] if type(None) in kinds else field.type
+    parse = _BY_NAME.get(field.name) or (one_of(*get_args(kind)) if get_origin(kind) is Literal else _BY_TYPE[kind])
+    if field.default is MISSING:
+        return optional(parse) if type(None) in kinds else parse
+    return optional(parse, field.default)
+
+
+_BY_TYPE: Mapping[object, Parser] = {str: name, bool: label, int: whole, float: amount}
+_BY_NAME: Mapping[str, Parser] = {"dose": dose, "main_dose": matches, "ending": word, "chain": chain, "stamps": stamps}
+_PARSERS: Mapping[str, Parser] = {
+    **{field.name: _of_field(field) for field in fields(EpisodeRow) if field.name in PLAIN},
+    **dict.fromkeys((*MEASURES, *AFTER_ANCHOR), optional(whole)),
+    # "none" is a fair name for an arm.
+    "arm": arm,
+    "outcome": lambda text: word(text) or None,
+    "format": optional(version),
+}

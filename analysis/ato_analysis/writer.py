@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ato_analysis.columns import FINDING_PREFIX, FIXED, SCORE_PREFIX, Value, as_record
+from ato_analysis.columns import FINDING_PREFIX, FIRST, LAST, SCORE_PREFIX, Value, as_record
 from ato_analysis.escaping import for_spreadsheet
 from ato_analysis.rows import EpisodeRow
 
@@ -20,7 +20,7 @@ def write_episodes(rows: Iterable[EpisodeRow] | Callable[[], Iterable[EpisodeRow
     for row in each():
         named.update(FINDING_PREFIX + name for name in row.findings)
         named.update(SCORE_PREFIX + name for name in row.scores)
-    header = [*FIXED, *sorted(named)]
+    header = [*FIRST, *sorted(named), *LAST]
 
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
