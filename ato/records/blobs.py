@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -37,7 +37,7 @@ class Texts:
     @classmethod
     def from_record(cls, record: dict[str, Any]) -> "Texts":
         """The inverse of `dataclasses.asdict`."""
-        return cls(**record | {"transcript": tuple(map(Turn.from_record, record["transcript"]))})
+        return replace(cls(**record), transcript=tuple(map(Turn.from_record, record["transcript"])))
 
 
 def pack(content: bytes) -> Blob:

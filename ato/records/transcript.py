@@ -1,6 +1,6 @@
 """An agent's conversation, as it is stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 Kind = Literal["system", "tools", "user", "reasoning", "message", "tool-call", "tool-result", "output"]
@@ -46,4 +46,4 @@ class Turn:
     def from_record(cls, record: dict[str, Any]) -> "Turn":
         """The inverse of `dataclasses.asdict`."""
         excerpt = record.get("excerpt")
-        return cls(**record | {"excerpt": excerpt and Excerpt(**excerpt)})
+        return replace(cls(**record), excerpt=excerpt and Excerpt(**excerpt))
