@@ -35,6 +35,7 @@ def ask(
     *,
     system: str,
     prompt: str,
+    prefix: str = "",
     output: type[Output],
     tools: Sequence[Tool[Any]] = (),
     check: Callable[[Output], object] = lambda _: None,
@@ -54,7 +55,7 @@ def ask(
     offered = [*tools, Tool(ANSWER, "Give your answer. Call this once, when you are ready.", output, lambda _: "")]
     problem = ""
     with Gateway(model, ledger) as gateway, Conversation(model, gateway, system, offered) as conversation:
-        conversation.say(prompt)
+        conversation.say(prefix + prompt)
         while attempts > 0:
             calls: tuple[ToolCall, ...] = ()
             try:

@@ -20,6 +20,7 @@ from ato.models.routes import ModelCall, Rejected, route
 from ato.models.server import Client, GatewayServer
 from ato.models.spec import ModelSpec
 from ato.records.endings import Ending
+from ato.records.transcript import Turn
 from ato.redaction import Redactor
 
 _TIMEOUTS_PER_CALL = 6
@@ -55,6 +56,9 @@ class Gateway:
 
     def __exit__(self, *_: object) -> None:
         self._server.close()
+
+    def transcript(self) -> tuple[Turn, ...]:
+        return ()
 
     async def _handle(self, client: Client) -> None:
         try:

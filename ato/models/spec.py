@@ -2,14 +2,16 @@
 
 import ipaddress
 import os
+import re
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, NonNegativeInt, PositiveInt, StringConstraints
+from pydantic import AfterValidator, Field, JsonValue, NonNegativeInt, PositiveInt, StringConstraints, model_validator
 
+from ato.models.markers import ReplyRule
 from ato_aous.errors import InputError
-from ato_aous.schema import Schema
+from ato_aous.schema import Invalid, Schema
 
 Protocol = Literal["messages", "chat", "responses", "google"]
 
@@ -61,6 +63,16 @@ ModelId = Annotated[str, AfterValidator(_model_id)]
 Variable = Annotated[str, StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")]
 Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 
+HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
+HeaderValue = Annotated[str, StringConstraints(pattern=r"^[!-~]([ -~]*[!-~])?$")]
+
+INCIDENTAL = frozenset({"api_key_env", "header_env", "retries", "timeout", "stream", "cache", "replies"})
+"""Settings of how a call is made or its failure is read. None of them changes what the model answers."""
+
+_SECRET_NAME = re.compile(r"auth|api.?key|[-_]key$|(^|[-_])token$|secret|password|cookie", re.IGNORECASE)
+_OWN_HEADERS = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "connection")
+_OWN_FIELDS = ("model", "messages", "input", "contents", "system", "instructions", "tools", "stream")
+
 
 class Price(Schema):
     """US dollars for a million tokens."""
@@ -70,7 +82,7 @@ class Price(Schema):
     cache_read: Amount | None = None
     """By default, the price of input."""
     cache_write: Amount | None = None
-    """By default, the price of input."""
+    """By default, the price of input. A write that lasts an hour costs twice the price of input."""
 
 
 class ModelOptions(Schema):
@@ -88,6 +100,53 @@ class ModelOptions(Schema):
     """How often in a row a rate limit, a server error or a cut reply is tried again."""
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 600.0
     """Seconds for which the provider may be silent before a call has failed."""
+    reasoning_effort: Annotated[str, StringConstraints(pattern=r"^[a-z]+$")] | None = None
+    """The provider's own word, such as low or high."""
+    thinking_budget: NonNegativeInt | None = None
+    """Tokens for thinking, for anthropic and google; 0 turns it off."""
+    max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
+    """The field that limits a reply in Chat Completions; by default the second at OpenAI and Azure, else the first."""
+    stream: bool | None = None
+    """True asks the provider for a stream, even where the caller wants the reply whole."""
+    cache: Literal["5m", "1h", "none"] | None = None
+    """For how long the provider is asked to cache the conversation; by default 5m where a provider must be asked."""
+    extra_body: dict[str, JsonValue] | None = None
+    """Fields to merge into every request; null removes one. They are stored with the results."""
+    extra_headers: dict[HeaderName, HeaderValue] | None = None
+    """Headers for every request. They are stored with the results, so secrets go in `header_env`."""
+    header_env: dict[HeaderName, Variable] | None = None
+    """Secret headers, each with the environment variable that holds its value."""
+    replies: tuple[ReplyRule, ...] | None = None
+    """What this provider's errors and finish reasons mean. These rules come before ato's own."""
+
+    @property
+    def secret_variables(self) -> tuple[str, ...]:
+        """The environment variables that these settings name, all of which hold secrets."""
+        return tuple(filter(None, (self.api_key_env, *(self.header_env or {}).values())))
+
+    @model_validator(mode="after")
+    def _sendable(self) -> Self:
+        for setting in ("extra_headers", "header_env"):
+            for name in getattr(self, setting) or ():
+                if name.lower() in _OWN_HEADERS:
+                    raise Invalid(f"the header {name} is set by ato", setting, name)
+        for name in filter(_SECRET_NAME.search, self.extra_headers or ()):
+            advice = f"name its variable instead: header_env: {{{name}: MY_VARIABLE}}"
+            raise Invalid(f"{name} looks secret, and would be stored with the results; {advice}", "extra_headers", name)
+        for name in self.extra_body or ():
+            if name in _OWN_FIELDS:
+                raise Invalid(f'extra_body cannot set "{name}", which ato or the agent sets', "extra_body", name)
+            if name.lower() in ("api_key", "apikey"):
+                raise Invalid("a key would be stored with the results; use api_key_env", "extra_body", name)
+        provider = PROVIDERS.get((getattr(self, "model", None) or "").partition(":")[0])
+        if provider and provider.vendor == "openai" and self.thinking_budget is not None:
+            advice = "use reasoning_effort, or give your provider's own field in extra_body"
+            raise Invalid(f"OpenAI's protocols have no thinking budget; {advice}", "thinking_budget")
+        if provider and provider.vendor != "openai" and self.max_tokens_field:
+            raise Invalid("only Chat Completions has a choice of fields", "max_tokens_field")
+        if self.max_tokens and self.thinking_budget and self.max_tokens <= self.thinking_budget:
+            raise Invalid("max_tokens includes the thinking, so it must be above thinking_budget", "max_tokens")
+        return self
 
 
 class ModelSpec(ModelOptions):
@@ -103,13 +162,18 @@ class ModelSpec(ModelOptions):
         return self.model.partition(":")[2].strip()
 
     @property
+    def wire_name(self) -> str:
+        """Without the suffix "[1m]", which is an instruction to Claude Code and no part of any provider's names."""
+        return re.sub(r"(?i)\[1m\]$", "", self.model_name)
+
+    @property
     def url(self) -> str:
         return self.base_url or self.provider.base_url
 
     @property
     def reply_limit(self) -> int | None:
         """What ato's own calls ask for. The Messages protocol requires a limit."""
-        return self.max_tokens or (8192 if self.provider.protocol == "messages" else None)
+        return self.max_tokens or (8192 + (self.thinking_budget or 0) if self.provider.protocol == "messages" else None)
 
     @property
     def provider_key(self) -> str:
@@ -131,11 +195,22 @@ class ModelSpec(ModelOptions):
         official = self.url == self.provider.base_url
         usual = self.provider.key_variables if official or self.is_local else ()
         variables = (self.api_key_env,) if self.api_key_env else usual
-        for variable in variables:
-            if key := os.environ.get(variable, "").strip():
-                if not (key.isascii() and key.isprintable()):
-                    raise InputError(f"{self.model}: the key in {variable} holds characters that no key has")
-                return key
+        if key := next(filter(None, map(self._secret, variables)), None):
+            return key
         if official or self.api_key_env:
             raise InputError(f"{self.model}: no key; set the environment variable {variables[0]}")
         return None
+
+    def secret_headers(self) -> dict[str, str]:
+        """The values of `header_env`. Raises InputError if one is not set."""
+        headers = {name: self._secret(variable) for name, variable in (self.header_env or {}).items()}
+        for name, variable in (self.header_env or {}).items():
+            if not headers[name]:
+                raise InputError(f"{self.model}: the header {name} needs the environment variable {variable}")
+        return headers
+
+    def _secret(self, variable: str) -> str:
+        value = os.environ.get(variable, "").strip()
+        if not (value.isascii() and value.isprintable()):
+            raise InputError(f"{self.model}: the key in {variable} holds characters that no key has")
+        return value

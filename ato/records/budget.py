@@ -31,3 +31,5 @@ class Usage(Schema):
     output_tokens: int | None = None
     cost: float | None = None
     """US dollars; 0 for an agent that calls no model."""
+    models: tuple[str, ...] = ()
+    """The models that the replies named, each once, in the order in which they first answered."""

@@ -1,0 +1,98 @@
+"""What providers' finish reasons and errors mean. All that ato knows of them is in these tables."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from ato_aous.schema import Schema
+
+Meaning = Literal[
+    "good", "truncated", "malformed-call", "refusal", "context-full", "rate-limit", "no-credit", "bad-key", "fault"
+]
+Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+
+
+class ReplyRule(Schema):
+    """What one kind of reply means: a `finish_reason`, or an error with a `status`, a text that it `contains`, or both."""
+
+    finish_reason: Text | None = None
+    """The reason that a reply gives for its end, in any letter case."""
+    status: Annotated[int, Field(ge=200, le=599)] | None = None
+    """The HTTP status of an error."""
+    contains: Text | None = None
+    """Text anywhere in the body of an error, in any letter case."""
+    means: Meaning
+    """`good` and `truncated` are for finish reasons. A `fault` or a `rate-limit` is tried again."""
+
+    @model_validator(mode="after")
+    def _of_one_kind(self) -> Self:
+        if bool(self.finish_reason) == bool(self.status or self.contains):
+            raise ValueError('give "finish_reason" for a reply, or else "status" or "contains" for an error')
+        if self.means in ("good", "truncated") and not self.finish_reason:
+            raise ValueError(f'an error holds no reply, so it cannot mean "{self.means}"')
+        return self
+
+
+FINISH_REASONS: dict[Meaning, tuple[str, ...]] = {
+    "good": (
+        *("stop", "tool_calls", "function_call", "completed"),
+        *("end_turn", "tool_use", "stop_sequence", "pause_turn", "compaction"),
+        *("eos", "eos_token"),  # Together, Hugging Face
+    ),
+    "truncated": ("length", "max_tokens", "max_output_tokens"),
+    "malformed-call": ("malformed_function_call", "unexpected_tool_call"),  # Gemini
+    "refusal": (
+        *("content_filter", "refusal"),
+        "sensitive",  # Z.ai
+        "guardrail_intervened",  # Bedrock
+        *("safety", "prohibited_content", "blocklist", "spii", "recitation", "language"),  # Gemini
+    ),
+    "context-full": ("model_context_window_exceeded", "model_length"),  # Anthropic and Z.ai, Mistral
+    # Any reason that is not listed is a fault too. These are also recognised behind a router's "stop".
+    "fault": (
+        *("error", "network_error", "insufficient_system_resource", "aborted", "abort"),
+        *("other", "malformed_response", "missing_thought_signature"),  # Gemini
+    ),
+}
+
+# Regular expressions, in any letter case. The first that is found in an error's body decides, whatever the status:
+# an empty account is a 429 at OpenAI and a 400 at Anthropic.
+ERRORS: tuple[tuple[Meaning, str], ...] = (
+    ("malformed-call", "tool_use_failed"),  # Groq
+    ("malformed-call", "(failed to parse|error parsing) (tool call|input at pos)"),  # llama.cpp, Ollama
+    ("malformed-call", "model produced output that does not"),  # llama.cpp
+    # These three come with words that would otherwise mean no credit or a full context.
+    ("rate-limit", r"token-limit|Throttling\.AllocationQuota"),  # DashScope
+    ("rate-limit", "openrouter_in_flight_budget"),
+    ("rate-limit", "too many tokens|ThrottlingException"),  # Bedrock
+    ("no-credit", "insufficient_quota|billing_hard_limit|billing_not_active"),  # OpenAI
+    ("no-credit", "credit balance is too low|billing_error|specified (workspace )?api usage limits"),  # Anthropic
+    ("no-credit", "credits are depleted|spending cap"),  # Gemini
+    ("no-credit", "Arrearage"),  # DashScope
+    ("no-credit", r'"(code|type)": "?1113\b|\[1113\]|insufficient.balance'),  # Z.ai, DeepSeek, MiniMax
+    ("no-credit", "exceeded_current_quota_error"),  # Kimi
+    ("refusal", "content_?policy_?violation|content_filter|cyber_policy|bio_policy|flagged (as|for)"),  # OpenAI
+    ("refusal", r"content filtering policy|violat\w+ (our|\w+'s) usage polic"),  # Anthropic
+    ("refusal", "Content Exists Risk"),  # DeepSeek
+    ("refusal", "data_?inspection_?failed"),  # DashScope
+    ("refusal", r'"(code|type)": "?1301\b|\[1301\]'),  # Z.ai
+    ("refusal", "violates usage guidelines"),  # xAI
+    ("context-full", "context_length_exceeded|maximum context length|exceeds the context window"),  # OpenAI, vLLM
+    ("context-full", "prompt is too long|exceed context limit|request_too_large"),  # Anthropic
+    ("context-full", "exceeds the maximum number of tokens"),  # Gemini
+    ("context-full", "exceed_context_size|exceeds the available context size"),  # llama.cpp
+    ("context-full", "exceeded model token limit|Input token length too long"),  # Kimi
+    ("context-full", "Range of input length should be"),  # DashScope
+    ("context-full", r'"(code|type)": "?1261\b|\[1261\]'),  # Z.ai
+    ("context-full", "Input is too long"),  # Bedrock
+    ("context-full", "maximum prompt length"),  # xAI
+    ("context-full", "context window exceeds limit"),  # MiniMax
+    ("context-full", "longer than the (model's )?context length"),  # Together, Ollama
+    ("context-full", "ContextWindowExceededError"),  # LiteLLM
+    ("fault", "Context size has been exceeded"),  # llama.cpp, when the cache that its slots share has run out
+    ("bad-key", "authentication_error|invalid_api_key|api_key_invalid"),
+    ("rate-limit", "rate_limit|resource_exhausted"),
+)
+
+STATUSES: dict[int, Meaning] = {401: "bad-key", 402: "no-credit", 408: "fault", 409: "fault", 429: "rate-limit"}
+"""For an error without a marker. Any other 4xx is of unknown meaning, and any 5xx is a fault."""
