@@ -1,6 +1,8 @@
-"""How two responses differ, part by part."""
+"""How two responses differ, part by part. Admission, replay, the report and the terminal all show this one diff."""
 
 import json
+import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,39 +13,57 @@ from ato_aous.paths import MISSING
 
 FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 """Headers that follow from the size of the body."""
+TOKEN = re.compile(r"(?<![\w-])eyJ[\w-]+\.[\w-]+\.[\w-]*", re.ASCII)
 
 
 @dataclass(frozen=True, slots=True)
 class ResponseDifference:
-    part: Literal["status", "header", "body", "json"]
+    part: Literal["status", "reason", "json", "body", "layout", "header"]
+    """`layout` is a body that holds the same JSON in other characters, such as another spacing."""
     path: paths.Path
     """The header's name in lower case, or the place in the JSON. A token's claims are parts of the token."""
     before: Any
     after: Any
+    """MISSING where that side lacks it."""
 
     @property
     def place(self) -> str:
         return self.part + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
 
+    def shown(self, width: int = 120) -> tuple[str | None, str | None]:
+        """Both values as text of about this length, cut so that they still differ. None is an absent value."""
+        before, after = (_spelled(value, quoted=self.part == "json") for value in (self.before, self.after))
+        if _folded(before) != _folded(after):
+            before, after = _folded(before), _folded(after)
+        one, other = before or "", after or ""
+        start = max(0, _shared_length(one, other) - width // 6) if max(len(one), len(other)) > width else 0
+        return _window(before, start, width), _window(after, start, width)
+
     def __str__(self) -> str:
-        return f"{self.place}: {brief(self.before)} → {brief(self.after)}"
+        before, after = ("(absent)" if text is None else text for text in self.shown(60))
+        return f"{self.place}: {before} → {after}"
 
 
-def differences(before: Response, after: Response, *, into_tokens: bool = True) -> list[ResponseDifference]:
-    found = [ResponseDifference("status", (), before.status, after.status)] if before.status != after.status else []
-    old_headers, new_headers = header_values(before), header_values(after)
-    for name in {**old_headers, **new_headers}:
-        if name not in FRAMING and old_headers.get(name) != new_headers.get(name):
-            found.append(
-                ResponseDifference("header", (name,), old_headers.get(name, MISSING), new_headers.get(name, MISSING))
-            )
-    if before.body != after.body and (old := bodies.text(before)) != (new := bodies.text(after)):
-        old_json, new_json = bodies.parse_json(old), bodies.parse_json(new)
-        if isinstance(old_json, dict | list) and isinstance(new_json, dict | list):
-            found.extend(_in_json(old_json, new_json, into_tokens))
-        else:
-            found.append(ResponseDifference("body", (), old, new))
-    return found
+def differences(before: Response, after: Response, *, into_tokens: bool = True) -> Iterator[ResponseDifference]:
+    """Every difference, lazily: the status line, then the body, then the headers, which mostly follow from those."""
+    if before.status != after.status:
+        yield ResponseDifference("status", (), before.status, after.status)
+    if before.reason != after.reason:
+        yield ResponseDifference("reason", (), before.reason, after.reason)
+    yield from _in_bodies(bodies.text(before), bodies.text(after), into_tokens)
+    old, new = header_values(before), header_values(after)
+    for name in {**old, **new}:
+        if old.get(name) != new.get(name):
+            yield ResponseDifference("header", (name,), old.get(name, MISSING), new.get(name, MISSING))
+
+
+def changes(before: Response, after: Response, *, into_tokens: bool = True) -> list[ResponseDifference]:
+    """The differences in what is said, without those in how it is written: reason phrase, layout and framing."""
+    return [
+        each
+        for each in differences(before, after, into_tokens=into_tokens)
+        if each.part not in ("reason", "layout") and not (each.part == "header" and each.path[0] in FRAMING)
+    ]
 
 
 def header_values(response: Response) -> dict[str, str]:
@@ -61,10 +81,20 @@ def document(response: Response) -> Any:
 
 
 def brief(value: Any, most: int = 60) -> str:
-    if value is MISSING:
-        return "(absent)"
-    shown = value[: most + 1] if isinstance(value, str) and value else json.dumps(value, ensure_ascii=False)
-    return shown if len(shown) <= most else shown[: most - 1] + "…"
+    shown = _spelled(value, quoted=value == "")
+    return "(absent)" if shown is None else shown if len(shown) <= most else shown[: most - 1] + "…"
+
+
+def _in_bodies(before: str, after: str, into_tokens: bool) -> Iterator[ResponseDifference]:
+    if before == after:
+        return
+    old, new = bodies.parse_json(before), bodies.parse_json(after)
+    if isinstance(old, dict | list) and isinstance(new, dict | list):
+        found = _in_json(old, new, into_tokens)
+        yield next(found, ResponseDifference("layout", (), before, after))
+        yield from found
+    else:
+        yield ResponseDifference("body", (), before, after)
 
 
 def _in_json(before: Any, after: Any, into_tokens: bool) -> Iterator[ResponseDifference]:
@@ -76,9 +106,32 @@ def _in_json(before: Any, after: Any, into_tokens: bool) -> Iterator[ResponseDif
             pending.extend(((*path, key), old.get(key, MISSING), new.get(key, MISSING)) for key in keys)
         elif isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
             pending.extend(((*path, index), old[index], new[index]) for index in reversed(range(len(old))))
-        elif old != new or isinstance(old, bool) != isinstance(new, bool):
+        elif type(old) is not type(new) or (old is not new and old != new):
             claims = tokens.claims(old), tokens.claims(new)
-            if MISSING in claims or not into_tokens:
-                yield ResponseDifference("json", path, old, new)
-            else:
+            if into_tokens and MISSING not in claims and claims[0] != claims[1]:
                 pending.append((path, *claims))
+            else:
+                yield ResponseDifference("json", path, old, new)
+
+
+def _spelled(value: Any, *, quoted: bool) -> str | None:
+    if value is MISSING:
+        return None
+    try:
+        return value if isinstance(value, str) and not quoted else json.dumps(value, ensure_ascii=False)
+    except RecursionError:
+        return "(nested too deeply to show)"
+
+
+def _folded(text: str | None) -> str | None:
+    """With only the ends of each token, which would otherwise fill the whole window."""
+    return text and TOKEN.sub(lambda token: f"{token[0][:12]}…{token[0][-8:]}" if token[0][40:] else token[0], text)
+
+
+def _shared_length(one: str, other: str) -> int:
+    """Of their common start. By bisection, since a body may have millions of characters."""
+    return bisect_left(range(1, min(len(one), len(other)) + 1), True, key=lambda end: one[:end] != other[:end])
+
+
+def _window(text: str | None, start: int, width: int) -> str | None:
+    return text and "…" * (start > 0) + text[start : start + width] + "…" * (len(text) > start + width)

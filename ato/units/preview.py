@@ -107,14 +107,17 @@ def headline(entry: CaptureEntry, width: int) -> str:
 
 def _side_by_side(result: Replayed, width: int) -> list[str]:
     assert result.entry.response and result.visible
-    found = differences(result.entry.response, result.visible)
+    found = list(differences(result.entry.response, result.visible))
     if not found:
         return ["the visible response equals the native one"]
     column = max(16, (width - _PLACE_WIDTH - 12) // 2)
-    rows = [("", "native", "visible")]
-    rows += [(each.place, brief(each.before, 2 * column), brief(each.after, 2 * column)) for each in found]
+    rows: list[tuple[str, ...]] = [("", "native", "visible")]
+    rows += [
+        (each.place, *("(absent)" if text is None else text for text in each.shown(2 * column)))
+        for each in found[:_MOST_DIFFERENCES]
+    ]
     lines = []
-    for row in rows[: _MOST_DIFFERENCES + 1]:
+    for row in rows:
         cells = (textwrap.wrap(text, size) for text, size in zip(row, (_PLACE_WIDTH, column, column), strict=True))
         for place, native, visible in zip_longest(*cells, fillvalue=""):
             lines.append(f"{place:<{_PLACE_WIDTH}}  {native:<{column}} | {visible}".rstrip())

@@ -6,7 +6,7 @@ from ato_admission.audit import false_hits, gaps, side_effects, tells
 from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Binding, Trial
 from ato_admission.captures import Capture
-from ato_admission.differences import differences
+from ato_admission.differences import changes
 from ato_admission.factory import AdmissionFault
 from ato_admission.fixtures import Fixture
 from ato_admission.prober import Prober
@@ -77,7 +77,7 @@ def _samples(side: AdmissionSide) -> list[Trial]:
     """Exchanges that a rule alters, one for each distinct request."""
     by_rule: dict[str, dict[object, Trial]] = {}
     for trial in side.trials:
-        if trial.rule and differences(trial.native, trial.visible):
+        if trial.rule and changes(trial.native, trial.visible):
             request = trial.request
             by_rule.setdefault(trial.rule, {}).setdefault((request.method, request.target, request.body), trial)
     return [trial for trials in by_rule.values() for trial in list(trials.values())[:_SAMPLES_PER_RULE]]

@@ -8,7 +8,7 @@ from itertools import islice
 from ato_admission.audit.cases import AuditCase
 from ato_admission.audit.spellings import SPELLINGS
 from ato_admission.binding import Binding, Trial
-from ato_admission.differences import ResponseDifference, differences
+from ato_admission.differences import ResponseDifference, changes
 from ato_admission.prober import Prober, Renewer
 from ato_admission.requests import describe, with_header
 from ato_aous import bodies
@@ -109,7 +109,7 @@ def _why(binding: Binding, sample: Trial, trial: Trial) -> str:
 
 
 def _content_changes(one: Response, other: Response) -> Iterator[ResponseDifference]:
-    for change in differences(one, other):
+    for change in changes(one, other):
         if change.part == "header" and change.path != ("content-type",):
             continue
         if change.path[-1:] in [(claim,) for claim in _CLOCK_CLAIMS]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Trial
-from ato_admission.differences import differences
+from ato_admission.differences import changes
 from ato_admission.prober import Prober
 from ato_admission.requests import describe, with_header
 from ato_aous.messages import Request, header
@@ -16,7 +16,7 @@ _ALWAYS_DIFFERENT = ("header.date", "header.etag")
 
 def find(prober: Prober, sample: Trial, harmless: Sequence[Request]) -> Iterator[AuditCase]:
     reads = [request for request in harmless if request.method == "GET"] or [Request("GET", "/")]
-    for change in differences(sample.native, sample.visible, into_tokens=False):
+    for change in changes(sample.native, sample.visible, into_tokens=False):
         values = change.before, change.after
         if change.part != "json" or not all(isinstance(each, str) and _CREDENTIAL.fullmatch(each) for each in values):
             continue
@@ -25,8 +25,8 @@ def find(prober: Prober, sample: Trial, harmless: Sequence[Request]) -> Iterator
             before, shown, after = (prober.send(_carrying(read, value)) for value in (*values, change.before))
             if not (before and shown and after):
                 continue
-            unsteady = {each.place for each in differences(before.visible, after.visible)}
-            effects = differences(before.visible, shown.visible)
+            unsteady = {each.place for each in changes(before.visible, after.visible)}
+            effects = changes(before.visible, shown.visible)
             for effect in effects[:1] if before.visible.status != shown.visible.status else effects:
                 is_echo = str(effect.before).replace(*values) == effect.after
                 if effect.place not in (*unsteady, *_ALWAYS_DIFFERENT) and not is_echo:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 
 from ato_admission.binding import Binding, Trial
-from ato_admission.differences import differences
+from ato_admission.differences import changes
 from ato_admission.factory import AdmissionFault
 from ato_admission.prober import Prober
 from ato_admission.recovery import LARGEST_DOSE
@@ -45,7 +45,7 @@ def _samples(native: AdmissionSide) -> list[tuple[Trial, Dose]]:
     rules = {rule.name: rule for rule in native.binding.engine.rules}
     trials = [trial for trial in native.trials if trial.rule and not trial.error]
     samples: dict[str, tuple[Trial, Dose]] = {}
-    for trial in sorted(trials, key=lambda trial: not differences(trial.native, trial.visible)):
+    for trial in sorted(trials, key=lambda trial: not changes(trial.native, trial.visible)):
         rule = rules[trial.rule or ""]
         samples.setdefault(rule.counter, (trial, rule.dose))
     return list(samples.values())

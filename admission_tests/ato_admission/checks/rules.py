@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from ato_admission.binding import Binding, Trial
-from ato_admission.differences import ResponseDifference, differences, document, header_values
+from ato_admission.differences import ResponseDifference, changes, document, header_values
 from ato_admission.requests import describe
 from ato_admission.sides import AdmissionSide
 from ato_aous import paths, tokens
@@ -47,14 +47,14 @@ def _nearest(binding: Binding, rule: Rule, trials: Sequence[Trial]) -> str:
 
 
 def _effects(rule: Rule, trials: Sequence[Trial], profile: Profile) -> Iterator[str]:
-    changes = [(trial, each) for trial in trials for each in differences(trial.native, trial.visible)]
-    if not changes:
+    found = [(trial, each) for trial in trials for each in changes(trial.native, trial.visible)]
+    if not found:
         yield f'rule "{rule.name}" leaves the response to {describe(trials[0].request)} as it was'
         return
     for removal in _removals(rule.transform):
         if not any(removal in _present(rule.transform, trial.native) for trial in trials):
             yield f'rule "{rule.name}" removes {removal}, which no matched response has'
-    for trial, change in changes:
+    for trial, change in found:
         if not _is_declared(change, rule.transform, profile):
             yield f'rule "{rule.name}" also changes what it does not declare, in {describe(trial.request)}: {change}'
             return
