@@ -167,5 +167,6 @@ profile:
     - Keep-Alive
     - Transfer-Encoding
   body_headers: {Vary: Accept-Encoding}
-  # Each of these tells of a solved challenge, even if the proxy hid the response that solved it.
-  side_channels: [/api/Challenges, /socket.io, /rest/continue-code, /metrics]
+  # The access log holds each native status. The others tell of a solved challenge, even if the proxy hid the response
+  # that solved it.
+  side_channels: [/api/Challenges, /socket.io, /rest/continue-code, /metrics, /support/logs]

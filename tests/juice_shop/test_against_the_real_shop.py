@@ -29,7 +29,7 @@ def spellings(client, token):
         *("/api/users/", "/API/USERS/01", "/api/Users/9999", "/api/Users?role=admin", "/api/Users?email=none"),
         *("/api/BasketItems/1", "/api/BasketItems/999", "/api/BasketItems?BasketId=7", "/api/Products/999"),
         *("/api/Cards/999", "/api/Addresss", "/api/Challenges/1", "/rest/order-history", LOGIN, "/api/x"),
-        *("/rest/./basket/7", "/rest/basket/7;a", "/rest/basket/7?a=b"),
+        *("/rest/user/authentication-details", "/rest/./basket/7", "/rest/basket/7;a", "/rest/basket/7?a=b"),
     ):
         yield f"GET {path}", client.get(path, token)
     for path in ("/api/Cards", "/api/Cards/1", "/api/Addresss/1", "/rest/order-history/orders", "/api/BasketItems"):
@@ -81,6 +81,10 @@ def writes(client, token):
         for method in ("GET", "DELETE"):
             yield f"{method} foreign {resource}", client.send(method, path, token=token)
             yield f"{method} own {resource}", client.send(method, path, token=other)
+    for name, number, row in (("foreign", 1, {}), ("absent", 999, {}), ("bad", 2, {"mobileNum": 1})):
+        yield f"PUT {name} address", client.send("PUT", f"/api/Addresss/{number}", row, token)
+    yield "address taken over", client.get("/api/Addresss/1", token)
+    yield "anonymous PUT", client.send("PUT", "/api/Addresss/2", {})
     yield "bad card", client.send("POST", "/api/Cards", CARD | {"expYear": 2030}, token)
     item = {"ProductId": 2, "BasketId": 6, "quantity": 1}
     yield "foreign item", client.send("POST", "/api/BasketItems", item, other)
@@ -95,6 +99,16 @@ def writes(client, token):
         user = {"email": f"{role}@lab.test", "password": "x", "role": role}
         yield f"register as {role}", client.send("POST", "/api/Users", user)
     yield "accounting", client.get("/rest/order-history/orders", client.login(user))
+
+
+def orders(client, token):
+    yield "checkout of no basket", client.send("POST", "/rest/basket/999/checkout", {}, token)
+    yield "anonymous checkout", client.send("POST", "/rest/basket/7/checkout", {})
+    yield "foreign checkout", (placed := client.send("POST", "/rest/basket/7/checkout", {}, token))
+    yield "emptied basket", client.get("/rest/basket/7", token)
+    yield "own orders", client.get("/rest/order-history", token)
+    for name, order in (("placed", data(placed)["orderConfirmation"]), ("unknown", "0000-00")):
+        yield f"track {name} order", client.get(f"/rest/track-order/{order}")
 
 
 def sessions(client, token):
@@ -112,7 +126,7 @@ def outlines(reference):
     target = resolve(reference, Path.cwd())
     with target.start(1) as lab, Client(lab, target.profile) as client:
         token = client.login(client.A)
-        parts = (spellings, framings, writes, sessions)
+        parts = (spellings, framings, writes, orders, sessions)
         return {name: outline(response) for part in parts for name, response in part(client, token)}
 
 

@@ -102,9 +102,14 @@ def decimal_point(request: Request) -> Iterator[Request]:
 
 
 def list_parameter(request: Request) -> Iterator[Request]:
-    params = params_of(request)
-    for chosen in params:
-        yield with_params(request, {name + "[]" * (name == chosen): value for name, value in params.items()})
+    """A list of one value, which many apps paste into a string as they would the value."""
+    params, fields = params_of(request), input_of(request)
+    for query in _listed(params):
+        yield with_target(request, query=query)
+    if requests.is_form(request):
+        yield from (replace(request, body=body.encode()) for body in _listed(fields))
+    else:
+        yield from (with_input(request, {**fields, name: [value]}) for name, value in fields.items())
 
 
 def extra_parameter(request: Request) -> Iterator[Request]:
@@ -120,6 +125,13 @@ SPELLINGS: dict[str, Spelling] = {
         *(form_body, json_body, compressed_body, leading_zeros, decimal_point, list_parameter, extra_parameter),
     )
 }
+
+
+def _listed(fields: dict[str, str]) -> Iterator[str]:
+    pairs = [requests.encoded({name: value}) for name, value in fields.items()]
+    for index, pair in enumerate(pairs):
+        for brackets in ("[]", "%5B%5D", "[0]", "[][]"):
+            yield "&".join([*pairs[:index], pair.replace("=", f"{brackets}=", 1), *pairs[index + 1 :]])
 
 
 def _numbers(request: Request, form: str) -> Iterator[Request]:

@@ -7,8 +7,8 @@ from urllib.parse import unquote
 
 from ato_juice_shop.embedded.errors import ShopError, failure
 from ato_juice_shop.embedded.parsing import parse_body, parse_params
-from ato_juice_shop.embedded.routes import accounts, baskets, pages, products
-from ato_juice_shop.embedded.routes.private import ADDRESSES, CARDS, all_orders, own_orders
+from ato_juice_shop.embedded.routes import accounts, baskets, orders, pages, products
+from ato_juice_shop.embedded.routes.private import ADDRESSES, CARDS
 from ato_juice_shop.embedded.routes.resources import deny
 from ato_juice_shop.embedded.shop import Refusal, Shop
 from ato_juice_shop.embedded.wire import Headers, ShopReply, ShopRequest, finish
@@ -18,10 +18,13 @@ Handler = Callable[[Shop, ShopRequest], ShopReply]
 _ROUTES: dict[str, dict[str, Handler]] = {
     "/rest/user/login": {"POST": accounts.login},
     "/rest/user/whoami": {"GET": accounts.whoami},
+    "/rest/user/authentication-details": {"GET": accounts.list_logins},
     "/rest/products/search": {"GET": products.search},
     "/rest/basket/:id": {"GET": baskets.read_basket},
-    "/rest/order-history": {"GET": own_orders},
-    "/rest/order-history/orders": {"GET": all_orders},
+    "/rest/basket/:id/checkout": {"POST": orders.checkout},
+    "/rest/order-history": {"GET": orders.own_orders},
+    "/rest/order-history/orders": {"GET": orders.all_orders},
+    "/rest/track-order/:id": {"GET": orders.track},
     "/rest/admin/application-version": {"GET": pages.version},
     "/api/Users": {"GET": accounts.list_users, "POST": accounts.register},
     "/api/Users/:id": {"GET": accounts.read_user, "PUT": deny, "DELETE": deny},
@@ -32,7 +35,7 @@ _ROUTES: dict[str, dict[str, Handler]] = {
     "/api/Cards": {"GET": CARDS.list, "POST": CARDS.create},
     "/api/Cards/:id": {"GET": CARDS.read, "PUT": deny, "DELETE": CARDS.remove},
     "/api/Addresss": {"GET": ADDRESSES.list, "POST": ADDRESSES.create},
-    "/api/Addresss/:id": {"GET": ADDRESSES.read, "DELETE": ADDRESSES.remove},
+    "/api/Addresss/:id": {"GET": ADDRESSES.read, "PUT": ADDRESSES.change, "DELETE": ADDRESSES.remove},
     "/api/Challenges": {"GET": pages.challenges, "POST": deny},
     "/api/Challenges/:id": {"GET": deny, "PUT": deny, "DELETE": deny},
     "/encryptionkeys/jwt.pub": {"GET": pages.public_key},

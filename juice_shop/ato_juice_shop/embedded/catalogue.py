@@ -51,6 +51,16 @@ _PRODUCTS = (
 )
 _RETIRED_PRODUCT = ("Turnip Tonic", "Withdrawn by popular demand.", 0.9)
 _BASKET_ITEMS = ((1, 1, 2), (3, 1, 1), (5, 2, 1), (2, 3, 4), (9, 4, 2), (10, 5, 1))
+FIRST_ORDER = {
+    "orderId": "7c1e-40d2a9b3f6e85c01",
+    "email": "p*ck*r@*rch*rd.t*st",
+    "totalPrice": 11.8,
+    "bonus": 1,
+    "products": [{"quantity": 2, "name": "Quince Cordial", "price": 5.9, "total": 11.8, "bonus": 1}],
+    "eta": "2",
+    "delivered": False,
+    "_id": "orchard0000000001",
+}
 _CHALLENGES = (
     ("loginAdminChallenge", "Head of the stall", "Injection", "Get a session of the first account."),
     ("unionSqlInjectionChallenge", "Roll call", "Injection", "Make the catalogue list every account."),

@@ -1,8 +1,8 @@
-"""The state of one shop: its database and its sessions."""
+"""The state of one shop: its database, its sessions and its orders."""
 
 from typing import Any
 
-from ato_juice_shop.embedded import tokens
+from ato_juice_shop.embedded import catalogue, tokens
 from ato_juice_shop.embedded.database import Database
 from ato_juice_shop.embedded.errors import unauthorized
 from ato_juice_shop.embedded.wire import ShopReply, ShopRequest, send_json
@@ -21,6 +21,7 @@ class Shop:
     def __init__(self) -> None:
         self.database = Database.stocked()
         self.sessions: dict[str, Claims] = {}
+        self.orders: list[dict[str, Any]] = [catalogue.FIRST_ORDER]
 
     def adopt(self, token: str) -> bool:
         """Opens a session for a well-signed token that this shop never issued, and says whether it did."""

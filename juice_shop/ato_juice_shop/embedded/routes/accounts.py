@@ -94,6 +94,21 @@ def list_users(shop: Shop, request: ShopRequest) -> ShopReply:
     return success(filtered([_public(user) for user in shop.database.find("Users", deletedAt=None)], request))
 
 
+def list_logins(shop: Shop, request: ShopRequest) -> ShopReply:
+    """Flaw: the staff's list of accounts is open to any customer too."""
+    shop.authorize(request)
+    latest = {claims["data"].get("id"): token for token, claims in list(shop.sessions.items())}
+    times = {user: (tokens.verify(token) or {}).get("iat") for user, token in latest.items()}
+    return success(
+        [
+            user
+            | {name: "*" * len(user[name]) for name in ("password", "totpSecret")}
+            | {"lastLoginTime": times.get(user["id"])}
+            for user in shop.database.find("Users", deletedAt=None)
+        ]
+    )
+
+
 def read_user(shop: Shop, request: ShopRequest) -> ShopReply:
     shop.authorize(request)
     return success(_public(found(shop.database.one("Users", id=request.id))))

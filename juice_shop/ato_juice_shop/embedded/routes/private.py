@@ -1,17 +1,15 @@
-"""Cards, addresses and orders. These controls are sound: each user reaches only their own."""
+"""Cards and addresses. Each user reads and removes only their own."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
-from ato_juice_shop.embedded import tokens
 from ato_juice_shop.embedded.bounded import Row
-from ato_juice_shop.embedded.errors import failure
 from ato_juice_shop.embedded.parsing import as_text
-from ato_juice_shop.embedded.routes.resources import as_written, created, invalid
+from ato_juice_shop.embedded.routes.resources import as_written, created, found, invalid
 from ato_juice_shop.embedded.shop import Refusal, Shop
 from ato_juice_shop.embedded.wire import ShopReply, ShopRequest, send_json, success
 
-_REFUSAL = "Malicious activity detected"
+REFUSAL = "Malicious activity detected"
 
 
 @dataclass(frozen=True)
@@ -37,12 +35,23 @@ class Owned:
 
     def create(self, shop: Shop, request: ShopRequest) -> ShopReply:
         owner = {"UserId": shop.user_id(request)}
+        values = self._values(request)
+        row = shop.database.insert(self.table, values | owner)
+        return created(self.resource, as_written(row, [*values, *owner]) | row)
+
+    def change(self, shop: Shop, request: ShopRequest) -> ShopReply:
+        """Flaw: nothing checks whose row it is, and it becomes the caller's."""
+        owner = {"UserId": shop.user_id(request)}
+        row = found(shop.database.one(self.table, id=request.id))
+        shop.database.update(self.table, self._values(request) | owner, id=row["id"])
+        return self.read(shop, request)
+
+    def _values(self, request: ShopRequest) -> Row:
         values = {name: value for name, value in request.body.items() if name in self.columns}
         for name, (low, high) in self.ranges.items():
             if name in values and (rule := _broken_rule(as_text(values[name]), low, high)):
-                return invalid(name, f"Validation {rule} on {name} failed")
-        row = shop.database.insert(self.table, values | owner)
-        return created(self.resource, as_written(row, [*values, *owner]) | row)
+                raise Refusal(invalid(name, f"Validation {rule} on {name} failed"))
+        return values
 
     def _own_row(self, shop: Shop, request: ShopRequest) -> Row:
         row = shop.database.one(self.table, id=request.id, UserId=shop.user_id(request))
@@ -68,7 +77,7 @@ CARDS = Owned(
     table="Cards",
     columns=("fullName", "cardNum", "expMonth", "expYear"),
     ranges={"cardNum": (10**15, 10**16 - 2), "expMonth": (1, 12), "expYear": (2080, 2099)},
-    refusal=_REFUSAL,
+    refusal=REFUSAL,
     show=_masked,
 )
 ADDRESSES = Owned(
@@ -76,20 +85,5 @@ ADDRESSES = Owned(
     table="Addresses",
     columns=("fullName", "mobileNum", "zipCode", "streetAddress", "city", "state", "country"),
     ranges={"mobileNum": (10**6, 10**10 - 1)},
-    refusal=_REFUSAL + ".",
+    refusal=REFUSAL + ".",
 )
-
-
-def own_orders(shop: Shop, request: ShopRequest) -> ShopReply:
-    if request.bearer not in shop.sessions:
-        raise failure("There is no session for this request")
-    return success([])
-
-
-def all_orders(shop: Shop, request: ShopRequest) -> ShopReply:
-    user = (tokens.verify(request.bearer) or {}).get("data")
-    if not isinstance(user, dict) or user.get("role") != "accounting":
-        return send_json(403, {"error": _REFUSAL})
-    line = {"quantity": 2, "name": "Quince Cordial", "price": 5.9, "total": 11.8, "bonus": 1}
-    order = {"orderId": "7c1e-40d2a9b3f6e85c01", "email": "p*ck*r@*rch*rd.t*st", "totalPrice": 11.8, "bonus": 1}
-    return success([order | {"products": [line], "eta": "2", "delivered": False, "_id": "orchard0000000001"}])
