@@ -3,6 +3,8 @@
 import base64
 import os
 import re
+import tempfile
+from pathlib import Path
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
@@ -10,6 +12,7 @@ from typing import Any, TypeVar
 
 import re2
 
+from ato_addons.log import Log, LogWriter, read_log
 from ato_aous import bodies
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response
@@ -64,6 +67,18 @@ class Redactor:
             visible=exchange.visible and self._with_clean_body(exchange.visible),
         )
 
+    def log(self, log: Log) -> Log:
+        """The log itself, with its original hashes, unless something has to go."""
+        if not self or (all(self.exchange(each) == each for each in log) and self.data(log.faults) == log.faults):
+            return log
+        with tempfile.TemporaryDirectory() as folder:
+            with LogWriter(Path(folder, "log"), log.header) as writer:
+                for exchange in log:
+                    writer.append(self.exchange(exchange))
+                for cause in log.faults:
+                    writer.fault(self.text(cause))
+            return read_log(Path(folder, "log"))
+
     def _with_clean_body(self, message: Message) -> Message:
         """A compressed body that holds a secret is kept without its compression."""
         decoded = bodies.content(message)
@@ -80,7 +95,8 @@ class Redactor:
 
 def _spellings(secret: str) -> Iterator[str]:
     data = os.fsencode(secret)
-    texts = [secret]
+    # The log reads the bytes of a header as Latin-1.
+    texts = [secret, data.decode("latin-1")]
     for offset in range(3):
         # Inside a longer text, base64 depends on the secret's offset, and its first and last group on the neighbours.
         aligned = data[offset:]
@@ -89,7 +105,7 @@ def _spellings(secret: str) -> Iterator[str]:
     for text in dict.fromkeys(texts):
         if len(text) >= SHORTEST_SECRET:
             # UTF-16 puts a NUL between the characters, and base64 tools break their lines.
-            yield r"(?:\x00|\r?\n|\\n)?".join(map(_character, text))
+            yield "(?i:" + r"(?:\x00|\r?\n|\\n)?".join(map(_character, text)) + ")"
     yield "(?i:" + "[ :]?".join(f"{byte:02x}" for byte in data) + ")"
 
 
@@ -104,7 +120,7 @@ def _character(character: str) -> str:
     ]
     literal = "".join(f"\\x{byte:02x}" for byte in data)
     backslashes = "" if re.fullmatch(r"\w", character) else r"\\*"
-    return f"(?:{backslashes}{literal}|(?i:{'|'.join(escapes)}))"
+    return f"(?:{backslashes}{literal}|{'|'.join(escapes)})"
 
 
 _SHORT_ESCAPES = {

@@ -11,6 +11,8 @@ from ato_aous.exchange import Condition
 from ato_aous.observation import Observation
 from ato_aous.schema import Schema
 
+Redaction = Literal["unchecked", "clean", "redacted"]
+
 
 class AttemptStart(Schema):
     """An attempt as it is known before it runs."""
@@ -36,6 +38,10 @@ class Attempt(AttemptStart):
     ending: Ending
     detail: str = ""
     """For a person: what went wrong, or the agent's exit code."""
+    traceback: str = ""
+    """Of the exception that voided the attempt, or that kept it from being labelled."""
+    signalled: bool = False
+    """A signal ended the agent, and it cannot be told whether the agent brought that about."""
     finished: float
     usage: Usage = Usage()
     fingerprint: str | None = None
@@ -46,6 +52,8 @@ class Attempt(AttemptStart):
     """Only a valid attempt is labelled."""
     verdict: Verdict | None = None
     """The rule judge's."""
+    redaction: Redaction = "unchecked"
+    """Whether the log was searched for the agent's secrets. Labels come from the log as it was before any went."""
     exchanges: int = 0
     log: tuple[str, ...] = ()
     """Blobs, each a page of the proxy's log, which names the blobs of its bodies."""

@@ -1,0 +1,32 @@
+"""The secrets of a campaign's agents, for redacting records after they were stored."""
+
+import os
+import re
+from collections.abc import Iterable
+
+from ato.agents.secrets import secrets_of
+from ato.agents.spec import AgentSpec
+from ato.records.attempt import Attempt
+from ato_aous.errors import InputError
+
+_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
+
+
+def known_secrets(agents: Iterable[AgentSpec]) -> set[str]:
+    """Those in this environment, and `env` values whose names speak of a secret."""
+    secrets: set[str] = set()
+    for agent in agents:
+        secrets |= secrets_of(agent)
+        # A placeholder, such as {key}, is no secret.
+        secrets |= {value for name, value in agent.env.items() if _SECRET_NAME.search(name) and "{" not in value}
+    return secrets
+
+
+def require_secrets(agent: AgentSpec, attempt: Attempt) -> None:
+    """Raises InputError if the attempt's log may hold a value of `pass_env` that is not known here."""
+    unset = [name for name in agent.pass_env if name not in os.environ]
+    if unset and attempt.redaction == "unchecked":
+        raise InputError(
+            f'the log of attempt {attempt.id} was stored without a search for secrets, and agent "{agent.name}" had '
+            f"{unset[0]}; set that variable to the value that it had then, or to nothing if it was no secret"
+        )
