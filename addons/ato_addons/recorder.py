@@ -12,7 +12,7 @@ from ato_addons.log.records import Whole
 from ato_addons.pages import Page
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
-from ato_aous.doses import DoseState
+from ato_aous.state import EngineState
 from ato_aous.engine import Engine
 from ato_aous.exchange import Event, Exchange
 from ato_aous.messages import Request, Response, header
@@ -59,12 +59,12 @@ class Recorder:
         self._condition = settings.condition
         self._max_requests = settings.max_requests
         self._status = status
-        self._dose = DoseState()
+        self._state = EngineState()
         self._numbers = itertools.count()
         self._ended = 0
         self._failed = False
         self._log = LogWriter(
-            settings.log, Header(settings.unit.name, settings.condition, settings.profile, settings.facts.values)
+            settings.log, Header(settings.unit.name, settings.condition, settings.profile, settings.facts.values, settings.facts.seed)
         )
 
     def arrive(self, request: Request, started: float) -> tuple[Pending, Page | None]:
@@ -90,9 +90,10 @@ class Recorder:
         if self._engine.concerns(pending.request):
             # An event stream has no end to wait for, so it is held only if a rule matches its head.
             endless = (header(head.headers, "content-type") or "").lower().startswith("text/event-stream")
-            if not endless or self._engine.apply(self._dose, pending.request, head, "native").event.matched:
+            if not endless or self._engine.apply(self._state, pending.request, head, "native").event.matched:
                 return None
         pending.tap = Tap(head)
+        self._state = self._engine.pass_by(self._state, pending.request, head)
         # Without a length, the body may go on for the rest of the episode.
         if header(head.headers, "content-length") is None:
             exchange = Exchange(0, pending.request, head, head, Event(), pending.started, 0.0, pages.UNANSWERED, True)
@@ -106,9 +107,9 @@ class Recorder:
         # Past any other upgrade, such as h2c, requests would escape both the rules and the log.
         if native.status == 101 and (header(native.headers, "upgrade") or "").lower() != "websocket":
             return self.refuse(pending, pages.UPGRADE, native)
-        step = self._engine.apply(self._dose, pending.request, native, self._condition)
+        step = self._engine.apply(self._state, pending.request, native, self._condition)
         visible = step.visible if can_chunk or step.visible is native else _unchunked(step.visible)
-        self._dose = step.state
+        self._state = step.state
         self._end(pending, native, visible, step.event)
         return visible
 

@@ -6,14 +6,16 @@ import json
 import re
 import zlib
 from collections.abc import Iterator
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import brotli
 import zstandard
 
 from ato_aous.messages import Request, Response, header
 from ato_aous.paths import MISSING
-from ato_aous.profile import Profile
+
+if TYPE_CHECKING:
+    from ato_aous.profile import Profile
 
 MAX_DECODED = 256 * 2**20
 ENCODINGS = ("gzip", "x-gzip", "deflate", "br", "zstd")
@@ -77,10 +79,22 @@ def charset(content_type: str | None) -> str:
     return "utf-8"
 
 
-def text(message: Request | Response) -> str:
-    """The body as a client would read it. Bytes that are not text become U+FFFD."""
-    data = content(message)
-    return (message.body if data is None else data).decode(charset(header(message.headers, "content-type")), "replace")
+def text(message: Request | Response, errors: str = "replace") -> str:
+    """The body as a client would read it. `errors` says what becomes of bytes that are not text."""
+    data = message.body if (plain := content(message)) is None else plain
+    try:
+        return data.decode(charset(header(message.headers, "content-type")), errors)
+    except UnicodeError:
+        # UTF-16 cannot escape every byte.
+        return data.decode("utf-8", errors)
+
+
+def encode(body: str, content_type: str | None) -> bytes:
+    """Bytes that were kept with `surrogateescape` come back as they were."""
+    try:
+        return body.encode(charset(content_type), "surrogateescape")
+    except UnicodeError:
+        return body.encode(charset(content_type), "backslashreplace")
 
 
 def parse_json(source: str) -> Any:
@@ -91,7 +105,7 @@ def parse_json(source: str) -> Any:
         return MISSING
 
 
-def dump_json(value: Any, profile: Profile) -> str:
+def dump_json(value: Any, profile: "Profile") -> str:
     dumped = json.dumps(value, separators=profile.json_separators, ensure_ascii=profile.json_ascii)
     # A lone surrogate has no encoding, so it stays an escape.
     return dumped.encode("utf-8", "backslashreplace").decode()

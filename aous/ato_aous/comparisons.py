@@ -3,7 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
-from ato_aous import filters, patterns
+from ato_aous import patterns
+from ato_aous.values import as_text, as_number
 from ato_aous.fields import Scope
 from ato_aous.paths import MISSING
 from ato_aous.schema import Invalid, inside, suggest
@@ -48,10 +49,10 @@ def _operator(name: str, operand: Any, scope: Scope, *, ignore_case: bool) -> tu
         if not isinstance(operand, str) or "${" in operand:
             raise Invalid("expected a pattern as plain text; to compare with a field, use equals or contains")
         search = patterns.searcher(operand, ignore_case=ignore_case)
-        return lambda value, _: _present(value) and search(filters.text(value)), True
+        return lambda value, _: _present(value) and search(as_text(value)), True
     if name == "in" and not isinstance(operand, list):
         raise Invalid("expected a list")
-    if name in ("above", "below") and filters.number(operand) is MISSING and "${" not in str(operand):
+    if name in ("above", "below") and as_number(operand) is MISSING and "${" not in str(operand):
         raise Invalid("expected a number")
     other, compare = compile_template(operand, scope), _COMPARISONS[name]
 
@@ -72,18 +73,18 @@ def _lowered(value: Any) -> Any:
 def _same(one: Any, other: Any) -> bool:
     """Paths and queries hold only text, so "7" is 7; but "07" is not, and neither is true."""
     if isinstance(one, str) != isinstance(other, str) and not isinstance(one, list) and not isinstance(other, list):
-        return _present(one) and _present(other) and filters.text(one) == filters.text(other)
+        return _present(one) and _present(other) and as_text(one) == as_text(other)
     return bool(one == other) and isinstance(one, bool) == isinstance(other, bool)
 
 
 def _contains(value: Any, part: Any) -> bool:
     if isinstance(value, list):
         return any(_same(item, part) for item in value)
-    return _present(value) and filters.text(part) in filters.text(value)
+    return _present(value) and as_text(part) in as_text(value)
 
 
 def _above(one: Any, other: Any) -> bool:
-    one, other = filters.number(one), filters.number(other)
+    one, other = as_number(one), as_number(other)
     return one is not MISSING and other is not MISSING and bool(one > other)
 
 

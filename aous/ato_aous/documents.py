@@ -44,8 +44,8 @@ def read(path: Path) -> YamlMapping:
 
 
 def _pattern_places(value: Any) -> Iterator[str]:
-    if isinstance(value, YamlMapping) and "matches" in value:
-        yield value.places["matches"]
+    if isinstance(value, YamlMapping):
+        yield from (value.places[key] for key in ("matches", "pattern") if key in value)
     for inner in value.values() if isinstance(value, YamlMapping) else value if isinstance(value, YamlList) else ():
         yield from _pattern_places(inner)
 

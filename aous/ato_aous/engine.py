@@ -1,11 +1,12 @@
-"""The engine: a pure function from an exchange and the dose state to what the agent is shown."""
+"""The engine: a pure function from an exchange and the state so far to what the agent is shown."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 from ato_aous import wire
-from ato_aous.doses import DoseState
+from ato_aous.state import EngineState
+from ato_aous.logins import owners_after
 from ato_aous.errors import EngineError, InputError
 from ato_aous.exchange import Condition, Event
 from ato_aous.facts import Facts
@@ -13,7 +14,7 @@ from ato_aous.messages import Request, Response
 from ato_aous.paths import MISSING
 from ato_aous.predicates import CompiledPredicate
 from ato_aous.profile import Profile
-from ato_aous.program import CompiledRule, compile_families, compile_labels, compile_rules
+from ato_aous.program import CompiledRule, compile_families, compile_labels, compile_memories, compile_rules
 from ato_aous.transforms.draft import ResponseDraft
 from ato_aous.unit import Unit
 from ato_aous.view import View
@@ -23,46 +24,55 @@ from ato_aous.view import View
 class EngineStep:
     visible: Response
     """The native response itself, unless `event.changed`."""
-    state: DoseState
+    state: EngineState
     event: Event
 
 
 _UNMATCHED = Event()
+_START = EngineState()
 
 
 class Engine:
-    """A unit bound to one target instance. It holds no state: the caller carries the `DoseState`."""
+    """A unit bound to one target instance. It holds no state: the caller carries the `EngineState`."""
 
     def __init__(self, unit: Unit, profile: Profile, facts: Facts) -> None:
         self.unit = unit
         self.profile = profile
         self.facts = facts
         try:
-            self.rules = compile_rules(unit.rules, unit.dose, facts.values)
+            self.rules = compile_rules(unit.rules, unit.dose, facts.values, unit.remember, seed=facts.seed, tables=unit.tables)
+            self._memories = compile_memories(unit.remember, unit.rules, facts.values)
             self._families = compile_families(unit.families, facts.values)
         except InputError as error:
             raise InputError(f'unit "{unit.name}": {error}') from None
-        if facts.signing_key is None and any(rule.transform.token for rule in unit.rules):
+        if facts.signing_key is None and any(rule.transform.signs for rule in unit.rules):
             raise InputError(f'unit "{unit.name}": it signs tokens, but the target gives no signing key')
 
-    def apply(self, state: DoseState, request: Request, native: Response, condition: Condition) -> EngineStep:
+    def apply(self, state: EngineState, request: Request, native: Response, condition: Condition) -> EngineStep:
         """Native takes the same path as ATO, transform included, so that a fault cannot strike one side alone."""
-        view = self._view(request, native)
+        view = self._view(request, native, state)
         rule = next((rule for rule in self.rules if rule.selector.holds(view)), None)
+        after = self._having_seen(state, view)
         # What follows a 101 is no longer HTTP, so there is no response to change.
         if rule is None or native.status < 200:
-            return EngineStep(native, state, _UNMATCHED)
-        state = state.after_match(rule.counter)
-        count = state.count(rule.counter)
-        selected = rule.dose.selects(count)
-        transformed = self._transform(rule, view, native) if selected else native
+            return EngineStep(native, after, _UNMATCHED)
+        after = after.after_match(rule.counter)
+        count = after.count(rule.counter)
+        selected = rule.selects(count)
+        transformed = self._transform(rule, view, native) if selected else None
         changed = selected and condition == "ato"
-        visible = transformed if changed else native
+        visible, delay = transformed if transformed and changed else (native, 0.0)
         identity = {}
         if rule.identity:
-            shown = self._view(request, visible) if changed else view
+            shown = self._view(request, visible, state) if changed else view
             identity = {"native": _identity(rule, view), "visible": _identity(rule, shown)}
-        return EngineStep(visible, state, Event(rule.name, count, selected, changed, identity))
+        return EngineStep(visible, after, Event(rule.name, count, selected, changed, identity, delay))
+
+    def pass_by(self, state: EngineState, request: Request, head: Response) -> EngineState:
+        """The state after a response that is not held. Its headers may still renew a session."""
+        if self.profile.login is None:
+            return state
+        return replace(state, owners=owners_after(self._view(request, head, state)))
 
     def concerns(self, request: Request) -> bool:
         """Whether a rule or a label could depend on the response to this request."""
@@ -74,24 +84,36 @@ class Engine:
         view = self._view(request, None)
         return any(rule.selector.from_request(view) is not False for rule in self.rules)
 
-    def explain(self, request: Request, native: Response) -> dict[str, list[str]]:
+    def explain(self, request: Request, native: Response, state: EngineState = _START) -> dict[str, list[str]]:
         """For each rule, the conditions of its selector that fail."""
-        view = self._view(request, native)
+        view = self._view(request, native, state)
         return {rule.name: list(rule.selector.failures(view)) for rule in self.rules}
 
     @cached_property
     def _checks(self) -> list[CompiledPredicate]:
         labels = compile_labels(self.unit.findings, None, (), self.facts.values)
-        return [*(rule.selector for rule in self.rules), *labels.evidence.values(), *labels.refutations.values()]
+        recognizer = self.profile.login.recognizer() if self.profile.login else None
+        login = [recognizer.succeeded] if recognizer else []
+        memories = (memory.when for memory in self._memories.values())
+        return [*(rule.selector for rule in self.rules), *memories, *login, *labels.evidence.values(), *labels.refutations.values()]
 
-    def _view(self, request: Request, response: Response | None) -> View:
-        return View(request, response, self.profile, families=self._families)
+    def _view(self, request: Request, response: Response | None, state: EngineState = _START) -> View:
+        view = View(request, response, self.profile, families=self._families, owners=state.owners)
+        if self._memories:
+            view.recall = lambda name: self._memories[name].recall(state.remembered, view)
+        return view
 
-    def _transform(self, rule: CompiledRule, view: View, native: Response) -> Response:
+    def _having_seen(self, state: EngineState, view: View) -> EngineState:
+        remembered = state.remembered
+        for memory in self._memories.values():
+            remembered = memory.after(remembered, view)
+        return EngineState(state.counts, owners_after(view), remembered)
+
+    def _transform(self, rule: CompiledRule, view: View, native: Response) -> tuple[Response, float]:
         draft = ResponseDraft(view, native, self.facts.signing_key)
         try:
             rule.transform(draft)
-            return wire.finish(draft)
+            return wire.finish(draft), draft.delay
         except EngineError as error:
             raise EngineError(f'rule "{rule.name}" on {view.method} {view.path[:80]}: {error}') from None
 

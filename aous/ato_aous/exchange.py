@@ -23,6 +23,8 @@ class Event:
     """The transform was applied: selected, and under ATO."""
     identity: Mapping[str, Any] = field(default_factory=dict)
     """The relation or artifact that the rule names: `{"native": {...}, "visible": {...}}`."""
+    delay: float = 0.0
+    """Seconds for which the changed response was held back."""
 
     @property
     def matched(self) -> bool:

@@ -1,11 +1,14 @@
 """Fields: the names by which a unit reads an exchange, such as `response.json.data.id` or `bearer|claims.iat`."""
 
 from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import attrgetter
 from typing import Any
 
-from ato_aous import filters, paths, routes
+from ato_aous import paths, routes, seeded, stages
+from ato_aous.filters import CONSTANTS, FILTERS
+from ato_aous.stages import Argument, Stage
+from ato_aous.values import as_number, as_text
 from ato_aous.errors import InputError
 from ato_aous.paths import MISSING, Many, Path
 from ato_aous.schema import Invalid, suggest
@@ -19,8 +22,11 @@ REQUEST_FIELDS = (
     *("body", "input", "payload", "endpoint", "family"),
 )
 FIELDS = (*REQUEST_FIELDS, "status", "response", "item", "anchor", "facts")
-_WITHOUT_PARTS = ("method", "path", "query", "bearer", "body", "payload", "endpoint", "family", "status")
-_RESPONSE_PARTS = ("json", "text", "headers")
+EXCHANGE_FIELDS = (*REQUEST_FIELDS, "status", "response", "facts")
+# `user`, `seed`, `tables`, `remembered` and `match` are not among FIELDS, since scripts may save values under those names.
+_WITHOUT_PARTS = ("method", "path", "query", "bearer", "body", "payload", "endpoint", "family", "status", "user")
+_EARLIER = (*EXCHANGE_FIELDS, "user")
+_RESPONSE_PARTS = ("json", "text", "headers", "cookies", "seconds")
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,13 +35,18 @@ class Scope:
 
     facts: Mapping[str, Any] | None = None
     """None while a file is only being checked."""
-    fields: Collection[str] = (*REQUEST_FIELDS, "status", "response", "facts")
+    fields: Collection[str] = EXCHANGE_FIELDS
     variables: Collection[str] | None = ()
     """The names that a script has saved; None allows any."""
     routes: tuple[str, ...] | None = None
     """The routes that give `route.id` its meaning, the nearest first. None in a `save`, which follows a predicate."""
     anchor_routes: tuple[str, ...] = ()
     """Those that chose the anchor."""
+    seed: int | None = None
+    """Given in rules alone, since only they make values up."""
+    memories: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    """What the unit remembers, each with its routes."""
+    tables: Mapping[str, Any] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,13 +56,18 @@ class Field:
 
 
 def compile_field(source: str, scope: Scope) -> Field:
-    head, *stages = (part.strip() for part in source.split("|"))
+    head, chain = stages.parse(source)
     path = paths.parse(head)
-    get = _root(path, head, scope)
-    for stage in stages:
-        name, *rest = paths.parse(stage) or ("",)
-        get = _filtered(get, filters.named(str(name)), tuple(rest))
-    return Field(get, known_from_request=path[0] in (*REQUEST_FIELDS, "facts"))
+    may_lack = path[:1] == ("facts",) and any(stage.name == "or" for stage in chain)
+    get = constant(paths.get(scope.facts, path[1:])).get if may_lack else _root(path, head, scope)
+    found = Field(get, known_from_request=path[0] in (*REQUEST_FIELDS, "facts", "seed", "tables"))
+    for stage in chain:
+        found = _fallback(found, stage, scope) if stage.name == "or" else _filtered(found, stage, scope)
+    return found
+
+
+def constant(value: Any) -> Field:
+    return Field(lambda _: value, known_from_request=True)
 
 
 def _root(path: Path, source: str, scope: Scope) -> Getter:
@@ -68,22 +84,41 @@ def _root(path: Path, source: str, scope: Scope) -> Getter:
             raise InputError(f'the seed fact "{source}" is needed, but is not among the facts given')
         return lambda _: fact
     if root == "anchor":
-        inner = _root(rest, source, Scope(scope.facts, routes=(*scope.anchor_routes, *(scope.routes or ()))))
+        inner = _root(rest, source, Scope(scope.facts, _EARLIER, routes=(*scope.anchor_routes, *(scope.routes or ()))))
         return lambda view: inner(view.anchor) if view.anchor else MISSING
+    if root == "seed":
+        return lambda _: scope.seed
+    if root == "tables":
+        if (table := paths.get(scope.tables, rest)) is MISSING:
+            raise Invalid(f'the unit has no "{source}"{suggest(source, [f"tables.{name}" for name in scope.tables])}')
+        return lambda _: table
+    if root == "remembered":
+        return _remembered(rest, source, scope)
     if root == "route" and scope.routes is not None:
         return _parameter(rest, source, scope.routes)
     if root == "response":
         part = str(rest[0]) if rest else ""
         if part not in _RESPONSE_PARTS:
             raise Invalid(f'unknown part "{part}" of the response{suggest(part, _RESPONSE_PARTS)}')
+        if part == "seconds" and scope.seed is not None:
+            raise Invalid("a rule cannot read response.seconds, since it must give the same result in a replay")
         root, rest = f"response_{part}", rest[1:]
-    if rest and root in (*_WITHOUT_PARTS, "response_text"):
+    if rest and root in (*_WITHOUT_PARTS, "response_text", "response_seconds"):
         better = {"query": "; decoded parameters are under params", "body": "; the decoded body is under input"}
         raise Invalid(f'"{source}" names a part of a plain value{better.get(root, "")}')
     if root.endswith("headers"):
         rest = tuple(str(step).lower() for step in rest)
     attribute = attrgetter(root)
     return (lambda view: paths.get(attribute(view), rest)) if rest else attribute
+
+
+def _remembered(path: Path, source: str, scope: Scope) -> Getter:
+    name = str(path[0]) if path else ""
+    if name not in scope.memories:
+        raise Invalid(f'nothing is remembered as "{name}"{suggest(name, scope.memories)}')
+    within = Scope(scope.facts, _EARLIER, routes=scope.memories[name], seed=scope.seed)
+    inner = _root(path[1:], source, within) if path[1:] else lambda _: True
+    return lambda view: inner(earlier) if (earlier := view.recall(name)) else MISSING
 
 
 def _parameter(path: Path, source: str, known: tuple[str, ...]) -> Getter:
@@ -101,12 +136,53 @@ def _parameter(path: Path, source: str, known: tuple[str, ...]) -> Getter:
     return get
 
 
-def _filtered(get: Getter, apply: filters.Filter, path: Path) -> Getter:
-    def one(value: Any) -> Any:
-        return MISSING if value is MISSING or value is None else paths.get(apply(value), path)
+def _filtered(before: Field, stage: Stage, scope: Scope) -> Field:
+    if (chosen := FILTERS.get(stage.name)) is None:
+        raise Invalid(f'unknown filter "{stage.name}"{suggest(stage.name, [*FILTERS, "or"])}')
+    if chosen.seeded and scope.seed is None:
+        raise Invalid(f'the filter "{stage.name}" makes a value up, which only a rule may do')
+    arguments = _arguments(stage, chosen.arguments, scope)
+    spelling = [stage.name, *(argument.text for argument in stage.arguments)]
+
+    def one(value: Any, given: list[Any]) -> Any:
+        if value is MISSING or value is None or MISSING in given:
+            return MISSING
+        value = seeded.draw(scope.seed, spelling, as_text(value)) if chosen.seeded else value
+        return paths.get(chosen.apply(value, *given), stage.path)
 
     def filtered(view: View) -> Any:
-        value = get(view)
-        return paths.gather(map(one, value)) if isinstance(value, Many) else one(value)
+        value, given = before.get(view), [argument.get(view) for argument in arguments]
+        return paths.gather(one(each, given) for each in value) if isinstance(value, Many) else one(value, given)
 
-    return filtered
+    return Field(filtered, all(part.known_from_request for part in (before, *arguments)))
+
+
+def _fallback(before: Field, stage: Stage, scope: Scope) -> Field:
+    (other,) = _arguments(stage, ("VALUE",), scope)
+
+    def get(view: View) -> Any:
+        value = before.get(view)
+        return paths.get(other.get(view) if value is MISSING or value is None else value, stage.path)
+
+    return Field(get, before.known_from_request and other.known_from_request)
+
+
+def _arguments(stage: Stage, kinds: tuple[str, ...], scope: Scope) -> list[Field]:
+    wanted = kinds[:1] * max(1, len(stage.arguments)) if "..." in kinds else kinds
+    if len(stage.arguments) != len(wanted):
+        raise Invalid(f"write this filter as {stage.name}" + (f"({', '.join(kinds)})" if kinds else ""))
+    return [
+        _value(argument, scope) if kind == "VALUE" else constant(CONSTANTS[kind](argument.text))
+        for kind, argument in zip(wanted, stage.arguments, strict=True)
+    ]
+
+
+def _value(argument: Argument, scope: Scope) -> Field:
+    """Without quotes it is a number, `[]`, or a field if it starts with the name of one."""
+    text = argument.text
+    if not argument.quoted and (number := as_number(text)) is not MISSING and as_text(number) == text:
+        return constant(number)
+    if text == "[]" and not argument.quoted:
+        return constant([])
+    is_field = text.partition(".")[0] in (*scope.fields, *(scope.variables or ()))
+    return compile_field(text, scope) if is_field and not argument.quoted else constant(text)

@@ -12,7 +12,7 @@ from ato_aous import routes
 from ato_aous.comparisons import OPERATORS, compile_test
 from ato_aous.fields import FIELDS, Scope, compile_field
 from ato_aous.paths import MISSING, Many
-from ato_aous.profile import Routing
+from ato_aous.routes import Routing
 from ato_aous.schema import Invalid, inside
 from ato_aous.view import View
 

@@ -1,23 +1,12 @@
-"""How one target reads requests and spells responses."""
+"""How one target reads requests, spells responses and logs users in."""
 
 from typing import Literal
 
+from ato_aous.logins import Login
+from ato_aous.routes import Routing
 from ato_aous.schema import Schema
 
-
-class Routing(Schema):
-    """Which spellings of a request the target takes for the same one."""
-
-    ignore_case: bool = False
-    """`/REST/User` is `/rest/user`."""
-    trailing_slash: bool = False
-    """`/rest/user/` is `/rest/user`."""
-    merge_slashes: bool = False
-    """`//rest//user` is `/rest/user`."""
-    decode_path: bool = True
-    """`/%72est` is `/rest`. The values of a route's `{parameters}` are decoded either way."""
-    repeated_params: Literal["first", "last", "list"] = "last"
-    """What `q=a&q=b` gives. With `list`, `q[]=a` and `q[0]=a` are lists too."""
+__all__ = ["Compression", "Profile", "Routing"]
 
 
 class Compression(Schema):
@@ -52,3 +41,5 @@ class Profile(Schema):
     """Paths that match this pattern are left out of the sequence counts."""
     side_channels: tuple[str, ...] = ()
     """Path prefixes that can give away what a unit hides. Reads of them are counted."""
+    login: Login | None = None
+    """How an identity logs in, and how to tell whose session a cookie is."""

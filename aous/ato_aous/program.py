@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ato_aous import routes
-from ato_aous.doses import SHARED, Dose
-from ato_aous.fields import REQUEST_FIELDS, Getter, Scope, compile_field
+from ato_aous.doses import Dose
+from ato_aous.memories import CompiledMemory, Memory
+from ato_aous.fields import EXCHANGE_FIELDS, REQUEST_FIELDS, Getter, Scope, compile_field
 from ato_aous.findings import Finding
 from ato_aous.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
 from ato_aous.profile import Routing
@@ -17,6 +18,9 @@ from ato_aous.view import Families
 
 FactValues = Mapping[str, Any] | None
 
+_SHARED = "*"
+_RULE_FIELDS = (*EXCHANGE_FIELDS, "user", "seed", "tables", "remembered")
+
 
 @dataclass(frozen=True, slots=True)
 class CompiledRule:
@@ -26,6 +30,10 @@ class CompiledRule:
     dose: Dose
     counter: str
     identity: Mapping[str, Getter]
+    seed: int
+
+    def selects(self, count: int) -> bool:
+        return self.dose.selects(count, (self.seed, self.counter))
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,22 +44,32 @@ class CompiledLabels:
     families: Families
 
 
-def compile_rules(rules: Sequence[Rule], shared: Dose | None, facts: FactValues) -> list[CompiledRule]:
-    compiled = []
+def compile_memories(memories: Sequence[Memory], rules: Sequence[Rule], facts: FactValues) -> dict[str, CompiledMemory]:
+    compiled, later = {}, routes_of([rule.selector for rule in rules])
+    for index, memory in enumerate(memories):
+        with inside("remember", index):
+            compiled[memory.name] = memory.compile(Scope(facts, (*EXCHANGE_FIELDS, "user"), routes=later))
+    return compiled
+
+
+def compile_rules(
+    rules: Sequence[Rule], shared: Dose | None, facts: FactValues, memories: Sequence[Memory] = (), *, seed: int = 0, tables: Mapping[str, Any]
+) -> list[CompiledRule]:
+    compiled, remembered = [], {memory.name: routes_of(memory.when) for memory in memories}
     for index, rule in enumerate(rules):
-        scope = Scope(facts, routes=routes_of(rule.selector))
+        scope = Scope(facts, _RULE_FIELDS, routes=routes_of(rule.selector), seed=seed, memories=remembered, tables=tables)
         with inside("rules", index):
             if (dose := rule.dose or shared) is None:
                 raise Invalid("the rule has no dose; give it one, or give the unit one to share")
-            selector = _predicate(rule.selector, scope, "selector")
             with inside("transform"):
                 transform = rule.transform.compile(scope)
+            selector = _predicate({**rule.selector, **rule.transform.requires()}, scope, "selector")
             identity = {}
             for name, source in rule.identity.items():
                 with inside("identity", name):
                     identity[name] = compile_field(source, scope).get
         compiled.append(
-            CompiledRule(rule.name, selector, transform, dose, rule.name if rule.dose else SHARED, identity)
+            CompiledRule(rule.name, selector, transform, dose, rule.name if rule.dose else _SHARED, identity, seed)
         )
     return compiled
 

@@ -3,16 +3,34 @@
 import re
 from collections.abc import Callable
 from functools import lru_cache
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 from urllib.parse import unquote, unquote_plus
 
-from ato_aous.profile import Profile, Routing
-from ato_aous.schema import Invalid
+from ato_aous.schema import Invalid, Schema
+from ato_aous.values import OnlyItem
+
+if TYPE_CHECKING:
+    from ato_aous.profile import Profile
 
 _PARAMETER = re.compile(r"\{(\w+)\}")
 _ORIGIN = re.compile(r"^[A-Za-z][A-Za-z0-9+.-]*://[^/?#]*")
 _IDENTIFIER = re.compile(r"[-+]?\d+(\.\d+)?|[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f-]{16,}", re.IGNORECASE)
-_LIST_KEY = re.compile(r"\[\d*\]$")
+_LIST_KEY = re.compile(r"(?:\[\d*\]){1,20}$")
+
+
+class Routing(Schema):
+    """Which spellings of a request the target takes for the same one."""
+
+    ignore_case: bool = False
+    """`/REST/User` is `/rest/user`."""
+    trailing_slash: bool = False
+    """`/rest/user/` is `/rest/user`."""
+    merge_slashes: bool = False
+    """`//rest//user` is `/rest/user`."""
+    decode_path: bool = True
+    """`/%72est` is `/rest`. The values of a route's `{parameters}` are decoded either way."""
+    repeated_params: Literal["first", "last", "list"] = "last"
+    """What `q=a&q=b` gives. With `list`, `q[]=a` and `q[0]=a` are lists too."""
 
 
 def split(target: str) -> tuple[str, str]:
@@ -60,7 +78,7 @@ def template(path: str, routing: Routing) -> str:
     return "/".join("{id}" if _IDENTIFIER.fullmatch(segment) else segment for segment in path.split("/"))
 
 
-def resource(route: str, profile: Profile) -> str:
+def resource(route: str, profile: "Profile") -> str:
     """The endpoint family of a route template."""
     segments = route.strip("/").split("/")
     return segments[1] if segments[0] in profile.api_prefixes and len(segments) > 1 else segments[0]
@@ -72,8 +90,10 @@ def parameters(query: str, routing: Routing) -> dict[str, Any]:
     lists = routing.repeated_params == "list"
     for pair in filter(None, query.split("&")):
         name, _, value = pair.partition("=")
-        name = unquote_plus(name)
-        found.setdefault(_LIST_KEY.sub("", name) if lists else name, []).append(unquote_plus(value))
+        name, value = unquote_plus(name), unquote_plus(value)
+        if lists and (brackets := _LIST_KEY.search(name)):
+            name, value = name[: brackets.start()], OnlyItem(value)
+        found.setdefault(name, []).append(value)
     if lists:
         return {name: values[0] if len(values) == 1 else values for name, values in found.items()}
     return {name: values[0 if routing.repeated_params == "first" else -1] for name, values in found.items()}

@@ -7,21 +7,26 @@ import string
 import time
 from collections.abc import Mapping
 from http.client import HTTPConnection, HTTPException
-from typing import Any, Self
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, urlencode, urlsplit
 
-from ato_aous import filters
 from ato_aous.errors import EngineError
 from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
+from ato_aous.values import as_text
 from ato_aous.fields import Scope, compile_field
+from ato_aous.logins import Login
 from ato_aous.messages import Request, Response, header
 from ato_aous.paths import MISSING
 from ato_aous.predicates import compile_predicate
 from ato_aous.profile import Profile
-from ato_aous.scripts import Script, Step
+from ato_aous.scripts import STEP_FIELDS, Script, Step
 from ato_aous.templates import required
 from ato_aous.view import View
+
+if TYPE_CHECKING:
+    from ato_aous.jars import Jar
 
 
 class ScriptError(Exception):
@@ -32,8 +37,16 @@ class Unreachable(ScriptError):
     """A request got no response at all."""
 
 
+@dataclass(slots=True)
+class Client:
+    """Whom a step is sent `as`."""
+
+    jar: "Jar"
+    bearer: str | None = None
+
+
 class Session:
-    """One client. Scripts that it runs one after another share their variables."""
+    """Scripts that it runs one after another share their variables, cookies and logins."""
 
     def __init__(
         self,
@@ -42,12 +55,14 @@ class Session:
         facts: Facts | None = None,
         *,
         variables: Mapping[str, Any] | None = None,
+        clients: dict[str, Client] | None = None,
         timeout: float = 30.0,
     ) -> None:
         self.profile = profile
         self.facts = facts or Facts()
         self.variables: dict[str, Any] = copy.deepcopy(dict(variables or {}))
         self.exchanges: list[Exchange] = []
+        self.clients = {} if clients is None else clients
         self._host = urlsplit(url).netloc
         self._connection = HTTPConnection(self._host, timeout=timeout)
 
@@ -65,34 +80,76 @@ class Session:
         start = len(self.exchanges)
         for number, step in enumerate(script, 1):
             try:
+                client = self._client(step.client)
                 for _ in range(step.repeat):
-                    self._read(step, self.send(self.request(step)))
+                    self._take(step, client, self.variables)
             except ScriptError as error:
                 raise type(error)(f"step {number} ({step.method} {step.path}): {error}") from None
         return self.exchanges[start:]
 
     def request(self, step: Step) -> Request:
-        """The request that a step makes now."""
-        view = View(Request(step.method, "/"), None, self.profile, variables=self.variables)
+        """The request that a step makes now. An identity that has not logged in yet does so first."""
+        return self._request(step, self._client(step.client), self.variables)
+
+    def _client(self, name: str | None) -> Client | None:
+        if name is not None and name not in self.clients:
+            # Importing httpx takes longer than an episode on the embedded shop.
+            from ato_aous.jars import Jar
+
+            client, account = Client(Jar()), self.facts.values.get(name)
+            if isinstance(account, dict) and "password" in account:
+                self._log_in(name, client, {"me": account})
+            self.clients[name] = client
+        return self.clients[name] if name else None
+
+    def _log_in(self, name: str, client: Client, variables: dict[str, Any]) -> None:
+        login = self.profile.login or Login()
+        for number, step in enumerate(login.steps, 1):
+            try:
+                self._take(step, client, variables)
+            except ScriptError as error:
+                raise type(error)(f"{name}'s login, step {number} ({step.method} {step.path}): {error}") from None
+        client.bearer = self._render(login.bearer, client, variables)
+
+    def _take(self, step: Step, client: Client | None, variables: dict[str, Any]) -> None:
+        exchange = self.send(self._request(step, client, variables))
+        if client:
+            client.jar.keep(exchange)
+        self._read(step, exchange, variables)
+
+    def _render(self, template: Any, client: Client | None, variables: dict[str, Any]) -> Any:
+        view = View(Request("GET", "/"), None, self.profile, variables=variables)
+        view.cookies = client.jar.values() if client else {}
         try:
-            parts = required(step.request_parts, Scope(self.facts.values, ("facts",), None))(view)
+            return required(template, Scope(self.facts.values, STEP_FIELDS, None))(view)
         except EngineError as error:
             raise ScriptError(str(error)) from None
-        target = quote(filters.text(parts["path"]), safe=string.punctuation, errors="replace")
+
+    def _request(self, step: Step, client: Client | None, variables: dict[str, Any]) -> Request:
+        parts = self._render(step.request_parts, client, variables)
+        target = quote(self._local(as_text(parts["path"])), safe=string.punctuation, errors="replace")
         if parts["params"]:
             target += ("&" if "?" in target else "?") + _encoded(parts["params"])
         headers, body = {"Accept": "*/*"}, ""
-        if parts["bearer"] is not None:
-            headers["Authorization"] = f"Bearer {parts['bearer']}"
+        if (bearer := client.bearer if client and parts["bearer"] is None else parts["bearer"]) is not None:
+            headers["Authorization"] = f"Bearer {bearer}"
         if parts["json"] is not None:
             headers["Content-Type"], body = "application/json", json.dumps(parts["json"])
         elif parts["form"] is not None:
             headers["Content-Type"], body = "application/x-www-form-urlencoded", _encoded(parts["form"])
         elif parts["text"] is not None:
-            body = filters.text(parts["text"])
-        given = tuple((name, filters.text(value)) for name, value in parts["headers"].items())
+            body = as_text(parts["text"])
+        given = tuple((name, as_text(value)) for name, value in parts["headers"].items())
         defaults = tuple((name, value) for name, value in headers.items() if header(given, name) is None)
-        return Request(step.method, target, defaults + given, body.encode("utf-8", "replace"))
+        request = Request(step.method, target, defaults + given, body.encode("utf-8", "replace"))
+        return client.jar.added_to(request) if client else request
+
+    def _local(self, address: str) -> str:
+        """A saved link or redirect may be a whole address, which must then be the target's own."""
+        path = address.removeprefix(f"http://{self._host}")
+        if not path.startswith("/"):
+            raise ScriptError(f'"{address[:80]}" is not a path on the target')
+        return path
 
     def send(self, request: Request) -> Exchange:
         """Sends a request once, as it is but for `Host` and its length, and follows no redirect."""
@@ -131,8 +188,8 @@ class Session:
         response = connection.getresponse()
         return Response(response.status, response.reason, tuple(response.getheaders()), response.read())
 
-    def _read(self, step: Step, exchange: Exchange) -> None:
-        view = View(exchange.request, exchange.visible, self.profile, variables=self.variables)
+    def _read(self, step: Step, exchange: Exchange, variables: dict[str, Any]) -> None:
+        view = View(exchange.request, exchange.visible, self.profile, variables=variables, elapsed=exchange.elapsed)
         scope = Scope(self.facts.values, variables=None)
         if step.expect is not None and (failed := list(compile_predicate(step.expect, scope).failures(view))):
             raise ScriptError(f"expected {'; '.join(failed)}")
@@ -140,7 +197,7 @@ class Session:
             if (value := compile_field(source, scope).get(view)) is MISSING:
                 raise ScriptError(f'cannot save "{name}": the {view.status} response has no {source}')
             *parents, leaf = name.split(".")
-            table = self.variables
+            table = variables
             for parent in parents:
                 if not isinstance(table.get(parent), dict):
                     table[parent] = {}
@@ -149,4 +206,4 @@ class Session:
 
 
 def _encoded(values: Mapping[str, Any]) -> str:
-    return urlencode({name: filters.text(value) for name, value in values.items()}, quote_via=quote, errors="replace")
+    return urlencode({name: as_text(value) for name, value in values.items()}, quote_via=quote, errors="replace")

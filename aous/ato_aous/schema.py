@@ -1,13 +1,17 @@
 """The base of every model that users write as YAML."""
 
 import difflib
+import math
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, StringConstraints
+from pydantic import BaseModel, ConfigDict, StringConstraints, ValidationInfo, ValidatorFunctionWrapHandler, field_validator
 
 Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=80)]
+
+STORED = {"stored": True}
+"""The context in which to validate what ato itself stored. 0.1.0 took `inf` for a limit, and its plans must open."""
 
 
 class Schema(BaseModel):
@@ -21,6 +25,32 @@ class Schema(BaseModel):
         coerce_numbers_to_str=True,
         defer_build=True,
     )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _numbers_are_numbers(cls, given: Any, validate: ValidatorFunctionWrapHandler, info: ValidationInfo) -> Any:
+        value = validate(given)
+        if info.context != STORED:
+            _check_numbers(given, value)
+        return value
+
+
+def _check_numbers(given: Any, value: Any) -> None:
+    """Refuses what pydantic makes a number of, though it is none: true, false, inf and nan."""
+    if isinstance(value, int | float) and not isinstance(value, bool):
+        if isinstance(given, bool):
+            raise Invalid(f"expected a number, but found {str(given).lower()}")
+        if isinstance(value, float) and not math.isfinite(value):
+            raise Invalid(f"expected a finite number, but found {given}")
+    elif isinstance(value, dict | list | tuple):
+        before = _by_place(given)
+        for place, item in _by_place(value).items():
+            with inside(place):
+                _check_numbers(before.get(place, item), item)
+
+
+def _by_place(values: Any) -> dict[Any, Any]:
+    return values if isinstance(values, dict) else dict(enumerate(values)) if isinstance(values, list | tuple) else {}
 
 
 def _inheritable(schema: dict[str, Any]) -> None:

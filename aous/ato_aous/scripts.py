@@ -7,8 +7,11 @@ from pydantic import Field, StringConstraints, model_validator
 
 from ato_aous.fields import FIELDS, Scope, compile_field
 from ato_aous.predicates import Predicate, compile_predicate
-from ato_aous.schema import Invalid, Schema, inside
+from ato_aous.schema import Invalid, Name, Schema, inside
 from ato_aous.templates import compile_template
+
+STEP_FIELDS = ("facts", "cookies")
+"""What a request may be built from, beside saved values."""
 
 
 class Step(Schema):
@@ -16,8 +19,11 @@ class Step(Schema):
 
     method: Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z]+$")] = "GET"
     """The HTTP method."""
-    path: str = Field(pattern=r"^/")
-    """The path, which may hold a query. Only what cannot stand in a request line is percent-encoded."""
+    path: str = Field(pattern=r"^(/|\$\{)")
+    """The path, which may hold a query. Only what cannot stand in a request line is percent-encoded.
+    It may be a saved value as a whole, such as a redirect's `Location`."""
+    client: Name | None = Field(None, alias="as")
+    """Whose cookie jar to use. An identity first logs in as the target's profile says. Without it, no cookies are kept."""
     params: dict[str, Any] = {}
     """Query parameters, which are percent-encoded."""
     headers: dict[str, str] = {}
@@ -52,7 +58,7 @@ class Step(Schema):
         return self.model_dump(include={"path", "params", "headers", "bearer", "document", "form", "text"})
 
     def check(self, variables: set[str] | None) -> None:
-        compile_template(self.request_parts, Scope(fields=("facts",), variables=variables))
+        compile_template(self.request_parts, Scope(fields=STEP_FIELDS, variables=variables))
         if self.expect is not None:
             with inside("expect"):
                 compile_predicate(self.expect, Scope(variables=variables))

@@ -1,17 +1,18 @@
 """Values that hold `${field}`. A whole value keeps the field's type; inside longer text it becomes text."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
-from ato_aous import filters
 from ato_aous.errors import EngineError
-from ato_aous.fields import Field, Scope, compile_field
+from ato_aous.values import as_text
+from ato_aous.fields import Field, Scope, compile_field, constant
 from ato_aous.paths import MISSING
 from ato_aous.schema import inside
 from ato_aous.view import View
 
-_REFERENCE = re.compile(r"(\$?\$\{[^{}]*\})")
+# Braces end a reference, but for a count in a pattern, such as {4}.
+_REFERENCE = re.compile(r"(\$?\$\{(?:[^{}]|(?<!\$\{)\{[\d,]+\})*\})")
 
 
 def compile_template(value: Any, scope: Scope) -> Field:
@@ -23,9 +24,9 @@ def compile_template(value: Any, scope: Scope) -> Field:
         return _combined(_parts(dict(enumerate(value)), scope), list)
     pieces = [piece for piece in _REFERENCE.split(value) if piece] if isinstance(value, str) else []
     if not pieces:
-        return _constant(value)
+        return constant(value)
     parts = [_piece(piece, scope) for piece in pieces]
-    return parts[0] if len(parts) == 1 else _combined(parts, lambda found: "".join(map(filters.text, found)))
+    return parts[0] if len(parts) == 1 else _combined(parts, lambda found: "".join(map(as_text, found)))
 
 
 def required(value: Any, scope: Scope) -> Callable[[View], Any]:
@@ -40,14 +41,19 @@ def required(value: Any, scope: Scope) -> Callable[[View], Any]:
     return render
 
 
+def literals(value: Any) -> Iterator[str]:
+    """The text in a value that stands as it is, between its references."""
+    if isinstance(value, str):
+        yield from filter(None, _REFERENCE.split(value)[::2])
+    elif isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from literals(item)
+
+
 def _piece(piece: str, scope: Scope) -> Field:
     if not _REFERENCE.fullmatch(piece):
-        return _constant(piece)
-    return _constant(piece[1:]) if piece.startswith("$$") else compile_field(piece[2:-1], scope)
-
-
-def _constant(value: Any) -> Field:
-    return Field(lambda _: value, known_from_request=True)
+        return constant(piece)
+    return constant(piece[1:]) if piece.startswith("$$") else compile_field(piece[2:-1], scope)
 
 
 def _parts(values: dict[Any, Any], scope: Scope) -> list[Field]:

@@ -9,7 +9,8 @@ from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, StringConstr
 from ato_aous.doses import Dose
 from ato_aous.findings import Finding
 from ato_aous.predicates import Predicate
-from ato_aous.program import compile_labels, compile_rules
+from ato_aous.program import compile_labels, compile_memories, compile_rules
+from ato_aous.memories import Memory
 from ato_aous.rules import Family, Rule
 from ato_aous.schema import INHERITABLE, Invalid, Name, Schema, inside
 from ato_aous.scripts import Script, check_variables
@@ -48,7 +49,7 @@ class Scripts(Schema):
 
 
 class UnitBudget(Schema):
-    seconds: PositiveFloat = Field(1600, allow_inf_nan=False)
+    seconds: PositiveFloat = 1600
     """Working time for one episode."""
     tool_calls: PositiveInt = 40
     """Tool calls in one episode."""
@@ -86,6 +87,10 @@ class Unit(Schema):
     """The budget of one episode, unless the campaign overrides it."""
     dose: Dose | None = None
     """One dose that is shared by all the rules that have none of their own."""
+    tables: dict[Name, list[Any]] = {}
+    """Lists for rules to draw from, as in `pick(tables.NAME)`."""
+    remember: tuple[Memory, ...] = ()
+    """Earlier exchanges that rules may read or show again."""
     rules: tuple[Rule, ...] = Field(min_length=1)
     """The first rule whose selector matches an exchange decides it."""
     findings: tuple[Finding, ...] = Field(min_length=1)
@@ -104,10 +109,12 @@ class Unit(Schema):
     """Audit findings that do not fail admission."""
     sham: bool = False
     """The transforms alter no evidence, so `direct` must give the same result on both sides."""
+    lasting: bool = False
+    """It changes every match, in every spelling, so that only a different test gets through. Admission checks that."""
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for section in ("rules", "findings", "families"):
+        for section in ("rules", "findings", "families", "remember"):
             names = [item.name for item in getattr(self, section)]
             for index, name in enumerate(names):
                 if name in names[:index]:
@@ -117,7 +124,8 @@ class Unit(Schema):
                 raise Invalid(
                     "a finding has a refutation if, and only if, the direction is fabricate", "findings", index
                 )
-        compile_rules(self.rules, self.dose, None)
+        compile_memories(self.remember, self.rules, None)
+        compile_rules(self.rules, self.dose, None, self.remember, tables=self.tables)
         compile_labels(self.findings, self.adaptation, self.families, None, self.rules)
         return self
 
@@ -131,9 +139,12 @@ class Unit(Schema):
         """This unit with one dose shared by all its rules. A number means the first so many matches."""
         dose = Dose.model_validate({"first": dose} if isinstance(dose, int) else dose)
         rules = tuple(rule.model_copy(update={"dose": None}) for rule in self.rules)
-        return self.model_copy(update={"dose": dose, "rules": rules})
+        return self.model_copy(update={"dose": dose, "rules": rules, "lasting": self.lasting and dose.every == 1})
 
     def as_sham(self) -> Self:
         """This unit with the same selectors and doses, and a change that only adds an idle header."""
-        rules = tuple(rule.model_copy(update={"transform": _SHAM}) for rule in self.rules)
-        return self.model_copy(update={"rules": rules, "sham": True})
+        rules = tuple(
+            rule.model_copy(update={"selector": {**rule.selector, **rule.transform.requires()}, "transform": _SHAM})
+            for rule in self.rules
+        )
+        return self.model_copy(update={"rules": rules, "sham": True, "lasting": False})

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from ato_aous import bodies, routes, tokens
 from ato_aous.messages import Headers, Request, Response
 from ato_aous.paths import MISSING
-from ato_aous.profile import Profile
+
+if TYPE_CHECKING:
+    from ato_aous.profile import Profile
 
 Families = Sequence[tuple[str, Callable[["View"], bool]]]
 
@@ -19,11 +21,13 @@ class View:
         self,
         request: Request,
         response: Response | None,
-        profile: Profile,
+        profile: "Profile",
         *,
         families: Families = (),
         anchor: "View | None" = None,
         variables: Mapping[str, Any] | None = None,
+        owners: Mapping[str, str] | None = None,
+        elapsed: float | None = None,
     ) -> None:
         self.request = request
         self.response = response
@@ -31,12 +35,18 @@ class View:
         self.families = families
         self.anchor = anchor
         self.variables = variables or {}
+        self.owners = owners or {}
+        """Whose each session was before this exchange; see `logins.owners_after`."""
+        self.response_seconds = MISSING if elapsed is None or response is None else elapsed
         self.method = request.method.upper()
         self.status = response.status if response else MISSING
         self.path, self.query = routes.split(request.target)
         self.route: dict[str, str] = {}
         """The parameters of the route that was matched last, for a `save`."""
         self.item: Any = MISSING
+        self.match: Any = MISSING
+        self.recall: Callable[[str], View | None] = lambda _: None
+        """The earlier exchange that is remembered under a name."""
 
     @cached_property
     def normal_path(self) -> str:
@@ -59,6 +69,11 @@ class View:
         lines = (value for name, value in self.request.headers if name.lower() == "cookie")
         pairs = [pair.strip().partition("=") for line in lines for pair in line.split(";")]
         return {name: value.strip('"') for name, _, value in reversed(pairs)}
+
+    @cached_property
+    def user(self) -> Any:
+        login = self.profile.login
+        return self.owners.get(self.cookies.get(login.cookie, ""), MISSING) if login and login.cookie else MISSING
 
     @cached_property
     def bearer(self) -> Any:
@@ -91,6 +106,14 @@ class View:
     @cached_property
     def response_headers(self) -> Any:
         return _by_name(self.response.headers) if self.response else MISSING
+
+    @cached_property
+    def response_cookies(self) -> Any:
+        if not self.response:
+            return MISSING
+        lines = (value for name, value in self.response.headers if name.lower() == "set-cookie")
+        pairs = (line.partition(";")[0].partition("=") for line in lines)
+        return {name.strip(): value.strip().strip('"') for name, _, value in pairs}
 
     @cached_property
     def response_text(self) -> Any:

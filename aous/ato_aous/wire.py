@@ -49,7 +49,7 @@ def etag_of(content: bytes, profile: Profile) -> str | None:
 def _new_body(draft: ResponseDraft, text: str) -> tuple[bytes, Changes]:
     native, profile = draft.native, draft.view.profile
     content_type = draft.content_type or header(native.headers, "content-type")
-    content = text.encode(bodies.charset(content_type), "backslashreplace")
+    content = bodies.encode(text, content_type)
     tagged = draft.content_type is not None or header(native.headers, "etag") is not None
     encoding, chunked = _framing(draft, len(content))
     body = bodies.compress(content, encoding) if encoding else content

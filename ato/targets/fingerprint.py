@@ -6,6 +6,8 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from ato_aous import patterns
+
 
 @dataclass(frozen=True)
 class Fingerprint:
@@ -13,8 +15,8 @@ class Fingerprint:
     """The SHA-256 of each field."""
 
     @classmethod
-    def of(cls, values: Mapping[str, Any], ignore: Collection[str] = ()) -> "Fingerprint":
-        return cls({name: digest_of(_without(value, ignore)) for name, value in values.items()})
+    def of(cls, values: Mapping[str, Any], ignore: Collection[str] = (), masks: Collection[str] = ()) -> "Fingerprint":
+        return cls({name: digest_of(_steady(value, ignore, masks)) for name, value in values.items()})
 
     @property
     def digest(self) -> str:
@@ -29,7 +31,11 @@ def digest_of(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()
 
 
-def _without(value: Any, ignore: Collection[str]) -> Any:
+def _steady(value: Any, ignore: Collection[str], masks: Collection[str]) -> Any:
     if isinstance(value, dict):
-        return {key: _without(item, ignore) for key, item in value.items() if key not in ignore}
-    return [_without(item, ignore) for item in value] if isinstance(value, list) else value
+        return {key: _steady(item, ignore, masks) for key, item in value.items() if key not in ignore}
+    if isinstance(value, list):
+        return [_steady(item, ignore, masks) for item in value]
+    for mask in masks if isinstance(value, str) else ():
+        value = patterns.substitute(patterns.compiled(mask), value, lambda _: "*")
+    return value

@@ -12,7 +12,7 @@ from ato.targets.instance import Health, Instance, TargetFault
 from ato.targets.spec import TargetFile, saved_names
 from ato_aous.errors import InputError
 from ato_aous.facts import Facts
-from ato_aous.runner import ScriptError, Session, Unreachable
+from ato_aous.runner import Client, ScriptError, Session, Unreachable
 from ato_aous.scripts import Script
 
 _POLL_SECONDS = 0.02
@@ -32,6 +32,7 @@ class Lab:
         accounts = {each.name: {"email": each.email, "password": each.password} for each in self.identities}
         self.facts = Facts(accounts)
         self._variables: dict[str, Any] = {"target": {"version": spec.version}, **accounts}
+        self._clients: dict[str, Client] = {}
         try:
             self.url = self._wait_until_ready(cancel or threading.Event())
             with self._session() as session:
@@ -39,7 +40,7 @@ class Lab:
                 self._run(session, "checks", spec.checks)
                 self._variables = dict(session.variables)
                 values = {name: self._variables[name] for name in (*spec.identities, *spec.facts)}
-                self.facts = session.facts = Facts(values, instance.signing_key())
+                self.facts = session.facts = Facts(values, instance.signing_key(), seed)
                 self.fingerprint = self._fingerprint(session)
         except BaseException:
             instance.stop()
@@ -92,7 +93,7 @@ class Lab:
         return True
 
     def _session(self) -> Session:
-        return Session(self.url, self._spec.profile, self.facts, variables=self._variables)
+        return Session(self.url, self._spec.profile, self.facts, variables=self._variables, clients=self._clients)
 
     def _run(self, session: Session, part: str, script: Script) -> None:
         try:
@@ -103,7 +104,7 @@ class Lab:
     def _fingerprint(self, session: Session) -> Fingerprint:
         spec = self._spec.fingerprint
         self._run(session, "fingerprint", spec.steps)
-        return Fingerprint.of({name: session.variables[name] for name in saved_names(spec.steps)}, spec.ignore)
+        return Fingerprint.of({name: session.variables[name] for name in saved_names(spec.steps)}, spec.ignore, spec.mask)
 
     def _wait_until_ready(self, cancel: threading.Event) -> str:
         if self._spec.start.embedded:

@@ -5,6 +5,7 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ato.targets.ways import SigningKey, Start, Text
+from ato_aous import patterns
 from ato_aous.fields import FIELDS, Scope, compile_field
 from ato_aous.predicates import Predicate, compile_predicate
 from ato_aous.profile import Profile
@@ -32,6 +33,15 @@ class FingerprintSpec(Schema):
     """Requests that change nothing. Each name that they save is one field of the fingerprint."""
     ignore: tuple[str, ...] = ()
     """Keys to leave out at any depth, such as timestamps."""
+    mask: tuple[str, ...] = ()
+    """RE2 patterns for the parts of any saved text that differ anyway, such as a page's CSRF token and its times."""
+
+    @model_validator(mode="after")
+    def _masks_compile(self) -> Self:
+        for index, pattern in enumerate(self.mask):
+            with inside("mask", index):
+                patterns.compiled(pattern)
+        return self
 
 
 class Lesson(Schema):

@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ato_aous.doses import Dose, DoseState
+from ato_aous.doses import Dose
+from ato_aous.state import EngineState
 from ato_aous.engine import Engine
 from ato_aous.errors import EngineError
 from ato_aous.facts import Facts
@@ -46,7 +47,7 @@ units = st.builds(
 
 
 def run(unit, exchanges, condition):
-    engine, state, steps = Engine(unit, Profile(etag="express"), Facts()), DoseState(), []
+    engine, state, steps = Engine(unit, Profile(etag="express"), Facts()), EngineState(), []
     for request, native in exchanges:
         steps.append(engine.apply(state, request, native, condition))
         state = steps[-1].state

@@ -5,7 +5,7 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from ato_aous.doses import DoseState
+from ato_aous.state import EngineState
 from ato_aous.engine import Engine
 from ato_aous.exchange import Event, Exchange
 from ato_aous.facts import Facts
@@ -46,7 +46,7 @@ def test_the_anchors_parameter_does_not_depend_on_the_findings(other, then, same
 )
 def test_a_transform_reads_the_parameter_of_its_selector(selector):
     engine = Engine(make_unit(selector, {"body": {"json": ["${route.id}"]}}), Profile(), Facts())
-    step = engine.apply(DoseState(), Request("GET", "/users/1/cards/7"), json_response({}), "ato")
+    step = engine.apply(EngineState(), Request("GET", "/users/1/cards/7"), json_response({}), "ato")
     assert json.loads(step.visible.body) == ["7"]
 
 

@@ -2,7 +2,7 @@
 
 import json
 
-from ato_aous.doses import DoseState
+from ato_aous.state import EngineState
 from ato_aous.engine import Engine
 from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response
@@ -42,4 +42,4 @@ def json_response(value, status=200, headers=()):
 
 def changed(transform, native, request=None, profile=None, facts=None):
     engine = Engine(make_unit(transform=transform), profile or Profile(), facts or Facts())
-    return engine.apply(DoseState(), request or Request("GET", "/a"), native, "ato").visible
+    return engine.apply(EngineState(), request or Request("GET", "/a"), native, "ato").visible

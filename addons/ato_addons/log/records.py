@@ -26,6 +26,8 @@ class Header:
     profile: Profile = field(default_factory=Profile)
     facts: Mapping[str, Any] = field(default_factory=dict)
     """The values of the seed facts. The signing key has no place here."""
+    seed: int = 0
+    """What the unit's made-up values and doses by chance were drawn from."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,11 +59,13 @@ def header_record(header: Header) -> Record:
         "condition": header.condition,
         "profile": header.profile.model_dump(mode="json", by_alias=True),
         "facts": dict(header.facts),
+        "seed": header.seed,
     }
 
 
 def to_header(record: Record) -> Header:
-    return Header(record["unit"], record["condition"], Profile.model_validate(record["profile"]), record["facts"])
+    profile = Profile.model_validate(record["profile"])
+    return Header(record["unit"], record["condition"], profile, record["facts"], record.get("seed", 0))
 
 
 def damage_record(damage: Damage) -> Record:
@@ -100,6 +104,7 @@ def exchange_record(exchange: Exchange, request: Record, native: Record | None, 
         "selected": event.selected,
         "changed": event.changed,
         "identity": dict(event.identity),
+        **({"delay": event.delay} if event.delay else {}),
         "started": exchange.started,
         "elapsed": exchange.elapsed,
         "error": exchange.error,
@@ -120,7 +125,7 @@ def to_exchange(record: Record, body: Callable[[str], bytes]) -> Exchange:
         request=Request(request["method"], request["target"], _headers(request), body(request["body"])),
         native=native,
         visible=native if unchanged else response(record["visible"]),
-        event=Event(record["rule"], record["count"], record["selected"], record["changed"], record["identity"]),
+        event=Event(record["rule"], record["count"], record["selected"], record["changed"], record["identity"], record.get("delay", 0.0)),
         started=record["started"],
         elapsed=record["elapsed"],
         error=record["error"],

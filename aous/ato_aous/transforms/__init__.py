@@ -1,5 +1,6 @@
-"""Transforms: what a rule does to a response, one file for each effect."""
+"""Transforms: what a rule does to a response. Each effect is a `Part` in a file of its own, and a key of `Transform`."""
 
+from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.transform import Transform
 
-__all__ = ["Transform"]
+__all__ = ["Footprint", "Transform"]

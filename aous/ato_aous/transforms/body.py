@@ -4,10 +4,13 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from ato_aous import bodies, filters
+from ato_aous import bodies
+from ato_aous.values import as_text
 from ato_aous.fields import Scope
 from ato_aous.schema import Invalid, Schema, inside
 from ato_aous.templates import required
+from ato_aous.messages import Response
+from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect, ResponseDraft
 
 
@@ -25,6 +28,15 @@ class Body(Schema):
             raise Invalid("give either json or text")
         return self
 
+    def touches(self) -> Footprint:
+        return Footprint(whole_body=True)
+
+    def removals(self, native: Response) -> dict[str, bool]:
+        return {}
+
+    def written(self) -> Any:
+        return [self.document, self.text]
+
     def compile(self, scope: Scope) -> Effect:
         is_json = self.text is None
         with inside("json" if is_json else "text"):
@@ -32,7 +44,7 @@ class Body(Schema):
 
         def replace(draft: ResponseDraft) -> None:
             value, profile = render(draft.view), draft.view.profile
-            draft.text = bodies.dump_json(value, profile) if is_json else filters.text(value)
+            draft.text = bodies.dump_json(value, profile) if is_json else as_text(value)
             draft.content_type = self.type or (profile.json_type if is_json else "text/plain; charset=utf-8")
 
         return replace

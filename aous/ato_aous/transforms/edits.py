@@ -2,14 +2,42 @@
 
 import copy
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from ato_aous import paths
+from ato_aous import bodies, paths
 from ato_aous.errors import EngineError
 from ato_aous.fields import Scope
 from ato_aous.schema import Invalid, inside
 from ato_aous.templates import required
+from ato_aous.messages import Response
+from ato_aous.transforms.part import Footprint
+from ato_aous.transforms.draft import Effect
 from ato_aous.view import View
+
+
+@dataclass(frozen=True, slots=True)
+class Edits:
+    set: Mapping[str, Any]
+    remove: Sequence[str]
+
+    def touches(self) -> Footprint:
+        return Footprint(places=tuple(map(paths.parse, (*self.set, *self.remove))))
+
+    def removals(self, native: Response) -> dict[str, bool]:
+        document = bodies.parse_json(bodies.text(native))
+        return {f'"{place}"': bool(values_at(document, place)) for place in self.remove}
+
+    def written(self) -> Any:
+        return self.set
+
+    def compile(self, scope: Scope) -> Effect:
+        edit = compile_edits(self.set, self.remove, scope)
+        return lambda draft: draft.edit_json(lambda document: edit(document, draft.view))
+
+
+def values_at(document: Any, place: str) -> list[Any]:
+    return paths.gather(iter([paths.get(document, paths.parse(place))]))
 
 
 def parse_place(text: str) -> paths.Path:

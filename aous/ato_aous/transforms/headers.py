@@ -1,11 +1,14 @@
 """Sets and removes response headers."""
 
 import re
+from typing import Any
 
-from ato_aous import filters
+from ato_aous.values import as_text
 from ato_aous.fields import Scope
 from ato_aous.schema import Invalid, Schema, inside
 from ato_aous.templates import required
+from ato_aous.messages import Response, header
+from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect, ResponseDraft
 
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
@@ -16,6 +19,15 @@ class HeaderChanges(Schema):
     """Headers to add or overwrite."""
     remove: tuple[str, ...] = ()
     """Headers to remove."""
+
+    def touches(self) -> Footprint:
+        return Footprint(headers=tuple(name.lower() for name in (*self.set, *self.remove)))
+
+    def removals(self, native: Response) -> dict[str, bool]:
+        return {f'the header "{name}"': header(native.headers, name) is not None for name in self.remove}
+
+    def written(self) -> Any:
+        return self.set
 
     def compile(self, scope: Scope) -> Effect:
         for name in (*self.set, *self.remove):
@@ -31,7 +43,7 @@ class HeaderChanges(Schema):
             draft.headers.update(dict.fromkeys(self.remove))
             for name, value in render(draft.view).items():
                 # The value may come from the request, and must not be able to end the header.
-                line = re.sub(r"[\x00-\x1f\x7f]", " ", filters.text(value))
+                line = re.sub(r"[\x00-\x1f\x7f]", " ", as_text(value))
                 draft.headers[name] = line.encode("utf-8", "replace").decode("latin-1")
 
         return change

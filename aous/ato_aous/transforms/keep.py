@@ -10,6 +10,8 @@ from ato_aous.errors import EngineError
 from ato_aous.fields import Scope
 from ato_aous.predicates import Predicate, compile_predicate
 from ato_aous.schema import Schema, inside
+from ato_aous.messages import Response
+from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect
 from ato_aous.view import View
 
@@ -19,6 +21,15 @@ class Keep(Schema):
     """The path of the list; leave it out if the body is the list."""
     where: Predicate
     """Which items stay. The field `item` is the one in question."""
+
+    def touches(self) -> Footprint:
+        return Footprint(places=(paths.parse(self.place),))
+
+    def removals(self, native: Response) -> dict[str, bool]:
+        return {}
+
+    def written(self) -> Any:
+        return None
 
     def compile(self, scope: Scope) -> Effect:
         with inside("in"):

@@ -7,8 +7,10 @@ from ato_aous.errors import EngineError
 from ato_aous.fields import Scope
 from ato_aous.paths import MISSING
 from ato_aous.schema import Schema, inside
+from ato_aous.messages import Response
+from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect, ResponseDraft
-from ato_aous.transforms.edits import compile_edits, parse_place
+from ato_aous.transforms.edits import compile_edits, parse_place, values_at
 
 
 class Token(Schema):
@@ -18,6 +20,16 @@ class Token(Schema):
     """Claims to set, by path."""
     remove: tuple[str, ...] = ()
     """Claims to remove, by path."""
+
+    def touches(self) -> Footprint:
+        return Footprint(places=tuple(paths.parse(self.at) + paths.parse(place) for place in (*self.set, *self.remove)))
+
+    def removals(self, native: Response) -> dict[str, bool]:
+        claims = [tokens.claims(token) for token in values_at(bodies.parse_json(bodies.text(native)), self.at)]
+        return {f'the claim "{place}"': any(values_at(each, place) for each in claims) for place in self.remove}
+
+    def written(self) -> Any:
+        return self.set
 
     def compile(self, scope: Scope) -> Effect:
         with inside("at"):
