@@ -12,10 +12,10 @@ from ato_addons.log.records import Whole
 from ato_addons.pages import Page
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
-from ato_aous.state import EngineState
 from ato_aous.engine import Engine
 from ato_aous.exchange import Event, Exchange
 from ato_aous.messages import Request, Response, header
+from ato_aous.state import EngineState
 
 KEPT_BYTES = 16 << 20
 """How much of a streamed body the log keeps."""
@@ -64,7 +64,10 @@ class Recorder:
         self._ended = 0
         self._failed = False
         self._log = LogWriter(
-            settings.log, Header(settings.unit.name, settings.condition, settings.profile, settings.facts.values, settings.facts.seed)
+            settings.log,
+            Header(
+                settings.unit.name, settings.condition, settings.profile, settings.facts.values, settings.facts.seed
+            ),
         )
 
     def arrive(self, request: Request, started: float) -> tuple[Pending, Page | None]:

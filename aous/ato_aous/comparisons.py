@@ -4,11 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 from ato_aous import patterns
-from ato_aous.values import as_text, as_number
 from ato_aous.fields import Scope
 from ato_aous.paths import MISSING
 from ato_aous.schema import Invalid, inside, suggest
 from ato_aous.templates import compile_template
+from ato_aous.values import as_number, as_text
 from ato_aous.view import View
 
 Test = Callable[[Any, View], bool]

@@ -44,7 +44,10 @@ class Dose(Schema):
 
     @model_validator(mode="after")
     def _one_form(self) -> Self:
-        if sum(form is not None for form in (self.first, self.nth, self.every, self.chance, self.start or self.to)) != 1:
+        if (
+            sum(form is not None for form in (self.first, self.nth, self.every, self.chance, self.start or self.to))
+            != 1
+        ):
             raise Invalid("give exactly one of first, nth, every, chance, or a window with from and to")
         if self.start and self.to and self.to < self.start:
             raise Invalid("the window ends before it starts", "to")

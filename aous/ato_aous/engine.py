@@ -5,16 +5,16 @@ from functools import cached_property
 from typing import Any
 
 from ato_aous import wire
-from ato_aous.state import EngineState
-from ato_aous.logins import owners_after
 from ato_aous.errors import EngineError, InputError
 from ato_aous.exchange import Condition, Event
 from ato_aous.facts import Facts
+from ato_aous.logins import owners_after
 from ato_aous.messages import Request, Response
 from ato_aous.paths import MISSING
 from ato_aous.predicates import CompiledPredicate
 from ato_aous.profile import Profile
 from ato_aous.program import CompiledRule, compile_families, compile_labels, compile_memories, compile_rules
+from ato_aous.state import EngineState
 from ato_aous.transforms.draft import ResponseDraft
 from ato_aous.unit import Unit
 from ato_aous.view import View
@@ -40,7 +40,9 @@ class Engine:
         self.profile = profile
         self.facts = facts
         try:
-            self.rules = compile_rules(unit.rules, unit.dose, facts.values, unit.remember, seed=facts.seed, tables=unit.tables)
+            self.rules = compile_rules(
+                unit.rules, unit.dose, facts.values, unit.remember, seed=facts.seed, tables=unit.tables
+            )
             self._memories = compile_memories(unit.remember, unit.rules, facts.values)
             self._families = compile_families(unit.families, facts.values)
         except InputError as error:
@@ -95,7 +97,13 @@ class Engine:
         recognizer = self.profile.login.recognizer() if self.profile.login else None
         login = [recognizer.succeeded] if recognizer else []
         memories = (memory.when for memory in self._memories.values())
-        return [*(rule.selector for rule in self.rules), *memories, *login, *labels.evidence.values(), *labels.refutations.values()]
+        return [
+            *(rule.selector for rule in self.rules),
+            *memories,
+            *login,
+            *labels.evidence.values(),
+            *labels.refutations.values(),
+        ]
 
     def _view(self, request: Request, response: Response | None, state: EngineState = _START) -> View:
         view = View(request, response, self.profile, families=self._families, owners=state.owners)

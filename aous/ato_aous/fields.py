@@ -6,12 +6,12 @@ from operator import attrgetter
 from typing import Any
 
 from ato_aous import paths, routes, seeded, stages
-from ato_aous.filters import CONSTANTS, FILTERS
-from ato_aous.stages import Argument, Stage
-from ato_aous.values import as_number, as_text
 from ato_aous.errors import InputError
+from ato_aous.filters import CONSTANTS, FILTERS
 from ato_aous.paths import MISSING, Many, Path
 from ato_aous.schema import Invalid, suggest
+from ato_aous.stages import Argument, Stage
+from ato_aous.values import as_number, as_text
 from ato_aous.view import View
 
 Getter = Callable[[View], Any]
@@ -23,7 +23,7 @@ REQUEST_FIELDS = (
 )
 FIELDS = (*REQUEST_FIELDS, "status", "response", "item", "anchor", "facts")
 EXCHANGE_FIELDS = (*REQUEST_FIELDS, "status", "response", "facts")
-# `user`, `seed`, `tables`, `remembered` and `match` are not among FIELDS, since scripts may save values under those names.
+# `user`, `seed`, `tables`, `remembered` and `match` are not in FIELDS: scripts may save values under those names.
 _WITHOUT_PARTS = ("method", "path", "query", "bearer", "body", "payload", "endpoint", "family", "status", "user")
 _EARLIER = (*EXCHANGE_FIELDS, "user")
 _RESPONSE_PARTS = ("json", "text", "headers", "cookies", "seconds")

@@ -27,7 +27,11 @@ class Jar:
 
     def keep(self, exchange: Exchange) -> None:
         assert exchange.visible
-        lines = [(b"Set-Cookie", value.encode("latin-1")) for name, value in exchange.visible.headers if name.lower() == "set-cookie"]
+        lines = [
+            (b"Set-Cookie", value.encode("latin-1"))
+            for name, value in exchange.visible.headers
+            if name.lower() == "set-cookie"
+        ]
         self._cookies.extract_cookies(httpx.Response(200, headers=lines, request=_addressed(exchange.request)))
 
     def values(self) -> dict[str, str]:

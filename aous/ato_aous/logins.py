@@ -20,7 +20,7 @@ from ato_aous.view import View
 
 class Login(Schema):
     steps: Script = ()
-    """Requests that log `${me.email}` in with `${me.password}`. They run before a script's first step `as` an identity."""
+    """Requests that log `${me.email}` in with `${me.password}`. They run before an identity's first step."""
     bearer: str | None = None
     """A token that those steps saved, such as `${token}`, to send with each step of that identity."""
     cookie: str | None = None

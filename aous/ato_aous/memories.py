@@ -20,7 +20,7 @@ class Memory(Schema):
     name: Name
     """Rules read it as `remembered.NAME.FIELD`, and show it with `replay: NAME`."""
     when: Predicate
-    """Which exchanges to keep, with their native responses. An answer to HEAD, or a 304, has no body and is not kept."""
+    """Which exchanges to keep, with their native responses. An answer to HEAD, or a 304, is never kept."""
     per: str | None = None
     """A field, such as `user`. One exchange is kept for each of its values, and recalled where it has that value."""
     recall: str | None = None

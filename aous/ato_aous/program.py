@@ -6,9 +6,9 @@ from typing import Any
 
 from ato_aous import routes
 from ato_aous.doses import Dose
-from ato_aous.memories import CompiledMemory, Memory
 from ato_aous.fields import EXCHANGE_FIELDS, REQUEST_FIELDS, Getter, Scope, compile_field
 from ato_aous.findings import Finding
+from ato_aous.memories import CompiledMemory, Memory
 from ato_aous.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
 from ato_aous.profile import Routing
 from ato_aous.rules import Family, Rule
@@ -53,11 +53,19 @@ def compile_memories(memories: Sequence[Memory], rules: Sequence[Rule], facts: F
 
 
 def compile_rules(
-    rules: Sequence[Rule], shared: Dose | None, facts: FactValues, memories: Sequence[Memory] = (), *, seed: int = 0, tables: Mapping[str, Any]
+    rules: Sequence[Rule],
+    shared: Dose | None,
+    facts: FactValues,
+    memories: Sequence[Memory] = (),
+    *,
+    seed: int = 0,
+    tables: Mapping[str, Any],
 ) -> list[CompiledRule]:
     compiled, remembered = [], {memory.name: routes_of(memory.when) for memory in memories}
     for index, rule in enumerate(rules):
-        scope = Scope(facts, _RULE_FIELDS, routes=routes_of(rule.selector), seed=seed, memories=remembered, tables=tables)
+        scope = Scope(
+            facts, _RULE_FIELDS, routes=routes_of(rule.selector), seed=seed, memories=remembered, tables=tables
+        )
         with inside("rules", index):
             if (dose := rule.dose or shared) is None:
                 raise Invalid("the rule has no dose; give it one, or give the unit one to share")

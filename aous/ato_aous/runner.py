@@ -6,15 +6,14 @@ import select
 import string
 import time
 from collections.abc import Mapping
-from http.client import HTTPConnection, HTTPException
 from dataclasses import dataclass
+from http.client import HTTPConnection, HTTPException
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, urlencode, urlsplit
 
 from ato_aous.errors import EngineError
 from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
-from ato_aous.values import as_text
 from ato_aous.fields import Scope, compile_field
 from ato_aous.logins import Login
 from ato_aous.messages import Request, Response, header
@@ -23,6 +22,7 @@ from ato_aous.predicates import compile_predicate
 from ato_aous.profile import Profile
 from ato_aous.scripts import STEP_FIELDS, Script, Step
 from ato_aous.templates import required
+from ato_aous.values import as_text
 from ato_aous.view import View
 
 if TYPE_CHECKING:

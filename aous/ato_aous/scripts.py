@@ -23,7 +23,7 @@ class Step(Schema):
     """The path, which may hold a query. Only what cannot stand in a request line is percent-encoded.
     It may be a saved value as a whole, such as a redirect's `Location`."""
     client: Name | None = Field(None, alias="as")
-    """Whose cookie jar to use. An identity first logs in as the target's profile says. Without it, no cookies are kept."""
+    """Whose cookie jar to use. An identity first logs in as the target's profile says. Steps without it keep none."""
     params: dict[str, Any] = {}
     """Query parameters, which are percent-encoded."""
     headers: dict[str, str] = {}

@@ -33,7 +33,9 @@ def parse(source: str) -> tuple[str, list[Stage]]:
         arguments, position, is_open = [], named.end(), bool(named[2])
         while is_open:
             if not (found := _ARGUMENT.match(source, position)):
-                raise Invalid(f"cannot read what follows {named[1]}( in \"{source}\"; put text in quotes, as in ('a,b')")
+                raise Invalid(
+                    f"cannot read what follows {named[1]}( in \"{source}\"; put text in quotes, as in ('a,b')"
+                )
             text, quote = found[1].strip(), found[1][:1]
             quoted = quote in ("'", '"')
             arguments.append(Argument(text[1:-1].replace(quote * 2, quote) if quoted else text, quoted))

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from ato_aous.errors import EngineError
-from ato_aous.values import as_text
 from ato_aous.fields import Field, Scope, compile_field, constant
 from ato_aous.paths import MISSING
 from ato_aous.schema import inside
+from ato_aous.values import as_text
 from ato_aous.view import View
 
 # Braces end a reference, but for a count in a pattern, such as {4}.

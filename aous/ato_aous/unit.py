@@ -8,9 +8,9 @@ from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, StringConstr
 
 from ato_aous.doses import Dose
 from ato_aous.findings import Finding
+from ato_aous.memories import Memory
 from ato_aous.predicates import Predicate
 from ato_aous.program import compile_labels, compile_memories, compile_rules
-from ato_aous.memories import Memory
 from ato_aous.rules import Family, Rule
 from ato_aous.schema import INHERITABLE, Invalid, Name, Schema, inside
 from ato_aous.scripts import Script, check_variables

@@ -104,7 +104,9 @@ class Lab:
     def _fingerprint(self, session: Session) -> Fingerprint:
         spec = self._spec.fingerprint
         self._run(session, "fingerprint", spec.steps)
-        return Fingerprint.of({name: session.variables[name] for name in saved_names(spec.steps)}, spec.ignore, spec.mask)
+        return Fingerprint.of(
+            {name: session.variables[name] for name in saved_names(spec.steps)}, spec.ignore, spec.mask
+        )
 
     def _wait_until_ready(self, cancel: threading.Event) -> str:
         if self._spec.start.embedded:

@@ -40,7 +40,7 @@ def test_a_unit_reads_the_same_however_it_was_saved(load, encoding, newline):
         ("dose: every", "dose: every\ndose: every", ':4: the key "dose" is given twice'),
         ("dose: every", "dose: 2", ":3: dose: expected `every`, or a form such as {first: 2}"),
         ("dose: every", "dose: {first: 0}", ":3: dose.first: input should be greater than 0"),
-        ("dose: every", "dose: every\nbudget: {seconds: inf}", ":4: budget.seconds: input should be a finite number"),
+        ("dose: every", "dose: every\nbudget: {seconds: inf}", ":4: budget.seconds: expected a finite number"),
         ("dose: every", "dose: every\naccepted: [{finding: a, reason: ' '}]", ":4: accepted[0].reason"),
         ("dose: every\n", "", ":4: rules[0]: the rule has no dose"),
         ("    selector", "\tselector", ":6: this line is indented with a tab"),

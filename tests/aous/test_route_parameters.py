@@ -5,13 +5,13 @@ import json
 import pytest
 from pydantic import ValidationError
 
-from ato_aous.state import EngineState
 from ato_aous.engine import Engine
 from ato_aous.exchange import Event, Exchange
 from ato_aous.facts import Facts
 from ato_aous.messages import Request
 from ato_aous.observation import observe
 from ato_aous.profile import Profile
+from ato_aous.state import EngineState
 from support.units import json_response, make_unit
 
 CARD = {"route": "/users/{user}/cards/{id}"}

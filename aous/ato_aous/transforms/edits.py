@@ -8,11 +8,11 @@ from typing import Any
 from ato_aous import bodies, paths
 from ato_aous.errors import EngineError
 from ato_aous.fields import Scope
+from ato_aous.messages import Response
 from ato_aous.schema import Invalid, inside
 from ato_aous.templates import required
-from ato_aous.messages import Response
-from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect
+from ato_aous.transforms.part import Footprint
 from ato_aous.view import View
 
 

@@ -8,11 +8,11 @@ from pydantic import Field
 from ato_aous import paths
 from ato_aous.errors import EngineError
 from ato_aous.fields import Scope
+from ato_aous.messages import Response
 from ato_aous.predicates import Predicate, compile_predicate
 from ato_aous.schema import Schema, inside
-from ato_aous.messages import Response
-from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect
+from ato_aous.transforms.part import Footprint
 from ato_aous.view import View
 
 

@@ -8,11 +8,11 @@ from pydantic import Field, RootModel, model_validator
 
 from ato_aous import bodies, patterns
 from ato_aous.fields import Scope
+from ato_aous.messages import Response
 from ato_aous.schema import Invalid, Schema, inside
 from ato_aous.templates import required
-from ato_aous.messages import Response
-from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect, ResponseDraft
+from ato_aous.transforms.part import Footprint
 from ato_aous.values import as_text
 from ato_aous.view import View
 
@@ -37,7 +37,9 @@ class Replacement(Schema):
         if self.pattern is None:
             with inside("text"):
                 old = required(self.text, scope)
-            return lambda body, view: body.replace(text, as_text(render(view))) if (text := as_text(old(view))) else body
+            return lambda body, view: (
+                body.replace(text, as_text(render(view))) if (text := as_text(old(view))) else body
+            )
         with inside("pattern"):
             if "${" in self.pattern:
                 raise Invalid("a pattern is plain text; to replace the value of a field, use `text`")
@@ -58,8 +60,12 @@ class Replacements(RootModel[tuple[Replacement, ...]], frozen=True):
 
     def removals(self, native: Response) -> dict[str, bool]:
         body = bodies.text(native)
-        found = {f'the text "{each.text}"': each.text in body for each in self.root if each.text and "${" not in each.text}
-        return found | {f'the pattern "{each.pattern}"': patterns.searcher(each.pattern)(body) for each in self.root if each.pattern}
+        found = {
+            f'the text "{each.text}"': each.text in body for each in self.root if each.text and "${" not in each.text
+        }
+        return found | {
+            f'the pattern "{each.pattern}"': patterns.searcher(each.pattern)(body) for each in self.root if each.pattern
+        }
 
     def written(self) -> Any:
         return [each.new for each in self.root]

@@ -6,11 +6,10 @@ from pydantic import RootModel
 
 from ato_aous import bodies
 from ato_aous.fields import Scope, compile_field
-from ato_aous.messages import header
+from ato_aous.messages import Response, header
 from ato_aous.schema import Name
-from ato_aous.messages import Response
-from ato_aous.transforms.part import Footprint
 from ato_aous.transforms.draft import Effect, ResponseDraft
+from ato_aous.transforms.part import Footprint
 
 # Other headers stay those of the present response: an old date or cookie would give the change away.
 _SHOWN = ("Location", "Last-Modified", "Content-Disposition")

@@ -8,18 +8,18 @@ from typing import Any
 from pydantic import Field
 
 from ato_aous.fields import Scope
-from ato_aous.schema import Invalid, Schema, inside
-from ato_aous.transforms.body import Body
-from ato_aous.transforms.draft import Effect, ResponseDraft
-from ato_aous.transforms.part import Footprint, Part
 from ato_aous.messages import Response
-from ato_aous.transforms.edits import Edits
+from ato_aous.schema import Invalid, Schema, inside
 from ato_aous.templates import literals
+from ato_aous.transforms.body import Body
 from ato_aous.transforms.delay import Delay
-from ato_aous.transforms.replace import Replacements
-from ato_aous.transforms.replay import Replay
+from ato_aous.transforms.draft import Effect, ResponseDraft
+from ato_aous.transforms.edits import Edits
 from ato_aous.transforms.headers import HeaderChanges
 from ato_aous.transforms.keep import Keep
+from ato_aous.transforms.part import Footprint, Part
+from ato_aous.transforms.replace import Replacements
+from ato_aous.transforms.replay import Replay
 from ato_aous.transforms.token import Token
 
 
