@@ -119,7 +119,7 @@ def test_head_has_the_headers_of_the_visible_body():
 
 
 def test_an_edit_of_a_body_that_is_not_what_its_label_says_fails():
-    with pytest.raises(EngineError, match="not JSON"):
+    with pytest.raises(EngineError, match="not in the encoding"):
         changed({"set": {"a": 1}}, Response(200, "OK", (("Content-Encoding", "gzip"),), b"\x1f\x8bnot"))
 
 
