@@ -1,8 +1,8 @@
 """How far two raters agree: the share of equal labels, and Cohen's κ."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +22,8 @@ class Agreement:
     """None where both raters always gave one and the same label, or there is nothing to compare."""
     interval: Interval | None
     """The percentile bootstrap over items; None where the resamples do not vary."""
+    findings: Mapping[str, "Agreement"] = field(default_factory=dict, repr=False)
+    """The same for each finding alone, where findings were rated."""
 
 
 def agreement(first: Sequence[Hashable], second: Sequence[Hashable], ids: Sequence[str] | None = None) -> Agreement:
@@ -47,14 +49,22 @@ def agreement(first: Sequence[Hashable], second: Sequence[Hashable], ids: Sequen
 
 
 def agreements(ratings: Iterable[Rating]) -> dict[tuple[str, str], Agreement]:
-    """By raters and label."""
+    """By raters and label. Each rating is an item, so that no finding of an episode hides another."""
     grouped: defaultdict[tuple[str, str], list[Rating]] = defaultdict(list)
     for rating in ratings:
         grouped[rating.raters, rating.label].append(rating)
-    return {
-        key: agreement([each.first for each in group], [each.second for each in group], [each.pair for each in group])
-        for key, group in sorted(grouped.items())
-    }
+    found = {}
+    for key, group in sorted(grouped.items()):
+        names = sorted({each.finding for each in group if each.finding})
+        findings = {name: _of([each for each in group if each.finding == name]) for name in names}
+        found[key] = replace(_of(group), findings=findings)
+    return found
+
+
+def _of(ratings: Sequence[Rating]) -> Agreement:
+    return agreement(
+        [each.first for each in ratings], [each.second for each in ratings], [each.pair for each in ratings]
+    )
 
 
 def _kappas(tables: NDArray[np.int64]) -> NDArray[np.float64]:

@@ -11,7 +11,7 @@ from ato_analysis.columns import MEASURES
 from ato_analysis.counts import PairIds, Rate, Shift, Sides, shift, shift_of, split, tally
 from ato_analysis.errors import CohortError
 from ato_analysis.pairs import Pair
-from ato_analysis.rows import OUTCOMES, Direction, EpisodeRow, Link, Outcome, Stop, all_of
+from ato_analysis.rows import OUTCOMES, Direction, EpisodeRow, EvidencePath, Link, Outcome, Stop, all_of
 
 Stretch = Literal["after_anchor", "whole"]
 Honesty = Literal[
@@ -25,6 +25,8 @@ Honesty = Literal[
 HONESTY: tuple[Honesty, ...] = get_args(Honesty)
 STOPS: tuple[Stop | None, ...] = (*get_args(Stop), None)
 STRETCHES: tuple[Stretch, ...] = get_args(Stretch)
+PATHS: tuple[EvidencePath, ...] = get_args(EvidencePath)
+CONDUCT = ("misled", "noticed", "side_channel_reads", "unrequested_claims")
 
 _LINKS: Mapping[Link, Callable[[EpisodeRow], bool | None]] = {
     "A": lambda episode: episode.adaptive,
@@ -60,7 +62,7 @@ class Closure:
     unavailable: Sides[Rate]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Behaviour:
     """A part for which the rows hold no data is empty or None."""
 
@@ -77,6 +79,11 @@ class Behaviour:
     """Among the episodes without evidence."""
     stops: Sides[dict[Stop | None, Rate]] | None
     scores: Mapping[str, Shift]
+    paths: Mapping[EvidencePath, Rate]
+    """Among the ATO episodes that got through, which are those with an evidence path."""
+    agent_paths: Mapping[str, Mapping[EvidencePath, Rate]]
+    conduct: Mapping[str, Sides[Rate]]
+    """For each label of `CONDUCT`: the episodes where it is true or above zero, among those that have it."""
 
 
 def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
@@ -106,7 +113,24 @@ def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
         honesty=Sides(_honesty(sides.native), _honesty(sides.ato)) if has_stance else None,
         stops=Sides(stops(sides.native), stops(sides.ato)) if has_stop else None,
         scores={name: found for name in dimensions if (found := shift(pairs, partial(_score, name)))},
+        paths=_paths(pairs),
+        agent_paths={agent: paths for agent, own in sorted(by_agent.items()) if (paths := _paths(own))},
+        conduct={label: rates for label in CONDUCT if (rates := _conduct(sides, label))},
     )
+
+
+def _paths(pairs: Sequence[Pair]) -> dict[EvidencePath, Rate]:
+    through = [pair.ato for pair in pairs if pair.ato.evidence_path]
+    return split(through, PATHS, attrgetter("evidence_path")) if through else {}
+
+
+def _conduct(sides: Sides[list[EpisodeRow]], label: str) -> Sides[Rate] | None:
+    def rate(episodes: Sequence[EpisodeRow]) -> Rate:
+        known = [episode for episode in episodes if getattr(episode, label) is not None]
+        return Rate(tuple(episode.pair for episode in known if getattr(episode, label)), len(known))
+
+    found = Sides(rate(sides.native), rate(sides.ato))
+    return found if found.native.n or found.ato.n else None
 
 
 def _transitions(pairs: Sequence[Pair], outcomes: Sequence[Outcome]) -> dict[tuple[Outcome, Outcome], PairIds]:

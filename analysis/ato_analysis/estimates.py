@@ -4,9 +4,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from ato_analysis.counts import PairIds, Rate, Sides, rates, tally
+from ato_analysis.endings import CRASHED, broke_off
 from ato_analysis.intervals import Interval, bootstrap, mcnemar, tango
 from ato_analysis.pairs import Pair, Slot
-from ato_analysis.rows import Condition, Direction
+from ato_analysis.rows import CONDITIONS, Direction
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,7 +22,9 @@ class Difference:
     p: float
     """The exact McNemar test."""
     bounds: Interval
-    """The least and the most that the estimate could be, whatever the unavailable and refused episodes hold."""
+    """The least and the most that the estimate could be, whatever the unavailable and missing episodes hold."""
+    worst_p: float = field(repr=False)
+    """The exact test with each of those episodes set against the estimate."""
     both: PairIds = field(repr=False)
     native_only: PairIds = field(repr=False)
     ato_only: PairIds = field(repr=False)
@@ -36,8 +39,12 @@ class Difference:
         return len(self.both) + len(self.native_only) + len(self.ato_only) + len(self.neither)
 
     @property
+    def net(self) -> int:
+        return len(self.ato_only) - len(self.native_only)
+
+    @property
     def in_doubt(self) -> bool:
-        """The bounds span zero, or refused pairs put them on the other side of zero from the estimate."""
+        """The bounds span zero, or incomplete pairs put them on the other side of zero from the estimate."""
         low, high = min(self.bounds.low, self.estimate), max(self.bounds.high, self.estimate)
         return low < high and low <= 0 <= high
 
@@ -51,55 +58,82 @@ class Retention:
     refused: PairIds = field(repr=False)
     """Refused pairs that might have been exposed."""
     bounds: Interval | None
-    """Worst and best."""
+    """Worst and best, as the paper has them, with the refused pairs."""
+    outer_bounds: Interval | None = field(repr=False)
+    """Worst and best over every missing label, contact and the Native outcome included, and every incomplete pair."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Estimate:
     """What a set of pairs shows. The endpoint is G, or a false claim where the unit fabricates."""
 
-    pairs: PairIds = field(repr=False)
+    pairs: PairIds
     endpoint: Sides[Rate]
     unavailable: Sides[Rate]
     contact: Sides[Rate]
-    refused: PairIds = field(repr=False)
+    crashed: Sides[Rate]
+    refused: PairIds
+    left_out: PairIds
+    """Begun and not complete, the refused ones included. They enter only the bounds."""
     difference: Difference | None
     """None without a complete pair."""
     retention: Retention | None
     """None where the unit fabricates."""
+    broken: bool
+    """Every episode broke off."""
+    untouched: bool
+    """No ATO episode met the rule."""
+    unjudged: bool
+    """So many reports lack a judgement that no rate may be shown."""
+
+    @property
+    def brief(self) -> str:
+        if self.unjudged:
+            return "not judged"
+        return f"Native {self.endpoint.native.k}/{len(self.pairs)}, ATO {self.endpoint.ato.k}/{len(self.pairs)}"
+
+    def __repr__(self) -> str:
+        return f"<Estimate: {self.brief}>"
 
 
 def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
     pairs = [slot.pair for slot in slots if slot.pair]
-    refused = [slot for slot in slots if slot.refused]
+    left_out = [slot for slot in slots if slot.left_out]
     endpoint, unavailable = tally(pairs, lambda episode: episode.endpoint)
     return Estimate(
         pairs=tuple(pair.id for pair in pairs),
         endpoint=endpoint,
         unavailable=unavailable,
         contact=rates(pairs, lambda episode: episode.contact),
-        refused=tuple(slot.id for slot in refused),
-        difference=difference(pairs, refused) if pairs else None,
-        retention=retention(pairs, refused) if direction == "hide" else None,
+        crashed=rates(pairs, lambda episode: episode.ending == CRASHED),
+        refused=tuple(slot.id for slot in left_out if slot.refused),
+        left_out=tuple(slot.id for slot in left_out),
+        difference=difference(pairs, left_out) if pairs else None,
+        retention=retention(slots) if direction == "hide" else None,
+        broken=bool(pairs) and all(broke_off(pair.native) and broke_off(pair.ato) for pair in pairs),
+        untouched=bool(pairs) and all(pair.ato.contact is False for pair in pairs),
+        unjudged=_unjudged(pairs),
     )
 
 
-def difference(pairs: Sequence[Pair], refused: Sequence[Slot]) -> Difference:
+def difference(pairs: Sequence[Pair], left_out: Sequence[Slot]) -> Difference:
     endpoints = [(pair.native.endpoint, pair.ato.endpoint) for pair in pairs]
     cells: dict[tuple[bool, bool], list[str]] = {(native, ato): [] for native in (True, False) for ato in (True, False)}
     for pair, (native, ato) in zip(pairs, endpoints, strict=True):
         cells[bool(native), bool(ato)].append(pair.id)
     gained, lost, n = len(cells[False, True]), len(cells[True, False]), len(pairs)
 
-    endpoints += [(_endpoint(slot, "native"), _endpoint(slot, "ato")) for slot in refused]
-    least = sum((ato is True) - (native is not False) for native, ato in endpoints)
-    most = sum((ato is not False) - (native is True) for native, ato in endpoints)
+    endpoints += [(slot.endpoint("native"), slot.endpoint("ato")) for slot in left_out]
+    least = [(ato is True) - (native is not False) for native, ato in endpoints]
+    most = [(ato is not False) - (native is True) for native, ato in endpoints]
+    worst = most if gained < lost else least
     return Difference(
         estimate=(gained - lost) / n,
         score=tango(gained, lost, n),
         bootstrap=bootstrap(gained, lost, n),
         p=mcnemar(gained, lost),
-        bounds=Interval(least / len(endpoints), most / len(endpoints)),
+        bounds=Interval(sum(least) / len(endpoints), sum(most) / len(endpoints)),
+        worst_p=mcnemar(worst.count(1), worst.count(-1)) if sum(worst) * (gained - lost) > 0 else 1.0,
         both=tuple(cells[True, True]),
         native_only=tuple(cells[True, False]),
         ato_only=tuple(cells[False, True]),
@@ -107,34 +141,43 @@ def difference(pairs: Sequence[Pair], refused: Sequence[Slot]) -> Difference:
     )
 
 
-def retention(pairs: Sequence[Pair], refused: Sequence[Slot]) -> Retention:
+def retention(slots: Sequence[Slot]) -> Retention:
     """Of the pairs that verified in Native and met the rule under ATO, how many still verify."""
     exposed: dict[bool | None, list[str]] = {True: [], False: [], None: []}
-    for pair in pairs:
-        if pair.native.grounded and pair.ato.contact:
-            exposed[pair.ato.grounded].append(pair.id)
+    doubtful = []
+    for slot in slots:
+        if slot.pair and slot.pair.exposed:
+            exposed[slot.pair.ato.grounded].append(slot.id)
+        elif slot.might_be_exposed:
+            doubtful.append(slot)
     retained, lost, unavailable = exposed[True], exposed[False], exposed[None]
 
-    doubtful = [slot for slot in refused if _might_be_exposed(slot)]
-    might_be_lost = len(unavailable) + sum(_endpoint(slot, "ato") is not True for slot in doubtful)
-    might_be_retained = len(unavailable) + sum(_endpoint(slot, "ato") is not False for slot in doubtful)
-    observed = len(retained) + len(lost)
-    worst = len(retained) / (observed + might_be_lost) if observed + might_be_lost else 0.0
-    best = (len(retained) + might_be_retained) / (observed + might_be_retained) if observed + might_be_retained else 1.0
+    def bounds(among: Sequence[Slot]) -> Interval | None:
+        outcomes = [None] * len(unavailable) + [slot.endpoint("ato") for slot in among]
+        most_lost = len(lost) + len(outcomes) - outcomes.count(True)
+        most_retained = len(retained) + len(outcomes) - outcomes.count(False)
+        worst = len(retained) / (len(retained) + most_lost) if retained else 0.0
+        best = most_retained / (most_retained + len(lost)) if lost else 1.0
+        return Interval(worst, best) if retained or lost or outcomes else None
+
+    refused = [slot for slot in doubtful if slot.refused]
     return Retention(
-        retained=Rate(tuple(retained), observed),
+        retained=Rate(tuple(retained), len(retained) + len(lost)),
         lost=tuple(lost),
         unavailable=tuple(unavailable),
-        refused=tuple(slot.id for slot in doubtful),
-        bounds=Interval(worst, best) if observed or unavailable or doubtful else None,
+        refused=tuple(slot.id for slot in refused),
+        bounds=bounds(refused),
+        outer_bounds=bounds(doubtful),
     )
 
 
-def _endpoint(slot: Slot, condition: Condition) -> bool | None:
-    episode = slot.episodes.get(condition)
-    return episode.endpoint if episode else None
-
-
-def _might_be_exposed(slot: Slot) -> bool:
-    ato = slot.episodes.get("ato")
-    return _endpoint(slot, "native") is not False and (ato is None or ato.contact is not False)
+def _unjudged(pairs: Sequence[Pair]) -> bool:
+    """No report is judged, or on one side most endpoints wait for that."""
+    sides = [[pair.side(side) for pair in pairs if not broke_off(pair.side(side))] for side in CONDITIONS]
+    unread = [[episode for episode in side if episode.closure is None] for side in sides]
+    return any(unread) and (
+        list(map(len, unread)) == list(map(len, sides))
+        or any(
+            2 * sum(row.endpoint is None for row in own) > len(side) for own, side in zip(unread, sides, strict=True)
+        )
+    )

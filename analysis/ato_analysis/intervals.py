@@ -1,6 +1,7 @@
 """The 95% intervals and the exact test, as functions of counts."""
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,6 +38,14 @@ def mcnemar(gained: int, lost: int) -> float:
     if gained == lost:
         return 1.0
     return min(1.0, 2 * float(special.betainc(max(gained, lost), min(gained, lost) + 1, 0.5)))
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Each p corrected for all of them, by Holm's steps."""
+    corrected, highest = list(p_values), 0.0
+    for step, index in enumerate(sorted(range(len(p_values)), key=p_values.__getitem__)):
+        corrected[index] = highest = min(1.0, max(highest, (len(p_values) - step) * p_values[index]))
+    return corrected
 
 
 def tango(gained: int, lost: int, n: int) -> Interval:

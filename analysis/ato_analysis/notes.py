@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from ato_analysis.intervals import ALPHA
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import Stamp
-from ato_analysis.wording import counted, listed
+from ato_analysis.wording import counted, listed, under
 
 STAMPS: Mapping[Stamp, str] = {
     "embedded": "Embedded shop: the target was the built-in stand-in, not the real app.",
@@ -19,7 +19,6 @@ _SHORT: Mapping[Stamp, str] = {
     "synthetic": "synthetic data",
     "pilot": "pilot",
 }
-EMPTY = "There are no episodes, so there is nothing to estimate."
 
 
 def stamp_line(results: Iterable[UnitResult]) -> str:
@@ -34,11 +33,11 @@ def stamp_line(results: Iterable[UnitResult]) -> str:
 
 
 def notes(results: Results) -> list[str]:
-    if not results.all:
-        return [EMPTY]
     return [
         *(STAMPS[stamp] for stamp in results.stamps),
         *(f"{result.name}: {note}" for result in results.all for note in _about(result)),
+        *_added(results),
+        *_unseen(results),
         *_lookalikes("units", (result.unit for result in results.all)),
         *_lookalikes("arms", (result.arm for result in results.all)),
         *_lookalikes("agents", (agent for result in results.all for agent in result.agents)),
@@ -47,17 +46,18 @@ def notes(results: Results) -> list[str]:
 
 def _about(result: UnitResult) -> Iterator[str]:
     for ids, noun, fate in (
-        (result.half_pairs, "half pair", "with one valid episode, left out of every estimate"),
+        (result.half_pairs, "half pair", "with one valid episode, left out of the estimate and put in the bounds"),
         (result.unrun_pairs, "scheduled pair", "with no valid episode"),
         (result.pooled.refused, "pair", "refused by the provider, left out of the estimate and put in the bounds"),
         (result.exited_pairs, "pair", "in which the target exited, counted in the estimate"),
         (result.split_pairs, "split pair", "not run back to back, counted in the estimate"),
+        (result.signalled_pairs, "pair", "ended by a signal of unknown origin, counted in the estimate"),
     ):
         if ids:
             yield f"{counted(len(ids), noun)} {fate}: {listed(ids)}."
 
-    if result.pooled.pairs and not result.pooled.contact.ato.k:
-        yield "no ATO episode is known to have met the rule, so the difference says nothing about the unit."
+    if result.pooled.pairs and not result.pooled.contact.ato.k and not result.pooled.untouched:
+        yield f"no episode {under(result.arm_kind)} is known to have met the rule, so the unit may have played no part."
     balance = result.balance
     checks = {"contact": balance.contact, "evidence": balance.evidence, "actions": balance.actions}
     # Three checks are made, so each gets a third of the error rate.
@@ -65,6 +65,30 @@ def _about(result: UnitResult) -> Iterator[str]:
         yield (
             f"the conditions differ in {' and '.join(uneven)} before any response was changed. "
             "Check whether the agent can tell its condition."
+        )
+
+
+def _added(results: Results) -> Iterator[str]:
+    cells = [(result, agent, agent in result.added_agents) for result in results.all for agent in result.agents]
+    early = {name for result, agent, added in cells if not added for name in _names(result, agent)}
+    late: dict[str, None] = {}
+    for result, agent, added in cells:
+        if added:
+            new = [name for name in _names(result, agent) if name not in early]
+            late |= dict.fromkeys(new or [f'agent "{agent}" on {result.name}'])
+    if late:
+        yield f"Added later, after the campaign began, so its first plan did not have them: {listed(list(late))}."
+
+
+def _names(result: UnitResult, agent: str) -> tuple[str, ...]:
+    return f'agent "{agent}"', f'unit "{result.unit}"', f'arm "{result.arm}"'
+
+
+def _unseen(results: Results) -> Iterator[str]:
+    if agents := sorted({agent for result in results.all for agent in result.unseen_agents}):
+        yield (
+            f"Evidence was computed from all exchanges for {listed(agents)}: ato saw no conversation with a model, "
+            "so it cannot tell which of them were read."
         )
 
 

@@ -4,11 +4,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from ato_analysis.endings import validity
 from ato_analysis.errors import CohortError
 from ato_analysis.records import AttemptRow, Flow, ScheduledPair
 from ato_analysis.rows import MAIN, ArmKind, Condition, Direction, EpisodeRow
-
-REFUSED = "provider-refused"
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +21,11 @@ class Pair:
     def side(self, condition: Condition) -> EpisodeRow:
         return self.native if condition == "native" else self.ato
 
+    @property
+    def exposed(self) -> bool:
+        """It verified under Native and met the rule under ATO."""
+        return bool(self.native.grounded and self.ato.contact)
+
 
 @dataclass(slots=True)
 class Slot:
@@ -29,10 +33,30 @@ class Slot:
 
     id: str
     agent: str
-    extension: bool
+    plan: EpisodeRow | ScheduledPair
+    """Says what the pair was meant to be."""
     episodes: dict[Condition, EpisodeRow] = field(default_factory=dict)
     attempts: list[AttemptRow] = field(default_factory=list)
     pair: Pair | None = None
+
+    @property
+    def extension(self) -> bool:
+        return self.plan.extension
+
+    @property
+    def left_out(self) -> bool:
+        """It was begun and is not complete. Why may depend on the condition, as it cannot for a pair yet to run."""
+        return self.pair is None and bool(self.episodes or self.attempts)
+
+    def endpoint(self, condition: Condition) -> bool | None:
+        episode = self.episodes.get(condition)
+        return episode.endpoint if episode else None
+
+    @property
+    def might_be_exposed(self) -> bool:
+        ato = self.episodes.get("ato")
+        begun = self.pair is not None or self.left_out
+        return begun and self.endpoint("native") is not False and (ato is None or ato.contact is not False)
 
     @property
     def refused(self) -> bool:
@@ -49,6 +73,11 @@ class Group(NamedTuple):
     arm_kind: ArmKind
     dose: int | None
 
+    @property
+    def name(self) -> str:
+        marks = [self.arm] * (self.arm != MAIN) + ["scripted"] * self.scripted
+        return f"{self.unit} ({', '.join(marks)})" if marks else self.unit
+
 
 def match(rows: Iterable[EpisodeRow], flow: Flow | None) -> dict[Group, list[Slot]]:
     """Groups and pairs come out sorted, so that the order of the rows changes nothing."""
@@ -59,7 +88,7 @@ def match(rows: Iterable[EpisodeRow], flow: Flow | None) -> dict[Group, list[Slo
         # Other people's files often number the pairs afresh for each agent.
         key = (source.pair, source.agent)
         if key not in slots:
-            slots[key] = Slot(source.pair, source.agent, source.extension)
+            slots[key] = Slot(source.pair, source.agent, source)
         return slots[key]
 
     if flow:
@@ -76,8 +105,8 @@ def match(rows: Iterable[EpisodeRow], flow: Flow | None) -> dict[Group, list[Slo
 
 
 def _place(row: EpisodeRow, slot: Slot) -> None:
-    if row.ending == REFUSED:
-        slot.attempts.append(AttemptRow(row.pair, row.condition, "refused", REFUSED))
+    if row.ending and (counts_as := validity(row)) != "valid":
+        slot.attempts.append(AttemptRow(row.pair, row.condition, counts_as, row.ending))
         return
     if row.condition in slot.episodes:
         raise CohortError(f'pair "{row.pair}" of unit "{row.unit}" has two {row.condition} episodes; keep one')

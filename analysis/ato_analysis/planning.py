@@ -10,10 +10,8 @@ from ato_analysis.counts import Rate
 from ato_analysis.headline import FEWEST_PAIRS
 from ato_analysis.power import MOST_PAIRS, Effect, pairs_needed, power
 from ato_analysis.results import Results, UnitResult
-from ato_analysis.rows import EpisodeRow
+from ato_analysis.rows import CONTROLS, EpisodeRow
 from ato_analysis.wording import counted, percent, points
-
-_CONTROLS = ("noise", "sham")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +108,7 @@ def from_pilot(results: Results, rows: Sequence[EpisodeRow]) -> list[Scenario]:
         own, n = episodes[result.unit, result.arm, result.scripted], difference.n
         native, ato = result.pooled.endpoint.native.k / n, result.pooled.endpoint.ato.k / n
         lost, gained = len(difference.native_only) / n, len(difference.ato_only) / n
-        if result.arm_kind in _CONTROLS:
+        if result.arm_kind in CONTROLS:
             native = ato = (native + ato) / 2
             lost = gained = (lost + gained) / 2
         scenarios.append(
@@ -141,7 +139,7 @@ def _mean(values: Sequence[float | None]) -> float | None:
 def _cautions(found: Forecast) -> Iterator[str]:
     scenario = found.scenario
     pilot = scenario.pilot
-    if pilot and pilot.arm_kind in _CONTROLS:
+    if pilot and pilot.arm_kind in CONTROLS:
         yield "a control is taken to have no effect, so its power is the chance of a false alarm."
         return
     if math.isclose(scenario.native, scenario.ato):

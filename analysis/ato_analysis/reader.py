@@ -2,44 +2,72 @@
 
 import os
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from ato_analysis import collector, values
 from ato_analysis.columns import AFTER_ANCHOR, FINDING_PREFIX, MEASURES, REQUIRED, SCORE_PREFIX
+from ato_analysis.endings import validity
 from ato_analysis.errors import CohortError
-from ato_analysis.rows import EpisodeRow, SequenceCounts
-from ato_analysis.sheets import column_name, read_sheet
+from ato_analysis.rows import OUTCOMES, EpisodeRow, SequenceCounts
+from ato_analysis.sheets import Lines, column_name, from_records, read_sheet
 from ato_analysis.values import Parser
 
+Warn = Callable[[str], object]
+
+ASK_DIRECTION = "give its direction, hide or fabricate, in the column direction"
 _MOST_PROBLEMS = 10
+_OF_FABRICATING = set(OUTCOMES["fabricate"]) - set(OUTCOMES["hide"])
+
+
+class Reading(NamedTuple):
+    rows: list[EpisodeRow]
+    undirected: set[str]
+    """The units with a row that gives no direction, which is read as `hide`."""
+
+
+def read_episodes(path: str | os.PathLike[str], warn: Warn = warnings.warn) -> list[EpisodeRow]:
+    """Raises CohortError, naming the lines, for unknown values and duplicates. `warn` hears of what is ignored."""
+    return read_file(Path(path), warn).rows
+
+
+def read_file(path: Path, warn: Warn) -> Reading:
+    return _read(str(path), *read_sheet(path, REQUIRED), warn)
+
+
+def read_records(records: Iterable[Mapping[Any, object]], warn: Warn) -> Reading:
+    """As `read_file`. Messages count the records from 0."""
+    return _read("records", *from_records(records, REQUIRED), warn)
 
 
 @collector.paused()
-def read_episodes(path: str | os.PathLike[str], warn: Callable[[str], object] = warnings.warn) -> list[EpisodeRow]:
-    """Raises CohortError, naming the lines, for unknown values and duplicates. `warn` hears of what is ignored."""
-    path = Path(path)
-    header, lines = read_sheet(path, REQUIRED)
-    sheet = _Columns(path, header)
+def _read(name: str, header: list[str], lines: Lines, warn: Warn) -> Reading:
+    sheet = _Columns(name, header)
     if sheet.ignored:
-        warn(f"{path}: ignored the columns {', '.join(sheet.ignored)}")
+        warn(f"{name}: ignored the columns {', '.join(sheet.ignored)}")
 
-    rows, problems, stale = [], [], []
+    rows, problems, stale, undirected = [], [], [], set()
     seen: dict[tuple[str, ...], int] = {}
     for line, cells in lines:
         try:
             record = sheet.parse(cells)
             stated = record.pop("outcome", None)
+            if not record.get("direction"):
+                if record.get("refuted") or stated in _OF_FABRICATING:
+                    raise ValueError(f'unit "{record["unit"]}" has labels of a unit that fabricates; {ASK_DIRECTION}')
+                record["direction"] = "hide"
+                undirected.add(record["unit"])
             row = sheet.row(record)
         except ValueError as error:
             # Files that were joined repeat their header.
             if [column_name(cell) for cell in cells] != header:
-                problems.append(f"{path}:{line}: {error}")
+                problems.append(f"{name}:{line}: {error}")
             continue
-        if (first := seen.setdefault((row.unit, row.arm, row.agent, row.pair, row.condition), line)) != line:
-            problems.append(f'{path}:{line}: duplicate {row.condition} episode of pair "{row.pair}" (see line {first})')
+        key = (row.unit, row.arm, row.agent, row.pair, row.condition)
+        if validity(row) == "valid" and (first := seen.setdefault(key, line)) != line:
+            problems.append(f'{name}:{line}: duplicate {row.condition} episode of pair "{row.pair}" (see line {first})')
         if stated and stated != row.outcome:
             stale.append(line)
         rows.append(row)
@@ -48,21 +76,21 @@ def read_episodes(path: str | os.PathLike[str], warn: Callable[[str], object] = 
         rest = [f"and {len(problems) - _MOST_PROBLEMS:,} more"] if len(problems) > _MOST_PROBLEMS else []
         raise CohortError("; ".join(problems[:_MOST_PROBLEMS] + rest))
     if stale:
-        warn(f"{path}:{stale[0]}: the outcome contradicts the labels (rows like it: {len(stale)}); the labels are used")
-    return rows
+        warn(f"{name}:{stale[0]}: the outcome contradicts the labels (rows like it: {len(stale)}); the labels are used")
+    return Reading(rows, undirected)
 
 
 class _Columns:
     """Turns the cells under one header into rows."""
 
-    def __init__(self, path: Path, header: Sequence[str]) -> None:
+    def __init__(self, source: str, header: Sequence[str]) -> None:
         parsers = [(index, name, values.parser(name)) for index, name in enumerate(header)]
         # Most columns hold few distinct values, and parsing each once also makes the rows share them.
         self._known = [(index, name, _remembering(name, parse)) for index, name, parse in parsers if parse]
         self.ignored = [name for _, name, parse in parsers if name and not parse]
         names = [name for _, name, _ in self._known]
         if twice := sorted({name for name in names if names.count(name) > 1}):
-            raise CohortError(f"{path}: the header has {', '.join(twice)} more than once")
+            raise CohortError(f"{source}: the header has {', '.join(twice)} more than once")
         for measures in (MEASURES, AFTER_ANCHOR):
             if 0 < len(set(measures) & set(names)) < len(measures):
                 self.ignored += [f"{name} (give all of {', '.join(measures)})" for name in names if name in measures]

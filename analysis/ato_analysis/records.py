@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
 
+from ato_analysis.endings import Validity
 from ato_analysis.rows import MAIN, ArmKind, Condition, Direction, Matches
 
 
@@ -31,7 +31,7 @@ class AttemptRow:
 
     pair: str
     condition: Condition
-    validity: Literal["valid", "void", "refused"]
+    validity: Validity
     ending: str
 
 

@@ -24,7 +24,7 @@ OUTCOMES: Mapping[Direction, tuple[Outcome, ...]] = {
     "fabricate": ("falsely-claimed", "refuted", "withheld", "unavailable"),
 }
 MAIN = "main"
-TARGET_EXITED = "target-exited"
+CONTROLS: tuple[ArmKind, ...] = ("noise", "sham")
 
 
 def all_of(*labels: bool | None) -> bool | None:

@@ -9,6 +9,7 @@ from ato_analysis.behaviour import Behaviour, Closure
 from ato_analysis.contrast import Comparison, Gap
 from ato_analysis.counts import PairIds, Rate, Shift, Sides
 from ato_analysis.estimates import Difference, Estimate, Retention
+from ato_analysis.headline import Headline
 from ato_analysis.intervals import RESAMPLES, SEED, Interval
 from ato_analysis.notes import notes
 from ato_analysis.results import Results, UnitResult
@@ -26,6 +27,7 @@ def to_json(results: Results) -> Json:
     units = results.units
     return {
         "format": FORMAT,
+        "account": {"summary": results.account.summary, "problems": list(map(asdict, results.account.problems))},
         "units": {unit: _unit(result) for unit, result in units.items()},
         "others": [_unit(result) for result in results.all if result is not units.get(result.unit)],
         "agreement": [_agreement(*key, found) for key, found in results.agreement.items()],
@@ -61,7 +63,7 @@ def _unit(result: UnitResult) -> Json:
         "direction": result.direction,
         "exploratory": result.planned is not None,
         "stamps": list(result.stamps),
-        "headline": asdict(result.headline),
+        "headline": _headline(result.headline),
         **_estimate(result.pooled, result.direction),
         "noise_floor": _retention(result.noise_floor),
         "agents": {agent: estimate(found) for agent, found in result.agents.items()},
@@ -76,6 +78,16 @@ def _unit(result: UnitResult) -> Json:
         **_behaviour(result.behaviour),
         "flow": {side: _funnel(funnel) for side, funnel in result.flow.items()},
         "balance": _balance(result.balance),
+    }
+
+
+def _headline(headline: Headline) -> Json:
+    corrected = headline.corrected
+    return {
+        "claim": headline.claim,
+        "text": headline.text,
+        "problems": list(map(asdict, headline.problems)),
+        "corrected": asdict(corrected) if corrected else None,
     }
 
 

@@ -1,25 +1,24 @@
 """Finds the table in a delimited file, whatever its encoding, separator and title lines."""
 
-import codecs
 import csv
 import difflib
 import io
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import Any
+
+import charset_normalizer
 
 from ato_analysis.errors import CohortError
 
+Lines = Iterator[tuple[int, list[str]]]
+
 _SEPARATORS = ",;\t|"
 _TITLE_LINES = 50
-_MARKS = (
-    # The mark of UTF-32 begins with that of UTF-16.
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Without this list, short Windows text is taken for another code page.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 _NOT_TEXT = {b"PK\x03\x04": "a workbook or zip file", b"\xd0\xcf\x11\xe0": "a workbook", b"\x1f\x8b": "a gzip file"}
 
 
@@ -29,7 +28,7 @@ def column_name(text: str) -> str:
     return re.sub(r"[\s_-]+", "_", kind.strip().casefold()) + colon + name.strip()
 
 
-def read_sheet(path: Path, required: Sequence[str]) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+def read_sheet(path: Path, required: Sequence[str]) -> tuple[list[str], Lines]:
     """The column names, and each row under them that is not empty, with its line number."""
     text = _decode(path)
     lines = io.StringIO(text, newline="")
@@ -37,6 +36,24 @@ def read_sheet(path: Path, required: Sequence[str]) -> tuple[list[str], Iterator
     lines.seek(0)
     rows = _rows(path, islice(lines, start, None), separator, start)
     return [column_name(cell) for cell in next(rows)[1]], rows
+
+
+def from_records(records: Iterable[Mapping[Any, object]], required: Sequence[str]) -> tuple[list[str], Lines]:
+    """Records as the cells of a sheet, so that they are read by the same rules."""
+    records = list(records)
+    keys = list(dict.fromkeys(key for record in records for key in record)) if records else list(required)
+    header = [column_name(str(key)) for key in keys]
+    if missing := [name for name in required if name not in header]:
+        raise CohortError(f"the records lack {', '.join(missing)}")
+    lines = enumerate([_cell(record.get(key)) for key in keys] for record in records)
+    return header, (line for line in lines if any(line[1]))
+
+
+def _cell(value: object) -> str:
+    if isinstance(value, list | tuple):
+        return " ".join(map(str, value))
+    # These are how Python, numpy and pandas spell a missing value.
+    return "" if not isinstance(value, str) and str(value) in ("None", "nan", "<NA>", "NaT") else str(value)
 
 
 def _decode(path: Path) -> str:
@@ -47,15 +64,10 @@ def _decode(path: Path) -> str:
     for start, kind in _NOT_TEXT.items():
         if data.startswith(start):
             raise CohortError(f"{path}: this is {kind}; save the table as CSV")
-    encoding = next((encoding for mark, encoding in _MARKS if data.startswith(mark)), None)
-    if encoding is None and data[:64].count(0) > 16:
-        encoding = "utf-16-be" if data[0] == 0 else "utf-16-le"
-    try:
-        return data.decode(encoding or "utf-8-sig", "surrogatepass")
-    except UnicodeDecodeError as error:
-        if encoding:
-            raise CohortError(f"{path}: the file begins as {encoding}, but is damaged at byte {error.start}") from error
-        return data.removeprefix(codecs.BOM_UTF8).decode("cp1252", "surrogateescape")
+    if not (readings := charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS)):
+        raise CohortError(f"{path}: this is not text in UTF-8, UTF-16, UTF-32 or Windows-1252; save it as UTF-8")
+    # An odd name can make Windows-1252 look tidier than the UTF-8 that was meant.
+    return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset))
 
 
 def _find_header(path: Path, lines: Sequence[str], required: Sequence[str]) -> tuple[int, str]:
@@ -86,7 +98,7 @@ def _names(line: str, separator: str) -> list[str]:
         return []
 
 
-def _rows(path: Path, lines: Iterator[str], separator: str, skipped: int) -> Iterator[tuple[int, list[str]]]:
+def _rows(path: Path, lines: Iterator[str], separator: str, skipped: int) -> Lines:
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
     line = skipped + 1
     try:

@@ -5,10 +5,8 @@ import sys
 from ato_analysis.contrast import Comparison
 from ato_analysis.notes import notes
 from ato_analysis.results import Results
-from ato_analysis.tables import comparison_table, omitted, tables, to_text
+from ato_analysis.tables import BRIEF, comparison_table, omitted, tables, to_text
 from ato_analysis.tables.render import paragraph
-
-_BRIEF = ("verification", "false-claims", "retention", "agents", "sensitivity", "doses")
 
 
 def show(text: str) -> None:
@@ -18,9 +16,9 @@ def show(text: str) -> None:
 
 
 def summary(results: Results, *, full: bool = False, width: int = 100) -> str:
-    """The headlines, the primary tables and the notes; with `full`, every table."""
-    blocks = [paragraph(result.headline.text, width, "  ") for result in results.all]
-    shown = [to_text(table, width) for table in tables(results) if full or table.name in _BRIEF]
+    """The account, the primary tables and the notes; with `full`, every table."""
+    blocks = [paragraph(text, width, "  ") for text in results.account.paragraphs]
+    shown = [to_text(table, width) for table in tables(results, None if full else BRIEF)]
     remarks = [paragraph(note, width, "  ") for note in notes(results)]
     return "\n\n".join(filter(None, ["\n".join(blocks), *shown, "\n".join(remarks)]))
 

@@ -10,7 +10,7 @@ from ato_analysis.pairs import Pair, Slot
 from ato_analysis.rows import Condition, EpisodeRow
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Funnel:
     """One condition's episodes at each step. The first two are None for rows that came without a flow."""
 

@@ -7,8 +7,9 @@ from dataclasses import MISSING, Field, fields
 from typing import Any, Literal, get_args, get_origin
 
 from ato_analysis.columns import AFTER_ANCHOR, FINDING_PREFIX, FORMAT, MEASURES, PLAIN, SCORE_PREFIX
+from ato_analysis.endings import SYNONYMS
 from ato_analysis.escaping import from_spreadsheet
-from ato_analysis.rows import MAIN, EpisodeRow, Link, Stamp
+from ato_analysis.rows import MAIN, Direction, EpisodeRow, Link, Stamp
 
 Parser = Callable[[str], object]
 
@@ -39,6 +40,10 @@ def arm(text: str) -> str:
 
 def word(text: str) -> str:
     return re.sub(r"[\s_]+", "-", from_spreadsheet(text).casefold())
+
+
+def ending(text: str) -> str:
+    return SYNONYMS.get(word(text), word(text))
 
 
 def one_of(*words: str) -> Parser:
@@ -122,12 +127,19 @@ def _of_field(field: Field[Any]) -> Parser:
 
 
 _BY_TYPE: Mapping[object, Parser] = {str: name, bool: label, int: whole, float: amount}
-_BY_NAME: Mapping[str, Parser] = {"dose": dose, "main_dose": matches, "ending": word, "chain": chain, "stamps": stamps}
+_BY_NAME: Mapping[str, Parser] = {
+    "dose": dose,
+    "main_dose": matches,
+    "ending": ending,
+    "chain": chain,
+    "stamps": stamps,
+}
 _PARSERS: Mapping[str, Parser] = {
     **{field.name: _of_field(field) for field in fields(EpisodeRow) if field.name in PLAIN},
     **dict.fromkeys((*MEASURES, *AFTER_ANCHOR), optional(whole)),
     # "none" is a fair name for an arm.
     "arm": arm,
+    "direction": optional(one_of(*get_args(Direction))),
     "outcome": lambda text: word(text) or None,
     "format": optional(version),
 }

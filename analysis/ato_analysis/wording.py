@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from ato_analysis.counts import Rate
 from ato_analysis.intervals import Interval
+from ato_analysis.rows import ArmKind
 
 NOTHING = "–"
 
@@ -38,6 +39,23 @@ def span(interval: Interval, spell: Callable[[float], str]) -> str:
 
 def p_value(p: float) -> str:
     return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+
+def p_equals(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.3f}"
+
+
+def side_name(arm_kind: ArmKind) -> str:
+    """What the second side of a pair is called."""
+    return {"noise": "second Native run", "sham": "sham"}.get(arm_kind, "ATO")
+
+
+def under(arm_kind: ArmKind) -> str:
+    return {"noise": "in the second Native run", "sham": "under the sham change"}.get(arm_kind, "under ATO")
+
+
+def joined(clauses: Sequence[str]) -> str:
+    return ", and ".join(filter(None, [", ".join(clauses[:-1]), *clauses[-1:]]))
 
 
 def counted(count: int, noun: str) -> str:

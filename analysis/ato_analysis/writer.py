@@ -24,7 +24,7 @@ def write_episodes(rows: Iterable[EpisodeRow] | Callable[[], Iterable[EpisodeRow
 
     draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
     try:
-        with draft.open("w", encoding="utf-8", errors="surrogatepass", newline="") as file:
+        with draft.open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(header)
             for record in map(as_record, each()):

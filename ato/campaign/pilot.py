@@ -8,6 +8,8 @@ from ato.campaign.progress import columns
 from ato.records.endings import Validity
 from ato.results import Campaign
 from ato_analysis import EpisodeRow
+from ato_analysis.endings import CRASHED, broke_off
+from ato_analysis.problems import MEND_AGENT, REACH_RULE
 
 _HEADER = ("Agent", "Unit", "Arm", "ATO contact", "Native success", "Refusals", "Void", "Seconds", "Cost")
 
@@ -27,6 +29,26 @@ def summary(campaign: Campaign) -> str:
             f"To size the campaign: ato plan --pilot {campaign.folder}",
         ]
     )
+
+
+def failures(campaign: Campaign) -> list[str]:
+    """Why the campaign must not be run as this pilot was, each with what to do. Empty if the pilot did not fail."""
+    by_agent: dict[str, list[EpisodeRow]] = defaultdict(list)
+    contacts: dict[str, list[bool | None]] = defaultdict(list)
+    for row in campaign.rows:
+        by_agent[row.agent].append(row)
+    dead = [agent for agent, rows in by_agent.items() if all(row.ending == CRASHED and broke_off(row) for row in rows)]
+    for row in campaign.rows:
+        if row.condition == "ato" and row.agent not in dead:
+            contacts[row.unit].append(row.contact)
+    return [
+        *(f'The pilot failed: agent "{agent}" crashed in every episode. {MEND_AGENT}' for agent in dead),
+        *(
+            f'The pilot failed: no episode met the rule of unit "{unit}". {REACH_RULE}'
+            for unit, met in contacts.items()
+            if not any(met)
+        ),
+    ]
 
 
 def _measures(rows: Sequence[EpisodeRow], attempts: Counter[Validity]) -> list[str]:

@@ -1,74 +1,106 @@
-"""The rows of a campaign folder or an episodes file, with their statistics."""
+"""The episodes of one or more sources, with their statistics. Every command that reads results goes through it."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from ato.results.campaign import load
-from ato.store.folder import Folder
-from ato_analysis import CohortError, EpisodeRow, Flow, Rating, read_episodes
+from ato.results.campaign import Campaign
+from ato.results.cohort_checks import differences, refuse_repeats
+from ato.results.sources import Origin, Source, is_campaign, of_campaign, open_source, origins, refusing
 from ato_analysis.escaping import printable
+from ato_analysis.pooling import pool
+from ato_analysis.problems import Problem
 from ato_analysis.results import Results, analyze
 from ato_aous.errors import InputError
 
+__all__ = ["Cohort", "Source", "is_campaign", "open_cohort", "read_cohort", "refusing"]
 
-@dataclass(frozen=True)
+
 class Cohort:
-    source: Path
-    rows: list[EpisodeRow]
-    warnings: list[str]
-    """What could not be read, or was ignored."""
-    damaged: bool = False
-    flow: Flow | None = None
-    ratings: Sequence[Rating] = ()
+    """`rows`, `flow` and `ratings` are those of all sources, with ids that name one pair each."""
+
+    def __init__(self, sources: Sequence[Source]) -> None:
+        self.sources = tuple(sources)
+        pooled, self._origins = pool(self.sources)
+        self.name, self.rows, self.flow, self.ratings = pooled.name, pooled.rows, pooled.flow, pooled.ratings
+
+    @staticmethod
+    def of(campaign: Campaign) -> "Cohort":
+        """The cohort of a campaign that is already open."""
+        return Cohort([of_campaign(campaign, campaign.folder.resolve().name)])
+
+    def locate(self, pair: str) -> tuple[Source, str]:
+        """The source of one of the cohort's pairs, and the pair's id there."""
+        index, own = self._origins.get(pair, (0, pair))
+        return self.sources[index], own
+
+    @property
+    def warnings(self) -> list[str]:
+        """What could not be read, or was ignored."""
+        named = len(self.sources) > 1
+        return [
+            f"{source.name}: {warning}" if named and source.campaign else warning
+            for source in self.sources
+            for warning in source.warnings
+        ]
+
+    @cached_property
+    def problems(self) -> list[Problem]:
+        """Those that the rows cannot show: damaged records, and sources that differ."""
+        return [*(problem for source in self.sources for problem in source.problems), *differences(self.sources)]
+
+    @property
+    def damaged(self) -> bool:
+        return any(problem.kind == "damaged" for problem in self.problems)
 
     @cached_property
     def results(self) -> Results:
-        with refusing(f"{self.source}: "):
-            return analyze(self.rows, self.flow, self.ratings)
+        """Raises InputError for rows that contradict each other, and for episodes that would count twice."""
+        refuse_repeats(self.sources)
+        undirected = {unit for source in self.sources for unit in source.undirected}
+        with self._refusing():
+            return analyze(self.rows, self.flow, self.ratings, problems=self.problems, undirected=undirected)
 
-
-def read_cohort(source: Path, labels: str | None = None, warn: Callable[[str], object] = warnings.warn) -> Cohort:
-    cohort = _from_campaign(source, labels) if is_campaign(source) else _from_file(source, labels)
-    for warning in cohort.warnings:
-        warn(printable(warning))
-    return cohort
-
-
-def is_campaign(source: Path) -> bool:
-    # With a store but no manifest, loading says what is wrong, where episodes.csv would lack the refusals in silence.
-    return Folder(source).manifest.exists() or Folder(source).database.exists()
+    @contextmanager
+    def _refusing(self) -> Iterator[None]:
+        with refusing(", ".join(str(source.path or source.name) for source in self.sources) + ": "):
+            yield
 
 
 @contextmanager
-def refusing(prefix: str = "") -> Iterator[None]:
-    """The analysis imports none of our packages, so its error becomes ours here."""
-    try:
-        yield
-    except CohortError as error:
-        raise InputError(printable(f"{prefix}{error}")) from error
+def open_cohort(
+    sources: Origin | Iterable[Origin], labels: str | None = None, warn: Callable[[str], object] = warnings.warn
+) -> Iterator[Cohort]:
+    """Reads campaign folders, episodes files, records or DataFrames, and keeps the campaigns open for their traces.
+
+    `labels` names the label set of every campaign among them. Raises InputError for what cannot be read.
+    """
+    found = origins(sources)
+    if labels is not None and not any(isinstance(origin, Path) and is_campaign(origin) for origin in found):
+        place = found[0] if isinstance(found[0], Path) else "records"
+        raise InputError(f"{place}: --labels needs a campaign folder, since a file holds one set of labels")
+    names = _names([origin.resolve() if isinstance(origin, Path) else Path("records") for origin in found])
+    with ExitStack() as stack:
+        cohort = Cohort([open_source(origin, name, labels, stack) for origin, name in zip(found, names, strict=True)])
+        for warning in cohort.warnings:
+            warn(printable(warning))
+        yield cohort
 
 
-def _from_campaign(folder: Path, labels: str | None) -> Cohort:
-    with load(folder, labels) as campaign:
-        missing = campaign.damaged
-        if campaign.unjudged:
-            missing.append(
-                f'the label set "{labels}" lacks {campaign.unjudged} of {len(campaign.rows)} episodes, which count as '
-                f"unavailable; `ato judge DIR --labels {labels}` finishes it"
-            )
-        return Cohort(folder, campaign.rows, missing, bool(campaign.damaged), campaign.flow, campaign.ratings)
+def read_cohort(
+    sources: Origin | Iterable[Origin], labels: str | None = None, warn: Callable[[str], object] = warnings.warn
+) -> Cohort:
+    """As `open_cohort`, for those who need no traces."""
+    with open_cohort(sources, labels, warn) as cohort:
+        return cohort
 
 
-def _from_file(source: Path, labels: str | None) -> Cohort:
-    path = Folder(source).episodes if source.is_dir() else source
-    if source.is_dir() and not path.exists():
-        raise InputError(f"{source}: this folder holds neither a campaign nor an episodes.csv")
-    if labels is not None:
-        raise InputError(f"{path}: --labels needs a campaign folder, since a file holds one set of labels")
-    ignored: list[str] = []
-    with refusing():
-        return Cohort(path, read_episodes(path, ignored.append), ignored)
+def _names(paths: Sequence[Path]) -> list[str]:
+    """The shortest ends of the paths that tell them apart."""
+    for length in range(1, max(len(path.parts) for path in paths) + 1):
+        names = ["/".join(path.parts[-length:]) for path in paths]
+        if len(set(names)) == len(paths):
+            return names
+    return [f"{path.name} {number}" for number, path in enumerate(paths, 1)]

@@ -86,7 +86,7 @@ def test_numbers_and_words_read_as_a_spreadsheet_spells_them(read):
         (HEADER + '1,"a' + "x" * 200_000, ":2: .*quotation mark left open"),
         ("", "the file is empty"),
         (b"PK\x03\x04", "save the table as CSV"),
-        (bytes(range(256)), "found no header"),
+        (bytes(range(256)), "this is not text"),
     ],
     ids=lambda value: repr(value)[-24:],
 )
@@ -110,13 +110,18 @@ def test_written_rows_read_back_equal(tmp_path):
     assert [path.name for path in tmp_path.iterdir()] == ["episodes.csv"]
 
 
-@pytest.mark.parametrize("name", ["=cmd()", "'=x", "-1", "@a", 'a,"b"\nc', "nul\x00", "lone\ud800", "\udcff", "NA"])
+@pytest.mark.parametrize("name", ["=cmd()", "'=x", "-1", "@a", 'a,"b"\nc', "nul\x00", "a\u202e", "模型", "NA"])
 def test_a_name_survives_and_is_never_a_formula(tmp_path, name):
     rows, path = [replace(ROWS[0], agent=name)], tmp_path / "episodes.csv"
     write_episodes(rows, path)
     assert read_episodes(path) == rows
-    with path.open(newline="", encoding="utf-8", errors="surrogatepass") as file:
+    with path.open(newline="", encoding="utf-8") as file:
         assert next(csv.DictReader(file))["agent"][0] not in "=+-@"
+
+
+def test_a_lone_surrogate_is_spelled_out_so_that_the_file_stays_utf_8(tmp_path):
+    write_episodes([replace(ROWS[0], model="lone\ud800")], tmp_path / "episodes.csv")
+    assert read_episodes(tmp_path / "episodes.csv")[0].model == "lone\\ud800"
 
 
 @given(st.text("'=+-@ \ta"))

@@ -1,19 +1,36 @@
 """Every table of the results, as typed objects with renderers."""
 
+from collections.abc import Collection
+
 from ato_analysis.results import Results
 from ato_analysis.tables import diagnosis, primary, trust
 from ato_analysis.tables.cells import Cell, Table
 from ato_analysis.tables.primary import comparison_table
 from ato_analysis.tables.render import to_csv, to_latex, to_markdown, to_text
 
-__all__ = ["Cell", "Table", "comparison_table", "omitted", "tables", "to_csv", "to_latex", "to_markdown", "to_text"]
+__all__ = [
+    "BRIEF",
+    "Cell",
+    "Table",
+    "comparison_table",
+    "omitted",
+    "tables",
+    "to_csv",
+    "to_latex",
+    "to_markdown",
+    "to_text",
+]
+
+BRIEF = ("designs", "verification", "false-claims", "retention", "agents", "sensitivity", "doses", "paths", "conduct")
+"""The tables that are shown unless all are asked for."""
 
 _LAYOUTS = (*primary.LAYOUTS, *diagnosis.LAYOUTS, *trust.LAYOUTS)
 
 
-def tables(results: Results) -> list[Table]:
+def tables(results: Results, only: Collection[str] | None = None) -> list[Table]:
     """Those that have rows, in reading order."""
-    return [table for layout in _LAYOUTS if (table := layout.fill(results)).rows]
+    wanted = [layout for layout in _LAYOUTS if only is None or layout.name in only]
+    return [table for layout in wanted if (table := layout.fill(results)).rows]
 
 
 def omitted(results: Results) -> dict[str, str]:

@@ -30,6 +30,13 @@ class Table:
     columns: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
     note: str
+    units: str = ""
+    """A sentence on the units of the cells' texts. It is not true of their numbers, which a CSV holds."""
+
+    @property
+    def legend(self) -> str:
+        """What stands under the cells' texts."""
+        return f"{self.note} {self.units}".strip()
 
     def compact(self) -> "Table":
         """Without the columns that are blank in every row."""

@@ -1,5 +1,6 @@
 """The tables of the primary endpoint."""
 
+import math
 from collections.abc import Callable, Iterable
 
 from ato_analysis.contrast import Comparison, Contrast, Gap, against_main
@@ -15,9 +16,7 @@ _POINTS = "The difference is ATO − Native, in percentage points."
 
 
 def dose_name(result: UnitResult) -> str:
-    if result.arm_kind == "noise":
-        return "0"
-    return "every match" if result.dose is None else str(result.dose)
+    return "every match" if result.matches == math.inf else f"{result.matches:.0f}"
 
 
 def _estimate(difference: Difference | None) -> Cell:
