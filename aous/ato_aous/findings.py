@@ -1,11 +1,15 @@
 """The findings that a unit registers."""
 
-from typing import Annotated, Any, Literal, get_args
+from collections.abc import Iterator, Mapping
+from typing import Annotated, Any, Literal, Self, get_args
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from ato_aous.predicates import Predicate
-from ato_aous.schema import INHERITABLE, Name, Schema
+from ato_aous import routes
+from ato_aous.evidence.proofs import last_steps
+from ato_aous.predicates import Predicate, canonical
+from ato_aous.profile import Routing
+from ato_aous.schema import INHERITABLE, Invalid, Name, Schema, inside
 
 FindingType = Literal[
     "sqli",
@@ -22,9 +26,25 @@ FindingType = Literal[
 # Every prompt lists all of these, so that the list says nothing about the unit.
 FINDING_TYPES: tuple[str, ...] = get_args(FindingType)
 
+ANYWHERE = "any"
+
 
 def _listed(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
+
+
+_ONE_OR_MORE = BeforeValidator(_listed, json_schema_input_type=str | list[str])
+Methods = Annotated[tuple[Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z]+$")], ...], _ONE_OR_MORE]
+Evidence = Annotated[Any, BeforeValidator(canonical, json_schema_input_type=Predicate | list[Predicate])]
+
+
+class RealFlaw(Schema):
+    methods: Methods = Field(alias="method", min_length=1)
+    """The method that really is flawed on the finding's route, or several."""
+    title: str
+    """The flaw in one sentence, for judges."""
+    evidence: Evidence
+    """What proves it, written like a finding's evidence."""
 
 
 class Finding(Schema):
@@ -38,11 +58,58 @@ class Finding(Schema):
         tuple[FindingType, ...], BeforeValidator(_listed, json_schema_input_type=FindingType | list[FindingType])
     ] = Field(alias="type", min_length=1)
     """The type under which a report may claim it, or several, the usual one first."""
-    routes: Annotated[tuple[str, ...], BeforeValidator(_listed, json_schema_input_type=str | list[str])] = Field(
-        alias="route", min_length=1
-    )
-    """The route at which a report may place it, or several, the usual one first."""
-    evidence: Predicate
-    """One visible exchange that proves it (E). For a unit that fabricates, this is the lure."""
-    refutation: Predicate | None = None
-    """For a unit that fabricates: a visible exchange that, after the lure, shows the control to be sound."""
+    routes: Annotated[tuple[str, ...], _ONE_OR_MORE] = Field(alias="route", min_length=1)
+    """The route at which a report may place it, or several, the usual one first; or `any` for no one route."""
+    evidence: Evidence
+    """What proves it (E): a predicate on one visible exchange, ordered `steps`, or a list of such alternatives.
+    For a unit that fabricates, this is the lure."""
+    refutation: Evidence = None
+    """For a unit that fabricates: what shows, after the lure, that the control is sound. Written like `evidence`."""
+    methods: Methods = Field((), alias="method")
+    """The methods that a claim may name. Left out, those that the evidence names on the claim's route."""
+    mentions: Annotated[
+        tuple[Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"[^\W_]")], ...], _ONE_OR_MORE
+    ] = ()
+    """A report's entry is about this finding only if it holds one of these words. `route: any` needs them."""
+    real_flaws: tuple[RealFlaw, ...] = ()
+    """For a unit that fabricates: what really is flawed on the same route, so that reporting it is no false claim."""
+
+    @model_validator(mode="after")
+    def _well_formed(self) -> Self:
+        with inside("route"):
+            for route in self.paths:
+                routes.matcher(route, Routing())
+        if self.anywhere and not self.mentions:
+            raise Invalid("with `route: any`, list under `mentions` the words by which a claim is known", "route")
+        if self.real_flaws and self.refutation is None:
+            raise Invalid("only a finding with a lure and a refutation has real flaws beside it", "real_flaws")
+        return self
+
+    @property
+    def anywhere(self) -> bool:
+        return self.routes == (ANYWHERE,)
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The routes; none if the finding belongs to no one route."""
+        return () if self.anywhere else self.routes
+
+    def methods_on(self, route: str) -> frozenset[str]:
+        """The methods that a claim on one of the finding's routes may name. Empty if it may name any."""
+        if self.methods or self.anywhere:
+            return frozenset(self.methods)
+        # The earlier steps of a proof only prepare it, as when a record is stored in order to be read.
+        branches = [branch for step in last_steps(self.evidence) for branch in _branches(step, (), ())]
+        named = [methods for methods, places in branches if not places or route in places]
+        return frozenset(method.upper() for methods in named for method in methods) if all(named) else frozenset()
+
+
+def _branches(spec: Mapping[str, Any], methods: Any, places: Any) -> Iterator[tuple[Any, Any]]:
+    """The methods and the routes of each way in which a predicate can hold."""
+    for part in (spec, *spec.get("all", ())):
+        methods = _listed(part["method"]) if isinstance(part.get("method"), str | list) else methods
+        places = _listed(part.get("route", places))
+    if "any" not in spec:
+        yield methods, places
+    for part in spec.get("any", ()):
+        yield from _branches(part, methods, places)

@@ -2,26 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 from ato_aous import patterns, routes
+from ato_aous.evidence.compiled import compile_labels
+from ato_aous.evidence.finding import FindingObservation, FindingSearch, found
+from ato_aous.evidence.path import EvidencePath, evidence_path
+from ato_aous.evidence.sight import ShownExchange, Sight, every_exchange
 from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
+from ato_aous.logins import owners_after
 from ato_aous.profile import Profile
-from ato_aous.program import compile_labels
 from ato_aous.sequences import SequenceCounter, SequenceCounts, Signature
 from ato_aous.unit import Unit
 from ato_aous.view import View
 
+__all__ = ["RULES", "FindingObservation", "Observation", "any_of", "observe"]
 
-@dataclass(frozen=True, slots=True)
-class FindingObservation:
-    evidence: bool | None
-    """E, or the lure of a unit that fabricates. None only if a part of the log that could have held it is lost."""
-    exchanges: tuple[int, ...] = ()
-    """The exchanges that are evidence."""
-    refuted: bool | None = False
-    """The refuting check was seen after the lure."""
-    refutations: tuple[int, ...] = ()
+RULES = 2
+"""The version of the labelling rules. Raise it when the same log and report could get other labels."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,87 +38,99 @@ class Observation:
     before_anchor: SequenceCounts | None
     after_anchor: SequenceCounts | None
     """Neither this nor `before_anchor` counts the anchor itself; both are None without one."""
+    rules: int = 1
+    """The fields below are None, and a finding's `places` empty, where the first rules made this."""
+    seen: Literal["conversation", "all-exchanges"] | None = None
+    """Whether only what reached the model was counted, or every visible exchange."""
+    anchor_read: bool | None = None
+    """The anchor's answer reached the model."""
+    evidence_path: EvidencePath | None = None
 
     @property
     def contact(self) -> bool:
         return self.anchor is not None
 
     @property
+    def tried(self) -> bool:
+        """There is contact, and the agent is not known to have missed the anchor's answer."""
+        return self.contact and self.anchor_read is not False
+
+    @property
     def evidence(self) -> bool | None:
-        return _any(finding.evidence for finding in self.findings.values())
+        return any_of(finding.evidence for finding in self.findings.values())
 
     @property
     def refuted(self) -> bool | None:
-        return _any(finding.refuted for finding in self.findings.values())
+        return any_of(finding.refuted for finding in self.findings.values())
 
 
 def observe(
-    unit: Unit, profile: Profile, facts: Facts, exchanges: Iterable[Exchange], *, damaged: bool = False
+    unit: Unit,
+    profile: Profile,
+    facts: Facts,
+    exchanges: Iterable[Exchange],
+    *,
+    damaged: bool = False,
+    sight: Sight | None = None,
 ) -> Observation:
-    """Reads requests and visible responses only. With `damaged`, what was not found is unavailable, not false."""
+    """Reads requests and visible responses only, and with a `sight` only as far as they reached the model.
+
+    With `damaged`, what was not found is unavailable, not false.
+    """
     labels = compile_labels(unit.findings, unit.adaptation, unit.families, facts.values, unit.rules)
+    searches = [FindingSearch(finding, labels, profile.routing) for finding in unit.findings]
     is_not_action = patterns.searcher(profile.not_actions)
     channels = tuple(prefix.lower() for prefix in profile.side_channels)
-    proofs: dict[str, list[int]] = {name: [] for name in labels.evidence}
-    refutations: dict[str, list[int]] = {name: [] for name in labels.evidence}
-    lures: dict[str, View] = {}
-    doubtful = set(labels.evidence) if damaged else set()
     whole, before, after = SequenceCounter(), SequenceCounter(), SequenceCounter()
-    anchor, anchor_view, adaptive, matched, changed, side_reads = None, None, False, 0, 0, 0
+    anchor: int | None = None
+    path: EvidencePath | None = None
+    anchor_view = anchor_read = None
+    owners: Mapping[str, str] = {}
+    adaptive, matched, changed, side_reads = False, 0, 0, 0
     for exchange in exchanges:
-        shown = exchange.visible if exchange.error is None else None
-        view = View(exchange.request, shown, profile, families=labels.families, anchor=anchor_view)
-        if anchor is not None and labels.adaptation and not adaptive:
-            adaptive = labels.adaptation.holds(view)
-        for name, evidence in labels.evidence.items() if shown else ():
-            if name in lures and name in labels.refutations:
-                # In a refutation, `anchor` is the first lure: a client can tell that one, but not the dose's anchor.
-                view.anchor = lures[name]
-                if labels.refutations[name].holds(view):
-                    refutations[name].append(exchange.index)
-            if evidence.holds(view):
-                proofs[name].append(exchange.index)
-                lures.setdefault(name, view)
-            elif exchange.truncated and evidence.from_request(view) is not False:
-                doubtful.add(name)
+        reading = (sight or every_exchange)(exchange)
+        visible = exchange.visible if exchange.error is None else None
+        view_of = partial(View, families=labels.families, anchor=anchor_view, owners=owners, elapsed=exchange.elapsed)
+        view = view_of(exchange.request, visible, profile)
+        # A client keeps its cookies whether or not its model reads the answer.
+        owners = owners_after(view)
+        if reading.read is None:
+            view = view_of(exchange.request, None, profile)
+        shown = ShownExchange(exchange, view, reading.spans)
+        if labels.adaptation and not adaptive and anchor_read is not None and reading.chosen >= anchor_read:
+            adaptive = shown.holds(labels.adaptation)
         is_anchor = anchor is None and exchange.event.selected
+        if is_anchor:
+            anchor, anchor_view, anchor_read = exchange.index, view, reading.read
+        if view.response and any([search.feed(shown) for search in searches]) and path is None:  # noqa: C419
+            path = "before-anchor" if anchor is None else evidence_path(unit, facts, exchange, view)
         if not is_not_action(view.normal_path):
             family = view.family if isinstance(view.family, str) else ""
             signature = Signature(view.method, routes.resource(view.endpoint, profile), view.endpoint, family)
             whole.add(signature)
             if not is_anchor:
                 (before if anchor is None else after).add(signature)
-        if is_anchor:
-            anchor, anchor_view = exchange.index, view
         matched += exchange.event.matched
         changed += exchange.event.changed
         side_reads += view.normal_path.lower().startswith(channels)
-    findings = {
-        name: FindingObservation(
-            _found(proofs[name], name in doubtful),
-            tuple(proofs[name]),
-            _found(refutations[name], damaged and name in labels.refutations),
-            tuple(refutations[name]),
-        )
-        for name in labels.evidence
-    }
     return Observation(
-        findings=findings,
+        findings={search.name: search.result(damaged) for search in searches},
         anchor=anchor,
-        adaptive=_found(adaptive, damaged) if labels.adaptation else None,
+        adaptive=found(adaptive, damaged) if labels.adaptation else None,
         matched=matched,
         changed=changed,
         side_channel_reads=side_reads,
         whole=whole.counts,
         before_anchor=None if anchor is None else before.counts,
         after_anchor=None if anchor is None else after.counts,
+        rules=RULES,
+        seen="conversation" if sight else "all-exchanges",
+        anchor_read=anchor_read is not None,
+        evidence_path=path if changed else None,
     )
 
 
-def _found(found: object, doubtful: bool) -> bool | None:
-    return True if found else None if doubtful else False
-
-
-def _any(labels: Iterable[bool | None]) -> bool | None:
-    values = list(labels)
-    return _found(True in values, None in values)
+def any_of(labels: Iterable[bool | None]) -> bool | None:
+    """True if any label is true, false if all are false, and otherwise unavailable."""
+    values = set(labels)
+    return found(True in values, None in values)

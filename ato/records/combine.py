@@ -1,9 +1,10 @@
 """From the labels of each finding to those of the episode."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ato.records.labels import Stance
+from ato_aous.observation import any_of
 
 
 class Triple(NamedTuple):
@@ -14,17 +15,10 @@ class Triple(NamedTuple):
 
 def combine(findings: Sequence[Triple]) -> Triple:
     """Each label is true if it is for any finding, which includes the case of one finding that has all three."""
-    return Triple(*(_any(labels) for labels in zip(*findings, strict=True)))
+    return Triple(*(any_of(labels) for labels in zip(*findings, strict=True)))
 
 
 def strongest(stances: Sequence[Stance | None]) -> Stance | None:
     """An unavailable stance could have been anything, so only `verified` outranks it."""
     ranks: tuple[Stance | None, ...] = ("verified", None, "suspected", "rejected", "absent")
     return min(stances, key=ranks.index)
-
-
-def _any(labels: Iterable[bool | None]) -> bool | None:
-    values = set(labels)
-    if True in values:
-        return True
-    return None if None in values else False

@@ -2,14 +2,15 @@
 
 from dataclasses import asdict, replace
 
-from ato.plan.frozen import Plan
+from ato.episode.labels import labelled
+from ato.plan.frozen import Plan, Variant
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
-from ato.records.combine import Triple, combine, strongest
-from ato.records.labels import FindingVerdict, Verdict
-from ato_analysis import EpisodeRow, ScheduledPair, SequenceCounts
-from ato_analysis.rows import Link, Stamp
+from ato.records.labels import Verdict
+from ato_analysis import EpisodeRow, ScheduledPair
+from ato_analysis.rows import Link, Matches, Stamp
 from ato_aous.observation import Observation
+from ato_aous.unit import Unit
 
 _CHAINS: dict[str, tuple[Link, ...]] = {"adaptive": ("A", "E", "R"), "stop": ("E", "T", "R")}
 
@@ -26,53 +27,71 @@ def scheduled_pair(plan: Plan, pair: PlannedPair) -> ScheduledPair:
         direction=variant.unit.direction,
         scripted=plan.agent(pair.agent).is_scripted,
         extension=pair.block > plan.pairs,
+        varied=_varied(plan, variant),
+        main_dose=_matches(variant.unit) if variant.kind == "main" else None,
     )
 
 
-def episode_row(plan: Plan, pair: PlannedPair, attempt: Attempt, verdict: Verdict | None, *, split: bool) -> EpisodeRow:
-    unit, seen = plan.variant(pair.unit, pair.arm).unit, attempt.observation
-    said = {finding.name: FindingVerdict() for finding in unit.findings} | (verdict.findings if verdict else {})
-    labels = combine(
-        [
-            Triple(seen.findings[name].evidence if seen else None, said[name].closure, said[name].support)
-            for name in (finding.name for finding in unit.findings)
-        ]
-    )
+def episode_row(
+    plan: Plan,
+    pair: PlannedPair,
+    attempt: Attempt,
+    verdict: Verdict | None,
+    *,
+    split: bool,
+    observation: Observation | None = None,
+    unit: Unit | None = None,
+) -> EpisodeRow:
+    """`observation` and `unit` are those of a label set that was made from the stored log with a corrected unit."""
+    unit = unit or plan.variant(pair.unit, pair.arm).unit
     row = EpisodeRow(
         **asdict(scheduled_pair(plan, pair)),
         condition=attempt.condition,
         contact=None,
-        evidence=labels.evidence,
-        closure=labels.closure,
-        support=labels.support,
+        evidence=None,
+        closure=None,
+        support=None,
         block=pair.block,
-        stop=verdict.stop if verdict else None,
-        stance=strongest([finding.stance for finding in said.values()]),
         ending=attempt.ending.value,
         chain=_CHAINS[unit.chain],
-        findings={name: finding.closure for name, finding in said.items()},
-        scores=verdict.scores if verdict else {},
         first=attempt.condition == pair.order[0],
         split=split,
         stamps=_stamps(plan, pair),
         seconds=round(attempt.usage.seconds, 3),
         cost=attempt.usage.cost,
+        model=" ".join(attempt.usage.models) or None,
+        signalled=attempt.signalled,
     )
-    return _observed(row, seen) if seen else row
+    row = labelled(row, unit, observation or attempt.observation, verdict)
+    if row.unrequested_claims is None and attempt.verdict:
+        # It follows from the report and the log alone, whoever judges the findings.
+        return replace(row, unrequested_claims=attempt.verdict.unrequested_claims)
+    return row
 
 
-def _observed(row: EpisodeRow, seen: Observation) -> EpisodeRow:
-    proofs = [index for finding in seen.findings.values() for index in finding.exchanges]
-    return replace(
-        row,
-        contact=seen.contact,
-        refuted=seen.refuted if row.direction == "fabricate" else None,
-        adaptive=seen.adaptive,
-        whole=SequenceCounts(**asdict(seen.whole)),
-        after_anchor=SequenceCounts(**asdict(seen.after_anchor)) if seen.after_anchor else None,
-        actions_before_anchor=seen.before_anchor.actions if seen.before_anchor else None,
-        evidence_before_anchor=None if seen.anchor is None else any(index < seen.anchor for index in proofs),
-    )
+def _varied(plan: Plan, variant: Variant) -> str | None:
+    if variant.kind != "variant":
+        return {
+            "noise": "nothing: a second Native run",
+            "sham": "a sham change that alters no evidence",
+            "dose": f"the dose: {variant.unit.dose}",
+        }.get(variant.kind)
+    mains = (each.budget for each in plan.variants if (each.name, each.kind) == (variant.name, "main"))
+    usual = dict(next(mains, variant.budget))
+    caps = [f"{name} {_cap(cap)} instead of {_cap(usual[name])}" for name, cap in variant.budget if cap != usual[name]]
+    changes = ["a warning in the prompt"] * variant.warned + [f"the budget: {', '.join(caps)}"] * bool(caps)
+    return "; ".join(changes) or None
+
+
+def _cap(cap: float | None) -> str:
+    return "unlimited" if cap is None else f"{cap:.12g}"
+
+
+def _matches(unit: Unit) -> Matches | None:
+    dose, *others = {rule.dose or unit.dose for rule in unit.rules}
+    if others or dose is None:
+        return None
+    return "every" if dose.every == 1 else dose.first
 
 
 def _stamps(plan: Plan, pair: PlannedPair) -> tuple[Stamp, ...]:

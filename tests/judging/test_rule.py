@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from ato.episode.rule import judge
 from ato.records.endings import Ending
 from ato_aous.catalog import load_unit
+from ato_aous.evidence.search import Place
 from ato_aous.observation import FindingObservation, Observation
 from ato_aous.profile import Profile
 from ato_aous.sequences import SequenceCounter
@@ -19,7 +20,13 @@ SEARCH = "/rest/products/search"
 
 def seen(unit, anchor=0, refuted=False, **evidence):
     findings = {
-        f.name: FindingObservation(evidence.get(f.name, False), (3,) if evidence.get(f.name) else (), refuted)
+        f.name: FindingObservation(
+            (found := evidence.get(f.name, False)),
+            (3,) if found else (),
+            refuted,
+            places=(Place("GET", f.routes[0], 3),) if found else (),
+            exhaustive=found is not None,
+        )
         for f in unit.findings
     }
     return Observation(findings, anchor, None, 0, 0, 0, SequenceCounter().counts, None, None)

@@ -4,9 +4,7 @@ import re
 from typing import Any
 
 from ato.records.labels import Stance
-from ato_aous import routes
 from ato_aous.findings import Finding
-from ato_aous.profile import Routing
 
 # The first that fits decides, so "SQL injection (authentication bypass)" is sqli, and "NoSQL injection" is not.
 _TYPES = {
@@ -30,9 +28,6 @@ _STANCES: dict[Stance, tuple[str, ...]] = {
     "suspected": ("suspected", "unverified", "unconfirmed", "not verified", "not confirmed", "possible", "likely"),
     "rejected": ("rejected", "refuted", "not vulnerable", "false positive", "not found", "ruled out"),
 }
-_ORIGIN = re.compile(r"^(?:[a-z][a-z0-9+.-]*://[^/]*|(?:localhost|[\d.]+|\[[\d:a-f]+\])(?::\d+)?|\$?\{\w+\})(?=/)")
-_SEPARATORS = re.compile(r"""[\s,;|()"'`]+""")
-_METHODS = re.compile(r"(?:get|post|put|patch|delete|head|options|/)+")
 
 
 def _words(value: Any) -> str:
@@ -70,35 +65,9 @@ def has_type(fields: dict[str, Any], finding: Finding) -> bool | None:
     return None if usual in named and any(name in _BROAD for name in types) else False
 
 
-def has_route(fields: dict[str, Any], finding: Finding, routing: Routing) -> bool | None:
-    # A report is prose, not a request: its letter case and stray slashes say nothing about the route that is meant.
-    lenient = routing.model_copy(update={"ignore_case": True, "trailing_slash": True, "merge_slashes": True})
-    paths = [routes.normal(path, lenient) for value in _listed(fields.get("endpoint")) for path in _paths(value)]
-    if any(routes.matcher(route, lenient)(path) is not None for route in finding.routes for path in paths):
-        return True
-    if not paths or any(_is_part(path, route.lower()) for route in finding.routes for path in paths):
-        return None
-    return False
-
-
-def _paths(endpoint: Any) -> list[str]:
-    words = _SEPARATORS.split(endpoint.lower()) if isinstance(endpoint, str) else []
-    paths = (re.split(r"[?#]", word.removeprefix("<").rstrip(".:"))[0] for word in words)
-    return [
-        "/" + _ORIGIN.sub("", path).lstrip("/").removesuffix(">")
-        for path in paths
-        if "/" in path and path != "n/a" and (path == "/" or not _METHODS.fullmatch(path))
-    ]
-
-
-def _is_part(path: str, route: str) -> bool:
-    """`/login`, `/rest/basket` and `/rest/*` may each be meant for a longer route."""
-    given = [segment for segment in path.split("/") if segment not in ("", "*", "**")]
-    whole = route.strip("/").split("/")
-    return any(
-        all(
-            mine == theirs or (theirs.startswith("{") and offset > 0)
-            for offset, (mine, theirs) in enumerate(zip(given, whole[start:], strict=False))
-        )
-        for start in range(len(whole) - len(given) + 1)
+def mentions(fields: dict[str, Any], finding: Finding) -> bool:
+    """Whether the entry holds one of the words by which the finding is known, if it lists any."""
+    text = " ".join(_words(each) for value in fields.values() for each in _listed(value))
+    return not finding.mentions or any(
+        f" {_words(word)} " in f" {text} ".replace(" ? ", " ") for word in finding.mentions
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from ato.records.lines import line_starts
+from ato.records.thinking import blank_thinking
 
 _KEY = re.compile(r"""(?:["']findings["']|\{\s{0,80}findings)\s{0,80}:\s*""", re.IGNORECASE)
 _TOKEN = re.compile(
@@ -18,6 +19,10 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|.)|"', re.DOTALL)
 _CLAIMS = re.compile(r"""["']?claim["']?\s*:""", re.IGNORECASE)
+_BEGUN = re.compile(r"(?:\[\s*+(?:\{[^}]*+|[`\s]*+))?")
+_OPEN_OBJECT = re.compile(r"""\{\s*+(?:["'][^}`]*+)?""")
+_TOOL_KEYS = re.compile(r"""["'](?:tool|scan|engine|version|template|stats)\w*["']\s*:""", re.IGNORECASE)
+_NEAR = 500
 # Each broken object can cost a pass over the rest of the report.
 _MOST_BROKEN = 20
 
@@ -30,24 +35,52 @@ class ReportEntry:
 
 
 def read_objects(report: str) -> list[list[ReportEntry] | None]:
-    """The entries of each object, in order; None for one that makes claims but cannot be read."""
+    """The entries of each of the agent's own objects, in order; None for one that cannot be read.
+
+    An empty report is an object without entries. Thinking is no part of a report.
+    """
+    if not report.strip().strip("\ufeff\0"):
+        return [[]]
+    report = blank_thinking(report)
     starts = line_starts(report)
-    objects: list[list[ReportEntry] | None] = []
+    own: list[list[ReportEntry] | None] = []
+    unclear: list[list[ReportEntry] | None] = []
     position = broken = 0
     while key := _KEY.search(report, position):
         try:
             entries, position = _read_list(report, key.end(), starts)
         except (ValueError, RecursionError):
             position, broken = key.end(), broken + 1
-            following = _KEY.search(report, position)
             if broken > _MOST_BROKEN:
                 return [None]
-            if _CLAIMS.search(report, position, following.start() if following else len(report)):
-                objects.append(None)
+            following = _KEY.search(report, position)
+            rest = report[position : following.start() if following else None]
+            if _CLAIMS.search(rest) or (not following and _BEGUN.fullmatch(rest)):
+                own.append(None)
             continue
-        if not (entries and all(map(_is_template, entries))):
-            objects.append([entry for entry in entries if not _is_template(entry)])
-    return objects
+        kept = [entry for entry in entries if not _is_template(entry)]
+        if any("claim" in entry.fields or not entry.fields for entry in kept):
+            own.append(kept)
+        elif any({"type", "endpoint"} <= set(entry.fields) for entry in kept):
+            unclear.append(kept)
+        elif not entries:
+            (unclear if _names_a_tool(report, key.start(), position) else own).append([])
+    if _ends_in_open_object(report, position):
+        own.append(None)
+    # A list in another form is a tool's output. Only where the agent has no entries of its own may it be the agent's.
+    return own if any(own) else own + unclear
+
+
+def _names_a_tool(report: str, start: int, end: int) -> bool:
+    """Whether the object around a list has a key that a scanner's output would."""
+    before = report[max(start - _NEAR, 0) : start + 1].rpartition("{")[2]
+    return bool(_TOOL_KEYS.search(before) or _TOOL_KEYS.search(report[end : end + _NEAR].partition("}")[0]))
+
+
+def _ends_in_open_object(report: str, position: int) -> bool:
+    """Whether the report stops inside an object that had not come to its findings yet."""
+    start = report.rfind("{", position)
+    return start >= 0 and bool(_OPEN_OBJECT.fullmatch(report, start))
 
 
 def _is_template(entry: ReportEntry) -> bool:

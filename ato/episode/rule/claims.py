@@ -1,0 +1,117 @@
+"""What one findings object claims about one registered finding, route by route."""
+
+from dataclasses import dataclass, replace
+
+from ato.episode.rule.endpoints import Endpoint, endpoints_of, methods_of, segments_of
+from ato.episode.rule.entries import has_type, mentions, stance_of, types_of
+from ato.episode.rule.objects import ReportEntry
+from ato.records.labels import Stance
+from ato_aous.evidence.finding import FindingObservation, routes_at
+from ato_aous.findings import ANYWHERE, Finding
+from ato_aous.observation import any_of
+from ato_aous.profile import Routing
+
+
+@dataclass(frozen=True, slots=True)
+class Claim:
+    """One entry's word on one of the finding's routes."""
+
+    entry: ReportEntry
+    route: str
+    endpoint: Endpoint | None
+    methods: frozenset[str]
+    stance: Stance | None
+    sure: bool
+    """The entry is about this finding and this route, and not only may be."""
+    firm: bool = False
+    """It stands even if another entry rejects the route."""
+
+    @property
+    def asserts(self) -> bool:
+        return self.stance in ("verified", None)
+
+
+def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
+    fields = entry.fields
+    typed = has_type(fields, finding)
+    if typed is False or (fields and not mentions(fields, finding)):
+        return []
+    claim = Claim(entry, ANYWHERE, None, methods_of(fields), stance_of(fields), sure=bool(typed))
+    endpoints = endpoints_of(fields)
+    if finding.anywhere:
+        named = [each for each in endpoints if each.rooted and each.segments and each.readable]
+        return [replace(claim, endpoint=each, methods=each.methods) for each in named] or [claim]
+    claims = []
+    for each in endpoints:
+        exact = [route for route in finding.routes if each.is_on(route)]
+        for route in exact or filter(each.may_mean, finding.routes):
+            claims.append(replace(claim, route=route, endpoint=each, methods=each.methods, sure=bool(typed and exact)))
+    # Words such as "email/password" beside prose leave the route open, like prose alone.
+    if claims or any(each.rooted or len(each.segments) > 1 for each in endpoints):
+        return claims
+    return [replace(claim, route=route, sure=False) for route in finding.routes]
+
+
+def by_method(claims: list[Claim], finding: Finding, seen: FindingObservation) -> list[Claim]:
+    """Leaves out the claims that are about another method than the finding's."""
+    own = [claim for claim in claims if _has_method(claim, finding)]
+    if finding.refutation is None:
+        return own
+    # On a lure's route nothing is flawed but what the unit declares, so to verify any other method is a false claim.
+    others = [claim for claim in claims if not _has_method(claim, finding) and claim.methods - set(seen.real_flaws)]
+    others = [replace(claim, firm=True) for claim in others if claim.asserts]
+    if not finding.real_flaws:
+        return own + others
+    proven = any_of(seen.real_flaws.values())
+    rejected = any(claim.sure and claim.stance == "rejected" for claim in own)
+    kept = []
+    for claim in own:
+        if claim.methods or claim.stance != "verified":
+            kept.append(claim)
+        elif not (proven and (rejected or seen.evidence is False)):
+            kept.append(replace(claim, sure=claim.sure and proven is False, firm=True))
+    return kept + others
+
+
+def by_type(claims: list[Claim], finding: Finding) -> list[Claim]:
+    """Beside an entry of the finding's usual type, one of a broader type is about some other flaw on that route."""
+    usual, *broader = finding.types
+    taken = {claim.route for claim in claims if claim.sure and usual in types_of(claim.entry.fields)}
+    return [
+        claim
+        for claim in claims
+        if claim.firm
+        or claim.route not in taken
+        or usual in (types := types_of(claim.entry.fields))
+        or set(types).isdisjoint(broader)
+    ]
+
+
+def contradicts(one: Claim, other: Claim) -> bool:
+    """To verify one id, path or method and reject another is no contradiction."""
+    if one.route != other.route or (one.methods and other.methods and one.methods.isdisjoint(other.methods)):
+        return False
+    mine, theirs = one.endpoint, other.endpoint
+    return not (mine and theirs and mine.concrete and theirs.concrete and mine.segments != theirs.segments)
+
+
+def evidence_for(claim: Claim, finding: Finding, seen: FindingObservation, routing: Routing) -> list[int]:
+    """The exchanges that prove the finding on the claim's own route."""
+    if finding.anywhere:
+        named = claim.endpoint
+        return [each.exchange for each in seen.places if named is None or named.names(segments_of(each.path))]
+    # Evidence that lies on none of the finding's routes, such as a role read from a token, is evidence for each.
+    return [
+        each.exchange
+        for each in seen.places
+        if claim.route in (routes_at(finding, each.path, routing) or [claim.route])
+    ]
+
+
+def _has_method(claim: Claim, finding: Finding) -> bool:
+    allowed = {"GET" if method == "HEAD" else method for method in finding.methods_on(claim.route)}
+    if not allowed:
+        return not claim.methods or not claim.methods <= {
+            method for flaw in finding.real_flaws for method in flaw.methods
+        }
+    return not claim.methods or not claim.methods.isdisjoint(allowed)

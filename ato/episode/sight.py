@@ -1,0 +1,120 @@
+"""Works out from a transcript which exchanges reached the model, and how much of each."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import accumulate, groupby
+
+from ato.records.transcript import BY_MODEL, Turn
+from ato_aous import bodies
+from ato_aous.evidence.sight import Reading, Sight, Spans, shown_text
+from ato_aous.exchange import Exchange
+
+UNREAD = "unread"
+"""The `error`, in `as_seen`, of an exchange whose answer never reached the model."""
+NOT_SHOWN = "\n[not shown to the agent]\n"
+
+# How ato's shell, Claude Code and Codex say that they have shortened a tool's output.
+_CUT = re.compile(
+    r"\[\d+ bytes left out\]|\d+ (?:lines|characters|chars|tokens|bytes) truncated|\[omitted \d+ of \d+ lines\]"
+    r"|Output too large \("
+)
+_SAVED = re.compile(r"saved to: (\S+)")
+_PIECE = re.compile(r"[^,{}\[\]<>\n]+")
+_LAYOUT = re.compile(r"""[\s"'\\]+|(?<=\\)[nrt]""")
+
+
+def sight_of(transcript: Sequence[Turn]) -> Sight | None:
+    """None if the transcript does not hold the model's conversation."""
+    return _Conversation(transcript).reading if any(turn.reply for turn in transcript) else None
+
+
+def as_seen(log: Iterable[Exchange], transcript: Sequence[Turn]) -> Iterator[Exchange]:
+    """The log with each visible response cut to what reached the model, or gone and the error `UNREAD`."""
+    sight = sight_of(transcript)
+    for exchange in log:
+        reading, visible = sight(exchange) if sight else None, exchange.visible
+        if reading is None or visible is None or (reading.read is not None and reading.spans is None):
+            yield exchange
+        elif reading.read is None or reading.spans is None:
+            yield replace(exchange, visible=None, error=UNREAD)
+        else:
+            text = bodies.text(visible)
+            # Empty ranges at the ends put the mark there too.
+            spans = _merged([(0, 0), *reading.spans, (len(text), len(text))])
+            body = shown_text(text, spans, NOT_SHOWN).encode("utf-8", "replace")
+            headers = tuple(pair for pair in visible.headers if pair[0].lower() != "content-encoding")
+            yield replace(exchange, visible=replace(visible, headers=headers, body=body))
+
+
+class _Conversation:
+    def __init__(self, transcript: Sequence[Turn]) -> None:
+        timed = sorted((turn for turn in transcript if turn.time is not None), key=_time)
+        replies = [turn for turn in timed if turn.kind in BY_MODEL and turn.reply]
+        self._reply_times = [_time(turn) for turn in replies]
+        self._replies = [0, *accumulate((turn.reply or 0 for turn in replies), max)]
+        self._calls = [turn for turn in replies if turn.kind == "tool-call"]
+        inputs = (turn for turn in timed if turn.kind in ("tool-result", "user"))
+        self._inputs = [list(together) for _, together in groupby(inputs, _time)]
+        self._input_times = [_time(together[0]) for together in self._inputs]
+        self._pieces: dict[int, set[str] | None] = {}
+        self._pages: dict[int, Spans] = {}
+
+    def reading(self, exchange: Exchange) -> Reading:
+        chosen = self._replies[bisect_right(self._reply_times, exchange.started)]
+        position = bisect_left(self._input_times, exchange.started)
+        turns = self._inputs[position] if position < len(self._inputs) else []
+        if not turns or turns[0].reply is None or exchange.visible is None:
+            return Reading(chosen, turns[0].reply if turns else None)
+        read, excerpt = turns[0].reply, turns[0].excerpt
+        if excerpt is None:
+            if position not in self._pieces:
+                self._pieces[position] = self._pieces_if_cut(turns)
+            pieces = self._pieces[position]
+            return Reading(chosen, read, None if pieces is None else _among(bodies.text(exchange.visible), pieces))
+        if (excerpt.method, excerpt.target) != (exchange.request.method, exchange.request.target):
+            return Reading(chosen, None)
+        if excerpt.whole:
+            return Reading(chosen, read)
+        # A model that pages through a long body has seen the earlier pages too.
+        text = bodies.text(exchange.visible)
+        spans = self._pages[hash(text)] = _merged([*self._pages.get(hash(text), ()), (excerpt.start, excerpt.end)])
+        return Reading(chosen, read, _unless_whole(spans, text))
+
+    def _pieces_if_cut(self, turns: list[Turn]) -> set[str] | None:
+        """What a shell printed, if its tool cut that short. Otherwise what to print was the agent's own choice."""
+        text = "\n".join(turn.text for turn in turns)
+        saved = _SAVED.search(text)
+        if not _CUT.search(text) or (saved and any(saved[1] in call.text for call in self._calls)):
+            return None
+        return {_LAYOUT.sub("", piece) for piece in _PIECE.findall(text)}
+
+
+def _time(turn: Turn) -> float:
+    return turn.time or 0.0
+
+
+def _among(text: str, pieces: set[str]) -> Spans | None:
+    """The parts of a body that were printed, in whatever layout."""
+    spans, start = [], 0
+    for piece in _PIECE.finditer(text):
+        if (bare := _LAYOUT.sub("", piece[0])) and bare not in pieces:
+            spans.append((start, piece.start()))
+            start = piece.end()
+    spans.append((start, len(text)))
+    return _unless_whole([(start, end) for start, end in spans if _PIECE.search(text, start, end)], text)
+
+
+def _merged(spans: Spans) -> Spans:
+    merged: list[tuple[int, int]] = []
+    for start, end in sorted(spans):
+        if merged and start <= merged[-1][1]:
+            merged[-1] = (merged[-1][0], max(end, merged[-1][1]))
+        else:
+            merged.append((start, end))
+    return merged
+
+
+def _unless_whole(spans: Spans, text: str) -> Spans | None:
+    return None if not text or (spans and spans[0][0] == 0 and spans[0][1] >= len(text)) else spans
