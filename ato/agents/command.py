@@ -1,13 +1,14 @@
 """Any command as an agent."""
 
-import hashlib
 import os
 import re
 from itertools import takewhile
 from pathlib import Path
 
+from ato.agents.fingerprint import file_digest
 from ato.agents.harness import Harness, Launch, LaunchContext
 from ato.agents.spec import AgentSpec
+from ato.sandbox import programs
 from ato.sandbox.workspace import Workspace
 from ato_aous.errors import InputError
 
@@ -27,14 +28,24 @@ class CommandHarness(Harness):
         self._script: list[str] = []
         if _INTERPRETER.fullmatch(self._program.name):
             self._find_script()
+        scripts = {word: Path(word) for word in self._arguments if os.path.isabs(word) and _SCRIPT.fullmatch(word)}
+        if os.sep in name or len(programs.chain(self._program)) > 1:
+            scripts = {name: self._program} | scripts
+        if self._script:
+            scripts.pop(name, None)
+            scripts = {spec.command[len(self._script)]: Path(self._script[-1])} | scripts
+        self.sources = scripts | self.sources
 
     def launch(self, context: LaunchContext) -> Launch:
         return Launch([str(self._program), *self._script, *map(context.fill, self._arguments)])
 
-    def provenance(self, workspace: Workspace) -> dict[str, str]:
+    def summary(self) -> dict[str, str]:
+        return {"sha256": file_digest(self._own_file)} if self._own_file else {}
+
+    def try_out(self, workspace: Workspace) -> None:
         self.probe(workspace, ["/bin/sh", "-c", 'test -x "$0"', str(self._program)])
         if self._own_file is None:
-            return {}
+            return
         content = self._own_file.read_bytes()
         if (self._script or content.startswith(b"#!")) and self._own_file.suffix != ".py":
             first_line = content.partition(b"\n")[0]
@@ -45,7 +56,6 @@ class CommandHarness(Harness):
                 raise InputError(
                     f"{self._own_file}:1: a shell cannot read this; save it as UTF-8 with LF line ends and no BOM"
                 )
-        return {"sha256": hashlib.sha256(content).hexdigest()}
 
     def _find_script(self) -> None:
         """The command runs in an empty workspace, so its script is looked for beside the campaign file."""

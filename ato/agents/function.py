@@ -1,6 +1,5 @@
 """A Python function as an agent. It gets a process of its own, because only a process can be stopped on time."""
 
-import hashlib
 import json
 import os
 import sys
@@ -10,6 +9,7 @@ from pathlib import Path
 
 from ato.agents import function_runner
 from ato.agents.base import AgentResult
+from ato.agents.fingerprint import file_digest, joint_digest
 from ato.agents.harness import Harness, Launch, LaunchContext, printed
 from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
@@ -30,6 +30,7 @@ class Function(Harness):
         self.paths.append(source)
         self._arguments = [str(source.parent), spec.function]
         self._source = source
+        self.sources = {source.name: source} | self.sources
 
     def launch(self, context: LaunchContext) -> Launch:
         task = {
@@ -48,17 +49,19 @@ class Function(Harness):
         result = self.result(finished, written or "", printed(finished))
         return replace(result, ending=Ending.HOST_FAULT) if finished.code == function_runner.UNLOADABLE else result
 
-    def provenance(self, workspace: Workspace) -> dict[str, str]:
+    def try_out(self, workspace: Workspace) -> None:
         self.probe(workspace, [str(self._python), "-c", _runner(), *self._arguments])
+
+    def summary(self) -> dict[str, str]:
         return {"sha256": _digest(self._source)} if self._source.exists() else {}
 
 
 def _digest(source: Path) -> str:
     """Of a module, or of every Python file in a package."""
     if source.is_file():
-        return hashlib.sha256(source.read_bytes()).hexdigest()
+        return file_digest(source)
     files = {str(path.relative_to(source)): _digest(path) for path in source.rglob("*.py") if path.is_file()}
-    return hashlib.sha256(json.dumps(files, sort_keys=True).encode()).hexdigest()
+    return joint_digest(files)
 
 
 def _runner() -> str:

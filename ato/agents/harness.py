@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
 from ato.sandbox import programs
-from ato.sandbox.workspace import Finished, Workspace
+from ato.sandbox.workspace import Finished, Workspace, WorkspaceError
 from ato_aous.errors import InputError
 
 # Other braces are left alone, and so are ${url} and {{url}}, since a command is often a piece of code.
@@ -54,6 +55,8 @@ class Harness:
         self.spec, self.base = spec, base
         self.paths = listed_paths(spec, base)
         """What the sandbox must show."""
+        self.sources = dict(zip(spec.paths, self.paths, strict=True))
+        """The files and folders that are the agent, its script first, by the names that the campaign gives them."""
         self.folders = [path / "bin" for path in self.paths if (path / "bin").is_dir()]
         """What goes first on PATH."""
 
@@ -64,9 +67,20 @@ class Harness:
         """`written` is the report file, if there is one."""
         return self.result(finished, finished.stdout if written is None else written, printed(finished))
 
-    def provenance(self, workspace: Workspace) -> dict[str, str]:
-        """Tries what can be tried without a target or a model, and says which program this is."""
+    def try_out(self, workspace: Workspace) -> None:
+        """Tries what can be tried without a target or a model. Raises InputError."""
+
+    def summary(self) -> dict[str, str]:
+        """Says which program this is, by its `version` or the `sha256` of its script."""
         return {}
+
+    @contextmanager
+    def trial_workspace(self) -> Iterator[Workspace]:
+        try:
+            with Workspace([], sandboxed=self.spec.sandboxed, paths=self.paths) as workspace:
+                yield workspace
+        except WorkspaceError as error:
+            raise InputError(f'agent "{self.spec.name}": {error}') from None
 
     def result(self, finished: Finished, report: str, transcript: tuple[Turn, ...]) -> AgentResult:
         if finished.code is None or finished.code in self.spec.success_codes:
@@ -88,7 +102,8 @@ class Harness:
 
     def probe(self, workspace: Workspace, argv: list[str]) -> str:
         """The output of a short run that must succeed."""
-        env = workspace.environment(self.folders) | passed_variables(self.spec) | self.spec.env
+        passed = {name: os.environ[name] for name in self.spec.pass_env if name in os.environ}
+        env = workspace.environment(self.folders) | passed | self.spec.env
         finished = workspace.run_briefly(argv, env)
         if finished.code != 0:
             advice = "; if it needs more files, list them under paths" if self.spec.sandboxed else ""

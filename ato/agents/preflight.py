@@ -1,9 +1,10 @@
 """Refuses an agent that could not run, before anything is started or paid for."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ato.agents.build import harness
+from ato.agents.fingerprint import changes, digests
 from ato.agents.harness import Harness, passed_variables
 from ato.agents.spec import AgentSpec
 from ato.models.prices import price_of
@@ -11,12 +12,15 @@ from ato.models.tools import require_extra
 from ato.records.budget import Budget
 from ato.sandbox import bubblewrap
 from ato.sandbox.selftest import require_sandbox
-from ato.sandbox.workspace import Workspace, WorkspaceError
 from ato_aous.errors import InputError
 
+__all__ = ["changes", "check", "provenance"]
 
-def check(spec: AgentSpec, base: Path, budgets: Iterable[Budget] = (), private: Iterable[Path] = ()) -> dict[str, str]:
-    """Calls no model. Returns what identifies the agent's program: its version, or its file's hash."""
+
+def check(
+    spec: AgentSpec, base: Path, budgets: Iterable[Budget] = (), private: Collection[Path] = ()
+) -> dict[str, str]:
+    """Calls no model. Returns the agent's `provenance`."""
     if model := spec.model_spec:
         model.key()
         if spec.kind == "model":
@@ -36,8 +40,18 @@ def check(spec: AgentSpec, base: Path, budgets: Iterable[Budget] = (), private: 
             bubblewrap.refuse_exposure(setup.paths, private)
     except InputError as error:
         raise InputError(f'agent "{spec.name}": {error}') from None
-    try:
-        with Workspace([], sandboxed=spec.sandboxed, paths=setup.paths) as workspace:
-            return setup.provenance(workspace)
-    except WorkspaceError as error:
-        raise InputError(f'agent "{spec.name}": {error}') from None
+    with setup.trial_workspace() as workspace:
+        setup.try_out(workspace)
+    return provenance(spec, base, private)
+
+
+def provenance(spec: AgentSpec, base: Path, private: Collection[Path] = ()) -> dict[str, str]:
+    """Says which program an agent is, for `changes`. It needs no key, and runs nothing but a preset's --version.
+
+    Each file of its script, its module and its `paths` maps to a digest, beside the entries `version` and `sha256`.
+    Files and folders in `private`, such as the campaign's own, do not count. Raises InputError if a file is missing.
+    """
+    if not spec.runs_programs:
+        return {}
+    setup = Harness(spec, base) if spec.kind == "model" else harness(spec, base)
+    return setup.summary() | digests(setup.sources, private)

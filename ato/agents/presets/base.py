@@ -12,7 +12,7 @@ from ato.agents.harness import Harness, last_words
 from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
-from ato.sandbox.workspace import Finished, Workspace
+from ato.sandbox.workspace import Finished
 
 HAND_IN = "Your final message is your report."
 
@@ -28,8 +28,9 @@ class Preset(Harness):
             self.locate(spec.program or self.name, f'; run "{self.install}", or give its path as program')
         )
 
-    def provenance(self, workspace: Workspace) -> dict[str, str]:
-        return {"version": self.probe(workspace, [self.program, "--version"]).partition("\n")[0]}
+    def summary(self) -> dict[str, str]:
+        with self.trial_workspace() as workspace:
+            return {"version": self.probe(workspace, [self.program, "--version"]).partition("\n")[0]}
 
 
 class EventPreset(Preset):
