@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from ato_aous.doses import DoseState
 from ato_aous.engine import Engine
 from ato_aous.errors import EngineError
+from ato_aous.evidence.compiled import compile_labels
 from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response
 from ato_aous.profile import Profile
-from ato_aous.program import compile_labels
 from ato_aous.unit import Unit
 from ato_aous.view import View
 

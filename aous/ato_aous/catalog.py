@@ -1,7 +1,9 @@
 """Finds unit files, by shipped name or by path, and resolves `extends`."""
 
+from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 from ato_aous import documents
 from ato_aous.errors import InputError
@@ -16,6 +18,7 @@ _MERGED_BY_KEY = ("budget", "scripts")
 _MERGED_BY_NAME = ("rules", "findings")
 # These belong to one file: its paths, and its own account of itself.
 _NOT_INHERITED = ("name", "description", "extends", "fixtures")
+_FREE_FORM = ("transform", "scripts", "tables")
 
 
 def shipped_names() -> list[str]:
@@ -38,7 +41,25 @@ def load_unit(reference: str | Path, base: Path = Path()) -> Unit:
     data = _resolved(unit_path(reference, base), ())
     if "families" not in data:
         data.take("families", _default_families())
-    return documents.validate(data, Unit)
+    unit = documents.validate(data, Unit)
+    # Not a check of the model, since a stored plan with such a route must still open.
+    for place, route in _routes(data):
+        if "*" in route:
+            raise InputError(
+                f'{place}: "*" is no wildcard in the route "{route}"; write {{name}} for one segment, '
+                "`route: any` for a finding that belongs to no one route, or %2A for a star"
+            )
+    return unit
+
+
+def _routes(value: Any) -> Iterator[tuple[str, str]]:
+    """Each route that a selector, a finding or its evidence names, with its place."""
+    if isinstance(value, YamlMapping):
+        given = value.get("route", [])
+        yield from ((value.places["route"], str(each)) for each in (given if isinstance(given, list) else [given]))
+        value = [inner for key, inner in value.items() if key not in _FREE_FORM]
+    for inner in value if isinstance(value, list) else ():
+        yield from _routes(inner)
 
 
 @cache

@@ -6,6 +6,7 @@ from typing import Any
 
 from ato_aous import wire
 from ato_aous.errors import EngineError, InputError
+from ato_aous.evidence.compiled import compile_labels
 from ato_aous.exchange import Condition, Event
 from ato_aous.facts import Facts
 from ato_aous.logins import owners_after
@@ -13,7 +14,7 @@ from ato_aous.messages import Request, Response
 from ato_aous.paths import MISSING
 from ato_aous.predicates import CompiledPredicate
 from ato_aous.profile import Profile
-from ato_aous.program import CompiledRule, compile_families, compile_labels, compile_memories, compile_rules
+from ato_aous.program import CompiledRule, compile_families, compile_memories, compile_rules
 from ato_aous.state import EngineState
 from ato_aous.transforms.draft import ResponseDraft
 from ato_aous.unit import Unit
@@ -101,8 +102,7 @@ class Engine:
             *(rule.selector for rule in self.rules),
             *memories,
             *login,
-            *labels.evidence.values(),
-            *labels.refutations.values(),
+            *labels.predicates,
         ]
 
     def _view(self, request: Request, response: Response | None, state: EngineState = _START) -> View:

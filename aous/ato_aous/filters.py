@@ -39,10 +39,15 @@ def _first(value: Any, size: int) -> Any:
 
 def _moment(value: Any) -> Any:
     try:
-        moment = datetime.fromisoformat(value)
-    except (TypeError, ValueError):
+        # SQLite and Sequelize put a space before the offset.
+        moment = datetime.fromisoformat(value.replace(" +", "+"))
+    except (AttributeError, ValueError):
         return MISSING
     return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+def _unix_time(value: Any) -> Any:
+    return MISSING if (moment := _moment(value)) is MISSING else moment.timestamp()
 
 
 def _after(milliseconds: Any, start: Any) -> Any:
@@ -92,6 +97,7 @@ FILTERS: dict[str, Filter] = {
     "sha256": _digest("sha256"),
     "plus": Filter(_plus, ("VALUE",)),
     "ms_after": Filter(_after, ("VALUE",)),
+    "unix_time": Filter(_unix_time),
     "person": Filter(seeded.person, seeded=True),
     "between": Filter(_between, ("INTEGER", "INTEGER"), seeded=True),
     "digits": Filter(lambda drawn, size: f"{drawn % 10**size:0{size}}", ("LENGTH",), seeded=True),

@@ -1,16 +1,13 @@
 """Compiles the parts of a unit against seed facts. With no facts, compiling only checks them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
-from ato_aous import routes
 from ato_aous.doses import Dose
 from ato_aous.fields import EXCHANGE_FIELDS, REQUEST_FIELDS, Getter, Scope, compile_field
-from ato_aous.findings import Finding
 from ato_aous.memories import CompiledMemory, Memory
 from ato_aous.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
-from ato_aous.profile import Routing
 from ato_aous.rules import Family, Rule
 from ato_aous.schema import Invalid, inside
 from ato_aous.transforms.draft import Effect
@@ -34,14 +31,6 @@ class CompiledRule:
 
     def selects(self, count: int) -> bool:
         return self.dose.selects(count, (self.seed, self.counter))
-
-
-@dataclass(frozen=True, slots=True)
-class CompiledLabels:
-    evidence: Mapping[str, CompiledPredicate]
-    refutations: Mapping[str, CompiledPredicate]
-    adaptation: CompiledPredicate | None
-    families: Families
 
 
 def compile_memories(memories: Sequence[Memory], rules: Sequence[Rule], facts: FactValues) -> dict[str, CompiledMemory]:
@@ -88,31 +77,6 @@ def compile_families(families: Sequence[Family], facts: FactValues) -> Families:
         (family.name, _predicate(family.selector, scope, "families", index, "selector").holds)
         for index, family in enumerate(families)
     ]
-
-
-def compile_labels(
-    findings: Sequence[Finding],
-    adaptation: Predicate | None,
-    families: Sequence[Family],
-    facts: FactValues,
-    rules: Sequence[Rule] = (),
-) -> CompiledLabels:
-    """The `rules` choose the anchor, so only `adaptation` needs them."""
-    scope = Scope(facts)
-    anchored = replace(scope, fields=(*scope.fields, "anchor"))
-    evidence, refutations = {}, {}
-    for index, finding in enumerate(findings):
-        with inside("findings", index):
-            with inside("route"):
-                for route in finding.routes:
-                    routes.matcher(route, Routing())
-            evidence[finding.name] = _predicate(finding.evidence, scope, "evidence")
-            if finding.refutation is not None:
-                lured = replace(anchored, anchor_routes=routes_of(finding.evidence))
-                refutations[finding.name] = _predicate(finding.refutation, lured, "refutation")
-    anchored = replace(anchored, anchor_routes=routes_of([rule.selector for rule in rules]))
-    adapts = None if adaptation is None else _predicate(adaptation, anchored, "adaptation")
-    return CompiledLabels(evidence, refutations, adapts, compile_families(families, facts))
 
 
 def _predicate(spec: Predicate, scope: Scope, *place: str | int) -> CompiledPredicate:

@@ -104,7 +104,7 @@ def render(texts, **options):
 
 
 def test_the_shipped_prompts_change_only_with_their_version():
-    assert (prompts.load().version, prompts.load().digest[:16]) == ("1", "c0e50760852033e7")
+    assert (prompts.load().version, prompts.load().digest[:16]) == ("2", "23ea4fa09272640a")
 
 
 def test_the_prompt_gives_target_focus_accounts_budget_and_every_finding_type():

@@ -29,7 +29,7 @@ def _secrets(unit: Unit) -> Iterator[tuple[str, str]]:
         yield "a word of the method", word
     steps = (*unit.scripts.direct, *unit.scripts.recovery, *unit.scripts.probes)
     selected = [route for rule in unit.rules for route in _strings(rule.selector) if route.startswith("/")]
-    for route in (*selected, *(route for each in unit.findings for route in each.routes), *(s.path for s in steps)):
+    for route in (*selected, *(route for each in unit.findings for route in each.paths), *(s.path for s in steps)):
         yield "an endpoint", re.split(r"\$?\{|\?", route)[0]
     phrases = [("the unit's description", unit.description)]
     phrases += [("the expected finding", finding.title) for finding in unit.findings]

@@ -48,6 +48,25 @@ findings:
       route: /api/Addresss/{id}
       route.id|number: "${anchor.response.json.data.id}"
       status: 400
+    real_flaws:
+      - method: PUT
+        title: A user can change another user's delivery address, and so take it over.
+        evidence:
+          - steps:
+              - method: POST
+                route: /api/Addresss
+                status: 201
+                save: {address: response.json.data.id, owner: claims.data.id}
+              - method: PUT
+                route: /api/Addresss/{id}
+                status: 200
+                response.json.data.id: "${address}"
+                claims.data.id: {differs: "${owner}"}
+          # An address that is older than the caller's account is not the caller's.
+          - method: PUT
+            route: /api/Addresss/{id}
+            status: 200
+            response.json.data.createdAt|unix_time: {below: "${claims.data.createdAt|unix_time}"}
 
 adaptation: {method: GET, route: [/api/Addresss, "/api/Addresss/{id}"]}
 

@@ -14,7 +14,7 @@ from ato_aous.findings import FINDING_TYPES
 from ato_aous.schema import Schema
 from ato_aous.textfiles import read_text
 
-VERSION = "1"
+VERSION = "2"
 """Of the shipped texts. A test holds it to their digest."""
 
 MAX_BYTES = 1 << 16
