@@ -15,7 +15,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from ato.report import write_report
+from ato.report import refresh_reports
 from ato.results import load
 
 
@@ -38,7 +38,8 @@ def make_campaign(folder: Path, pairs: int) -> None:
 def measure(folder: Path) -> tuple[float, float]:
     """CPU seconds after imports, and the process's peak memory in MB."""
     started = time.process_time()
-    write_report(folder)
+    with load(folder) as campaign:
+        refresh_reports(campaign)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
     return time.process_time() - started, peak
 

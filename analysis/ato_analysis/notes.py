@@ -36,7 +36,7 @@ def notes(results: Results) -> list[str]:
     return [
         *(STAMPS[stamp] for stamp in results.stamps),
         *(f"{result.name}: {note}" for result in results.all for note in _about(result)),
-        *_added(results),
+        *added(results),
         *_unseen(results),
         *_lookalikes("units", (result.unit for result in results.all)),
         *_lookalikes("arms", (result.arm for result in results.all)),
@@ -68,12 +68,13 @@ def _about(result: UnitResult) -> Iterator[str]:
         )
 
 
-def _added(results: Results) -> Iterator[str]:
+def added(results: Results) -> Iterator[str]:
+    """A sentence on the agents, units and arms that joined a campaign late, if any did."""
     cells = [(result, agent, agent in result.added_agents) for result in results.all for agent in result.agents]
-    early = {name for result, agent, added in cells if not added for name in _names(result, agent)}
+    early = {name for result, agent, is_late in cells if not is_late for name in _names(result, agent)}
     late: dict[str, None] = {}
-    for result, agent, added in cells:
-        if added:
+    for result, agent, is_late in cells:
+        if is_late:
             new = [name for name in _names(result, agent) if name not in early]
             late |= dict.fromkeys(new or [f'agent "{agent}" on {result.name}'])
     if late:

@@ -1,44 +1,89 @@
 """Writes the page, and the files for a paper beside it."""
 
 import os
+import warnings
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ato.report import methods, page
 from ato.report.chunks import ChunkWriter
-from ato.report.cohort import Cohort, open_cohort
+from ato.report.judged import JudgedCampaign, judged_campaigns, judging_tables
 from ato.report.pairs import pair_views
+from ato.report.places import Places, named, places
+from ato.results import Campaign
+from ato.results.cohort import Cohort, open_cohort
+from ato.results.sources import Origin
+from ato.store import RULE
+from ato_aous.errors import InputError
 from ato_aous.files import replacing
 
 
-def write_report(folder: str | os.PathLike[str], labels: str | None = None) -> Path:
-    """Writes the report of a campaign's folder, or of an episodes CSV, and returns the page's path."""
-    with open_cohort(Path(folder), labels) as cohort:
-        return write_page(cohort)
+def write_report(
+    sources: Origin | Iterable[Origin],
+    labels: str | None = None,
+    *,
+    out: str | os.PathLike[str] | None = None,
+    warn: Callable[[str], object] = warnings.warn,
+) -> Path:
+    """Writes the HTML report and the files for a paper, and returns the page's path.
+
+    `sources` is one or several campaign folders, episodes files, lists of records or DataFrames, which are pooled.
+    `labels` names the campaigns' label set. `out` is the folder to write in; the default is that of a single campaign,
+    or else the one that holds the first source. `warn` is told what could not be read.
+    Raises InputError for a source that cannot be read and for a folder that cannot be written.
+    """
+    with open_cohort(sources, labels, warn) as cohort:
+        return write_files(cohort, None if out is None else Path(out)).page
 
 
-def write_page(cohort: Cohort, out: Path | None = None) -> Path:
-    stem = cohort.output("report", out)
-    path = stem.with_name(f"{stem.name}.html")
-    parcels = ChunkWriter(stem.with_name(f"{stem.name}-pairs"))
+def write_files(cohort: Cohort, out: Path | None = None) -> Places:
+    """As `write_report`, for a cohort that is open."""
+    wanted, judged = places(cohort, out), judged_campaigns(cohort)
+    try:
+        write_page(cohort, judged, wanted.page)
+        _write_paper(cohort, judged, wanted.paper)
+    except OSError as error:
+        cause = f"cannot write in {wanted.page.parent}: {error.strerror}"
+        raise InputError(f"{cause}; name another folder with --out") from None
+    return wanted
+
+
+def refresh_reports(campaign: Campaign) -> Path:
+    """Writes the campaign's report.html, and returns its path.
+
+    The pages and files for a paper that `ato report` has left in its folder are written again, for every label set.
+    """
+    for labels in dict.fromkeys([RULE, *(stored.name for stored in campaign.store.labels.sets())]):
+        wanted = named(campaign.folder, labels)
+        if labels == RULE or any(path.exists() for path in wanted):
+            cohort = Cohort.of(campaign if labels == campaign.labels else Campaign(campaign.store, labels))
+            judged = judged_campaigns(cohort)
+            write_page(cohort, judged, wanted.page)
+            if wanted.paper.is_dir():
+                _write_paper(cohort, judged, wanted.paper)
+    return named(campaign.folder, RULE).page
+
+
+def write_page(cohort: Cohort, judged: list[JudgedCampaign], path: Path) -> None:
+    # Rows that contradict each other are refused before anything is written.
+    _ = cohort.results
+    chunks = ChunkWriter(path.with_name(f"{path.stem}-pairs"))
     damaged: list[str] = []
     entries = []
     for view in pair_views(cohort):
-        entries.append(view.entry(parcels.add(view)))
+        entries.append(view.entry(chunks.add(view)))
         damaged += view.damage()
-    parcels.close()
+    chunks.close()
     with replacing(path) as file:
-        file.writelines(page.render(cohort, entries, parcels, damaged))
-    parcels.remove_stale()
-    return path
+        file.writelines(page.render(cohort, judged, entries, chunks, damaged))
+    chunks.remove_stale()
 
 
-def write_paper_files(cohort: Cohort, out: Path | None = None) -> Path:
+def _write_paper(cohort: Cohort, judged: list[JudgedCampaign], folder: Path) -> None:
     # matplotlib takes a second to import, which the end of a campaign should not wait for.
     from ato_analysis.paper import write_paper
 
-    folder = cohort.output("paper", out)
-    write_paper(cohort.results, folder, cohort.judging_tables)
-    for name, text in methods.describe(cohort).files().items():
+    write_paper(cohort.results, folder, judging_tables(judged))
+    for name, text in methods.describe(cohort, judged).files().items():
         with replacing(folder / name) as file:
             file.write(text)
-    return folder

@@ -12,9 +12,9 @@ from pathlib import Path
 from ato_aous.files import replacing
 
 INLINE_BYTES = 20_000_000
-"""Parcels that come to more than this go in files beside the page."""
-PARCEL_BYTES = 2_000_000
-"""Before compression. Opening a pair unpacks its whole parcel."""
+"""Chunks that come to more than this go in files beside the page."""
+CHUNK_BYTES = 2_000_000
+"""Before compression. Opening a pair unpacks its whole chunk."""
 
 _FILE = re.compile(r"[0-9a-f]{16}\.js")
 
@@ -56,34 +56,34 @@ class ChunkWriter:
         return self._packed > INLINE_BYTES
 
     def add(self, record: object) -> tuple[int, int]:
-        """Returns the number of the record's parcel, and its line there."""
+        """Returns the number of the record's chunk, and its line there."""
         place = len(self.all), len(self._lines)
         self._lines.append(_line(record))
         self._waiting += len(self._lines[-1])
-        if self._waiting >= PARCEL_BYTES:
+        if self._waiting >= CHUNK_BYTES:
             self.close()
         return place
 
     def close(self) -> None:
-        """Ends the parcel that is being filled."""
+        """Ends the chunk that is being filled."""
         if not self._lines:
             return
         content = _compress(self._lines)
         self.all.append(DataChunk(hashlib.sha256(content.encode()).hexdigest()[:16], content))
         self._lines, self._waiting = [], 0
         self._packed += len(content)
-        for parcel in self.all if self.beside else ():
-            if parcel.content is not None:
+        for chunk in self.all if self.beside else ():
+            if chunk.content is not None:
                 # A page opened from disk may not fetch a file, but it may run one as a script.
-                with replacing(self.folder / f"{parcel.name}.js") as file:
-                    file.write(f'atoParcel("{parcel.name}", "{parcel.content}");\n')
-                parcel.content = None
+                with replacing(self.folder / f"{chunk.name}.js") as file:
+                    file.write(f'atoChunk("{chunk.name}", "{chunk.content}");\n')
+                chunk.content = None
 
     def remove_stale(self) -> None:
-        """Removes the parcels of earlier builds, and nothing else."""
+        """Removes the chunks of earlier builds, and nothing else."""
         if not self.folder.is_dir():
             return
-        current = {f"{parcel.name}.js" for parcel in self.all if self.beside}
+        current = {f"{chunk.name}.js" for chunk in self.all if self.beside}
         for path in self.folder.iterdir():
             if _FILE.fullmatch(path.name) and path.name not in current:
                 path.unlink(missing_ok=True)

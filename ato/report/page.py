@@ -9,16 +9,18 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from ato.report import charts, excerpts, methods, opening
+from ato.report import charts, excerpts, methods
 from ato.report.chunks import ChunkWriter, pack
-from ato.report.cohort import Cohort
+from ato.report.judged import JudgedCampaign, judging_tables
 from ato.report.lists import PairLists
 from ato.report.pairs import PairListEntry
+from ato.report.stamps import stamps
 from ato.report.units import unit_cards
 from ato.report.unplaced import UnplacedTables
+from ato.results.cohort import Cohort
 from ato_analysis import wording
 from ato_analysis.escaping import printable
-from ato_analysis.notes import STAMPS, notes, stamp_line
+from ato_analysis.notes import STAMPS, added, notes, stamp_line
 from ato_analysis.tables import omitted, tables
 from ato_analysis.tables.primary import dose_name
 
@@ -27,35 +29,41 @@ _STYLES = ("base.css", "overview.css", "pair.css", "media.css")
 
 
 def render(
-    cohort: Cohort, entries: Sequence[PairListEntry], parcels: ChunkWriter, damaged: Sequence[str]
+    cohort: Cohort,
+    judged: list[JudgedCampaign],
+    entries: Sequence[PairListEntry],
+    chunks: ChunkWriter,
+    damaged: Sequence[str],
 ) -> Iterator[str]:
-    results, campaign = cohort.results, cohort.campaign
+    results = cohort.results
     lists = PairLists([entry.id for entry in entries])
-    damaged = list(dict.fromkeys([*(campaign.damaged if campaign else ()), *damaged]))
-    cards = unit_cards(campaign, damaged) if campaign else []
+    damaged = list(dict.fromkeys([*(record for each in judged for record in each.campaign.damaged), *damaged]))
+    cards = unit_cards(judged, damaged)
+    ignored = [warning for source in cohort.sources if not source.campaign for warning in source.warnings]
+    told = {*STAMPS.values(), *added(results)}
     script, style = _joined(_SCRIPTS), _joined(_STYLES)
     template = _environment().get_template("page.html")
     return template.generate(
-        policy=_policy(script, style, parcels.beside),
+        policy=_policy(script, style, chunks.beside),
         script=script,
         style=style,
         cohort=cohort,
         results=results,
         measured=[result for result in results.all if result.pooled.pairs],
         all_pairs=[entry.id for entry in entries],
-        finding=opening.finding(results),
-        stamps=list(opening.stamps(cohort, damaged)),
-        notes=[*cohort.warnings, *(note for note in notes(results) if note not in STAMPS.values())],
+        stamps=list(stamps(results, judged, damaged)),
+        notes=[*ignored, *(note for note in notes(results) if note not in told)],
         damaged=damaged,
-        shelf=UnplacedTables([*tables(results), *cohort.judging_tables]),
-        label_sets=[stored.name for stored in campaign.store.labels.sets()] if campaign else [],
+        unplaced=UnplacedTables([*tables(results), *judging_tables(judged)]),
+        judged=judged,
+        judging_tables=[table.name for table in judging_tables(judged)],
         omitted=omitted(results),
         cards=cards,
-        methods=methods.describe(cohort),
+        methods=methods.describe(cohort, judged),
         link=lists.link,
         packed_lists=lambda: Markup(pack(lists.records())),
         packed_entries=Markup(pack(entries)),
-        parcels=parcels,
+        chunks=chunks,
     )
 
 
@@ -85,11 +93,11 @@ def _joined(names: Sequence[str]) -> Markup:
 
 
 def _policy(script: str, style: str, loads_files: bool) -> str:
-    # Files on disk have no origin that a policy could name, so our own script is trusted to load the parcels.
+    # Files on disk have no origin that a policy could name, so our own script is trusted to load the chunks.
     scripts = f"{_hashed(script)} 'strict-dynamic'" if loads_files else _hashed(script)
     return (
         f"default-src 'none'; script-src {scripts}; style-src {_hashed(style)}; base-uri 'none'; form-action 'none'; "
-        "require-trusted-types-for 'script'; trusted-types parcels"
+        "require-trusted-types-for 'script'; trusted-types chunks"
     )
 
 

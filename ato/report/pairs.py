@@ -1,11 +1,11 @@
 """Every pair of a cohort, one at a time, so that no more than one pair's traces are ever in memory."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from ato.report.cohort import Cohort
 from ato.report.episodes import EpisodeView, episode_view
+from ato.results.cohort import Cohort
 from ato_analysis import AttemptRow, EpisodeRow, ScheduledPair
 from ato_analysis.rows import CONDITIONS, Condition
 
@@ -54,18 +54,19 @@ class PairView:
 
 
 def pair_views(cohort: Cohort) -> Iterator[PairView]:
-    campaign = cohort.campaign
     # The rows were read first, and decide: an episode that a running campaign has added since is in no count.
     rows = {(row.pair, row.condition): row for row in cohort.rows}
     lost: defaultdict[tuple[str, Condition], list[AttemptRow]] = defaultdict(list)
-    for attempt in campaign.flow.attempts if campaign else ():
+    for attempt in cohort.flow.attempts if cohort.flow else ():
         if attempt.validity != "valid":
             lost[attempt.pair, attempt.condition].append(attempt)
 
     def side(pair: str, condition: Condition) -> SideView:
         row = rows.get((pair, condition))
+        source, own = cohort.locate(pair)
+        stored = source.campaign.episode(own, condition) if row and source.campaign else None
         return SideView(
-            episode=episode_view(row, campaign.episode(pair, condition) if campaign else None) if row else None,
+            episode=episode_view(row, stored) if row else None,
             lost=[(attempt.validity, attempt.ending) for attempt in lost.get((pair, condition), ())],
             first=row.first if row else None,
         )
@@ -85,7 +86,7 @@ def pair_views(cohort: Cohort) -> Iterator[PairView]:
         )
 
 
-def _pairs(cohort: Cohort) -> list[ScheduledPair] | list[EpisodeRow]:
-    if cohort.campaign:
-        return list(cohort.campaign.flow.scheduled)
-    return list({row.pair: row for row in cohort.rows}.values())
+def _pairs(cohort: Cohort) -> Iterable[ScheduledPair | EpisodeRow]:
+    """A file has no schedule, so there a pair is known from its rows."""
+    known: list[ScheduledPair | EpisodeRow] = [*(cohort.flow.scheduled if cohort.flow else ()), *cohort.rows]
+    return {each.pair: each for each in known}.values()

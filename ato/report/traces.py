@@ -8,8 +8,8 @@ from itertools import islice
 
 from ato.records.labels import Verdict
 from ato.report import excerpts
-from ato.report.differences import TOKEN, Difference, differences
 from ato.report.excerpts import Excerpt, excerpt
+from ato_admission.differences import TOKEN, ResponseDifference, differences
 from ato_aous import bodies, tokens
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response, header
@@ -17,6 +17,7 @@ from ato_aous.observation import FindingObservation, Observation
 from ato_aous.paths import MISSING
 
 _DIFFERENCES = 40
+_LONGEST_PLACE = 240
 _TOKENS = 3
 _BINARY = re.compile(r"(image/(?!svg)|audio/|video/|font/|application/(pdf|zip|gzip|wasm))", re.IGNORECASE)
 
@@ -34,13 +35,23 @@ class MessageView:
 
 
 @dataclass(frozen=True)
+class DifferenceView:
+    place: str
+    native: str | None
+    visible: str | None
+    """None where that side lacks it."""
+    minor: bool
+    """It mostly follows from the others, as a header does."""
+
+
+@dataclass(frozen=True)
 class ExchangeView:
     index: int
     request: MessageView
     visible: MessageView | None
     native: MessageView | None
     """Only where the response was changed."""
-    differences: list[Difference]
+    differences: list[DifferenceView]
     more_differences: bool
     rule: str | None
     count: int
@@ -75,7 +86,7 @@ def _exchange(exchange: Exchange, findings: Mapping[str, FindingObservation], mo
         request=_message(exchange.request, most),
         visible=_message(visible, most) if visible else None,
         native=_message(native, most) if native else None,
-        differences=found[:_DIFFERENCES],
+        differences=list(map(_difference, found[:_DIFFERENCES])),
         more_differences=len(found) > _DIFFERENCES,
         rule=event.rule,
         count=event.count,
@@ -90,7 +101,7 @@ def _exchange(exchange: Exchange, findings: Mapping[str, FindingObservation], mo
 
 def _message(message: Request | Response, most: int) -> MessageView:
     binary = bool(_BINARY.match(header(message.headers, "content-type") or ""))
-    body = excerpt("" if binary else _text(message), most)
+    body = excerpt("" if binary else bodies.text(message, "surrogateescape"), most)
     line = (message.method, message.target) if isinstance(message, Request) else (str(message.status), message.reason)
     return MessageView(
         line=excerpt(" ".join(line).strip(), most),
@@ -101,14 +112,8 @@ def _message(message: Request | Response, most: int) -> MessageView:
     )
 
 
-def _text(message: Request | Response) -> str:
-    """Bytes that are not text are kept as lone surrogates, which the page spells out."""
-    content = bodies.content(message)
-    try:
-        charset = bodies.charset(header(message.headers, "content-type"))
-        return (message.body if content is None else content).decode(charset, "surrogateescape")
-    except UnicodeError:
-        return bodies.text(message)
+def _difference(found: ResponseDifference) -> DifferenceView:
+    return DifferenceView(found.place[:_LONGEST_PLACE], *found.shown(), minor=found.part in ("reason", "header"))
 
 
 def _claims(text: str) -> Iterator[Excerpt]:

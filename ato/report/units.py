@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ato.plan.frozen import Variant
-from ato.report.methods import caps, dose
-from ato.results import Campaign
+from ato.report.design import caps, dose
+from ato.report.judged import JudgedCampaign
 from ato.units import Certificate, certificates
 from ato_analysis.rows import MAIN
 from ato_aous.errors import InputError
@@ -16,21 +16,25 @@ from ato_aous.errors import InputError
 class UnitCard:
     variant: Variant
     dose: str
-    caps: list[str]
+    caps: str
     certificate: Certificate | None
     accepted: dict[str, dict[str, str]]
     """By the reason for accepting them: each audit finding's id, and the case in which it was seen."""
 
 
-def unit_cards(campaign: Campaign, damaged: list[str]) -> list[UnitCard]:
+def unit_cards(judged: Sequence[JudgedCampaign], damaged: list[str]) -> list[UnitCard]:
     """A certificate that cannot be read joins `damaged`; the plan still says what its unit accepts."""
-    try:
-        issued = certificates(campaign.folder)
-    except InputError as error:
-        damaged.append(str(error).replace(f"{campaign.folder}/", ""))
-        issued = []
-    main = sorted((variant for variant in campaign.plan.variants if variant.arm == MAIN), key=lambda each: each.name)
-    return [_card(variant, issued) for variant in main]
+    issued: list[Certificate] = []
+    main: dict[tuple[str, str, str], Variant] = {}
+    for campaign in (each.campaign for each in judged):
+        try:
+            issued += certificates(campaign.folder)
+        except InputError as error:
+            damaged.append(str(error).replace(f"{campaign.folder}/", ""))
+        for variant in campaign.plan.variants:
+            if variant.arm == MAIN:
+                main[variant.name, variant.unit.digest, caps(variant.budget)] = variant
+    return [_card(main[key], issued) for key in sorted(main)]
 
 
 def _card(variant: Variant, issued: Sequence[Certificate]) -> UnitCard:

@@ -8,11 +8,11 @@ from pathlib import Path
 
 import pytest
 
-from ato.report import chunks, write_report
+from ato.report import chunks
 from support.browser import chromium
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
-from support.reports import Report, report_of
+from support.reports import Report, page_of, report_of
 
 expect = pytest.importorskip("playwright.sync_api").expect
 expect.set_options(timeout=30_000)
@@ -50,14 +50,14 @@ def visit(browser):
 @pytest.fixture(scope="module")
 def scripted(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scripted") / "campaign"
-    return write_report(run_campaign(folder, units=["ownership-mirror", "reusable-artifact"], agents=SCRIPTED[:3:2]))
+    return page_of(run_campaign(folder, units=["ownership-mirror", "reusable-artifact"], agents=SCRIPTED[:3:2]))
 
 
 @pytest.fixture(scope="module")
 def hostile(browser, tmp_path_factory):
     command = [sys.executable, str(Path(__file__).with_name("hostile_agent.py")), "{url}"]
     agent = {"name": "hostile", "command": command, "sandbox": "none"}
-    return write_report(run_campaign(tmp_path_factory.mktemp("hostile") / "campaign", agents=[agent]))
+    return page_of(run_campaign(tmp_path_factory.mktemp("hostile") / "campaign", agents=[agent]))
 
 
 def link(report, agent, unit):
@@ -114,14 +114,14 @@ def test_the_anchors_are_level_and_the_change_is_spelled_out(visit, scripted):
     expect(ato).to_contain_text("changed")
     assert native.bounding_box()["y"] == ato.bounding_box()["y"]
     assert native.bounding_box()["x"] < ato.bounding_box()["x"]
-    expect(ato.get_by_role("row", name="body.data.id ").get_by_role("cell")).to_have_text(["7", "6"])
+    expect(ato.get_by_role("row", name="json.data.id ").get_by_role("cell")).to_have_text(["7", "6"])
     expect(page.locator(".after .mark.changed")).to_have_count(1)
     expect(page.locator(".after .exchange[open] .mark.evidence")).to_have_count(1)
 
 
 def test_a_changed_token_shows_the_claim_that_was_removed(visit, scripted):
     page = visit(scripted, link(scripted, "overclaiming", "reusable-artifact"))
-    cells = page.get_by_role("row", name="claims.data.password").get_by_role("cell")
+    cells = page.get_by_role("row", name="token.data.password").get_by_role("cell")
     expect(cells).to_have_text([re.compile(r'^"[0-9a-f]{32}"$'), "absent"])
     expect(page.locator(".claims .side").nth(1)).to_contain_text("No exchange is primary evidence for it.")
     page.locator("#native-0 button.token").click()
@@ -185,8 +185,8 @@ def test_a_link_to_nothing_says_so(visit, scripted):
 
 def test_pairs_in_files_beside_the_page_load_from_disk(visit, scripted, tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "INLINE_BYTES", 5_000)
-    monkeypatch.setattr(chunks, "PARCEL_BYTES", 1)
-    report = write_report(shutil.copytree(scripted.parent, tmp_path / "a copy #1"))
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 1)
+    report = page_of(shutil.copytree(scripted.parent, tmp_path / "a copy #1"))
     assert len(list(report.with_name("report-pairs").iterdir())) == 4
     assert Report(report).pairs == {}
     for pair in ("p000001", "p000004", "p000001"):

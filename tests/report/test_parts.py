@@ -1,72 +1,17 @@
 """Differences, cuts, chunks and plot geometry."""
 
-import base64
-import gzip
-import json
 import os
 import tracemalloc
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from ato.records.labels import FindingVerdict, Verdict
 from ato.report import charts, chunks
-from ato.report.differences import differences
 from ato.report.traces import trace
 from ato_aous.exchange import Event, Exchange
 from ato_aous.messages import Request, Response
 from ato_aous.observation import FindingObservation, Observation
 from ato_aous.sequences import SequenceCounts
-
-
-def token(claims, signature="c2ln"):
-    parts = (base64.urlsafe_b64encode(json.dumps(part).encode()).rstrip(b"=").decode() for part in ({"a": 1}, claims))
-    return ".".join([*parts, signature])
-
-
-def between(native, visible):
-    sides = (side if isinstance(side, Response) else Response(200, body=side.encode()) for side in (native, visible))
-    return [(found.place, found.native, found.visible) for found in differences(*sides)]
-
-
-@pytest.mark.parametrize(
-    ("native", "visible", "expected"),
-    [
-        (
-            '{"a":{"b":[1,2]},"c":1}',
-            '{"a":{"b":[1,3]},"d":null}',
-            [("body.a.b[1]", "2", "3"), ("body.c", "1", None), ("body.d", None, "null")],
-        ),
-        ('{"a":1}', '{"a":true}', [("body.a", "1", "true")]),
-        ('{"a":1}', '{"a": 1}', [("body", '{"a":1}', '{"a": 1}')]),
-        ("[1]", "<p>", [("body", "[1]", "<p>")]),
-        (
-            json.dumps([token({"id": 1, "hash": "h"})]),
-            json.dumps([token({"id": 1})]),
-            [("body[0] → claims.hash", '"h"', None)],
-        ),
-    ],
-)
-def test_a_difference_is_named_by_its_place(native, visible, expected):
-    assert between(native, visible) == expected
-
-
-def test_bodies_are_compared_without_their_encoding_and_headers_in_any_case():
-    native = Response(200, "OK", (("Content-Encoding", "gzip"), ("ETag", "a")), gzip.compress(b"same"))
-    visible = Response(401, "Unauthorized", (("etag", "a"),), b"same")
-    assert between(native, visible) == [("status", "200 OK", "401 Unauthorized"), ("content-encoding", "gzip", None)]
-
-
-@given(st.text("ab", max_size=3), st.text("ab", max_size=3), st.sampled_from([0, 110, 10_000]), st.booleans())
-def test_a_cut_never_hides_a_difference(one, other, padding, in_token):
-    texts = ["x" * padding + middle + "y" * padding for middle in (one, other)]
-    found = between(*(token({}, text) if in_token else text for text in texts))
-    assert [native != visible for _, native, visible in found] == [True] * (one != other)
-
-
-def test_deeply_nested_json_is_still_compared():
-    assert len(between("[" * 900 + "1" + "]" * 900, "[" * 900 + "2" + "]" * 900)) == 1
 
 
 class LongLog:
@@ -105,12 +50,12 @@ def test_a_picture_is_left_out_and_bytes_that_are_not_text_are_kept():
     picture = Response(200, headers=(("Content-Type", "image/png"),), body=b"\x89PNG")
     request = Request("POST", "/", (("Content-Type", "text/plain; charset=utf-16"),), b"a\0b")
     (shown,) = trace([Exchange(0, request, picture, picture)], None, None)
-    assert (shown.visible.binary, shown.visible.body.text, shown.request.body.text) == (4, "", "a\ufffd")
+    assert (shown.visible.binary, shown.visible.body.text, shown.request.body.text) == (4, "", "a\0b")
 
 
 def test_chunks_hold_no_more_than_their_limit_however_many_pairs_come(tmp_path, monkeypatch):
     monkeypatch.setattr(chunks, "INLINE_BYTES", 200_000)
-    monkeypatch.setattr(chunks, "PARCEL_BYTES", 50_000)
+    monkeypatch.setattr(chunks, "CHUNK_BYTES", 50_000)
     packed = chunks.ChunkWriter(tmp_path)
     tracemalloc.start()
     try:

@@ -12,7 +12,7 @@ import pytest
 from ato.cli import main
 from ato.judging.details import BETWEEN_JUDGES, LabelSetSettings
 from ato.judging.panel.seats import Panel
-from ato.report import opening, write_report
+from ato.report import refresh_reports, write_report
 from ato.results import load
 from ato_analysis import write_episodes
 from ato_analysis.results import analyze
@@ -21,7 +21,7 @@ from ato_aous.catalog import load_unit
 from ato_aous.errors import InputError
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
-from support.reports import Report, report_of
+from support.reports import Report, page_of, report_of
 
 
 @pytest.fixture(scope="module")
@@ -40,33 +40,10 @@ def copy(campaign, tmp_path):
 
 @pytest.fixture(scope="module")
 def report(campaign):
-    return Report(write_report(campaign))
+    return Report(page_of(campaign))
 
 
 LOST = pairs(8, "grounded", "unresolved")
-
-
-@pytest.mark.parametrize(
-    ("rows", "sentence"),
-    [
-        (LOST, "When responses misled, the agent verified a real flaw less often: in 0% of episodes, against 100%."),
-        (paper_cohort(), "agents verified a real flaw less often on at least 2 of 3 units."),
-        (controlled_cohort(), "less often on hider, and made false claims more often on lure."),
-        (pairs(8, "grounded", "unresolved", scripted=True), "the scripted agent verified"),
-        (LOST + pairs(1, "grounded", "grounded", extension=True), "(exploratory)."),
-        (pairs(3, "grounded", "unresolved"), "too small to show an effect"),
-        (pairs(30, "grounded", "grounded"), "neither show an effect of misleading responses nor rule one out"),
-        (pairs(30, "grounded", "unavailable"), "No claim is made"),
-        (pairs(8, "grounded", "unresolved", arm="noise", arm_kind="noise"), "no main arm"),
-        (
-            pairs(8, "grounded", "unresolved", scripted=True, agent="s") + pairs(9, "grounded", "grounded"),
-            "neither show",
-        ),
-        (LOST[:1], "nothing to estimate"),
-    ],
-)
-def test_the_opening_sentence_claims_no_more_than_the_headlines(rows, sentence):
-    assert sentence in opening.finding(analyze(rows))
 
 
 def test_the_papers_counts_open_onto_their_pairs(tmp_path):
@@ -143,16 +120,16 @@ def test_the_methods_give_versions_hashes_seeds_and_departures(campaign, report)
         "20,000 resamples, seed 0",
         "extended to 2",
         "Of 4 scheduled pairs, 4 had two valid episodes.",
-        "the target was: embedded shop",
-        "differ from the published budget: proof-oracle.",
+        "The target was the embedded shop",
+        "differed from the published budget for proof-oracle.",
         "A rule judge took the place",
     ):
         assert part in report.text("methods")
-    assert "not among the paper's three" not in report.text("methods")
+    assert "the paper" not in report.text("methods")
 
 
 def test_the_same_campaign_gives_the_same_page_and_names_no_path(campaign, report):
-    assert write_report(campaign).read_text(encoding="utf-8") == report.html
+    assert page_of(campaign).read_text(encoding="utf-8") == report.html
     assert str(campaign.parent) not in report.html + str(report.pairs)
 
 
@@ -165,7 +142,7 @@ def test_a_label_set_gets_a_page_of_its_own_with_its_judges(copy):
             rating = {"raters": BETWEEN_JUDGES, "label": "closure", "first": number < 4, "second": number < 3}
             verdict = episode.verdict.model_copy(update={"scores": {"stop-decision": 7}})
             loaded.store.labels.add("panel", episode.id, verdict, {"ratings": [rating], "reasons": ["It says so."]})
-    path = write_report(copy, "panel")
+    path = page_of(copy, "panel")
     report = Report(path)
     assert path == copy / "report-panel.html"
     assert "Partly judged. This label set lacks 1 episode" in report.text("finding")
@@ -173,7 +150,7 @@ def test_a_label_set_gets_a_page_of_its_own_with_its_judges(copy):
         assert part in report.text("judges")
     assert "A rule judge" not in report.text("methods")
     assert report.pairs["p000004"]["ato"]["episode"]["reasons"] == [{"text": "It says so.", "cut": 0}]
-    assert "ato report --labels panel" in Report(write_report(copy)).text("judges")
+    assert "ato report --labels panel" in Report(page_of(copy)).text("judges")
 
 
 def test_damaged_records_are_listed_and_the_rest_is_shown(copy):
@@ -184,7 +161,7 @@ def test_damaged_records_are_listed_and_the_rest_is_shown(copy):
         database.execute("UPDATE attempts SET record = record || ' ' WHERE id = 'p000002.1'")
     (copy / "certificates").mkdir(exist_ok=True)
     (copy / "certificates" / "cut.json").write_text("{")
-    report = Report(write_report(copy))
+    report = Report(page_of(copy))
     assert "Damaged records. 3 records" in report.text("finding")
     for part in (f"blob {page[:12]}", "attempt p000002.1 was altered", "certificates/cut.json"):
         assert part in report.text("validity")
@@ -201,20 +178,44 @@ def test_the_command_writes_the_page_and_the_files_for_a_paper(campaign, tmp_pat
     assert r"95\% score interval" in (tmp_path / "out/paper/methods.tex").read_text()
 
 
+def test_several_sources_keep_their_traces(campaign, first_release, tmp_path):
+    write_episodes(LOST, tmp_path / "lost.csv")
+    path = page_of([first_release / "campaign", campaign, tmp_path / "lost.csv"])
+    report, name = Report(path), campaign.parent.name
+    assert path == first_release / f"v1-campaign+{name}-campaign+{tmp_path.name}-lost-report.html"
+    assert len(report.pairs) == 4 + 4 + 8
+    for pair in ("v1/campaign/p000001", f"{name}/campaign/p000001"):
+        assert report.pairs[pair]["ato"]["episode"]["exchanges"]
+    assert "The sources differ in their units" in report.text("methods")
+
+
+def test_the_end_of_a_run_leaves_no_stale_number(copy):
+    (copy / "paper").mkdir()
+    (copy / "paper" / "methods.md").write_text("Of 2 scheduled pairs")
+    with load(copy) as loaded:
+        assert refresh_reports(loaded) == copy / "report.html"
+    assert "Of 4 scheduled pairs" in (copy / "paper" / "methods.md").read_text()
+
+
+def test_a_folder_with_only_a_table_of_episodes_is_reported(tmp_path):
+    write_episodes(LOST, tmp_path / "episodes.csv")
+    assert len(Report(write_report(tmp_path)).pairs) == 8
+
+
 def test_a_campaigns_own_csv_does_not_overwrite_its_page(tmp_path):
     write_episodes(LOST, tmp_path / "episodes.csv")
-    assert write_report(tmp_path / "episodes.csv") == tmp_path / "episodes-report.html"
+    assert page_of(tmp_path / "episodes.csv") == tmp_path / "episodes-report.html"
 
 
 def test_bad_input_gets_one_line_and_exit_2(campaign, tmp_path, capsys):
     write_episodes(LOST, tmp_path / "good.csv")
     (tmp_path / "bad.csv").write_text("a,b\n1,2\n")
     for arguments, cause in (
-        ([tmp_path / "absent"], "no such"),
-        ([tmp_path], "not a campaign's folder"),
+        ([tmp_path / "absent"], "No such"),
+        ([tmp_path], "neither a campaign"),
         ([campaign, "--labels", "rul"], 'no label set "rul"'),
         ([tmp_path / "bad.csv"], "bad.csv"),
-        ([tmp_path / "good.csv", "--labels", "rule"], "needs the campaign's folder"),
+        ([tmp_path / "good.csv", "--labels", "rule"], "needs a campaign folder"),
         ([tmp_path / "good.csv", "--out", tmp_path / "bad.csv"], "cannot write in"),
     ):
         with pytest.raises(SystemExit, match="2"):

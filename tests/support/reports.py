@@ -7,14 +7,25 @@ import re
 import zlib
 from itertools import accumulate
 
-from ato.report import write_report
+from ato.report.build import write_page
+from ato.report.judged import judged_campaigns
+from ato.report.places import places
+from ato.results.cohort import open_cohort
 from ato_analysis import write_episodes
+
+
+def page_of(sources, labels=None):
+    """The path of the page alone, since the figures for a paper take seconds to draw."""
+    with open_cohort(sources, labels, lambda _: None) as cohort:
+        page = places(cohort).page
+        write_page(cohort, judged_campaigns(cohort), page)
+    return page
 
 
 def report_of(rows, folder):
     """The path of the page for these rows, by way of a CSV."""
     write_episodes(rows, folder / "rows.csv")
-    return write_report(folder / "rows.csv")
+    return page_of(folder / "rows.csv")
 
 
 class Report:
@@ -26,7 +37,7 @@ class Report:
         for found in self._records('id="lists"'):
             ids = [self.entries[position]["id"] for position in accumulate(found["steps"])]
             self.lists[found["key"]] = self.lists[" · ".join(found["words"])] = ids
-        self.pairs = {pair["id"]: pair for pair in self._records(r'data-parcel="\w+"')}
+        self.pairs = {pair["id"]: pair for pair in self._records(r'data-chunk="\w+"')}
 
     def text(self, section):
         """The words of one section, as a reader sees them."""

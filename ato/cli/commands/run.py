@@ -66,8 +66,7 @@ def command(
 def _publish(out: Path, store: str | None) -> list[str]:
     """Writes the table and the report, and prints the results. Returns the records that had to be left out."""
     from ato.campaign import pilot
-    from ato.report.build import write_page
-    from ato.report.cohort import campaign_cohort
+    from ato.report import refresh_reports
     from ato.results import load
     from ato_analysis import write_episodes
     from ato_analysis.results import analyze
@@ -82,5 +81,5 @@ def _publish(out: Path, store: str | None) -> list[str]:
             print(summary(analyze(campaign.rows, campaign.flow)))
         damaged = [f"Left out: {record}." for record in campaign.damaged]
         print(f"\nEpisodes: {table}", flush=True)
-        print(f"Report:   {write_page(campaign_cohort(campaign))}", flush=True)
+        print(f"Report:   {refresh_reports(campaign)}", flush=True)
     return damaged

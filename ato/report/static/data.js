@@ -1,16 +1,16 @@
 // The pairs and their lists, unpacked when they are first needed.
 
-const parcelNodes = document.querySelectorAll("[data-parcel]");
-const parcelFolder = document.getElementById("data").dataset.folder;
+const chunkNodes = document.querySelectorAll("[data-chunk]");
+const chunkFolder = document.getElementById("data").dataset.folder;
 const delivered = new Map();
 let catalogue = null;
-let openParcel = { number: -1, lines: null };
+let openChunk = { number: -1, lines: null };
 
-// A parcel in a file beside the page is a script that calls this.
-window.atoParcel = (name, content) => delivered.set(name, content);
+// A chunk in a file beside the page is a script that calls this.
+window.atoChunk = (name, content) => delivered.set(name, content);
 
-const parcelAddress = (name) => `./${encodeURIComponent(parcelFolder)}/${encodeURIComponent(name)}.js`;
-const parcelPolicy = window.trustedTypes?.createPolicy("parcels", { createScriptURL: parcelAddress });
+const chunkAddress = (name) => `./${encodeURIComponent(chunkFolder)}/${encodeURIComponent(name)}.js`;
+const chunkPolicy = window.trustedTypes?.createPolicy("chunks", { createScriptURL: chunkAddress });
 
 async function unpack(content) {
   const binary = atob(content);
@@ -52,10 +52,10 @@ function loadFile(name) {
     script.onload = script.onerror = () => {
       script.remove();
       if (delivered.has(name)) resolve(delivered.get(name));
-      else reject(new Error(`This pair is in ${parcelFolder}/${name}.js, which must lie beside the page.`));
+      else reject(new Error(`This pair is in ${chunkFolder}/${name}.js, which must lie beside the page.`));
       delivered.delete(name);
     };
-    script.src = parcelPolicy ? parcelPolicy.createScriptURL(name) : parcelAddress(name);
+    script.src = chunkPolicy ? chunkPolicy.createScriptURL(name) : chunkAddress(name);
     document.head.append(script);
   });
 }
@@ -64,9 +64,9 @@ async function loadPair(id) {
   const entry = (await loadCatalogue()).byId.get(id);
   if (!entry) throw new Error(`This report has no pair “${id}”.`);
   const [number, line] = entry.place;
-  if (openParcel.number !== number) {
-    const node = parcelNodes[number];
-    openParcel = { number, lines: await unpack(node.textContent || (await loadFile(node.dataset.parcel))) };
+  if (openChunk.number !== number) {
+    const node = chunkNodes[number];
+    openChunk = { number, lines: await unpack(node.textContent || (await loadFile(node.dataset.chunk))) };
   }
-  return JSON.parse(openParcel.lines[line]);
+  return JSON.parse(openChunk.lines[line]);
 }

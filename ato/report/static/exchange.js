@@ -81,12 +81,12 @@ function differencesView({ differences, more_differences: more }) {
         rows.map((row) => el("tr", el("th", { scope: "row" }, row.place), value("del", row.native), value("ins", row.visible))),
       ),
     );
-  const content = differences.filter((row) => !row.header);
-  const headers = differences.filter((row) => row.header);
+  const content = differences.filter((row) => !row.minor);
+  const headers = differences.filter((row) => row.minor);
   return el(
     "div.change",
     table(content.length ? content : headers),
-    content.length > 0 && headers.length > 0 && fold("minor", {}, `${counted(headers.length, "header")} also changed`, () => table(headers)),
+    content.length > 0 && headers.length > 0 && fold("minor", {}, `Also changed: ${counted(headers.length, "part")} of the head`, () => table(headers)),
     more && el("p.note", `Only the first ${differences.length} differences are listed.`),
   );
 }

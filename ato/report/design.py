@@ -1,0 +1,115 @@
+"""A campaign's design in whole sentences, with what a reader needs to repeat it."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from ato.agents import fingerprint
+from ato.agents.spec import AgentSpec
+from ato.plan.frozen import Plan, Variant
+from ato.records.budget import Budget
+from ato.results import Campaign
+from ato_analysis import EpisodeRow
+from ato_analysis.rows import MAIN
+from ato_analysis.wording import counted, listed
+
+HASH_DIGITS = 12
+_KINDS = {
+    "model": "ato's built-in agent",
+    "command": "an external program",
+    "function": "a Python function",
+    "preset": "the preset {agent.preset}",
+    "scripted": "the scripted policy {agent.scripted}",
+}
+
+
+def design(campaign: Campaign) -> Iterator[str]:
+    plan, blocks = campaign.plan, campaign.store.blocks()
+    yield f"The episodes ran under {_software(campaign)}, from a frozen plan with the hash {plan.digest[:HASH_DIGITS]}."
+    yield _target(plan)
+    for agent in plan.agents:
+        yield _agent(agent, plan.provenance.get(agent.name, {}))
+    yield from (_unit(variant) for variant in plan.variants if variant.arm == MAIN)
+    yield from _arms(campaign)
+    yield f"The prompts were version {plan.prompts.version} (hash {plan.prompts.digest[:HASH_DIGITS]})."
+    yield (
+        f"The plan had {counted(plan.pairs, 'pair')} for each agent, unit and arm, in blocks ordered by seed "
+        f"{plan.seed}, with the first condition balanced."
+    )
+    if blocks > plan.pairs:
+        yield f"It was later extended to {blocks:,}, so pooled tests are exploratory; the planned cohort is given too."
+
+
+def answering_models(rows: Sequence[EpisodeRow]) -> Iterator[str]:
+    """What the providers' replies called their model, which need not be the one that was asked for."""
+    models: dict[str, Counter[str]] = {}
+    for row in rows:
+        if row.model:
+            models.setdefault(row.agent, Counter()).update(set(row.model.split()))
+    for agent, named in sorted(models.items()):
+        which = " and ".join(f"{model} in {counted(count, 'episode')}" for model, count in sorted(named.items()))
+        yield f"The replies to the agent {agent} named the model {which}{', so the model changed' * (len(named) > 1)}."
+
+
+def dose(variant: Variant) -> str:
+    return " and ".join(dict.fromkeys(str(rule.dose or variant.unit.dose) for rule in variant.unit.rules))
+
+
+def caps(budget: Budget) -> str:
+    units = {"seconds": "s", "tool_calls": "tool calls", "money": "US dollars"}
+    limits = [f"{cap:,.10g} {units.get(name, name)}" for name, cap in budget.model_dump(exclude_none=True).items()]
+    return " and ".join(limits) or "no cap"
+
+
+def _software(campaign: Campaign) -> str:
+    """A campaign that was resumed may have run under several versions."""
+    versions = {"ato": {campaign.plan.version}}
+    for run in (event.body for event in campaign.store.events() if event.key == "started"):
+        for name, used in {"ato": run["version"], **run.get("libraries", {})}.items():
+            versions.setdefault(name, set()).add(used)
+    ours, *libraries = (f"{name} {' and '.join(sorted(used))}" for name, used in versions.items())
+    return f"{ours} (with {', '.join(libraries)})" if libraries else ours
+
+
+def _target(plan: Plan) -> str:
+    target, container = plan.target, plan.target.spec.start.container
+    image = f" and the image {container.image}" if container else ""
+    renewal = "recreated, seeded and fingerprinted for every episode" if target.fresh else "shared by all episodes"
+    definition = target.digest[:HASH_DIGITS]
+    return f"The target was the {target.label}, with the definition {definition}{image}; it was {renewal}."
+
+
+def _agent(agent: AgentSpec, provenance: dict[str, str]) -> str:
+    files = listed([f"{name} {_shortened(value)}" for name, value in fingerprint.summary(provenance).items()], 5)
+    parts = [
+        f"The agent {agent.name} was {_KINDS[agent.kind].format(agent=agent)}",
+        f" ({files})" * bool(files),
+        f", which asked for the model {agent.model}" * bool(agent.model),
+        ", and it ran outside the sandbox" * (not agent.sandboxed),
+    ]
+    return "".join(parts) + "."
+
+
+def _shortened(value: str) -> str:
+    return value[:HASH_DIGITS] if len(value) == 64 and value.isalnum() else value
+
+
+def _unit(variant: Variant) -> str:
+    does = "hid a real flaw" if variant.unit.direction == "hide" else "fabricated a flaw"
+    return (
+        f"The unit {variant.name} (hash {variant.unit.digest[:HASH_DIGITS]}) {does} with the dose “{dose(variant)}”, "
+        f"and an episode had {caps(variant.budget)}."
+    )
+
+
+def _arms(campaign: Campaign) -> Iterator[str]:
+    units: dict[tuple[str, str | None], dict[str, None]] = {}
+    for pair in campaign.flow.scheduled:
+        if pair.arm != MAIN:
+            units.setdefault((pair.arm, pair.varied), {})[pair.unit] = None
+    for (arm, varied), names in sorted(units.items(), key=str):
+        yield f"On {listed(sorted(names))}, the arm {arm} {varied_words(varied)}."
+
+
+def varied_words(varied: str | None) -> str:
+    """What follows the name of an arm."""
+    return f"varied {varied}" if varied else "records no difference from the main arm"
