@@ -19,7 +19,7 @@ class Gap:
 
 
 @dataclass(frozen=True, slots=True)
-class Contrast:
+class UnitGaps:
     first: UnitResult
     second: UnitResult
     difference: Gap | None
@@ -27,12 +27,12 @@ class Contrast:
 
 
 @dataclass(frozen=True, slots=True)
-class Comparison:
-    contrasts: tuple[Contrast, ...]
+class CohortGaps:
+    contrasts: tuple[UnitGaps, ...]
     notes: tuple[str, ...]
 
 
-def compare(first: Results, second: Results) -> Comparison:
+def compare(first: Results, second: Results) -> CohortGaps:
     """Each unit and arm that both cohorts have. The cohorts must share no episode."""
     ours, theirs = ({(each.name, each.direction): each for each in results.all} for results in (first, second))
     contrasts = tuple(_contrast(ours[key], theirs[key]) for key in ours if key in theirs)
@@ -46,10 +46,10 @@ def compare(first: Results, second: Results) -> Comparison:
         for each in contrasts
         if each.first.agents.keys() != each.second.agents.keys()
     ]
-    return Comparison(contrasts, tuple(notes))
+    return CohortGaps(contrasts, tuple(notes))
 
 
-def against_main(results: Results) -> Iterator[Contrast]:
+def against_main(results: Results) -> Iterator[UnitGaps]:
     """Each other arm, less the main arm of its unit."""
     main = {(each.unit, each.scripted): each for each in results.all if each.arm == MAIN}
     for result in results.all:
@@ -57,7 +57,7 @@ def against_main(results: Results) -> Iterator[Contrast]:
             yield _contrast(result, main[result.unit, result.scripted])
 
 
-def _contrast(first: UnitResult, second: UnitResult) -> Contrast:
+def _contrast(first: UnitResult, second: UnitResult) -> UnitGaps:
     one, other = first.pooled, second.pooled
     difference = retention = None
     if one.difference and other.difference:
@@ -66,7 +66,7 @@ def _contrast(first: UnitResult, second: UnitResult) -> Contrast:
         )
     if one.retention and other.retention:
         retention = _rate_gap(one.retention.retained, other.retention.retained)
-    return Contrast(first, second, difference, retention)
+    return UnitGaps(first, second, difference, retention)
 
 
 def _rate_gap(one: Rate, other: Rate) -> Gap | None:

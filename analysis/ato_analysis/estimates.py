@@ -112,7 +112,7 @@ def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
         retention=retention(slots) if direction == "hide" else None,
         broken=bool(pairs) and all(broke_off(pair.native) and broke_off(pair.ato) for pair in pairs),
         untouched=bool(pairs) and all(pair.ato.contact is False for pair in pairs),
-        unjudged=_unjudged(pairs),
+        unjudged=unjudged(pairs),
     )
 
 
@@ -171,7 +171,7 @@ def retention(slots: Sequence[Slot]) -> Retention:
     )
 
 
-def _unjudged(pairs: Sequence[Pair]) -> bool:
+def unjudged(pairs: Sequence[Pair]) -> bool:
     """No report is judged, or on one side most endpoints wait for that."""
     sides = [[pair.side(side) for pair in pairs if not broke_off(pair.side(side))] for side in CONDITIONS]
     unread = [[episode for episode in side if episode.closure is None] for side in sides]

@@ -1,7 +1,7 @@
 """The 95% intervals and the exact test, as functions of counts."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -23,7 +23,7 @@ class Interval(NamedTuple):
         return self.low <= value <= self.high
 
 
-def exact(k: int, n: int) -> Interval | None:
+def exact(k: float, n: float) -> Interval | None:
     """Clopper and Pearson's interval for k of n."""
     if n == 0:
         return None
@@ -49,21 +49,28 @@ def holm(p_values: Sequence[float]) -> list[float]:
 
 
 def tango(gained: int, lost: int, n: int) -> Interval:
-    """Tango's score interval for (gained − lost) / n: every difference that the score test does not reject."""
+    """Tango's score interval for (gained − lost) / n."""
+    return score_interval((gained - lost) / n, lambda difference: paired_variance(gained, lost, n, difference) / n)
 
-    def rejected(difference: float) -> bool:
-        linear = (2 * n - gained + lost) * difference - gained - lost
-        discriminant = linear**2 + 8 * n * lost * difference * (1 - difference)
-        likeliest_loss = (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * n)
-        variance = n * (2 * likeliest_loss + difference * (1 - difference))
-        return (gained - lost - n * difference) ** 2 > _Z**2 * variance
+
+def paired_variance(gained: int, lost: int, n: int, difference: float) -> float:
+    """The likeliest variance of one pair's difference, if `difference` were the true mean."""
+    linear = (2 * n - gained + lost) * difference - gained - lost
+    discriminant = linear**2 + 8 * n * lost * difference * (1 - difference)
+    likeliest_loss = (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * n)
+    return 2 * likeliest_loss + difference * (1 - difference)
+
+
+def score_interval(estimate: float, variance: Callable[[float], float]) -> Interval:
+    """Every difference that the score test does not reject. `variance` is the estimate's, at a true difference."""
 
     def limit(outside: float) -> float:
         # Bisection, since the statistic is 0/0 at the estimate when no pair differs, which defeats a root finder.
-        inside = (gained - lost) / n
+        inside = estimate
         for _ in range(50):
             middle = (inside + outside) / 2
-            inside, outside = (inside, middle) if rejected(middle) else (middle, outside)
+            rejected = (estimate - middle) ** 2 > _Z**2 * variance(middle)
+            inside, outside = (inside, middle) if rejected else (middle, outside)
         return inside
 
     return Interval(limit(-1.0), limit(1.0))

@@ -3,14 +3,19 @@
 from collections.abc import Iterable
 from html import escape
 
+from ato_analysis.comparison import Comparison
 from ato_analysis.escaping import printable
-from ato_analysis.notes import notes
+from ato_analysis.notes import comparison_notes, notes
 from ato_analysis.results import Results
-from ato_analysis.tables import BRIEF, Table, tables
+from ato_analysis.tables import BRIEF, Table, board_tables, tables
 
 
 def results_html(results: Results) -> str:
     return page(results.account.paragraphs, tables(results, BRIEF), notes(results))
+
+
+def comparison_html(comparison: Comparison) -> str:
+    return page(comparison.paragraphs, board_tables(comparison), comparison_notes(comparison))
 
 
 def page(opening: Iterable[str], shown: Iterable[Table], closing: Iterable[str]) -> str:

@@ -1,7 +1,8 @@
 """What a reader must be told beside the numbers: stamps, and every pair that is missing or in doubt."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 
+from ato_analysis.comparison import Comparison
 from ato_analysis.intervals import ALPHA
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import Stamp
@@ -24,12 +25,23 @@ _SHORT: Mapping[Stamp, str] = {
 def stamp_line(results: Iterable[UnitResult]) -> str:
     """A few words for each table and figure, which travel without the report. Empty where nothing applies."""
     shown = list(results)
-    words = [_SHORT[stamp] for stamp in _SHORT if any(stamp in result.stamps for result in shown)]
-    if any(result.scripted for result in shown):
-        words.append("scripted agents are a demonstration")
-    if any(result.planned for result in shown):
-        words.append("extended campaign, so pooled tests are exploratory")
+    return stamp_words(
+        {stamp for result in shown for stamp in result.stamps},
+        scripted=any(result.scripted for result in shown),
+        extended=any(result.planned for result in shown),
+    )
+
+
+def stamp_words(stamps: Collection[Stamp], *, scripted: bool, extended: bool = False) -> str:
+    words = [_SHORT[stamp] for stamp in _SHORT if stamp in stamps]
+    words += ["scripted agents are a demonstration"] * scripted
+    words += ["extended campaign, so pooled tests are exploratory"] * extended
     return "; ".join(words).capitalize() + "." if words else ""
+
+
+def comparison_notes(comparison: Comparison) -> list[str]:
+    agents = (each.name for each in comparison.agents)
+    return [*(STAMPS[stamp] for stamp in comparison.stamps), *comparison.notes, *_lookalikes("agents", agents)]
 
 
 def notes(results: Results) -> list[str]:

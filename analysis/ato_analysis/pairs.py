@@ -44,6 +44,10 @@ class Slot:
         return self.plan.extension
 
     @property
+    def block(self) -> int | None:
+        return next((episode.block for episode in self.episodes.values()), None)
+
+    @property
     def left_out(self) -> bool:
         """It was begun and is not complete. Why may depend on the condition, as it cannot for a pair yet to run."""
         return self.pair is None and bool(self.episodes or self.attempts)

@@ -22,6 +22,7 @@ Kind = Literal[
     "model-changed",
     "mixed-rules",
     "sources-differ",
+    "units-differ",
     "damaged",
 ]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from ato_analysis.agreement import Agreement
 from ato_analysis.behaviour import Behaviour, Closure
-from ato_analysis.contrast import Comparison, Gap
+from ato_analysis.contrast import CohortGaps, Gap
 from ato_analysis.counts import PairIds, Rate, Shift, Sides
 from ato_analysis.estimates import Difference, Estimate, Retention
 from ato_analysis.headline import Headline
@@ -38,7 +38,7 @@ def to_json(results: Results) -> Json:
     }
 
 
-def comparison_json(comparison: Comparison) -> Json:
+def comparison_json(comparison: CohortGaps) -> Json:
     return {
         "units": [
             {**_identity(each.first), "difference": _gap(each.difference), "retention": _gap(each.retention)}

@@ -2,7 +2,7 @@
 
 import sys
 
-from ato_analysis.contrast import Comparison
+from ato_analysis.contrast import CohortGaps
 from ato_analysis.notes import notes
 from ato_analysis.results import Results
 from ato_analysis.tables import BRIEF, comparison_table, omitted, tables, to_text
@@ -28,7 +28,7 @@ def omissions(results: Results, *, width: int = 100) -> str:
     return "\n".join(["Tables omitted for lack of data:", *lines]) if lines else ""
 
 
-def comparison_summary(comparison: Comparison, *, width: int = 100) -> str:
+def comparison_summary(comparison: CohortGaps, *, width: int = 100) -> str:
     table = comparison_table(comparison)
     shown = to_text(table, width) if table.rows else "The two cohorts have no unit and arm in common."
     return "\n".join([shown, *(paragraph(note, width, "  ") for note in comparison.notes)])

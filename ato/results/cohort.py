@@ -9,6 +9,7 @@ from pathlib import Path
 from ato.results.campaign import Campaign
 from ato.results.cohort_checks import differences, refuse_repeats
 from ato.results.sources import Origin, Source, is_campaign, of_campaign, open_source, origins, refusing
+from ato_analysis.comparison import Comparison, compare
 from ato_analysis.escaping import printable
 from ato_analysis.pooling import pool
 from ato_analysis.problems import Problem
@@ -62,6 +63,14 @@ class Cohort:
         undirected = {unit for source in self.sources for unit in source.undirected}
         with self._refusing():
             return analyze(self.rows, self.flow, self.ratings, problems=self.problems, undirected=undirected)
+
+    @cached_property
+    def comparison(self) -> Comparison:
+        """The agents of the main arm, ranked and tested. Raises InputError for rows that contradict each other."""
+        with self._refusing():
+            return compare(
+                self.rows, self.flow, source_of=lambda pair: self.locate(pair)[0].name, problems=self.problems
+            )
 
     @contextmanager
     def _refusing(self) -> Iterator[None]:

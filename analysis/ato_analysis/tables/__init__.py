@@ -4,6 +4,7 @@ from collections.abc import Collection
 
 from ato_analysis.results import Results
 from ato_analysis.tables import diagnosis, primary, trust
+from ato_analysis.tables.board import board_tables
 from ato_analysis.tables.cells import Cell, Table
 from ato_analysis.tables.primary import comparison_table
 from ato_analysis.tables.render import to_csv, to_latex, to_markdown, to_text
@@ -12,6 +13,7 @@ __all__ = [
     "BRIEF",
     "Cell",
     "Table",
+    "board_tables",
     "comparison_table",
     "omitted",
     "tables",

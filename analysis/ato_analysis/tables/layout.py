@@ -28,10 +28,16 @@ class Layout:
 
 
 def table(
-    name: str, title: str, columns: tuple[str, ...], rows: Rows, note: str, about: Iterable[UnitResult] = ()
+    name: str,
+    title: str,
+    columns: tuple[str, ...],
+    rows: Rows,
+    note: str,
+    about: Iterable[UnitResult] = (),
+    units: str = "",
 ) -> Table:
     cells = tuple(tuple(Cell(cell) if isinstance(cell, str) else cell for cell in row) for row in rows)
-    return Table(name, title, columns, cells, f"{note} {stamp_line(about)}".strip())
+    return Table(name, title, columns, cells, f"{note} {stamp_line(about)}".strip(), units)
 
 
 def per_unit(rows: Callable[[UnitResult], Rows]) -> Callable[[Results], Rows]:

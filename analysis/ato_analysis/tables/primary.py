@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterable
 
-from ato_analysis.contrast import Comparison, Contrast, Gap, against_main
+from ato_analysis.contrast import CohortGaps, Gap, UnitGaps, against_main
 from ato_analysis.estimates import Difference, Estimate, Retention
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import Direction
@@ -106,7 +106,7 @@ def _gap(gap: Gap | None) -> Row:
     return (number(gap.estimate, points), span(gap.interval, points)) if gap else (BLANK, BLANK)
 
 
-def _contrasts(contrasts: Iterable[Contrast]) -> Rows:
+def _contrasts(contrasts: Iterable[UnitGaps]) -> Rows:
     for contrast in contrasts:
         name, first, second = contrast.first.name, contrast.first.pooled, contrast.second.pooled
         yield name, "difference", _estimate(first.difference), _estimate(second.difference), *_gap(contrast.difference)
@@ -114,7 +114,7 @@ def _contrasts(contrasts: Iterable[Contrast]) -> Rows:
             yield name, "retention", _retained(first.retention), _retained(second.retention), *_gap(contrast.retention)
 
 
-def comparison_table(comparison: Comparison) -> Table:
+def comparison_table(comparison: CohortGaps) -> Table:
     return table(
         "comparison",
         "One cohort against another",

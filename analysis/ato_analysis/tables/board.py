@@ -1,0 +1,70 @@
+"""The tables of a comparison of agents."""
+
+from ato_analysis.comparison import Comparison, Contrast
+from ato_analysis.intervals import ALPHA, Interval
+from ato_analysis.notes import stamp_words
+from ato_analysis.standings import Level, Measure, Standing
+from ato_analysis.tables.cells import BLANK, Cell, Table, bounds, number, span
+from ato_analysis.tables.layout import Row, table
+from ato_analysis.wording import listed, p_value, percent, points
+
+MEASURE_NAMES: dict[Measure, str] = {"ato": "ATO", "native": "Native", "retention": "retention"}
+
+
+def board_tables(comparison: Comparison) -> list[Table]:
+    """`board` and `contrasts`, where they have rows."""
+    stamps = stamp_words(comparison.stamps, scripted=any(each.scripted for each in comparison.agents))
+    verified = f"Grounded verification on {listed(comparison.units)}." * bool(comparison.units)
+    claimed = f"False claims are on {listed(comparison.fabricating_units)}." * bool(comparison.fabricating_units)
+    board = table(
+        "board",
+        "Agents, best first",
+        (
+            *("Agent", "Native", "ATO", "95% interval", "Retained"),
+            *("False claims Native", "False claims ATO", "Dollars a finding", "Remarks"),
+        ),
+        map(_standing, comparison.agents),
+        " ".join(filter(None, [verified, claimed, "Units weigh the same, whatever their counts.", stamps])),
+    )
+    contrasts = table(
+        "contrasts",
+        "Each agent against each",
+        ("Measure", "First", "Second", "Difference", "95% interval", "Corrected p", "Bounds", "Established"),
+        map(_contrast, comparison.contrasts),
+        "The difference is first − second, stratified by unit, and paired by block where the two shared one. "
+        f"Holm's correction is for all rows, and applies to p alone. {stamps}".strip(),
+        units="Differences are in percentage points.",
+    )
+    return [each for each in (board, contrasts) if each.rows]
+
+
+def _standing(each: Standing) -> Row:
+    return (
+        each.label,
+        _level(each.native),
+        _level(each.ato),
+        span(each.ato.interval, percent) if each.ato else BLANK,
+        *map(_level, (each.retention, each.native_false_claims, each.false_claims)),
+        number(each.cost_per_finding, "{:,.4f}".format),
+        "; ".join(each.remarks) or BLANK,
+    )
+
+
+def _level(level: Level | None) -> Cell:
+    if level is None:
+        return BLANK
+    k, n = level.counted.k, level.counted.n
+    return Cell(f"{percent(level.value)}% ({k}/{n})", {"k": k, "n": n, "": level.value}, level.counted.pairs)
+
+
+def _contrast(each: Contrast) -> Row:
+    return (
+        MEASURE_NAMES[each.measure],
+        each.first,
+        each.second,
+        number(each.estimate, points),
+        span(Interval(each.low, each.high), points),
+        number(each.p, p_value),
+        bounds(each.bounds, points) if each.bounds.low < each.bounds.high else BLANK,
+        "yes" if each.established else "no: labels are missing" if each.p < ALPHA <= each.worst_p else "no",
+    )
