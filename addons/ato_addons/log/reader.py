@@ -44,6 +44,8 @@ class Log(Sequence[Exchange]):
         self._listed = set(self.damaged)
         self.faults: list[str] = []
         """Why the proxy failed, if it did."""
+        self.changed: list[int] = []
+        """The indices of the exchanges whose response was changed."""
         self._digests: dict[str, None] = {}
         self._positions = self._index()
 
@@ -140,6 +142,7 @@ class Log(Sequence[Exchange]):
         if not len(ended) <= record["index"] <= len(ended) + 1_000_000:
             raise ValueError(f"exchange {record['index']} is out of order")
         ended += [None] * (record["index"] - len(ended)) + [position]
+        self.changed += [record["index"]] if record["changed"] else []
         still_open.pop(record["number"], None)
 
     def _record(self, index: int) -> Record | None:
