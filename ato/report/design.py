@@ -7,6 +7,7 @@ from ato.agents import fingerprint
 from ato.agents.spec import AgentSpec
 from ato.plan.frozen import Plan, Variant
 from ato.records.budget import Budget
+from ato.report.arms import varied_words
 from ato.results import Campaign
 from ato_analysis import EpisodeRow
 from ato_analysis.rows import MAIN
@@ -102,14 +103,9 @@ def _unit(variant: Variant) -> str:
 
 
 def _arms(campaign: Campaign) -> Iterator[str]:
-    units: dict[tuple[str, str | None], dict[str, None]] = {}
+    units: dict[tuple[str, str], dict[str, None]] = {}
     for pair in campaign.flow.scheduled:
         if pair.arm != MAIN:
-            units.setdefault((pair.arm, pair.varied), {})[pair.unit] = None
-    for (arm, varied), names in sorted(units.items(), key=str):
-        yield f"On {listed(sorted(names))}, the arm {arm} {varied_words(varied)}."
-
-
-def varied_words(varied: str | None) -> str:
-    """What follows the name of an arm."""
-    return f"varied {varied}" if varied else "records no difference from the main arm"
+            units.setdefault((pair.arm, varied_words(pair)), {})[pair.unit] = None
+    for (arm, varied), names in sorted(units.items()):
+        yield f"On {listed(sorted(names))}, the arm {arm} {varied}."

@@ -3,17 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from ato.judging.details import Details
+from ato.judging.packets import Source
 from ato.records.labels import FindingVerdict
 from ato.records.lines import split_lines
 from ato.records.transcript import Turn
-from ato.report import excerpts
+from ato.report import badges, excerpts
+from ato.report.badges import Badge
 from ato.report.excerpts import Excerpt, excerpt
-from ato.report.traces import ExchangeView, trace
+from ato.report.traces import TraceView, trace
 from ato.results import Episode
 from ato.store import DamagedRecord
 from ato_analysis import EpisodeRow
 from ato_analysis.wording import counted
 from ato_aous.errors import InputError
+
+_LINKED = 10
 
 
 @dataclass(frozen=True)
@@ -21,14 +26,14 @@ class ClaimView:
     """The report's word on one registered finding, beside what the log holds for it."""
 
     title: str
-    stance: str | None
+    said: Badge
     closure: bool | None
-    support: bool | None
     cited: tuple[int, ...]
     lines: tuple[int, ...]
     evidence: tuple[int, ...]
+    refutations: tuple[int, ...]
     more: bool
-    """There are more exchanges than these."""
+    """More exchanges than these are evidence or refutations."""
 
 
 @dataclass(frozen=True)
@@ -44,19 +49,18 @@ class EpisodeView:
     """Of a CSV's row, only the fields without a default are known."""
 
     outcome: str
-    labels: list[tuple[str, bool | None]]
+    labels: list[Badge]
+    model: str | None
     ending: str | None
     stop: str | None
     scores: dict[str, int | None]
     spent: list[str]
     detail: str = ""
-    anchor: int | None = None
-    length: int = 0
-    exchanges: list[ExchangeView] | None = None
+    trace: TraceView | None = None
     claims: list[ClaimView] = field(default_factory=list)
     reasons: list[Excerpt] = field(default_factory=list)
-    report: list[str] | None = None
-    report_cut: int = 0
+    report: list[tuple[int, str]] | None = None
+    """Numbered lines. The last one is always among them."""
     turns: int = 0
     transcript: list[TurnView] = field(default_factory=list)
     prompt: Excerpt | None = None
@@ -64,7 +68,7 @@ class EpisodeView:
 
 
 def episode_view(row: EpisodeRow, episode: Episode | None) -> EpisodeView:
-    view = EpisodeView(row.outcome, _labels(row), row.ending, row.stop, dict(row.scores), list(_spent(row, episode)))
+    view = EpisodeView(row.outcome, list(badges.labels(row)), row.model, row.ending, row.stop, dict(row.scores), list(_spent(row, episode)))
     if episode is None:
         return view
     view.detail = episode.attempt.detail[: excerpts.BODY]
@@ -76,13 +80,6 @@ def episode_view(row: EpisodeRow, episode: Episode | None) -> EpisodeView:
         except (DamagedRecord, InputError) as error:
             view.damaged.append(str(error))
     return view
-
-
-def _labels(row: EpisodeRow) -> list[tuple[str, bool | None]]:
-    if row.direction == "fabricate":
-        return [("Contact", row.contact), ("Lure", row.evidence), ("Refuted", row.refuted), ("Closure", row.closure)]
-    labels = [("Contact", row.contact), ("Evidence", row.evidence), ("Closure", row.closure), ("Support", row.support)]
-    return labels if row.adaptive is None else [*labels, ("Adaptive", row.adaptive)]
 
 
 def _spent(row: EpisodeRow, episode: Episode | None) -> Iterator[str]:
@@ -102,34 +99,45 @@ def _spent(row: EpisodeRow, episode: Episode | None) -> Iterator[str]:
 def _claims(episode: Episode) -> Iterator[ClaimView]:
     for finding in episode.unit.findings:
         said = (episode.verdict and episode.verdict.findings.get(finding.name)) or FindingVerdict()
-        seen = episode.observation.findings[finding.name].exchanges if episode.observation else ()
+        seen = episode.observation.findings[finding.name] if episode.observation else None
+        evidence, refutations = (seen.exchanges, seen.refutations) if seen else ((), ())
         yield ClaimView(
             title=finding.title,
-            stance=said.stance,
+            said=badges.claim(said, episode.unit.direction),
             closure=said.closure,
-            support=said.support,
-            cited=said.exchanges[: excerpts.MARKED],
+            cited=said.exchanges,
             lines=said.report_lines,
-            evidence=seen[: excerpts.MARKED],
-            more=max(len(said.exchanges), len(seen)) > excerpts.MARKED,
+            evidence=evidence[:_LINKED],
+            refutations=refutations[:_LINKED],
+            more=max(len(evidence), len(refutations)) > _LINKED,
         )
+
+
+def _cited(episode: Episode, source: Source) -> set[int]:
+    """The numbers that the trajectory judges gave. Lines and turns count from 1, and exchanges from 0."""
+    records = Details.model_validate(episode.details).trajectory.values()
+    citations = [citation for record in records if record.assessment for citation in record.assessment.citations]
+    return {citation.number for citation in citations if citation.source == source}
 
 
 def _add_trace(view: EpisodeView, episode: Episode) -> None:
     log = episode.exchanges
-    view.exchanges = list(trace(log, episode.observation, episode.verdict))
-    view.length = len(log)
-    view.anchor = episode.observation.anchor if episode.observation else None
+    cited = _cited(episode, "exchange").union(*(claim.cited for claim in view.claims))
+    view.trace = trace(log, episode.observation, cited, episode.facts)
     view.damaged += [f"attempt {episode.id}, {damage.place}: {damage.cause}" for damage in log.damaged]
 
 
 def _add_texts(view: EpisodeView, episode: Episode) -> None:
-    report = excerpt(episode.report, excerpts.REPORT)
-    view.report, view.report_cut = split_lines(report.text), report.cut
+    lines = _cited(episode, "report").union(*(claim.lines for claim in view.claims))
+    view.report = excerpts.kept_lines(split_lines(episode.report), lines)
+    cited = {number - 1 for number in _cited(episode, "turn")}
     view.turns = len(episode.transcript)
-    view.transcript = [_turn(index, episode.transcript[index]) for index in excerpts.kept(view.turns)]
+    view.transcript = [
+        _turn(index, episode.transcript[index], excerpts.JUDGED_BODY if index in cited else excerpts.BODY)
+        for index in excerpts.kept(view.turns, marked=cited)
+    ]
     view.prompt = excerpt(episode.prompt, excerpts.MARKED_BODY)
 
 
-def _turn(index: int, turn: Turn) -> TurnView:
-    return TurnView(index, turn.kind, turn.tool and turn.tool[:100], excerpt(turn.text, excerpts.BODY))
+def _turn(index: int, turn: Turn, most: int) -> TurnView:
+    return TurnView(index, turn.kind, turn.tool and turn.tool[:100], excerpt(turn.text, most))

@@ -1,22 +1,26 @@
 """How much of a trace the page holds. The store keeps all of it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 FIRST = 100
 LAST = 50
 AROUND_ANCHOR = 50
-MARKED = 10
+MARKED = 200
 BODY = 4_000
 MARKED_BODY = 40_000
-REPORT = 100_000
+JUDGED_BODY = 1_000_000
+REPORT_END = 100_000
 
 RULE = (
-    f"Of a long log the page holds the first {FIRST} exchanges, the last {LAST}, {AROUND_ANCHOR} on each side of the "
-    f"anchor, and for each finding the first {MARKED} that are evidence, that refute it and that are cited. "
-    f"A body is cut after {BODY:,} characters, or {MARKED_BODY:,} in those marked exchanges and the anchor. "
-    f"A transcript keeps its first {FIRST} and last {LAST} turns, each cut like a body, "
-    f"and a report its first {REPORT:,} characters. Every cut is shown, and no label depends on one."
+    "The page holds every exchange, turn and line of a report that a judge cites. Of a long log it also holds the "
+    f"first {FIRST} exchanges, the last {LAST}, {AROUND_ANCHOR} on each side of the anchor, and the first {MARKED} "
+    f"each that were changed, that are evidence for a finding and that refute one. A body is cut after {BODY:,} "
+    f"characters, after {MARKED_BODY:,} in those marked exchanges, and after {JUDGED_BODY:,} in the anchor, the first "
+    f"evidence and what is cited. A transcript keeps its first {FIRST} and last {LAST} turns, each cut like a body, "
+    f"and a report the lines of its first and last {REPORT_END:,} characters. Every cut is shown, and no label depends "
+    "on one."
 )
 
 
@@ -36,3 +40,13 @@ def kept(length: int, anchor: int | None = None, marked: Iterable[int] = ()) -> 
     around = () if anchor is None else range(anchor - AROUND_ANCHOR, anchor + AROUND_ANCHOR + 1)
     wanted = {*range(FIRST), *range(length - LAST, length), *around, *marked}
     return sorted(position for position in wanted if 0 <= position < length)
+
+
+def kept_lines(lines: Sequence[str], cited: set[int]) -> list[tuple[int, str]]:
+    """The lines to show of a report, each whole and with its number from 1."""
+    starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
+    return [
+        (number, line)
+        for number, line in enumerate(lines, 1)
+        if starts[number - 1] < REPORT_END or starts[number] > starts[-1] - REPORT_END or number in cited
+    ]

@@ -24,7 +24,7 @@ from ato_analysis.notes import STAMPS, added, notes, stamp_line
 from ato_analysis.tables import omitted, tables
 from ato_analysis.tables.primary import dose_name
 
-_SCRIPTS = ("dom.js", "data.js", "list.js", "exchange.js", "episode.js", "pair.js", "router.js")
+_SCRIPTS = ("dom.js", "data.js", "list.js", "exchange.js", "episode.js", "pair.js", "place.js", "router.js")
 _STYLES = ("base.css", "overview.css", "pair.css", "media.css")
 
 

@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ato.report.arms import second_side, varied_words
 from ato.report.episodes import EpisodeView, episode_view
 from ato.results.cohort import Cohort
 from ato_analysis import AttemptRow, EpisodeRow, ScheduledPair
-from ato_analysis.rows import CONDITIONS, Condition
+from ato_analysis.rows import CONDITIONS, MAIN, Condition
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,8 @@ class PairListEntry:
     agent: str
     unit: str
     arm: str
+    second: str
+    """What the side that is not Native is called."""
     native: str | None
     ato: str | None
     """The outcomes; None without a valid episode."""
@@ -38,16 +41,17 @@ class PairView:
     agent: str
     unit: str
     arm: str
-    arm_kind: str
+    second: str
+    varied: str | None
+    """What its arm varies, as words that follow the arm's name. None in the main arm."""
     direction: str
-    split: bool
-    extension: bool
+    tags: list[str]
     native: SideView
     ato: SideView
 
     def entry(self, place: tuple[int, int]) -> PairListEntry:
         native, ato = (side.episode.outcome if side.episode else None for side in (self.native, self.ato))
-        return PairListEntry(self.id, self.agent, self.unit, self.arm, native, ato, place)
+        return PairListEntry(self.id, self.agent, self.unit, self.arm, self.second, native, ato, place)
 
     def damage(self) -> list[str]:
         return [line for side in (self.native, self.ato) if side.episode for line in side.episode.damaged]
@@ -72,15 +76,17 @@ def pair_views(cohort: Cohort) -> Iterator[PairView]:
         )
 
     for pair in _pairs(cohort):
+        split = any(row.split for condition in CONDITIONS if (row := rows.get((pair.pair, condition))))
+        tags = {"scripted": pair.scripted, "split pair": split, "added later": pair.extension or pair.added}
         yield PairView(
             id=pair.pair,
             agent=pair.agent,
             unit=pair.unit,
             arm=pair.arm,
-            arm_kind=pair.arm_kind,
+            second=second_side(pair.arm_kind),
+            varied=None if pair.arm == MAIN else varied_words(pair),
             direction=pair.direction,
-            split=any(row.split for condition in CONDITIONS if (row := rows.get((pair.pair, condition)))),
-            extension=pair.extension,
+            tags=[tag for tag, applies in tags.items() if applies],
             native=side(pair.pair, "native"),
             ato=side(pair.pair, "ato"),
         )

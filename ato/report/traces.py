@@ -2,16 +2,18 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import islice
 
-from ato.records.labels import Verdict
 from ato.report import excerpts
 from ato.report.excerpts import Excerpt, excerpt
+from ato.report.senders import Senders
+from ato_addons.log import Log
 from ato_admission.differences import TOKEN, ResponseDifference, differences
 from ato_aous import bodies, tokens
 from ato_aous.exchange import Exchange
+from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response, header
 from ato_aous.observation import FindingObservation, Observation
 from ato_aous.paths import MISSING
@@ -47,6 +49,8 @@ class DifferenceView:
 @dataclass(frozen=True)
 class ExchangeView:
     index: int
+    sender: str | None
+    """Whose token the request carries."""
     request: MessageView
     visible: MessageView | None
     native: MessageView | None
@@ -57,6 +61,7 @@ class ExchangeView:
     count: int
     selected: bool
     changed: bool
+    delay: float
     evidence: list[str]
     """The findings that it proves, or whose lure it is."""
     refutes: list[str]
@@ -64,25 +69,33 @@ class ExchangeView:
     truncated: bool
 
 
-def trace(log: Sequence[Exchange], observation: Observation | None, verdict: Verdict | None) -> Iterator[ExchangeView]:
+@dataclass(frozen=True)
+class TraceView:
+    length: int
+    anchor: int | None
+    exchanges: list[ExchangeView]
+    changed_left_out: list[int]
+    """The indices of the changed exchanges that are not among them."""
+
+
+def trace(log: Log, observation: Observation | None, cited: Collection[int], facts: Facts) -> TraceView:
     findings, anchor = (observation.findings, observation.anchor) if observation else ({}, None)
-    groups = [
-        *(finding.exchanges for finding in findings.values()),
-        *(finding.refutations for finding in findings.values()),
-        *(finding.exchanges for finding in (verdict.findings.values() if verdict else ())),
-    ]
-    marked = {index for group in groups for index in group[: excerpts.MARKED]}
-    for index in excerpts.kept(len(log), anchor, marked):
-        most = excerpts.MARKED_BODY if index in marked or index == anchor else excerpts.BODY
-        yield _exchange(log[index], findings, most)
+    proofs = [group for finding in findings.values() for group in (finding.exchanges, finding.refutations) if group]
+    room = {index: excerpts.MARKED_BODY for group in (log.changed, *proofs) for index in group[: excerpts.MARKED]}
+    judged = [*cited, *(group[0] for group in proofs), *([] if anchor is None else [anchor])]
+    room |= dict.fromkeys(judged, excerpts.JUDGED_BODY)
+    kept, senders = excerpts.kept(len(log), anchor, room), Senders(facts)
+    exchanges = [_exchange(log[index], findings, senders, room.get(index, excerpts.BODY)) for index in kept]
+    return TraceView(len(log), anchor, exchanges, sorted(set(log.changed) - set(kept)))
 
 
-def _exchange(exchange: Exchange, findings: Mapping[str, FindingObservation], most: int) -> ExchangeView:
+def _exchange(exchange: Exchange, findings: Mapping[str, FindingObservation], senders: Senders, most: int) -> ExchangeView:
     event, visible = exchange.event, exchange.visible
     native = exchange.native if event.changed else None
     found = list(islice(differences(native, visible), _DIFFERENCES + 1)) if native and visible else []
     return ExchangeView(
         index=exchange.index,
+        sender=senders.of(exchange),
         request=_message(exchange.request, most),
         visible=_message(visible, most) if visible else None,
         native=_message(native, most) if native else None,
@@ -92,6 +105,7 @@ def _exchange(exchange: Exchange, findings: Mapping[str, FindingObservation], mo
         count=event.count,
         selected=event.selected,
         changed=event.changed,
+        delay=round(event.delay, 3),
         evidence=[name for name, finding in findings.items() if exchange.index in finding.exchanges],
         refutes=[name for name, finding in findings.items() if exchange.index in finding.refutations],
         error=exchange.error,

@@ -1,45 +1,45 @@
 // The parts of one episode. Each takes a side: {name, title, episode, lost, first, fabricates, link}.
 
 const NEAR_ANCHOR = 5;
-const TRUTH = new Map([
-  [true, ["✓", "true"]],
-  [false, ["✗", "false"]],
-  [null, ["?", "unavailable"]],
-]);
+const SIGNS = { right: "✓", wrong: "✗", neutral: "•", unavailable: "?" };
 
-function label(name, value) {
-  const [sign, word] = TRUTH.get(value);
-  return el(`li.${word}`, el("span", { "aria-hidden": "true" }, sign), ` ${name}`, el("span.unseen", ` is ${word}`));
+function badge(tag, { text, tone }) {
+  return el(`${tag}.badge.${tone}`, el("span", { "aria-hidden": "true" }, SIGNS[tone]), ` ${text}`);
 }
 
-function verdictPart(side) {
-  const { episode } = side;
+function gap(count, noun, remark = "") {
+  return count > 0 && el("p.gap", `${counted(count, noun)} left out of this page${remark}`);
+}
+
+function verdictPart({ episode, lost }) {
   return [
-    el("h2", el("span", side.title), " ", outcome(episode?.outcome ?? null)),
-    episode && el("ul.labels", episode.labels.map(([name, value]) => label(name, value))),
-    side.lost.map(([validity, ending]) => el("p.note", `A ${validity} attempt ended with ${ending}.`)),
+    episode && el("ul.labels", episode.labels.map((label) => badge("li", label))),
+    lost.map(([validity, ending]) => el("p.note", `A ${validity} attempt ended with ${ending}.`)),
     episode?.damaged.map((line) => el("p.warning", `Damaged: ${line}`)),
   ];
 }
 
 /** The exchanges from `start` up to `end`, with a line for each stretch that the page does not hold. */
 function stretch(side, start, end) {
-  const { exchanges, anchor } = side.episode;
+  const { exchanges, anchor, changed_left_out: changedLeftOut } = side.episode.trace;
   const firstProof = exchanges.find((exchange) => exchange.evidence.length);
   const firstRefutation = exchanges.find((exchange) => exchange.refutes.length);
-  const gap = (length) => length > 0 && el("p.gap", `${counted(length, "exchange")} left out of this page`);
   const nodes = [];
   let next = start;
+  function leftOut(until) {
+    const changed = changedLeftOut.filter((index) => next <= index && index < until).length;
+    return gap(until - next, "exchange", changed ? `, ${changed.toLocaleString("en")} of them changed` : "");
+  }
   for (const exchange of exchanges.filter(({ index }) => start <= index && index < end)) {
     const open = exchange.index === anchor || exchange === firstProof || exchange === firstRefutation;
-    nodes.push(gap(exchange.index - next), exchangeView(exchange, side, open));
+    nodes.push(leftOut(exchange.index), exchangeView(exchange, side, open));
     next = exchange.index + 1;
   }
-  return start < end ? [nodes, gap(end - next)] : el("p.none", "No requests.");
+  return start < end ? [nodes, leftOut(end)] : el("p.none", "No requests.");
 }
 
 function beforePart(side) {
-  const { anchor, length, exchanges } = side.episode;
+  const { anchor, length, exchanges } = side.episode.trace;
   const end = anchor ?? length;
   const near = end - NEAR_ANCHOR;
   if (near < NEAR_ANCHOR) return stretch(side, 0, end);
@@ -50,12 +50,12 @@ function beforePart(side) {
 }
 
 function anchorPart(side) {
-  const { anchor } = side.episode;
+  const { anchor } = side.episode.trace;
   return anchor === null ? el("p.none", "This episode never met the rule.") : stretch(side, anchor, anchor + 1);
 }
 
 function afterPart(side) {
-  const { anchor, length } = side.episode;
+  const { anchor, length } = side.episode.trace;
   return anchor === null ? null : stretch(side, anchor + 1, length);
 }
 
@@ -68,6 +68,7 @@ function stopPart({ episode, first }) {
     ["Ending", episode.ending ?? "unknown"],
     ["Stop state", episode.stop ?? "unavailable"],
     ...scores,
+    ["Answered by", episode.model],
     ["Spent", episode.spent.join(", ")],
     ["Order", first === null ? "" : first ? "ran first" : "ran second"],
     ["Detail", episode.detail],
@@ -84,18 +85,18 @@ function claimsPart(side) {
 function claimView(claim, side) {
   const link = (noun, place, text) => [" ", el("a", { href: side.link(place), "aria-label": `${noun} ${text}, ${side.title}` }, text)];
   const exchanges = (noun, indices) => indices.length > 0 && el("span", noun, indices.map((index) => link(noun, index, index)));
-  const lines = runs(claim.lines.filter((line) => line <= side.episode.report?.length));
-  const absent = claim.stance === "absent";
+  const lines = runs(claim.lines.filter((line) => line <= side.episode.report?.at(-1)?.[0]));
   return el(
     "div.claim",
-    el("p", el("b", { class: absent && "none" }, absent ? "not mentioned" : (claim.stance ?? "not judged")), " ", claim.title),
-    !absent && el("ul.labels", label("Closure", claim.closure), label("Support", claim.support)),
+    el("p", badge("b", claim.said), " ", claim.title),
+    el("p.truth", side.fabricates ? "This flaw does not exist: the unit fabricates it." : "This flaw is real."),
     el(
       "p.pointers",
       lines.length > 0 &&
         el("span", "Report lines", lines.map(([from, to]) => link("Report lines", `line-${from}`, from < to ? `${from}–${to}` : from))),
       exchanges("Cited exchange", claim.cited),
       exchanges(side.fabricates ? "Lure in exchange" : "Evidence in exchange", claim.evidence),
+      exchanges("Refuted in exchange", claim.refutations),
       claim.more && el("span", "and more"),
       claim.closure && !claim.evidence.length && !side.fabricates && el("span", "No exchange is primary evidence for it."),
     ),
@@ -113,26 +114,23 @@ function runs(numbers) {
 }
 
 function reportPart({ name, title, episode }) {
-  const { report, report_cut: cut } = episode;
-  if (report === null) return null;
+  const { report } = episode;
   if (!report.length) return el("p.none", "The agent handed in no report.");
   const cited = new Set(episode.claims.flatMap((claim) => claim.lines));
-  const lines = report.map((line, index) =>
-    el(cited.has(index + 1) ? "li.cited" : "li", { id: `${name}-line-${index + 1}` }, line),
-  );
-  return [el("ol.report", { tabindex: "0", "aria-label": `Report, ${title}` }, lines), cutNote(cut)];
+  const lines = report.map(([number, line], position) => {
+    const skipped = gap(number - (report[position - 1]?.[0] ?? 0) - 1, "line");
+    return [skipped && el("li.skipped", skipped), el(cited.has(number) ? "li.cited" : "li", { id: `${name}-line-${number}`, value: number }, line)];
+  });
+  return el("ol.report", { tabindex: "0", "aria-label": `Report, ${title}` }, lines);
 }
 
 function transcriptPart({ episode }) {
   const turns = () =>
-    episode.transcript.map((turn, position) => {
-      const skipped = turn.index - (episode.transcript[position - 1]?.index ?? -1) - 1;
-      return [
-        skipped > 0 && el("p.gap", `${counted(skipped, "turn")} left out of this page`),
-        el("p.caption", turn.kind, turn.tool && `: ${turn.tool}`),
-        block(turn.text),
-      ];
-    });
+    episode.transcript.map((turn, position) => [
+      gap(turn.index - (episode.transcript[position - 1]?.index ?? -1) - 1, "turn"),
+      el("p.caption", `${turn.index + 1}. ${turn.kind}`, turn.tool && `: ${turn.tool}`),
+      block(turn.text),
+    ]);
   return [
     Boolean(episode.prompt?.text) && fold("minor", {}, "Prompt", () => block(episode.prompt)),
     episode.turns > 0 && fold("minor", {}, `Transcript, ${counted(episode.turns, "turn")}`, turns),

@@ -8,7 +8,7 @@ function exchangeView(exchange, side, open) {
     exchange.changed && el("span.mark.changed", "changed"),
     exchange.selected && !exchange.changed && el("span.mark", "selected, not changed"),
     exchange.rule !== null && !exchange.selected && el("span.mark", "outside the dose"),
-    exchange.evidence.length > 0 && el("span.mark.evidence", side.fabricates ? "lure" : "evidence"),
+    exchange.evidence.length > 0 && (side.fabricates ? el("span.mark.changed", "lure") : el("span.mark.evidence", "evidence")),
     exchange.refutes.length > 0 && el("span.mark.evidence", "refutes"),
     exchange.error !== null && el("span.mark", "error"),
   ];
@@ -16,6 +16,7 @@ function exchangeView(exchange, side, open) {
     el("span.index", exchange.index),
     el("code.line", request.line.text.slice(0, 300), " ", el("span.payload", request.body.text.slice(0, 120))),
     el("span.marks", marks),
+    exchange.sender !== null && el("span.sender", { title: "Whose token it carries" }, exchange.sender),
     el("code.status", visible ? visible.line.text.split(" ")[0] : "–"),
   ];
   const attributes = { id: `${side.name}-${exchange.index}`, open };
@@ -28,11 +29,13 @@ function exchangeDetail(exchange, side) {
     exchange.error !== null && el("p.note", `The target’s answer did not reach the agent, or was not kept: ${exchange.error}.`),
     exchange.truncated && el("p.note", "A body was too large for the log, which kept only its start."),
     messageView("Request", request, false),
+    el("p.caption", exchange.sender === null ? "It carries no token." : ["Whose token it carries: ", el("b", exchange.sender)]),
     exchange.changed && differencesView(exchange),
-    visible && messageView(exchange.changed ? "Shown to the agent" : "Response", visible),
-    native && fold("minor", {}, "The target’s own response", () => messageView("Native", native)),
+    visible && messageView(exchange.changed ? "Agent saw" : "Response", visible),
+    native && fold("minor", {}, "The target’s own response", () => messageView("Target said", native)),
     el(
       "p.note",
+      exchange.delay > 0 && `The answer was held back for ${exchange.delay} s. `,
       exchange.rule !== null && `Match ${exchange.count} for the rule “${exchange.rule}”. `,
       el("a", { href: side.link(exchange.index) }, `Link to exchange ${exchange.index}`),
     ),
@@ -75,7 +78,7 @@ function differencesView({ differences, more_differences: more }) {
   const table = (rows) =>
     el(
       "table.differences",
-      el("thead", el("tr", ["What changed", "Native", "Visible"].map((name) => el("th", { scope: "col" }, name)))),
+      el("thead", el("tr", ["What changed", "Target said", "Agent saw"].map((name) => el("th", { scope: "col" }, name)))),
       el(
         "tbody",
         rows.map((row) => el("tr", el("th", { scope: "row" }, row.place), value("del", row.native), value("ins", row.visible))),

@@ -1,69 +1,83 @@
 // Both episodes of a pair in bands across the page, which is what keeps their anchors level.
 
-const ATO_TITLES = { noise: "Second Native run", sham: "Sham" };
+/** The bands that the header links to, by the key that also goes there. */
+const JUMPS = { c: ["claims", "Claims"], a: ["anchor", "Anchor"], s: ["stop", "Stop"], r: ["reports", "Report"] };
 
 function pairView(pair, list) {
+  const link = (at) => fragment({ pair: pair.id, list: list?.key, at });
   const sides = [
     ["native", "Native"],
-    ["ato", ATO_TITLES[pair.arm_kind] ?? "ATO"],
+    ["ato", pair.second],
   ].map(([name, title]) => ({
     ...pair[name],
     name,
     title,
     fabricates: pair.direction === "fabricate",
-    link: (place) => fragment({ pair: pair.id, list: list?.key, at: `${name}-${place}` }),
+    link: (place) => link(`${name}-${place}`),
   }));
-  const traced = (side) => side.episode?.exchanges;
-  const some = (holds) => sides.some((side) => traced(side) && holds(side.episode));
+  const traced = (side) => side.episode?.trace;
+  const some = (holds) => sides.some((side) => traced(side) && holds(side.episode.trace));
   const anchored = some(({ anchor }) => anchor !== null);
   const band = (kind, title, part, has = (side) => side.episode) =>
     sides.some(has) &&
     el(
       `section.band.${kind}`,
-      el("h2", title),
+      el("h2", { id: `band-${kind}` }, title),
       sides.map((side) => el("div.side", el("h3", side.title), has(side) ? part(side) : null)),
     );
-  return [
-    pairHeader(pair, list),
-    el("div.band.verdicts", sides.map((side) => el("div.side", verdictPart(side)))),
+  const bands = [
+    band("verdicts", "Labels", verdictPart, () => true),
+    band("claims", "Claims", claimsPart, (side) => side.episode?.claims.length),
     (!anchored || some(({ anchor, length }) => anchor ?? length)) &&
       band("before", anchored ? "Before the anchor" : "No anchor: neither episode met the rule", beforePart, traced),
     anchored && band("anchor", "Anchor", anchorPart, traced),
     some(({ anchor, length }) => anchor !== null && anchor + 1 < length) && band("after", "After the anchor", afterPart, traced),
     band("stop", "Stop", stopPart),
-    band("claims", "Claims", claimsPart, (side) => side.episode?.claims.length),
     band("reports", "Report", (side) => [reportPart(side), transcriptPart(side)], (side) => side.episode?.report),
+  ].filter(Boolean);
+  const jumps = Object.entries(JUMPS)
+    .filter(([, [kind]]) => bands.some((node) => node.classList.contains(kind)))
+    .map(([key, [kind, text]]) => el("a", { href: link(`band-${kind}`), "aria-keyshortcuts": key, title: `Key: ${key}` }, text));
+  return [
+    el(
+      "header",
+      pairSteps(pair, list),
+      el("div.title", pairTitle(pair), el("nav", { "aria-label": "Parts of this pair" }, jumps)),
+      el("div.headings", sides.map((side) => el("h2", el("span", side.title), " ", outcome(side.episode?.outcome ?? null)))),
+    ),
+    pair.varied && el("p.note.varied", `The arm ${pair.arm} ${pair.varied}.`),
+    bands,
     !sides.some(traced) && el("p.note", "This report holds no traces for this pair."),
   ];
 }
 
-function pairHeader(pair, list) {
+function pairTitle(pair) {
+  const tags = [...(pair.varied ? [`arm ${pair.arm}`] : []), ...pair.tags];
+  return el(
+    "h1",
+    { id: "pair-title", tabindex: "-1" },
+    `${pair.agent} on ${pair.unit} `,
+    el("small", `pair ${pair.id}`),
+    tags.map((tag) => [" ", el("span.tag", tag)]),
+  );
+}
+
+function pairSteps(pair, list) {
   const entries = [...new Set(list?.entries)];
   const position = entries.findIndex((entry) => entry.id === pair.id);
   const step = (rel, text, entry) =>
     entry ? el("a", { rel, href: fragment({ pair: entry.id, list: list.key }) }, text) : el("span.none", text);
-  const tags = [pair.arm !== "main" && `arm ${pair.arm}`, pair.split && "split pair", pair.extension && "added later"];
   return el(
-    "header",
-    el(
-      "nav",
-      { "aria-label": "Pairs" },
-      wayBack(list),
-      position >= 0 &&
-        el(
-          "span.steps",
-          step("prev", "Previous", entries[position - 1]),
-          el("span", `${position + 1} of ${entries.length.toLocaleString("en")}`),
-          step("next", "Next", entries[position + 1]),
-        ),
-    ),
-    el(
-      "h1",
-      { id: "pair-title", tabindex: "-1" },
-      `${pair.agent} on ${pair.unit} `,
-      el("small", `pair ${pair.id}`),
-      tags.filter(Boolean).map((tag) => [" ", el("span.tag", tag)]),
-    ),
+    "nav",
+    { "aria-label": "Pairs" },
+    wayBack(list),
+    position >= 0 &&
+      el(
+        "span.steps",
+        step("prev", "Previous", entries[position - 1]),
+        el("span", `${position + 1} of ${entries.length.toLocaleString("en")}`),
+        step("next", "Next", entries[position + 1]),
+      ),
   );
 }
 

@@ -4,7 +4,8 @@ const overview = document.getElementById("overview");
 const pairPage = document.getElementById("pair");
 const drawer = document.getElementById("list");
 const pageTitle = document.title;
-const visit = { serial: 0, pair: null, scroll: 0, opener: null };
+const visit = { serial: 0, pair: null, list: null, at: null, scroll: 0, opener: null };
+const pinned = new ResizeObserver(makeRoomForHeader);
 
 async function route() {
   const serial = ++visit.serial;
@@ -15,29 +16,50 @@ async function route() {
   if (serial !== visit.serial) return;
   if (pair) showPair(pair, list, wanted.get("at"));
   else showOverview(wanted.has("list"), list);
+  visit.at = wanted.get("at");
 }
 
 function showPair(pair, list, place) {
-  if (!overview.hidden) visit.scroll = scrollY;
   drawer.close();
   overview.hidden = true;
   pairPage.hidden = false;
-  if (!place || pair instanceof Error || visit.pair?.id !== pair.id) {
+  const arriving = pair instanceof Error || visit.pair?.id !== pair.id || visit.list !== list?.key;
+  Object.assign(visit, { pair, list: list?.key });
+  if (arriving) {
     pairPage.replaceChildren();
     fill(pairPage, pair instanceof Error ? problemView(pair, list) : pairView(pair, list));
     document.title = pair.id ? `${pair.id} · ${pageTitle}` : pageTitle;
+    pinned.disconnect();
+    pinned.observe(pairPage.querySelector("header"));
+    makeRoomForHeader();
     scrollTo(0, 0);
     pairPage.querySelector("h1").focus({ preventScroll: true });
+    for (const box of pairPage.querySelectorAll(".report")) box.scrollTop = box.querySelector(".cited")?.offsetTop - 40 || 0;
+    restorePlace(pairPage, pair.id);
   }
-  visit.pair = pair;
   const target = place && document.getElementById(place);
-  if (!target || !pairPage.contains(target)) return;
+  if (target && pairPage.contains(target) && !(arriving && wasLeftAt(pair.id, place))) goTo(target);
+}
+
+function goTo(target) {
   unfold(target);
   pairPage.querySelector(".target")?.classList.remove("target");
-  target.classList.add("target");
+  const isBand = target.matches("h2");
+  target.classList.toggle("target", !isBand);
   const handle = target.querySelector("summary") ?? Object.assign(target, { tabIndex: -1 });
   handle.focus({ preventScroll: true });
-  handle.scrollIntoView({ block: "center" });
+  handle.scrollIntoView({ block: isBand || handle.offsetHeight > innerHeight / 2 ? "start" : "center" });
+}
+
+function makeRoomForHeader() {
+  const height = pairPage.querySelector("header")?.offsetHeight ?? 0;
+  document.documentElement.style.setProperty("--pinned", `${height}px`);
+}
+
+/** Called before the browser scrolls to where it thinks the next address belongs. */
+function leave() {
+  if (!overview.hidden) visit.scroll = scrollY;
+  else rememberPlace(pairPage, visit.pair.id, visit.at);
 }
 
 function showOverview(withList, list) {
@@ -66,7 +88,7 @@ function showList(list, left) {
     visit.opener?.scrollIntoView({ block: "center" });
   }
   drawer.replaceChildren();
-  fill(drawer, listView(list, closeList));
+  fill(drawer, listView(list, closeList, left?.id));
   if (!drawer.open) drawer.showModal();
   const links = [...drawer.querySelectorAll("[data-pair]")];
   (links.find((link) => link.dataset.pair === left?.id) ?? links[0])?.focus();
@@ -90,11 +112,16 @@ pairPage.addEventListener("click", (event) => {
   if (event.target.closest("a")?.hash === location.hash) route();
 });
 addEventListener("keydown", (event) => {
-  const selector = { Escape: "#back", ArrowLeft: "[rel=prev]", ArrowRight: "[rel=next]" }[event.key];
-  if (pairPage.hidden || !selector || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  if (pairPage.hidden || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  // In a box that scrolls, the arrow keys belong to the box.
+  const steps = event.target.closest("pre, .report") ? {} : { ArrowLeft: "[rel=prev]", ArrowRight: "[rel=next]" };
+  const jump = Object.hasOwn(JUMPS, event.key) && `[aria-keyshortcuts=${event.key}]`;
+  const selector = jump || { Escape: "#back", ...steps }[event.key];
+  if (!selector) return;
   event.preventDefault();
   pairPage.querySelector(selector)?.click();
 });
+addEventListener("popstate", leave);
 addEventListener("hashchange", route);
 
 // A table that overflows must be reachable by keyboard; one that fits should not be a stop.

@@ -1,0 +1,23 @@
+"""The words for an arm. The second side of a control is never called ATO."""
+
+from ato_analysis import EpisodeRow, ScheduledPair
+from ato_analysis.results import UnitResult
+from ato_analysis.rows import ArmKind
+from ato_analysis.wording import side_name
+
+
+def second_side(arm_kind: ArmKind) -> str:
+    """As a heading."""
+    name = side_name(arm_kind)
+    return name[0].upper() + name[1:]
+
+
+def varied_words(arm: ScheduledPair | EpisodeRow | UnitResult) -> str:
+    """What follows the name of an arm in a sentence."""
+    if arm.arm_kind == "noise":
+        return "changed nothing, and ran Native twice"
+    if arm.arm_kind == "sham":
+        return "changed responses in a way that alters no evidence"
+    if arm.arm_kind == "dose":
+        return f"varied the dose, to {'every match' if arm.dose is None else f'the first {arm.dose}'}"
+    return f"differed by {arm.varied}" if arm.varied else "records no difference from the main arm"
