@@ -7,37 +7,68 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ato.api import analyze, episode_records, open_campaign, read_log
-    from ato.episode.live import LiveEpisode, Score, VoidEpisode, open_episode
+    from ato.api.reading import analyze, compare, episode_records, open_campaign, read_log
+    from ato.api.running import run
+    from ato.campaign.errors import RunFailed
+    from ato.episode.errors import VoidEpisode
+    from ato.episode.live import LiveEpisode
+    from ato.episode.opening import open_episode
+    from ato.episode.score import Score, score
+    from ato.export.writing import export_campaign
+    from ato.report import write_report
     from ato.units import assert_admitted
+    from ato_analysis.comparison import Comparison
     from ato_analysis.results import Results
     from ato_aous.errors import InputError
 
+    __version__: str
+
 __all__ = [
+    "Comparison",
     "InputError",
     "LiveEpisode",
     "Results",
+    "RunFailed",
     "Score",
     "VoidEpisode",
     "analyze",
     "assert_admitted",
+    "compare",
     "episode_records",
+    "export_campaign",
     "open_campaign",
     "open_episode",
     "read_log",
+    "run",
+    "score",
+    "write_report",
 ]
 
 _HOMES = {
+    "ato.api.reading": ("analyze", "compare", "episode_records", "open_campaign", "read_log"),
+    "ato.api.running": ("run",),
+    "ato.campaign.errors": ("RunFailed",),
+    "ato.episode.errors": ("VoidEpisode",),
+    "ato.episode.live": ("LiveEpisode",),
+    "ato.episode.opening": ("open_episode",),
+    "ato.episode.score": ("Score", "score"),
+    "ato.export.writing": ("export_campaign",),
+    "ato.report": ("write_report",),
     "ato.units": ("assert_admitted",),
-    "ato.api": ("analyze", "episode_records", "open_campaign", "read_log"),
-    "ato.episode.live": ("LiveEpisode", "Score", "VoidEpisode", "open_episode"),
+    "ato_analysis.comparison": ("Comparison",),
     "ato_analysis.results": ("Results",),
     "ato_aous.errors": ("InputError",),
 }
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("ato")
     for module, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(module), name)
     raise AttributeError(f"module 'ato' has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

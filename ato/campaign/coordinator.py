@@ -14,7 +14,7 @@ from sqlalchemy.exc import OperationalError
 from ato.campaign.dispatch import Claim, Dispatcher
 from ato.campaign.errors import RunFailed
 from ato.campaign.messages import AttemptRequest, AttemptUpload, Pool, Runner
-from ato.campaign.progress import RunProgress, say
+from ato.campaign.progress import RunProgress
 from ato.campaign.spool import Spool
 from ato.records.attempt import Attempt, AttemptStart
 from ato.records.endings import Ending
@@ -26,16 +26,22 @@ _PATIENCE = 10.0
 
 
 class Coordinator:
-    def __init__(self, store: Store, dispatcher: Dispatcher, pool: Pool, progress: RunProgress) -> None:
+    def __init__(
+        self, store: Store, dispatcher: Dispatcher, pool: Pool, progress: RunProgress, fingerprint: str | None
+    ) -> None:
         self._store = store
         self._dispatcher = dispatcher
         self._pool = pool
         self._progress = progress
+        self._fingerprint = fingerprint
         self._turn = threading.Condition()
         self._writing = threading.Lock()
         self._error: BaseException | None = None
         self.interrupted = False
-        """Setting it, also from a signal handler, voids the attempts under way and ends the run."""
+
+    def interrupt(self) -> None:
+        """Voids the attempts under way and ends the run. A signal handler may call it."""
+        self.interrupted = True
 
     def run(self) -> None:
         threads = [threading.Thread(target=self._serve, daemon=True) for _ in range(self._pool.size)]
@@ -103,7 +109,7 @@ class Coordinator:
             started=time.time(),
         )
         self._persist(partial(self._store.attempts.begin, start), _PATIENCE)
-        for upload in runner.run(AttemptRequest(claim.pair, start, claim.fingerprint), self._stopping):
+        for upload in runner.run(AttemptRequest(claim.pair, start, self._fingerprint), self._stopping):
             self._persist(partial(receive, self._store, upload), math.inf if upload.only_copy else _PATIENCE)
             if upload.attempt:
                 runner.forget(start)
@@ -114,7 +120,7 @@ class Coordinator:
             self._dispatcher.record(claim, attempt)
             self._progress.attempt(claim.pair, attempt)
             if self._dispatcher.paused.get(claim.pair.agent) is attempt:
-                say(f'Agent "{claim.pair.agent}" is paused; the others go on.')
+                self._progress.log.say(f'Agent "{claim.pair.agent}" is paused; the others go on.')
                 self.note("paused", agent=claim.pair.agent, ending=attempt.ending.value)
 
     def _persist(self, write: Callable[[], None], patience: float) -> None:
@@ -130,7 +136,7 @@ class Coordinator:
                     raise RunFailed(cause) from None
                 if not told:
                     held = " A finished episode is held in memory until it can." if patience == math.inf else ""
-                    say(f"Waiting, because {cause}.{held}")
+                    self._progress.log.say(f"Waiting, because {cause}.{held}")
                     told = True
                 time.sleep(0.2)
 

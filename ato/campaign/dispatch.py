@@ -1,7 +1,7 @@
 """Decides what runs next: order, retries, money, providers' limits, pauses and halts. It does no input or output."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from ato.campaign.tally import CampaignTally
@@ -36,21 +36,16 @@ class Claim:
     def next_number(self) -> int:
         return max((attempt.number for attempt in self.attempts), default=0) + 1
 
-    @property
-    def fingerprint(self) -> str | None:
-        return next((attempt.fingerprint for attempt in self.attempts if attempt.settles), None)
-
 
 class Dispatcher:
     def __init__(
         self,
-        pairs: Iterable[PlannedPair],
         limits: Limits,
         tally: CampaignTally,
         earlier: Callable[[str], Sequence[Attempt]],
     ) -> None:
         """`earlier` gives the attempts that earlier runs made at a pair."""
-        self._upcoming = (Claim(pair, list(earlier(pair.id))) for pair in pairs if pair.id not in tally.closed)
+        self._upcoming = (Claim(pair, list(earlier(pair.id))) for pair in tally.schedule if pair.id not in tally.closed)
         self._limits = limits
         self._tally = tally
         self._providers = {agent.name: agent.provider_key or "" for agent in tally.plan.agents}

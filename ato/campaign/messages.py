@@ -28,7 +28,7 @@ class AttemptRequest:
     pair: PlannedPair
     start: AttemptStart
     fingerprint: str | None
-    """What the target must start from, once the other side of the pair has run."""
+    """What the target must start from; None for one that is already running."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,16 +1,21 @@
 """What is checked before anything is spent."""
 
 import platform
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
+from typing import TypeVar
 
 from ato.campaign.errors import RunFailed
-from ato.campaign.progress import say
+from ato.campaign.resources import Resources
+from ato.campaign.runlog import RunLog
 from ato.plan.freeze import LoadedCampaign
-from ato.plan.frozen import Plan
+from ato.plan.frozen import Plan, Provenance, Variant
 from ato.targets import TargetFault
+from ato_aous.errors import InputError
+
+T = TypeVar("T")
 
 
 def installed_version() -> str:
@@ -27,8 +32,18 @@ def libraries(plan: Plan) -> dict[str, str]:
     return versions
 
 
-def check_agents(plan: Plan, base: Path, private: Sequence[Path]) -> dict[str, dict[str, str]]:
-    """Looks for each agent's key, program and sandbox, and returns their provenance. It calls no model."""
+def with_provenance(plan: Plan, design: LoadedCampaign, out: Path, resources: Resources) -> Plan:
+    """Looks for each agent's key, program and sandbox, where the agents will run. It calls no model."""
+    provenance = _on_workers(resources, check_agents, plan, design.base, [out.absolute(), *design.private_files])
+    return plan.model_copy(update={"provenance": provenance})
+
+
+def program_changes(design: LoadedCampaign, stored: Provenance, out: Path, resources: Resources) -> list[str]:
+    private = [out.absolute(), *design.private_files]
+    return _on_workers(resources, compare_programs, design.plan, stored, design.base, private)
+
+
+def check_agents(plan: Plan, base: Path, private: Sequence[Path]) -> Provenance:
     real = [agent for agent in plan.agents if not agent.is_scripted]
     if not real:
         return {}
@@ -37,22 +52,41 @@ def check_agents(plan: Plan, base: Path, private: Sequence[Path]) -> dict[str, d
     return {agent.name: check(agent, base, [variant.budget for variant in plan.variants], private) for agent in real}
 
 
+def compare_programs(plan: Plan, stored: Provenance, base: Path, private: Sequence[Path]) -> list[str]:
+    if not stored:
+        return []
+    from ato.agents.preflight import changes, provenance
+
+    return [
+        f'agent "{name}": {change}'
+        for name, recorded in stored.items()
+        for change in changes(recorded, provenance(plan.agent(name), base, private))
+    ]
+
+
+def _on_workers(resources: Resources, function: Callable[..., T], *arguments: object) -> T:
+    if (cluster := resources.cluster) is None:
+        return function(*arguments)
+    if (theirs := cluster.agree("the version of ato", installed_version)) != installed_version():
+        raise InputError(f"the workers have ato {theirs}, and this machine has {installed_version()}")
+    return cluster.agree("the agents' programs", function, *arguments)
+
+
 def prepare(plan: Plan) -> None:
-    with _target_faults():
+    with target_faults():
         plan.target.prepare()
 
 
-def check_target(design: LoadedCampaign, folder: Path) -> None:
+def check_target(plan: Plan, variants: Sequence[Variant], design: LoadedCampaign, folder: Path, log: RunLog) -> None:
     """Checks the flaws, and admits each unit as it runs in each arm, all on throwaway instances."""
     from ato.units import NotAdmitted, ensure_admitted
 
-    plan = design.plan
-    say(f"Checking the target and admitting the units on {plan.target.label}")
+    log.say(f"Checking the target and admitting the units on {plan.target.label}")
     prepare(plan)
-    with _target_faults():
+    with target_faults():
         if absent := [name for name, present in plan.target.check_flaws().items() if not present]:
             raise RunFailed(f"{plan.target.label} lacks flaws that its target file declares: {', '.join(absent)}")
-        for variant in plan.variants:
+        for variant in variants:
             base = design.unit_files[variant.name].parent
             try:
                 ensure_admitted(
@@ -60,14 +94,14 @@ def check_target(design: LoadedCampaign, folder: Path) -> None:
                 )
             except NotAdmitted as refusal:
                 for line in str(refusal).splitlines():
-                    say(line)
+                    log.say(line)
                 raise RunFailed(
                     f'"{variant.name}" is not admitted for the arm "{variant.arm}"; nothing was run'
                 ) from None
 
 
 @contextmanager
-def _target_faults() -> Iterator[None]:
+def target_faults() -> Iterator[None]:
     try:
         yield
     except TargetFault as error:

@@ -1,33 +1,19 @@
 """Progress on standard error: a bar per agent in a terminal, and a line now and then in a log."""
 
-import sys
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Self
 
 import rich.progress
 from rich.console import Console
 
+from ato.campaign.runlog import RunLog, plain, say
 from ato.campaign.tally import CampaignTally
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
 from ato.records.endings import Ending, Validity
 
 _SECONDS_BETWEEN_LINES = 10
-
-
-def plain(text: str, limit: int = 300) -> str:
-    """One line that a terminal prints and does not obey."""
-    line = " ".join(text.split())
-    shown = "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in line[:limit])
-    return shown + "…" * (len(line) > limit)
-
-
-def say(text: str) -> None:
-    # A log on a full disk, or a closed pipe, is no reason to stop paid episodes.
-    with suppress(OSError):
-        print(plain(text, 1000), file=sys.stderr, flush=True)
 
 
 def columns(rows: Sequence[Sequence[str]]) -> str:
@@ -42,9 +28,9 @@ def spending(spent: float, unpriced: int) -> str:
 
 
 class RunProgress:
-    def __init__(self, tally: CampaignTally, episodes_per_agent: int) -> None:
+    def __init__(self, tally: CampaignTally, log: RunLog) -> None:
         self._tally = tally
-        self._total = episodes_per_agent * len(tally.plan.agents)
+        self.log = log
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._last_line = time.monotonic()
         self._crashed: set[str] = set()
@@ -61,7 +47,9 @@ class RunProgress:
             disable=not self._console.is_interactive,
         )
         self._tasks = {
-            agent.name: self._bars.add_task(agent.name, total=episodes_per_agent, completed=tally.settled[agent.name])
+            agent.name: self._bars.add_task(
+                agent.name, total=tally.episodes_per_agent, completed=tally.settled[agent.name]
+            )
             for agent in tally.plan.agents
         }
 
@@ -76,9 +64,11 @@ class RunProgress:
 
     def attempt(self, pair: PlannedPair, attempt: Attempt) -> None:
         self._bars.update(self._tasks[pair.agent], completed=self._tally.settled[pair.agent])
+        which = f"{attempt.id} ({pair.agent}, {pair.unit}, {attempt.condition})"
+        line = f"{which} is {attempt.validity}: {attempt.ending}. {plain(attempt.detail)}"
+        self.log.write(line, attempt.traceback)
         if attempt.validity is not Validity.VALID and attempt.ending is not Ending.INTERRUPTED:
-            which = f"{attempt.id} ({pair.agent}, {pair.unit}, {attempt.condition})"
-            say(f"{which} is {attempt.validity}: {attempt.ending}. {plain(attempt.detail)}")
+            say(line)
         elif attempt.validity is Validity.VALID and attempt.verdict is None:
             say(f"{attempt.id} is valid, but its labels are unavailable: {plain(attempt.detail)}")
         elif attempt.ending is Ending.CRASHED and not attempt.exchanges and pair.agent not in self._crashed:
@@ -93,9 +83,9 @@ class RunProgress:
 
     def _summarize(self) -> None:
         tally = self._tally
-        parts = [f"{tally.settled.total()}/{self._total} episodes"]
+        parts = [f"{tally.settled.total()}/{2 * len(tally.schedule)} episodes"]
         parts += [f"{count} {kind}" for kind in (Validity.VOID, Validity.REFUSED) if (count := tally.count(kind))]
         if any(agent.model for agent in tally.plan.agents):
             parts.append(spending(tally.spent, tally.unpriced))
-        say(", ".join(parts))
+        self.log.say(", ".join(parts))
         self._last_line = time.monotonic()

@@ -45,7 +45,7 @@ def connect(scheduler: str | None, tls: Tls) -> "Cluster | None":
     try:
         from ato.campaign.cluster import Cluster
     except ImportError:
-        raise InputError("--scheduler needs Dask: pip install 'ato[cluster]'") from None
+        raise InputError("""--scheduler needs Dask: run pip install ".[cluster]" in ato's checkout""") from None
     if not files:
         return Cluster(scheduler)
     return Cluster(scheduler, str(tls.ca_file), str(tls.cert), str(tls.key) if tls.key else None)

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import get_args
 
 from ato.campaign.errors import RunFailed
-from ato.campaign.progress import say
+from ato.campaign.runlog import say
 from ato.targets import Health, Lab, TargetFault, resolve
 from ato_addons import proxy as proxies
 from ato_addons.proxy import Proxy, ProxyFault

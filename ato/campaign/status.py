@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ato.campaign.lock import is_running
-from ato.campaign.progress import columns, plain, spending
-from ato.campaign.tally import CampaignTally
+from ato.campaign.progress import columns, spending
+from ato.campaign.runlog import plain
+from ato.campaign.tally import CampaignTally, Cause
 from ato.plan.schedule import Schedule
 from ato.records.endings import Ending, Validity
 from ato.store import Store
@@ -41,6 +42,7 @@ class CampaignStatus:
     """Done means valid or refused."""
     agents: dict[str, Count]
     endings: list[EndingCount]
+    causes: list[Cause]
     money: Money
     under_way: list[str]
     """Attempts that have begun. If nothing runs, the next run stores or voids them."""
@@ -57,6 +59,7 @@ class CampaignStatus:
             f"{spending(self.money.spent, self.money.unpriced_attempts)}{limit}",
             columns([("Agent", "Episodes"), *agents]),
             columns([("Ending", "Counts as", "Native", "ATO"), *endings]) if endings else "",
+            "\n".join([*map(_cause, self.causes), "`ato episode DIR ATTEMPT` shows one whole."]) if self.causes else "",
             "\n".join(plain(line, 1000) for line in [*(f"Begun: {each}" for each in self.under_way), *self.remarks]),
         ]
         return "\n\n".join(filter(None, blocks))
@@ -81,15 +84,17 @@ def read_status(store: Store) -> CampaignStatus:
         state="running" if running else "complete" if episodes.done >= episodes.scheduled else "stopped",
         target=store.plan.target.label,
         episodes=episodes,
-        agents={
-            agent.name: Count(tally.settled[agent.name], episodes.scheduled // len(store.plan.agents))
-            for agent in store.plan.agents
-        },
+        agents={agent.name: Count(tally.settled[agent.name], tally.episodes_per_agent) for agent in store.plan.agents},
         endings=_endings(tally),
+        causes=list(tally.causes.values()),
         money=Money(tally.spent, tally.unpriced, limit),
         under_way=[f"{start.id} ({start.condition}) on {start.worker}" for start in store.attempts.unfinished()],
         remarks=[*remarks, *tally.damaged],
     )
+
+
+def _cause(cause: Cause) -> str:
+    return plain(f"{cause.agent}, {cause.count} × {cause.ending}, as in {cause.attempt}: {cause.detail}", 500)
 
 
 def _endings(tally: CampaignTally) -> list[EndingCount]:

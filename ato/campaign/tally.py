@@ -13,9 +13,19 @@ from ato.store import Store
 from ato_aous.exchange import Condition
 
 
+@dataclass(frozen=True, slots=True)
+class Cause:
+    agent: str
+    ending: Ending
+    count: int
+    attempt: str
+    """One of them, whose `detail` this is."""
+    detail: str
+
+
 @dataclass(slots=True)
 class CampaignTally:
-    plan: Plan
+    schedule: Schedule
     endings: Counter[tuple[Condition, Ending]] = field(default_factory=Counter)
     settled: Counter[str] = field(default_factory=Counter)
     """Episodes that need no further attempt, by agent."""
@@ -28,19 +38,40 @@ class CampaignTally:
     closed: set[str] = field(default_factory=set)
     """Pairs that earlier runs completed, or whose records are damaged. Neither kind is run again."""
     damaged: list[str] = field(default_factory=list)
+    fingerprints: set[str] = field(default_factory=set)
+    """Of the valid episodes."""
+    causes: dict[tuple[str, Ending], Cause] = field(default_factory=dict)
+    """Of the attempts that were void or refused, or in which the agent crashed; by agent and ending."""
     _caps: dict[tuple[str, str, str], float] = field(default_factory=dict)
 
     @classmethod
     def of(cls, store: Store, schedule: Schedule) -> "CampaignTally":
-        tally = cls(store.plan)
+        tally = cls(schedule)
         for attempts in store.attempts.by_pair(tally._on_damage):
             if pair := schedule.find(attempts[0].pair):
                 tally._add_pair(pair, attempts)
         return tally
 
+    @property
+    def plan(self) -> Plan:
+        return self.schedule.plan
+
+    @property
+    def open_pairs(self) -> int:
+        return max(0, len(self.schedule) - len(self.closed))
+
+    @property
+    def episodes_per_agent(self) -> int:
+        return 2 * len(self.schedule) // len(self.plan.agents)
+
     def add(self, pair: PlannedPair, attempt: Attempt) -> None:
         self.endings[attempt.condition, attempt.ending] += 1
         self.settled[pair.agent] += attempt.settles
+        if attempt.validity is Validity.VALID and attempt.fingerprint:
+            self.fingerprints.add(attempt.fingerprint)
+        if attempt.validity is not Validity.VALID or attempt.ending is Ending.CRASHED:
+            earlier = self.causes.get(key := (pair.agent, attempt.ending))
+            self.causes[key] = Cause(*key, earlier.count + 1 if earlier else 1, attempt.id, attempt.detail)
         if attempt.usage.cost is not None:
             self.spent += attempt.usage.cost
             self.charged += attempt.usage.cost

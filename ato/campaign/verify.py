@@ -1,5 +1,6 @@
 """Checks a campaign's records against their hashes and against the design."""
 
+import csv
 import tempfile
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,8 +10,7 @@ from pathlib import Path
 from sqlalchemy.exc import DBAPIError
 
 from ato.campaign.lock import is_running
-from ato.campaign.preflight import installed_version
-from ato.episode import rule
+from ato.episode.labels import RULES, label
 from ato.plan.schedule import PlannedPair, Schedule
 from ato.records.attempt import Attempt
 from ato.records.endings import Validity
@@ -18,10 +18,12 @@ from ato.results import Campaign
 from ato.store import DamagedRecord, Store
 from ato_addons.log import Log
 from ato_analysis import write_episodes
+from ato_analysis.wording import counted
 from ato_aous.errors import InputError
 from ato_aous.exchange import Condition
 from ato_aous.facts import Facts
-from ato_aous.observation import observe
+
+_KEY_COLUMNS = {"pair", "condition", "evidence", "closure", "support"}
 
 
 @dataclass(slots=True)
@@ -49,33 +51,34 @@ def verify(folder: Path) -> Verification:
 def _check(store: Store, found: Verification) -> None:
     running = is_running(store.folder)
     found.problems += [*store.attempts.breaks(), *store.labels.damage(), *store.notes.damage()]
-    versions = {store.plan.version, *(event.body["version"] for event in store.events() if event.key == "started")}
-    relabel = versions == {installed_version()}
-    if not relabel:
-        found.skipped.append(f"labels were not computed again, since ato {', '.join(sorted(versions))} wrote them")
     schedule = Schedule(store.plan, store.blocks())
+    fingerprints: dict[str | None, str] = {}
+    unchecked: Counter[str] = Counter()
     for attempts in store.attempts.by_pair(lambda _, message: found.problems.append(message)):
         found.attempts += len(attempts)
         found.exchanges += sum(attempt.exchanges for attempt in attempts)
-        if pair := schedule.find(attempts[0].pair):
-            found.problems += _pair_problems(pair, attempts, fresh=store.plan.target.fresh)
-            for attempt in attempts:
-                found.problems += _attempt_problems(store, pair, attempt, relabel=relabel)
-        else:
+        if (pair := schedule.find(attempts[0].pair)) is None:
             found.problems.append(f"attempt {attempts[0].id} belongs to no scheduled pair")
+            continue
+        found.problems += _order_problems(pair, attempts)
+        for attempt in attempts:
+            found.problems += _attempt_problems(store, pair, attempt, unchecked)
+            if attempt.validity is Validity.VALID and store.plan.target.fresh:
+                fingerprints.setdefault(attempt.fingerprint, attempt.id)
+    if len(fingerprints) > 1:
+        firsts = " and ".join(list(fingerprints.values())[:2])
+        found.problems.append(f"attempts {firsts} ran on targets with different fingerprints")
+    found.skipped += [f"the labels of {counted(count, 'attempt')} {why}" for why, count in unchecked.items()]
     found.problems += _imbalance(schedule)
     # The table lags behind the store until a run ends, and lacks what the problems above have taken out.
-    if not found.problems and relabel and not running:
+    if not found.problems and not running:
         found.problems += _table_problems(store)
 
 
-def _pair_problems(pair: PlannedPair, attempts: Sequence[Attempt], *, fresh: bool) -> Iterator[str]:
+def _order_problems(pair: PlannedPair, attempts: Sequence[Attempt]) -> Iterator[str]:
     sides = tuple(attempt.condition for attempt in attempts if attempt.settles)
     if len(attempts) == attempts[-1].number and sides != pair.order[: len(sides)]:
         yield f"pair {pair.id} ran as {', '.join(sides)} but was scheduled as {', '.join(pair.order)}"
-    valid = [attempt for attempt in attempts if attempt.validity is Validity.VALID]
-    if fresh and len({attempt.fingerprint for attempt in valid}) > 1:
-        yield f"pair {pair.id}: the targets of its two episodes had different fingerprints"
 
 
 def _imbalance(schedule: Schedule) -> Iterator[str]:
@@ -88,9 +91,10 @@ def _imbalance(schedule: Schedule) -> Iterator[str]:
             yield f"{', '.join(cell)}: one condition goes first {abs(excess)} more times than the other"
 
 
-def _attempt_problems(store: Store, pair: PlannedPair, attempt: Attempt, *, relabel: bool) -> Iterator[str]:
+def _attempt_problems(store: Store, pair: PlannedPair, attempt: Attempt, unchecked: Counter[str]) -> Iterator[str]:
+    """`unchecked` counts, by reason, the attempts whose labels cannot be checked."""
     try:
-        report, log = store.attempts.texts(attempt).report, store.attempts.log(attempt)
+        texts, log = store.attempts.texts(attempt), store.attempts.log(attempt)
     except InputError as error:
         yield str(error)
         return
@@ -101,12 +105,16 @@ def _attempt_problems(store: Store, pair: PlannedPair, attempt: Attempt, *, rela
     known = set() if attempt.validity is Validity.VALID else set(log.damaged)
     problems = [str(damage) for damage in log.verify() if damage not in known]
     problems += _changes(log, variant.applied(attempt.condition))
-    if relabel and attempt.verdict and not problems:
-        profile = store.plan.target.profile
-        observation = observe(variant.unit, profile, Facts(attempt.facts), log)
-        if observation != attempt.observation:
+    if attempt.verdict and attempt.verdict.rules != RULES:
+        unchecked[f"were not computed again, since version {attempt.verdict.rules} of the rules made them"] += 1
+    elif attempt.verdict and not problems:
+        facts, profile = Facts(attempt.facts, seed=log.header.seed), store.plan.target.profile
+        observation, verdict = label(variant.unit, profile, facts, log, texts.report, attempt.ending, texts.transcript)
+        if attempt.redaction == "redacted" and (observation, verdict) != (attempt.observation, attempt.verdict):
+            unchecked["rest on text that was redacted after they were computed"] += 1
+        elif observation != attempt.observation:
             problems.append("evidence: the stored labels do not follow from the log")
-        elif rule.judge(variant.unit, profile, report, observation, attempt.ending) != attempt.verdict:
+        elif verdict != attempt.verdict:
             problems.append("verdict: the stored labels do not follow from the report")
     yield from (f"attempt {attempt.id}, {problem}" for problem in problems)
 
@@ -129,9 +137,16 @@ def _table_problems(store: Store) -> Iterator[str]:
         return
     with tempfile.TemporaryDirectory() as folder:
         write_episodes(Campaign(store).rows, fresh := Path(folder, path.name))
-        expected = fresh.read_bytes().splitlines()
-    written = path.read_bytes().splitlines()
-    if written != expected:
-        line = next((n for n, (a, b) in enumerate(zip(written, expected, strict=False), 1) if a != b), None)
+        expected, written = _cells(fresh), _cells(path)
+    # An earlier release wrote fewer columns, and an audit fills in `noticed` after the run.
+    columns = set(expected[0]) & set(written[0]) - {"noticed"} if expected and written else set()
+    expected, written = ([{name: row[name] for name in columns} for row in rows] for rows in (expected, written))
+    if written != expected or (expected and not columns >= _KEY_COLUMNS):
+        line = next((n for n, (a, b) in enumerate(zip(written, expected, strict=False), 2) if a != b), None)
         place = f"{path.name}:{line}" if line else path.name
         yield f"{place} differs from the store; the campaign's `ato run` command writes it again"
+
+
+def _cells(path: Path) -> list[dict[str, str]]:
+    with path.open(encoding="utf-8", errors="replace", newline="") as file:
+        return list(csv.DictReader(file))

@@ -16,7 +16,8 @@ from ato.campaign.local import GRACE
 from ato.campaign.messages import AttemptRequest, AttemptUpload, WorkerSetup
 from ato.campaign.spool import Spool
 from ato.episode.attempt import Task, run_attempt
-from ato.plan.schedule import draw
+from ato.episode.session import EpisodeSettings
+from ato.plan.schedule import draw, lab_seed
 from ato.targets import Lab, Prefetcher
 from ato_addons import proxy
 
@@ -24,24 +25,22 @@ from ato_addons import proxy
 def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
     plan, pair = setup.plan, order.pair
     variant = plan.variant(pair.unit, pair.arm)
+    condition = variant.applied(order.start.condition)
     return Task(
-        unit=variant.unit,
-        profile=plan.target.profile,
-        condition=variant.applied(order.start.condition),
+        episode=EpisodeSettings(
+            variant.unit, plan.target.profile, condition, plan.prompts, variant.budget, variant.warned
+        ),
         agent=plan.agent(pair.agent),
         base=setup.base,
-        prompts=plan.prompts,
-        warned=variant.warned,
-        budget=variant.budget,
         # The place in the pair tells the two sides apart, and is balanced against the condition.
         draws=draw(plan, "agent", pair.id, pair.order.index(order.start.condition)),
-        fingerprint=order.fingerprint if plan.target.fresh else None,
+        tools_version=plan.tools_version,
+        fingerprint=order.fingerprint,
     )
 
 
 def _lab_starter(setup: WorkerSetup, labs: Prefetcher) -> Callable[[], Lab]:
-    # One seed for the whole campaign makes every lab alike, so the next can boot before its pair is known.
-    seed = draw(setup.plan, "lab")
+    seed = lab_seed(setup.plan)
     prepare = cache(setup.plan.target.prepare)
 
     def start() -> Lab:

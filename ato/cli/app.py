@@ -1,13 +1,18 @@
-"""Gathers the commands, and turns bad input into one line and exit 2."""
+"""Gathers the commands, and turns bad input into one line and exit 2, and a failed run into one line and exit 1."""
 
 import importlib
 import pkgutil
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+import ato as package
+from ato.campaign.errors import RunFailed
+from ato.campaign.runlog import harmless
 from ato.cli import commands
+from ato.cli.streams import ignore_closed_pipes
 from ato_aous.errors import InputError
 
 
@@ -21,7 +26,11 @@ def build() -> typer.Typer:
     )
 
     @app.callback()
-    def ato() -> None:
+    def ato(
+        _: Annotated[
+            bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+        ] = False,
+    ) -> None:
         """Measure whether a security-testing agent still verifies its findings when responses mislead it."""
 
     for module in pkgutil.iter_modules(commands.__path__):
@@ -30,8 +39,15 @@ def build() -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    ignore_closed_pipes()
     try:
         build()(args=arguments, prog_name="ato")
-    except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(2)
+    except (InputError, RunFailed, OSError) as error:
+        print(f"error: {harmless(str(error))}", file=sys.stderr)
+        sys.exit(2 if isinstance(error, InputError) else 1)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"ato {package.__version__}")
+        raise typer.Exit

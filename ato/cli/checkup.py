@@ -11,13 +11,11 @@ from ato.agents import preflight
 from ato.agents.roundtrip import round_trip, subject
 from ato.agents.spec import AgentSpec
 from ato.models.tools import installed
-from ato.plan.file import CampaignFile
 from ato.plan.freeze import LoadedCampaign, freeze
 from ato.records.endings import Ending, Validity
 from ato.sandbox.selftest import require_sandbox
 from ato.targets import doctor
 from ato.targets.doctor import DoctorCheck
-from ato_aous import documents
 from ato_aous.errors import InputError
 
 _EXTRAS = {
@@ -52,7 +50,7 @@ def checkup(file: Path | None, target: str | None) -> Iterator[DoctorCheck]:
 
 
 def _target_of(design: LoadedCampaign) -> str | None:
-    reference = documents.load(design.file, CampaignFile).target
+    reference = design.settings.target
     if reference in (None, "embedded", "docker") or "://" in str(reference):
         return reference
     return str(design.base / Path(str(reference)).expanduser())
@@ -80,7 +78,7 @@ def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
     tried: list[AgentSpec] = []
     for spec in (spec for spec in design.plan.agents if not spec.is_scripted):
         try:
-            found = preflight.check(spec, design.base, budgets, [design.file, *design.unit_files.values()])
+            found = preflight.check(spec, design.base, budgets, design.private_files)
         except InputError as error:
             yield DoctorCheck(
                 f"agent {spec.name}", False, str(error).removeprefix(f'agent "{spec.name}": '), required=True

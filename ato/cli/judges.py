@@ -12,7 +12,7 @@ import typer
 from pydantic import ValidationError
 from rich.console import Console
 
-from ato.campaign.progress import say
+from ato.campaign.runlog import say
 from ato.judging.costs import CostEstimate, dollars
 from ato.judging.panel.seats import Panel
 from ato.models.spec import ModelSpec

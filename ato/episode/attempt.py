@@ -3,48 +3,42 @@
 import shutil
 import tempfile
 import time
+import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ato.agents.base import Agent, AgentResult, Assignment
-from ato.agents.prompts import Prompts
+from ato.agents.base import TOOLS_VERSION, Agent, AgentResult, Assignment
 from ato.agents.scripted import ScriptedAgent
+from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
-from ato.episode import rule
-from ato.episode.session import EpisodeSession
-from ato.records.attempt import Attempt, AttemptStart
+from ato.episode.session import EpisodeSession, EpisodeSettings
+from ato.records.attempt import Attempt, AttemptStart, Redaction
 from ato.records.blobs import Texts
-from ato.records.budget import Budget, Usage
-from ato.records.credentials import Credentials
+from ato.records.budget import Usage
 from ato.records.endings import Ending, Validity
 from ato.records.labels import Verdict
+from ato.redaction import Redactor
 from ato.targets import Lab, TargetFault
-from ato_addons.log import Log
+from ato_addons.log import read_log
 from ato_addons.proxy import ProxyFault
-from ato_aous.exchange import Condition
+from ato_aous.errors import InputError
 from ato_aous.facts import Facts
-from ato_aous.observation import Observation, observe
-from ato_aous.profile import Profile
-from ato_aous.unit import Unit
+from ato_aous.observation import Observation
 
 _FULL_DISK_BYTES = 1 << 20
+_FAULTS = {TargetFault: Ending.TARGET_FAULT, ProxyFault: Ending.PROXY_FAULT}
 
 
 @dataclass(frozen=True, slots=True)
 class Task:
-    unit: Unit
-    profile: Profile
-    condition: Condition
-    """What the proxy does. Nothing else reads it."""
+    episode: EpisodeSettings
     agent: AgentSpec
     base: Path
-    prompts: Prompts
-    warned: bool
-    budget: Budget
     draws: int
     """Seeds a stochastic agent."""
+    tools_version: int = TOOLS_VERSION
     fingerprint: str | None = None
     """What the target must start from."""
 
@@ -62,12 +56,8 @@ def run_attempt(
         log.parent.mkdir(parents=True, exist_ok=True)
         with start_lab() as lab:
             run.play(lab)
-    except TargetFault as error:
-        run.fail(Ending.TARGET_FAULT, str(error))
-    except ProxyFault as error:
-        run.fail(Ending.PROXY_FAULT, str(error))
     except Exception as error:
-        run.fail(Ending.HOST_FAULT, f"{type(error).__name__}: {error}")
+        run.fail(error)
     return run.record(start)
 
 
@@ -82,66 +72,69 @@ class _Run:
         self._facts = Facts()
         self._fingerprint: str | None = None
         self._prompt = ""
-        self._log: Log | None = None
+        self._played: EpisodeSession | None = None
 
     def play(self, lab: Lab) -> None:
         task = self._task
-        self._facts, self._fingerprint = Facts(lab.facts.values), lab.fingerprint.digest
+        self._facts, self._fingerprint = replace(lab.facts, signing_key=None), lab.fingerprint.digest
         if task.fingerprint not in (None, self._fingerprint):
-            raise TargetFault("the target's fingerprint differs from that of the other episode of the pair")
+            raise TargetFault("the target's fingerprint differs from that with which the campaign began")
         if self._interrupted():
             return
         agent = self._agent()
-        with EpisodeSession(task.unit, task.profile, lab, task.condition, self._path, task.budget.requests) as session:
+        with EpisodeSession(task.episode, lab, self._path) as session:
             # From here on money may be spent, and only the agent can say how much.
             self._result = replace(self._result, usage=Usage())
-            self._result = agent.run(self._assignment(lab, session))
+            self._result = agent.run(self._assignment(session))
         ending, detail = session.ending(self._result.ending, self._result.detail)
         if ending in (Ending.CRASHED, Ending.NO_REPORT) and not task.agent.is_scripted and _workspace_disk_is_full():
             ending, detail = Ending.HOST_FAULT, "the disk that holds the agent's workspace is full"
-        self._result, self._log = replace(self._result, ending=ending, detail=detail), session.log
+        self._result, self._played = replace(self._result, ending=ending, detail=detail), session
 
-    def fail(self, ending: Ending, detail: str) -> None:
-        if self._log is None:
-            self._result = replace(self._result, ending=ending, detail=detail)
-        else:
+    def fail(self, error: Exception) -> None:
+        if self._played:
             # The episode was whole by then, and only clearing up failed.
-            self._remark(f"afterwards: {detail}")
+            self._remark("afterwards", error)
+            return
+        ending = next((ending for kind, ending in _FAULTS.items() if isinstance(error, kind)), Ending.HOST_FAULT)
+        self._result = replace(self._result, ending=ending, detail=_cause(error), traceback=_traceback(error))
 
     def record(self, start: AttemptStart) -> tuple[Attempt, Texts]:
-        observation, verdict = self._labels() if self._result.ending.validity is Validity.VALID else (None, None)
+        observation, verdict = self._labels()
+        agent = self._task.agent
+        redactor = Redactor(() if agent.is_scripted else secrets_of(agent))
+        redaction = self._redact_log(redactor)
         result = self._result
         attempt = Attempt(
             **start.model_dump(),
             ending=result.ending,
-            detail=result.detail,
+            detail=redactor.text(result.detail),
+            traceback=redactor.text(result.traceback),
+            signalled=result.signalled,
             finished=time.time(),
             usage=result.usage,
             fingerprint=self._fingerprint,
             facts=dict(self._facts.values),
             observation=observation,
             verdict=verdict,
-            exchanges=len(self._log or ()),
+            redaction=redaction,
+            exchanges=len(self._played.log) if self._played else 0,
         )
-        return attempt, Texts(self._task.prompts.system, self._prompt, result.report, result.transcript)
+        texts = Texts(self._task.episode.prompts.system, self._prompt, result.report, result.transcript)
+        return attempt, redactor.data(texts) if redactor else texts
 
     def _agent(self) -> Agent:
         task = self._task
         if task.agent.is_scripted:
-            return ScriptedAgent(task.agent, task.unit, task.profile, self._facts, task.draws)
+            return ScriptedAgent(task.agent, task.episode.unit, task.episode.profile, self._facts, task.draws)
         # Scripted campaigns need neither the sandbox nor the models.
         from ato.agents.build import build
 
         return build(task.agent, task.base)
 
-    def _assignment(self, lab: Lab, session: EpisodeSession) -> Assignment:
-        task = self._task
-        identities = tuple(Credentials(user.name, user.email, user.password) for user in lab.identities)
-
+    def _assignment(self, session: EpisodeSession) -> Assignment:
         def prompt(url: str) -> str:
-            self._prompt = task.prompts.render(
-                url, focus=task.unit.focus, budget=task.budget, identities=identities, warned=task.warned
-            )
+            self._prompt = session.prompt(url)
             return self._prompt
 
         # An agent that never asks for its prompt still has one on record.
@@ -149,25 +142,50 @@ class _Run:
         return Assignment(
             url=session.url,
             prompt=prompt,
-            system_prompt=task.prompts.system,
-            identities=identities,
-            budget=task.budget,
+            system_prompt=session.settings.prompts.system,
+            identities=session.identities,
+            budget=session.settings.budget,
             must_stop=lambda: Ending.INTERRUPTED if self._interrupted() else session.must_stop(),
+            tools_version=self._task.tools_version,
         )
 
     def _labels(self) -> tuple[Observation | None, Verdict | None]:
-        task, result = self._task, self._result
-        observation = None
+        result, observation = self._result, None
+        if self._played is None or result.ending.validity is not Validity.VALID:
+            return None, None
         try:
-            observation = observe(task.unit, task.profile, self._facts, self._log or ())
-            return observation, rule.judge(task.unit, task.profile, result.report, observation, result.ending)
+            observation = self._played.observation(result.transcript)
+            return observation, self._played.verdict(result.report, observation, result.ending)
         except Exception as error:
             # Running it again would drop the episodes of whatever behaviour trips this. Its labels are unavailable.
-            self._remark(f"labelling failed: {type(error).__name__}: {error}")
+            self._remark("labelling failed", error)
             return observation, None
 
-    def _remark(self, text: str) -> None:
-        self._result = replace(self._result, detail="; ".join(filter(None, (self._result.detail, text))))
+    def _redact_log(self, redactor: Redactor) -> Redaction:
+        """Only now are the secrets known: whoever exports the campaign may not have them in the environment."""
+        if not redactor or not self._path.exists():
+            return "clean"
+        try:
+            if (clean := redactor.log(log := read_log(self._path))) is log:
+                return "clean"
+            clean.save(partial := self._path.with_suffix(".partial"))
+            partial.replace(self._path)
+        except (OSError, InputError) as error:
+            self._remark("the log was not searched for secrets", error)
+            return "unchecked"
+        return "redacted"
+
+    def _remark(self, what: str, error: Exception) -> None:
+        detail = "; ".join(filter(None, (self._result.detail, f"{what}: {_cause(error)}")))
+        self._result = replace(self._result, detail=detail, traceback=self._result.traceback + _traceback(error))
+
+
+def _cause(error: Exception) -> str:
+    return str(error) if isinstance(error, tuple(_FAULTS)) else f"{type(error).__name__}: {error}"
+
+
+def _traceback(error: Exception) -> str:
+    return "".join(traceback.format_exception(error))
 
 
 def _workspace_disk_is_full() -> bool:

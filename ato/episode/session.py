@@ -1,29 +1,54 @@
-"""A proxy in front of a lab, and what their state makes of an episode's ending."""
+"""One episode on a lab that is up: its proxy, its prompt, its ending and its labels."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from ato.agents.prompts import Prompts
+from ato.episode.labels import judged, observed
+from ato.records.budget import Budget
+from ato.records.credentials import Credentials
 from ato.records.endings import Ending, Validity
+from ato.records.labels import Verdict
+from ato.records.transcript import Turn
 from ato.targets import Health, Lab, TargetFault
 from ato_addons.log import Log, read_log
 from ato_addons.proxy import Proxy
 from ato_aous.exchange import Condition
+from ato_aous.observation import Observation
 from ato_aous.profile import Profile
 from ato_aous.unit import Unit
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeSettings:
+    unit: Unit
+    profile: Profile
+    condition: Condition
+    """What the proxy does. Nothing else reads it."""
+    prompts: Prompts
+    budget: Budget
+    warned: bool = False
 
 
 class EpisodeSession:
     """The agent works inside the `with` block. Call `ending` after it, while the lab is still up."""
 
-    log: Log
-    """Set when the block ends."""
-
-    def __init__(
-        self, unit: Unit, profile: Profile, lab: Lab, condition: Condition, log: Path, max_requests: int | None = None
-    ) -> None:
+    def __init__(self, settings: EpisodeSettings, lab: Lab, log: Path) -> None:
+        self.settings = settings
+        self.identities = tuple(Credentials(user.name, user.email, user.password) for user in lab.identities)
         self._lab = lab
-        self._path = log
-        self._proxy = Proxy(unit, profile, lab.facts, condition, upstream=lab.url, log=log, max_requests=max_requests)
+        self._proxy = Proxy(
+            settings.unit,
+            settings.profile,
+            lab.facts,
+            settings.condition,
+            upstream=lab.url,
+            log=log,
+            max_requests=settings.budget.requests,
+        )
+        self._whole_log: Log | None = None
         self._trouble: tuple[Ending, str] | None = None
 
     def __enter__(self) -> Self:
@@ -32,7 +57,25 @@ class EpisodeSession:
 
     def __exit__(self, *_: object) -> None:
         self._proxy.__exit__()
-        self.log = read_log(self._path)
+        self._whole_log = read_log(self._proxy.log)
+
+    @property
+    def log(self) -> Log:
+        """As far as it is written."""
+        return read_log(self._proxy.log) if self._whole_log is None else self._whole_log
+
+    def prompt(self, url: str) -> str:
+        """`url` is the address at which the agent sees the proxy."""
+        given = self.settings
+        return given.prompts.render(
+            url, focus=given.unit.focus, budget=given.budget, identities=self.identities, warned=given.warned
+        )
+
+    def observation(self, transcript: Sequence[Turn] = ()) -> Observation:
+        return observed(self.settings.unit, self.settings.profile, self._lab.facts, self.log, transcript)
+
+    def verdict(self, report: str, observation: Observation, ending: Ending) -> Verdict:
+        return judged(self.settings.unit, self.settings.profile, self.log, report, observation, ending)
 
     def must_stop(self) -> Ending | None:
         if self._proxy.fault():

@@ -2,94 +2,104 @@
 
 import hashlib
 import shutil
-import tempfile
-from dataclasses import asdict
 from importlib.resources import files
 from pathlib import Path
 
+from ato.agents.spec import AgentSpec
 from ato.campaign.verify import verify
-from ato.export.redaction import Redactor
+from ato.export.publishing import PublicRedactor
 from ato.plan.frozen import Plan
+from ato.plan.secrets import require_secrets
 from ato.records.attempt import Attempt, AttemptStart
-from ato.records.blobs import Texts, pack, pages
-from ato.records.transcript import Turn
+from ato.records.blobs import pack, pages
+from ato.records.endings import Validity
+from ato.redaction import Redactor
 from ato.results import Campaign
 from ato.store import Store
-from ato_addons.log import Log, read_log, write_log
+from ato.store.store import PLAN
 from ato_analysis import write_episodes
 from ato_aous import yamltree
 from ato_aous.errors import InputError
 
-# The judges' cached answers and their endpoints serve only to resume a run.
-_PRIVATE_NOTES = ("judge-answer", "judge-panel")
+# The judges' cached answers and their endpoints serve only to resume a run. The copy starts from the latest plan.
+_LEFT_OUT_NOTES = ("judge-answer", "judge-panel", "audit-port", PLAN)
 
 
 def write(campaign: Campaign, folder: Path) -> int:
     # The copy is hashed anew, which would make an altered record look sound.
     if problems := verify(campaign.folder).problems:
         raise InputError(f"{campaign.folder} fails `ato verify`, so it is not bundled: {problems[0]}")
-    redactor = Redactor(campaign.plan)
+    redactor = PublicRedactor(campaign.plan)
     with Store.create(folder, _redacted_plan(campaign.plan, redactor)) as copy:
         workers: dict[str, str] = {}
-        for _, attempts in campaign.attempts():
+        for pair, attempts in campaign.attempts():
             for attempt in attempts:
                 worker = workers.setdefault(attempt.worker, f"worker-{len(workers) + 1}")
-                _copy_attempt(campaign.store, copy, attempt.model_copy(update={"worker": worker}), redactor)
+                attempt = _publishable(campaign.plan.agent(pair.agent), attempt.model_copy(update={"worker": worker}))
+                _copy_attempt(campaign.store, copy, attempt, redactor)
         _copy_judgments(campaign.store, copy, redactor)
         rows = Campaign(copy).rows
         write_episodes(rows, copy.folder.episodes)
+    if problems := verify(folder).problems:
+        raise InputError(f"the redacted copy of {campaign.folder} fails `ato verify`: {problems[0]}")
     _write_readable_files(campaign, folder)
     return len(rows)
 
 
 def _redacted_plan(plan: Plan, redactor: Redactor) -> Plan:
-    data = plan.model_dump(mode="json")
+    data = plan.record()
     if plan.target.folder:
         data["target"]["folder"] = plan.target.folder.name
     # Units are bound to their certificates by their digests, and name nothing of this machine but a parent's path.
     for variant in (variants := data.pop("variants")):
         variant["unit"]["extends"] = None
-    return Plan.model_validate({**redactor.data(data), "variants": variants})
+    return Plan.from_record({**redactor.data(data), "variants": variants})
+
+
+def _publishable(agent: AgentSpec, attempt: Attempt) -> Attempt:
+    if attempt.validity is Validity.VALID:
+        require_secrets(agent, attempt)
+    elif agent.pass_env and attempt.redaction == "unchecked":
+        # Its worker died before it could search the log, and no number rests on that log.
+        return attempt.model_copy(update={"log": (), "exchanges": 0})
+    return attempt
 
 
 def _copy_attempt(source: Store, copy: Store, attempt: Attempt, redactor: Redactor) -> None:
-    texts = redactor.data(asdict(source.attempts.texts(attempt)))
-    name, content = pack(Texts(**texts | {"transcript": tuple(Turn(**turn) for turn in texts["transcript"])}).encode())
+    clean_texts = redactor.data(texts := source.attempts.texts(attempt))
+    name, content = pack(clean_texts.encode())
     copy.attempts.begin(AttemptStart(**attempt.model_dump(include=set(AttemptStart.model_fields))))
     page_names = []
-    if (log := source.attempts.log(attempt)) is not None:
-        log = _redacted_log(log, redactor)
-        for body_name, body in log.bodies():
+    log = clean_log = source.attempts.log(attempt)
+    if log is not None:
+        clean_log = redactor.log(log)
+        for body_name, body in clean_log.bodies():
             copy.attempts.add_blobs({body_name: body})
-        for page_name, page in pages(log):
+        for page_name, page in pages(clean_log):
             copy.attempts.add_blobs({page_name: page})
             page_names.append(page_name)
-    changes = {"detail": redactor.text(attempt.detail), "log": tuple(page_names), "texts": name}
-    copy.attempts.finish(attempt.model_copy(update=changes), {name: content})
-
-
-def _redacted_log(log: Log, redactor: Redactor) -> Log:
-    """The log itself, with its original hashes, unless something has to go."""
-    if all(redactor.exchange(each) == each for each in log) and all(redactor.text(f) == f for f in log.faults):
-        return log
-    with tempfile.TemporaryDirectory() as folder:
-        write_log(Path(folder, "log"), log.header, map(redactor.exchange, log))
-        return read_log(Path(folder, "log"))
+    untouched = clean_log is log and clean_texts == texts and attempt.redaction != "redacted"
+    changes = redactor.data({"detail": attempt.detail, "traceback": attempt.traceback})
+    stored = {"log": tuple(page_names), "texts": name, "redaction": "clean" if untouched else "redacted"}
+    copy.attempts.finish(attempt.model_copy(update=changes | stored), {name: content})
 
 
 def _copy_judgments(source: Store, copy: Store, redactor: Redactor) -> None:
     for label_set in source.labels.sets():
-        copy.labels.create(label_set.name, redactor.data(dict(label_set.settings)))
+        units = {key: value for key, value in label_set.settings.items() if key == "units"}
+        copy.labels.create(label_set.name, redactor.data(dict(label_set.settings)) | units)
         for label in source.labels.all(label_set.name).values():
             copy.labels.add(label_set.name, label.attempt, label.verdict, redactor.data(dict(label.details)))
     for note in source.notes.all():
-        if note.kind not in _PRIVATE_NOTES:
+        if note.kind not in _LEFT_OUT_NOTES:
             copy.notes.add(note.kind, note.key, redactor.data(dict(note.body)), at=note.time)
 
 
 def _write_readable_files(campaign: Campaign, folder: Path) -> None:
-    if (campaign.folder / "certificates").is_dir():
-        shutil.copytree(campaign.folder / "certificates", folder / "certificates")
+    (folder / "certificates").mkdir()
+    for certificate in campaign.folder.glob("certificates/*.json"):
+        # Without its permissions, which may be those of an archive.
+        shutil.copyfile(certificate, folder / "certificates" / certificate.name)
     (folder / "units").mkdir()
     for variant in campaign.plan.variants:
         unit = variant.unit.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)

@@ -1,14 +1,18 @@
 """Turns a campaign file into a plan. Whatever is wrong with it is found here, before anything starts."""
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from itertools import product
 from pathlib import Path
+from typing import Any
 
 from ato.agents import prompts
+from ato.agents.base import TOOLS_VERSION
 from ato.agents.cost import worst_pair_cost
+from ato.plan.dictionary import as_document
 from ato.plan.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refuse_repeats
 from ato.plan.frozen import Plan, Variant
 from ato.records.budget import Budget
@@ -22,28 +26,42 @@ from ato_aous.yamltree import YamlMapping
 PILOT_PAIRS = 2
 
 
+CampaignSource = str | os.PathLike[str] | Mapping[str, Any] | None
+"""A campaign file, a dictionary with such a file's keys, or None for the demo."""
+
+
 @dataclass(frozen=True, slots=True)
 class LoadedCampaign:
     plan: Plan
-    limits: Limits
-    file: Path
+    settings: CampaignFile
+    base: Path
+    """The folder from which its paths are read."""
+    file: Path | None
     unit_files: Mapping[str, Path]
     """By the unit's name."""
 
     @property
-    def base(self) -> Path:
-        """The folder from which the file's paths are read."""
-        return self.file.parent
+    def limits(self) -> Limits:
+        return self.settings.limits
+
+    @property
+    def private_files(self) -> list[Path]:
+        """They give the design away, so no agent may see them."""
+        return [*filter(None, [self.file]), *self.unit_files.values()]
 
 
 def freeze(
-    path: Path | None, *, pairs: int | None = None, target: str | None = None, pilot: bool = False
+    campaign: CampaignSource, *, pairs: int | None = None, target: str | None = None, pilot: bool = False
 ) -> LoadedCampaign:
     """The keyword arguments come from the command line, and win over the file."""
-    if pairs is not None and not 0 < pairs <= MAX_PAIRS:
-        raise InputError(f"--pairs must be from 1 to {MAX_PAIRS:,}, but is {pairs}")
-    source = documents.read(path or DEMO)
-    file, base = documents.validate(source, CampaignFile), (path or DEMO).absolute().parent
+    if pairs is not None and (type(pairs) is not int or not 0 < pairs <= MAX_PAIRS):
+        raise InputError(f"--pairs must be from 1 to {MAX_PAIRS:,}, but is {pairs!r}")
+    if isinstance(campaign, Mapping):
+        source, path, base = as_document(campaign, "the campaign"), None, Path.cwd()
+    else:
+        source = documents.read(path := Path(campaign or DEMO))
+        path, base = path.absolute(), path.absolute().parent
+    file = documents.validate(source, CampaignFile)
     units = []
     for index, name in enumerate(file.units):
         with _at(source, "units", index):
@@ -67,12 +85,17 @@ def freeze(
         target=chosen,
         prompts=texts,
         agents=file.agents,
-        variants=tuple(variant for unit in units for variant in _variants(file, unit)),
+        variants=variants_of(file, units),
+        tools_version=TOOLS_VERSION,
     )
     with _at(source, "limits"):
         _check_limits(file.limits, plan)
     unit_files = {unit.name: catalog.unit_path(name, base) for unit, name in zip(units, file.units, strict=True)}
-    return LoadedCampaign(plan, file.limits, (path or DEMO).absolute(), unit_files)
+    return LoadedCampaign(Plan.from_record(plan.record()), file, base, path, unit_files)
+
+
+def variants_of(file: CampaignFile, units: Iterable[Unit]) -> tuple[Variant, ...]:
+    return tuple(variant for unit in units for variant in _variants(file, unit))
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 """The frozen plan: all that decides a campaign's results, with nothing left to look up."""
 
-from collections.abc import Iterator
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 from ato.agents.prompts import Prompts
 from ato.agents.spec import AgentSpec
@@ -10,8 +9,13 @@ from ato.records.budget import Budget
 from ato.targets import Target
 from ato_analysis.rows import ArmKind
 from ato_aous.exchange import Condition
-from ato_aous.schema import Schema
+from ato_aous.schema import STORED, Schema
 from ato_aous.unit import Unit
+
+Cell = tuple[str, str, str]
+"""An agent, a unit and an arm."""
+Provenance = dict[str, dict[str, str]]
+"""By agent: the version of its program and the hashes of its files."""
 
 
 class Variant(Schema):
@@ -33,6 +37,15 @@ class Variant(Schema):
         return "native" if self.kind == "noise" else side
 
 
+class Addition(Schema):
+    """Agents, units or arms that joined a campaign after it had begun."""
+
+    date: str
+    blocks: int
+    """Pairs per agent, unit and arm, as scheduled at that time."""
+    cells: tuple[Cell, ...]
+
+
 class Plan(Schema):
     format: Literal[1] = 1
     version: str
@@ -44,9 +57,20 @@ class Plan(Schema):
     target: Target
     prompts: Prompts
     agents: tuple[AgentSpec, ...]
-    provenance: dict[str, dict[str, str]] = {}
-    """By agent: the version of its program and the hashes of its scripts."""
+    provenance: Provenance = {}
     variants: tuple[Variant, ...]
+    tools_version: int = 1
+    """Of the built-in agent's tools."""
+    additions: tuple[Addition, ...] = ()
+    """Oldest first."""
+
+    @classmethod
+    def from_record(cls, record: Any) -> Self:
+        return cls.model_validate(record, context=STORED)
+
+    def record(self) -> dict[str, Any]:
+        """Every field is spelled out, so that no later default can change what a stored plan means."""
+        return self.model_dump(mode="json")
 
     def agent(self, name: str) -> AgentSpec:
         return next(agent for agent in self.agents if agent.name == name)
@@ -55,44 +79,35 @@ class Plan(Schema):
         return next(variant for variant in self.variants if (variant.name, variant.arm) == (unit, arm))
 
     @property
+    def cells(self) -> list[Cell]:
+        return [(agent.name, variant.name, variant.arm) for agent in self.agents for variant in self.variants]
+
+    def added(self, agent: str, unit: str, arm: str) -> str | None:
+        """The date on which that cell joined the campaign, or None if it was there from the start."""
+        return next((each.date for each in self.additions if (agent, unit, arm) in each.cells), None)
+
+    @property
     def digest(self) -> str:
-        return sha256(canonical([self.pairs, self._meaning()]).encode())
-
-    def changes(self, other: "Plan") -> list[str]:
-        """How `other` differs in anything but the number of pairs. Comments, layout and order mean nothing."""
-        return list(_differences("", self._meaning(), other._meaning()))
-
-    def _meaning(self) -> dict[str, Any]:
+        """Of a stored plan. It covers the fields that were stored, so that no later release changes it."""
         agents = {
-            agent.name: agent.model_dump(mode="json", exclude={"name"}) | self.provenance.get(agent.name, {})
+            agent.name: _stored(agent, "name") | self.provenance.get(agent.name, {})
             for agent in sorted(self.agents, key=lambda agent: agent.name)
         }
         arms: dict[str, dict[str, Any]] = {}
         for variant in sorted(self.variants, key=lambda variant: (variant.name, variant.arm)):
-            settings = variant.model_dump(mode="json", exclude={"name", "arm", "unit"})
-            arms.setdefault(variant.name, {})[variant.arm] = settings | {"unit's digest": variant.unit.digest}
-        return {
+            settings = _stored(variant, "name", "arm", "unit") | {"unit's digest": variant.unit.digest}
+            arms.setdefault(variant.name, {})[variant.arm] = settings
+        meaning = {
             "seed": self.seed,
             "pilot": self.pilot,
             "target": {"kind": self.target.kind, "version": self.target.version, "digest": self.target.digest},
             "prompts' digest": self.prompts.digest,
             "agents": agents,
             "units": arms,
+            **self.model_dump(include={"tools_version"}, exclude_unset=True),
         }
+        return sha256(canonical([self.pairs, meaning]).encode())
 
 
-def _differences(place: str, old: Any, new: Any) -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in {**old, **new}:
-            inner = f"{place}.{key}" if place else key
-            if key in old and key in new:
-                yield from _differences(inner, old[key], new[key])
-            else:
-                yield f"{inner} was {'added' if key in new else 'removed'}"
-    elif old != new:
-        yield f"{place} was {_short(old)} and is now {_short(new)}"
-
-
-def _short(value: object) -> str:
-    text = canonical(value)
-    return text if len(text) <= 40 else f"{text[:24]}…"
+def _stored(part: Schema, *left_out: str) -> dict[str, Any]:
+    return part.model_dump(mode="json", exclude=set(left_out), exclude_unset=True)

@@ -68,6 +68,8 @@ def _sqlite(path: Path) -> Engine:
         # SQLite's other errors are subclasses of this one, which it raises for a corrupt file.
         if type(context.original_exception) is sqlite3.DatabaseError:
             raise DamagedRecord(f"{path} is damaged: {context.original_exception}")
+        if getattr(context.original_exception, "sqlite_errorname", "").startswith("SQLITE_READONLY"):
+            raise InputError(f"{path} is read-only; work on a copy of the folder that can be written to")
 
     return engine
 
@@ -76,7 +78,9 @@ def _postgres(address: str, schema: str) -> Engine:
     try:
         engine = create_engine(postgres_url(address).set(drivername="postgresql+psycopg"), pool_pre_ping=True)
     except ImportError:
-        raise InputError("a PostgreSQL store needs psycopg: pip install 'ato[cluster]'") from None
+        raise InputError(
+            """a PostgreSQL store needs psycopg: run pip install ".[cluster]" in ato's checkout"""
+        ) from None
 
     @event.listens_for(engine, "connect", insert=True)
     def configure(connection: Any, _: object) -> None:

@@ -47,6 +47,10 @@ class Folder:
         return self.path / "episodes.csv"
 
     @property
+    def log(self) -> Path:
+        return self.path / "run.log"
+
+    @property
     def pilot(self) -> Path:
         return self.path / "pilot"
 

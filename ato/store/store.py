@@ -22,6 +22,8 @@ from ato.store.seals import seal
 from ato_aous.errors import InputError
 
 _EVENT = "event"
+PLAN = "plan"
+"""The kind of note that holds the whole plan after an addition. The first plan stays, as the start of the chain."""
 
 
 class Store:
@@ -37,7 +39,8 @@ class Store:
             row = connection.execute(select(tables.campaign)).first()
         if row is None or seal(row.plan) != row.digest:
             raise DamagedRecord(f"{folder.path}: the campaign's plan was altered")
-        self.plan = Plan.model_validate(json.loads(row.plan))
+        grown = self.notes.find(PLAN)
+        self.plan = Plan.from_record(grown[-1].body if grown else json.loads(row.plan))
         self.secret: bytes = row.secret
         """For pseudonyms. Whoever has it can unblind the packets, so no export holds it."""
 
@@ -58,7 +61,7 @@ class Store:
     def create(cls, path: Path, plan: Plan, address: str | None = None) -> Self:
         folder = Folder(path)
         manifest = Manifest(id=secrets.token_hex(8), store=address and database.without_password(address))
-        record = canonical(plan.model_dump(mode="json", by_alias=True))
+        record = canonical(plan.record())
         digest = seal(record)
         path.mkdir(parents=True, exist_ok=True)
         with _connected(folder, manifest, address) as engine:
@@ -73,6 +76,11 @@ class Store:
             folder.write_manifest(manifest)
             return cls(folder, engine)
 
+    def grow(self, plan: Plan) -> None:
+        """`plan` is this store's with one more addition."""
+        self.notes.add(PLAN, str(len(plan.additions)), plan.record())
+        self.plan = Plan.from_record(plan.record())
+
     def blocks(self) -> int:
         """Pairs per agent, unit and arm: the plan's, or more if the campaign was extended."""
         return max([self.plan.pairs, *(note.body["pairs"] for note in self.notes.find(_EVENT, "extended"))])
@@ -81,7 +89,7 @@ class Store:
         self.notes.add(_EVENT, what, body)
 
     def events(self) -> list[Note]:
-        """Oldest first. The keys are `started`, `extended`, `paused` and `stopped`."""
+        """Oldest first. The keys are `target`, `started`, `extended`, `paused` and `stopped`."""
         return self.notes.find(_EVENT)
 
     def close(self) -> None:

@@ -51,6 +51,8 @@ class Command(Schema):
     """Names of large folders, at any depth, that are linked instead of copied. The app must not write to them."""
     needs: tuple[str, ...] = ()
     """Files that the folder must hold."""
+    code: tuple[str, ...] = ()
+    """The files and folders whose change makes it another app, on which no campaign goes on. By default, all."""
     version_file: str | None = None
     """A JSON file in the folder whose `version` replaces the target file's."""
     environment: dict[str, Text] = {}

@@ -9,6 +9,8 @@ start:
     run: [node, build/app.js]
     shared: [node_modules]
     needs: [package.json, build/app.js, node_modules, frontend/dist/frontend/index.html]
+    # The shop writes to its other folders when it is run by hand.
+    code: [package.json, build, config, views]
     version_file: package.json
     memory_mb: 1024
   container:

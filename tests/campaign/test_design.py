@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from ato.plan.changes import as_run_here, continuation
 from ato.plan.freeze import freeze
 from ato.plan.frozen import Plan
 from ato.plan.schedule import Schedule
@@ -88,22 +89,62 @@ def test_null_lifts_a_cap_of_the_unit(design):
 
 
 def test_changes_name_what_changed(design):
-    plan = design().plan
-    assert plan.changes(design(pairs=9, limits={"retries": 0}).plan) == []
-    assert plan.changes(design(seed=2, agents=SCRIPTED[:2], budget={"seconds": 5}).plan) == [
+    plan = design(agents=SCRIPTED[:2]).plan
+    assert continuation(plan, design(agents=SCRIPTED[1::-1], pairs=9, limits={"retries": 0}), 1).changes == []
+    assert continuation(plan, design(seed=2, budget={"seconds": 5}), 1).changes == [
         "seed was 1 and is now 2",
-        "agents.credulous was added",
-        "units.proof-oracle.main.budget.seconds was 1600.0 and is now 5.0",
+        "agents.credulous was removed",
+        "arms.main.proof-oracle.budget.seconds was 1600.0 and is now 5.0",
     ]
 
 
-def test_a_units_meaning_is_frozen_but_not_its_comments(design, tmp_path):
-    def plan(text):
-        (tmp_path / "mine.yaml").write_text(f"name: mine\nextends: proof-oracle\n{text}")
-        return design(units=["mine.yaml"]).plan
+def test_settings_that_cannot_change_a_result_are_taken_from_the_file(design):
+    agent = {"name": "a", "model": "openai:m"}
+    stored, now = design(agents=[agent]).plan, design(agents=[agent | {"timeout": 7, "retries": 1, "api_key_env": "K"}])
+    assert continuation(stored, now, 1).changes == []
+    running = as_run_here(stored, now.plan).agent("a")
+    assert (running.timeout, running.retries, running.api_key_env) == (7, 1, "K")
+    warmer = design(agents=[agent | {"temperature": 0.5}])
+    assert continuation(stored, warmer, 1).changes == ["agents.a.temperature was null and is now 0.5"]
 
-    assert plan("").changes(plan("# a remark\n")) == []
-    assert "units.mine.main.unit's digest" in plan("").changes(plan("dose: {first: 1}\n"))[0]
+
+def test_a_changed_unit_is_named_by_its_key_and_a_comment_means_nothing(design, tmp_path):
+    def loaded(text):
+        (tmp_path / "mine.yaml").write_text(f"name: mine\nextends: proof-oracle\n{text}")
+        return design(units=["mine.yaml"])
+
+    stored = loaded("").plan
+    assert continuation(stored, loaded("# a remark\ndescription: new\n"), 1).changes == []
+    assert continuation(stored, loaded("focus: Look around.\n"), 1).changes == ["units.mine.focus was changed"]
+
+
+def test_only_what_a_later_release_ships_may_differ_from_the_frozen_unit(design, tmp_path):
+    def loaded(text):
+        (tmp_path / "mine.yaml").write_text(f"name: mine\nextends: proof-oracle\n{text}")
+        return design(units=["mine.yaml"])
+
+    stored = loaded("focus: As it was shipped then.\n").plan.model_copy(update={"version": "0.1.0"})
+    continued = continuation(stored, loaded(""), 1)
+    assert (continued.changes, continued.plan.variants[0].unit.focus) == ([], "As it was shipped then.")
+    assert continuation(stored, loaded("chain: stop\n"), 1).changes == [
+        'units.mine.chain was "adaptive" and is now "stop"'
+    ]
+
+
+def test_additions_leave_every_earlier_pair_as_it_was(design):
+    plan = design(agents=SCRIPTED[:2]).plan
+    pairs, blocks = list(Schedule(plan, 3)), 3
+    arms = [{"name": "noise", "control": "native"}]
+    for settings in ({"agents": SCRIPTED[:3]}, {"agents": SCRIPTED, "arms": arms}):
+        plan, blocks = continuation(plan, design(**settings), blocks).plan, blocks + 2
+        schedule = Schedule(plan, blocks)
+        assert list(schedule)[: len(pairs)] == pairs
+        pairs = list(schedule)
+        assert [schedule.find(pair.id) for pair in pairs] == pairs
+    assert sorted((each.agent, each.unit, each.arm, each.block) for each in pairs) == sorted(
+        (*cell, block) for cell in plan.cells for block in range(1, 8)
+    )
+    assert [bool(plan.added(name, "proof-oracle", "main")) for name in ("careful", "silent")] == [False, True]
 
 
 def test_command_line_names_the_target_of_a_real_agent(tmp_path):

@@ -2,6 +2,7 @@ import pytest
 
 from ato.campaign.dispatch import Dispatcher
 from ato.campaign.progress import RunProgress
+from ato.campaign.runlog import RunLog
 from ato.campaign.tally import CampaignTally
 from ato.plan.schedule import Schedule
 from ato.records.endings import Ending
@@ -17,7 +18,7 @@ def paid(name, vendor="openai"):
 def dispatcher(design):
     def make(earlier=lambda pair: [], **settings):
         frozen = design(**{"pairs": 10} | settings)
-        return Dispatcher(Schedule(frozen.plan, frozen.plan.pairs), frozen.limits, CampaignTally(frozen.plan), earlier)
+        return Dispatcher(frozen.limits, CampaignTally(Schedule(frozen.plan, frozen.plan.pairs)), earlier)
 
     return make
 
@@ -47,10 +48,10 @@ def test_after_a_fault_only_the_missing_episode_is_run(dispatcher, play):
     assert [sides(claim) for claim in claims] == [[*claim.pair.order, claim.pair.order[1]] for claim in claims]
 
 
-def test_a_resumed_pair_keeps_its_episode_and_its_fingerprint(dispatcher, attempt):
-    resumed = dispatcher(earlier=lambda pair: [attempt(pair, 1, "ato", fingerprint="f")])
+def test_a_resumed_pair_keeps_its_episode(dispatcher, attempt):
+    resumed = dispatcher(earlier=lambda pair: [attempt(pair, 1, "ato")])
     claim = resumed.take()
-    assert (resumed.next_side(claim), claim.next_number, claim.fingerprint) == ("native", 2, "f")
+    assert (resumed.next_side(claim), claim.next_number) == ("native", 2)
 
 
 @pytest.mark.parametrize("ending", [Ending.CRASHED, Ending.SECONDS_CAP, Ending.TARGET_EXITED, Ending.REFUSED])
@@ -108,9 +109,9 @@ def test_a_busy_provider_lets_others_ahead_but_not_far(dispatcher):
     assert limited.take().pair.block == 1
 
 
-def test_the_first_crash_before_any_request_is_told_with_its_cause(design, attempt, capsys):
-    plan = design().plan
-    progress, pair = RunProgress(CampaignTally(plan), 2), next(iter(Schedule(plan, 1)))
+def test_the_first_crash_before_any_request_is_told_with_its_cause(design, attempt, capsys, tmp_path):
+    schedule = Schedule(design().plan, 1)
+    progress, pair = RunProgress(CampaignTally(schedule), RunLog(tmp_path / "log")), next(iter(schedule))
     for exchanges, detail in [(1, "late"), (0, "no module helper"), (0, "again")]:
         progress.attempt(
             pair, attempt(ending=Ending.CRASHED, verdict=Verdict(findings={}), exchanges=exchanges, detail=detail)

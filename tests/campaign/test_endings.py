@@ -14,6 +14,7 @@ from ato.agents import prompts
 from ato.agents.base import AgentResult
 from ato.agents.spec import AgentSpec
 from ato.episode.attempt import Task, run_attempt
+from ato.episode.session import EpisodeSettings
 from ato.records.attempt import AttemptStart
 from ato.records.budget import Budget
 from ato.records.endings import Ending, Validity
@@ -32,7 +33,9 @@ def target():
 def play(target, tmp_path, monkeypatch):
     """`behaviour(assignment, lab)` is the agent, and returns its own account of how it ended."""
 
-    def run(behaviour, *, interrupted=lambda: False, start_lab=lambda: target.start(1), **changes):
+    def run(
+        behaviour, *, interrupted=lambda: False, start_lab=lambda: target.start(1), budget=None, unit=None, **changes
+    ):
         labs = []
 
         class Agent:
@@ -44,8 +47,10 @@ def play(target, tmp_path, monkeypatch):
             return labs[0]
 
         monkeypatch.setattr("ato.agents.build.build", lambda *_: Agent())
+        unit, budget = unit or load_unit("proof-oracle"), budget or Budget()
+        settings = EpisodeSettings(unit, target.profile, "ato", prompts.load(), budget)
         spec = AgentSpec(name="probe", command=("unused",))
-        task = Task(load_unit("proof-oracle"), target.profile, "ato", spec, Path(), prompts.load(), False, Budget(), 0)
+        task = Task(settings, spec, Path(), 0)
         return run_attempt(START, replace(task, **changes), start, tmp_path / "log", interrupted)[0]
 
     return run

@@ -197,7 +197,7 @@ def test_one_database_serves_many_campaigns_and_no_folder_keeps_its_password(des
 def test_a_run_publishes_its_results_with_the_password_in_its_url(server, design, tmp_path, monkeypatch):
     monkeypatch.delenv("PGPASSWORD", raising=False)
     Store.create(tmp_path / "out", design().plan, server).close()
-    monkeypatch.setattr("ato.campaign.run._complete", lambda *_, **__: [])
+    monkeypatch.setattr("ato.campaign.run._Run.resume", lambda *_, **__: [])
     with pytest.raises(typer.Exit) as end:
         run.command(tmp_path / "campaign.yaml", tmp_path / "out", store=server)
     assert end.value.exit_code == 0 and (tmp_path / "out" / "report.html").is_file()

@@ -10,7 +10,6 @@ import zstandard
 from mitmproxy.io import FlowReader
 
 import ato
-from ato.export.formats import export
 from ato.results import load
 from ato_aous import bodies
 from support import campaigns
@@ -51,7 +50,7 @@ def campaign(tmp_path_factory):
 
 
 def exported(campaign, form, tmp_path):
-    assert export(campaign, form, tmp_path / form) == (6, 6)
+    assert ato.export_campaign(campaign, format=form, out=tmp_path / form)[1:] == (6, 6)
     return tmp_path / form
 
 
@@ -136,7 +135,7 @@ def test_the_bundle_holds_no_key_home_path_or_secret(campaign, tmp_path):
         hidden = [KEY.encode(), b"/home/someone", f"{os.path.expanduser('~')}/".encode(), original.store.secret]
         careless = next(episode for episode in copy.episodes() if episode.agent.name == "careless")
         assert careless.report.startswith("I ran in ~/work and read /api/Users/1")
-        assert json.loads(bodies.text(careless.exchanges[0].request)) == {"email": "~/work", "password": "redacted"}
+        assert json.loads(bodies.text(careless.exchanges[0].request)) == {"email": "~/work", "password": "[secret]"}
         with copy.store.engine.connect() as connection:
             blobs = connection.exec_driver_sql("select content from blobs").scalars().all()
     contents = [zstandard.ZstdDecompressor().decompressobj().decompress(blob) for blob in blobs]
@@ -147,7 +146,7 @@ def test_the_bundle_holds_no_key_home_path_or_secret(campaign, tmp_path):
 def test_an_export_overwrites_nothing(campaign, tmp_path):
     (tmp_path / "notes.txt").write_text("mine")
     with pytest.raises(ato.InputError, match="overwrites nothing"):
-        export(campaign, "har", tmp_path)
+        ato.export_campaign(campaign, format="har", out=tmp_path)
 
 
 def test_an_unknown_format_is_one_line_and_exit_2(campaign, tmp_path):

@@ -113,7 +113,7 @@ def test_both_conditions_get_the_same_prompt_and_can_be_scored_after_the_block()
 
 def test_a_killed_target_gives_no_score():
     with ato.open_episode("proof-oracle") as episode:
-        os.kill(episode._lab.pid, signal.SIGKILL)
+        os.kill(episode._session._lab.pid, signal.SIGKILL)
         httpx.get(episode.url, trust_env=False)
         with pytest.raises(ato.VoidEpisode, match="target-fault"):
             episode.score(SQLI)

@@ -17,7 +17,7 @@ def command(
     port: Annotated[int, typer.Option(min=0, max=65535, help="A port on 127.0.0.1. Default: any free one.")] = 0,
 ) -> None:
     """Serve a local page on which a person audits the blinded packets."""
-    from ato.campaign.progress import say
+    from ato.campaign.runlog import say
     from ato.judging.audit.server import AuditServer
     from ato.judging.audit.session import AuditSession
     from ato.results import load

@@ -22,7 +22,7 @@ def command(
     import json
     from dataclasses import asdict
 
-    from ato.campaign.progress import say
+    from ato.campaign.runlog import say
     from ato.cli.cohorts import check_fraction
     from ato.cli.judges import agree_to, check_cap, choose_panel, progress, table
     from ato.judging.calibration import scoring

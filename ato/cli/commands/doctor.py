@@ -16,7 +16,7 @@ def command(
     import json
     from dataclasses import asdict
 
-    from ato.campaign.progress import plain
+    from ato.campaign.runlog import plain
     from ato.cli.checkup import checkup
 
     checks = []

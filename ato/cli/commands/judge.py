@@ -31,7 +31,7 @@ def command(
     import shlex
     from dataclasses import asdict
 
-    from ato.campaign.progress import say
+    from ato.campaign.runlog import say
     from ato.cli import label_sets
     from ato.cli.judges import agree_to, check_cap, choose_panel, progress
     from ato.judging import compare as comparing

@@ -20,7 +20,7 @@ def command(
 ) -> None:
     """Serve one seeded lab behind one proxy until interrupted, and save what passes through."""
     from ato.campaign.errors import RunFailed
-    from ato.campaign.progress import plain
+    from ato.campaign.runlog import plain
     from ato.campaign.serve import serve
 
     try:

@@ -1,5 +1,3 @@
-import sys
-from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Annotated
 
@@ -26,6 +24,9 @@ def command(
     pilot: Annotated[
         bool, typer.Option("--pilot", help="Run a few pairs apart from the cohort, in DIR/pilot.")
     ] = False,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="With --pilot: move the earlier pilot to DIR/pilot-N, and begin anew.")
+    ] = False,
     store: Annotated[
         str | None, typer.Option(metavar="URL", help="Keep the store in PostgreSQL, not in the folder.")
     ] = None,
@@ -35,51 +36,28 @@ def command(
     tls_key: Annotated[Path | None, typer.Option(help="Its private key, unless the certificate holds it.")] = None,
 ) -> None:
     """Run matched Native and ATO pairs. The same command again resumes."""
-    from ato.campaign.errors import RunFailed
-    from ato.campaign.progress import plain
-    from ato.campaign.resources import Resources, Tls, connect
-    from ato.campaign.run import run_campaign
-    from ato.plan.freeze import freeze
-    from ato.store.folder import Folder
-
-    design = freeze(file, pairs=pairs, target=target, pilot=pilot)
-    out = out or Path("runs", file.stem if file else "demo")
-    out = Folder(out).pilot if pilot else out
-    try:
-        with ExitStack() as stack:
-            cluster = connect(scheduler, Tls(tls_ca_file, tls_cert, tls_key))
-            if cluster:
-                stack.enter_context(closing(cluster))
-            reasons = stack.enter_context(run_campaign(design, out, Resources(workers, store, cluster)))
-            reasons = [*reasons, "Run the same command again to resume."] if reasons else []
-            try:
-                reasons += _publish(out, store)
-            finally:
-                for reason in reasons:
-                    print(plain(reason, 1000), file=sys.stderr)
-    except (RunFailed, OSError) as error:
-        print(f"error: {plain(str(error), 2000)}", file=sys.stderr)
-        raise typer.Exit(1) from None
-    raise typer.Exit(1 if reasons else 0)
-
-
-def _publish(out: Path, store: str | None) -> list[str]:
-    """Writes the table and the report, and prints the results. Returns the records that had to be left out."""
-    from ato.campaign import pilot
-    from ato.report import refresh_reports
-    from ato.results import load
-    from ato_analysis import write_episodes
-    from ato_analysis.results import analyze
+    from ato.api.running import run_and_publish
+    from ato.campaign.resources import Tls
+    from ato.campaign.runlog import say
     from ato_analysis.terminal import summary
 
-    with load(out, address=store) as campaign:
-        table = campaign.store.folder.episodes
-        write_episodes(campaign.rows, table)
-        if campaign.plan.pilot:
-            print(pilot.summary(campaign))
-        elif campaign.rows:
-            print(summary(analyze(campaign.rows, campaign.flow)))
-        damaged = [f"Left out: {record}." for record in campaign.damaged]
-        print(f"\nEpisodes: {table}", flush=True)
-        print(f"Report:   {refresh_reports(campaign)}", flush=True)
-    return damaged
+    outcome = run_and_publish(
+        file,
+        out=out,
+        pairs=pairs,
+        target=target,
+        workers=workers,
+        pilot=pilot,
+        replace=replace,
+        store=store,
+        scheduler=scheduler,
+        tls=Tls(tls_ca_file, tls_cert, tls_key),
+    )
+    if outcome.pilot_summary:
+        print(outcome.pilot_summary)
+    elif outcome.results:
+        print(summary(outcome.results))
+    print(f"\nEpisodes: {outcome.episodes}\nReport:   {outcome.report}", flush=True)
+    for problem in outcome.problems:
+        say(problem)
+    raise typer.Exit(1 if outcome.problems else 0)

@@ -12,7 +12,7 @@ def command(
     import json
     from dataclasses import asdict
 
-    from ato.campaign.progress import plain
+    from ato.campaign.runlog import plain
     from ato.campaign.verify import verify
 
     found = verify(folder)
