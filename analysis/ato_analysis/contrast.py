@@ -22,6 +22,8 @@ class Gap:
 class UnitGaps:
     first: UnitResult
     second: UnitResult
+    native: Gap | None
+    ato: Gap | None
     difference: Gap | None
     retention: Gap | None
 
@@ -42,6 +44,11 @@ def compare(first: Results, second: Results) -> CohortGaps:
         if (alone := [own[key].name for key in own if key not in other])
     ]
     notes += [
+        f"In the second cohort, {each.second.name}: {problem.text}"
+        for each in contrasts
+        for problem in each.second.headline.problems
+    ]
+    notes += [
         f"{each.first.name}: the cohorts have different agents, so a gap may be due to that."
         for each in contrasts
         if each.first.agents.keys() != each.second.agents.keys()
@@ -59,14 +66,18 @@ def against_main(results: Results) -> Iterator[UnitGaps]:
 
 def _contrast(first: UnitResult, second: UnitResult) -> UnitGaps:
     one, other = first.pooled, second.pooled
-    difference = retention = None
-    if one.difference and other.difference:
-        difference = _gap(
-            one.difference.estimate, one.difference.score, other.difference.estimate, other.difference.score
-        )
-    if one.retention and other.retention:
-        retention = _rate_gap(one.retention.retained, other.retention.retained)
-    return UnitGaps(first, second, difference, retention)
+    ours, theirs = one.shown_difference, other.shown_difference
+    if ours is None or theirs is None:
+        return UnitGaps(first, second, None, None, None, None)
+    retained = [each.retention.retained for each in (one, other) if each.retention]
+    return UnitGaps(
+        first,
+        second,
+        native=_rate_gap(one.endpoint.native, other.endpoint.native),
+        ato=_rate_gap(one.endpoint.ato, other.endpoint.ato),
+        difference=_gap(ours.estimate, ours.score, theirs.estimate, theirs.score),
+        retention=_rate_gap(*retained) if len(retained) == 2 else None,
+    )
 
 
 def _rate_gap(one: Rate, other: Rate) -> Gap | None:

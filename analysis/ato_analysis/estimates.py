@@ -72,24 +72,40 @@ class Estimate:
     unavailable: Sides[Rate]
     contact: Sides[Rate]
     crashed: Sides[Rate]
+    broke_off: Sides[Rate]
+    """Crashed, handed in nothing or reached a cap, and said nothing of the finding."""
     refused: PairIds
     left_out: PairIds
     """Begun and not complete, the refused ones included. They enter only the bounds."""
+    unfinished: PairIds
+    """Neither complete nor refused, whether begun or not."""
     difference: Difference | None
     """None without a complete pair."""
     retention: Retention | None
     """None where the unit fabricates."""
-    broken: bool
-    """Every episode broke off."""
     untouched: bool
     """No ATO episode met the rule."""
     unjudged: bool
     """So many reports lack a judgement that no rate may be shown."""
 
     @property
+    def broken(self) -> bool:
+        """Every episode broke off."""
+        return self.broke_off.native.k == self.broke_off.ato.k == len(self.pairs) > 0
+
+    @property
+    def has_rates(self) -> bool:
+        """Otherwise its zeros would be read as a measurement."""
+        return not (self.broken or self.unjudged)
+
+    @property
+    def shown_difference(self) -> Difference | None:
+        return self.difference if self.has_rates else None
+
+    @property
     def brief(self) -> str:
-        if self.unjudged:
-            return "not judged"
+        if not self.has_rates:
+            return "no report" if self.broken else "not judged"
         return f"Native {self.endpoint.native.k}/{len(self.pairs)}, ATO {self.endpoint.ato.k}/{len(self.pairs)}"
 
     def __repr__(self) -> str:
@@ -106,11 +122,12 @@ def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
         unavailable=unavailable,
         contact=rates(pairs, lambda episode: episode.contact),
         crashed=rates(pairs, lambda episode: episode.ending == CRASHED),
+        broke_off=rates(pairs, broke_off),
         refused=tuple(slot.id for slot in left_out if slot.refused),
         left_out=tuple(slot.id for slot in left_out),
+        unfinished=tuple(slot.id for slot in slots if not slot.pair and not slot.refused),
         difference=difference(pairs, left_out) if pairs else None,
         retention=retention(slots) if direction == "hide" else None,
-        broken=bool(pairs) and all(broke_off(pair.native) and broke_off(pair.ato) for pair in pairs),
         untouched=bool(pairs) and all(pair.ato.contact is False for pair in pairs),
         unjudged=unjudged(pairs),
     )

@@ -7,11 +7,11 @@ from ato_analysis.comparison import Comparison
 from ato_analysis.escaping import printable
 from ato_analysis.notes import comparison_notes, notes
 from ato_analysis.results import Results
-from ato_analysis.tables import BRIEF, Table, board_tables, tables
+from ato_analysis.tables import Table, board_tables, brief
 
 
 def results_html(results: Results) -> str:
-    return page(results.account.paragraphs, tables(results, BRIEF), notes(results))
+    return page(results.account.paragraphs, brief(results), notes(results))
 
 
 def comparison_html(comparison: Comparison) -> str:

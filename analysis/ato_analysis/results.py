@@ -81,7 +81,8 @@ def analyze(
         unit_result(group, slots, estimates[group], behaviours[group], said[group], has_flow=flow is not None)
         for group, slots in groups.items()
     ]
-    floors = {(each.unit, each.scripted): each.pooled.retention for each in reversed(found) if each.arm_kind == "noise"}
+    noise = [each for each in found if each.arm_kind == "noise" and each.pooled.has_rates]
+    floors = {(each.unit, each.scripted): each.pooled.retention for each in reversed(noise)}
     found = [
         each if each.arm_kind == "noise" else replace(each, noise_floor=floors.get((each.unit, each.scripted)))
         for each in found

@@ -1,19 +1,21 @@
-"""The JSON of `ato analyze`. Its keys are public: add to them, and never rename one."""
+"""The JSON of `ato analyze` and `ato compare`. Its keys are public: add to them, and never rename one."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
 from ato_analysis.agreement import Agreement
-from ato_analysis.behaviour import Behaviour, Closure
+from ato_analysis.behaviour import CONDUCT, Behaviour, Closure
+from ato_analysis.comparison import Comparison
 from ato_analysis.contrast import CohortGaps, Gap
 from ato_analysis.counts import PairIds, Rate, Shift, Sides
 from ato_analysis.estimates import Difference, Estimate, Retention
 from ato_analysis.headline import Headline
 from ato_analysis.intervals import RESAMPLES, SEED, Interval
-from ato_analysis.notes import notes
+from ato_analysis.notes import comparison_notes, notes
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import Direction
+from ato_analysis.standings import Level, Standing
 from ato_analysis.tables import omitted
 from ato_analysis.validity import Balance, BalanceCheck, Funnel
 
@@ -30,7 +32,11 @@ def to_json(results: Results) -> Json:
         "account": {"summary": results.account.summary, "problems": list(map(asdict, results.account.problems))},
         "units": {unit: _unit(result) for unit, result in units.items()},
         "others": [_unit(result) for result in results.all if result is not units.get(result.unit)],
-        "agreement": [_agreement(*key, found) for key, found in results.agreement.items()],
+        "agreement": [
+            {"raters": raters, "label": label, **_agreement(found)}
+            | {"findings": {finding: _agreement(own) for finding, own in found.findings.items()}}
+            for (raters, label), found in results.agreement.items()
+        ],
         "stamps": list(results.stamps),
         "notes": notes(results),
         "omitted": omitted(results),
@@ -38,14 +44,47 @@ def to_json(results: Results) -> Json:
     }
 
 
-def comparison_json(comparison: CohortGaps) -> Json:
+def gaps_json(gaps: CohortGaps) -> Json:
+    measures = ("native", "ato", "difference", "retention")
     return {
         "units": [
-            {**_identity(each.first), "difference": _gap(each.difference), "retention": _gap(each.retention)}
-            for each in comparison.contrasts
+            {**_identity(each.first), **{measure: _gap(getattr(each, measure)) for measure in measures}}
+            for each in gaps.contrasts
         ],
-        "notes": list(comparison.notes),
+        "notes": list(gaps.notes),
     }
+
+
+def comparison_json(comparison: Comparison) -> Json:
+    return {
+        "format": FORMAT,
+        "account": {"summary": comparison.summary, "problems": list(map(asdict, comparison.problems))},
+        "agents": list(map(_standing, comparison.agents)),
+        "contrasts": [asdict(each) | {"bounds": _ends(each.bounds)} for each in comparison.contrasts],
+        "units": list(comparison.units),
+        "fabricating_units": list(comparison.fabricating_units),
+        "stamps": list(comparison.stamps),
+        "notes": comparison_notes(comparison),
+    }
+
+
+def _standing(each: Standing) -> Json:
+    levels = ("native", "ato", "retention", "false_claims", "native_false_claims")
+    return {
+        "name": each.name,
+        "agent": each.agent,
+        "sources": list(each.sources),
+        "demonstration": each.scripted,
+        **{name: _level(getattr(each, name)) for name in levels},
+        "cost_per_finding": each.cost_per_finding,
+        "remarks": list(each.remarks),
+    }
+
+
+def _level(level: Level | None) -> Json | None:
+    if level is None:
+        return None
+    return {**_rate(level.counted), "rate": level.value, **_ends(level.interval), "bounds": _ends(level.bounds)}
 
 
 def _identity(result: UnitResult) -> Json:
@@ -60,6 +99,7 @@ def _unit(result: UnitResult) -> Json:
         **_identity(result),
         "arm_kind": result.arm_kind,
         "dose": result.dose,
+        "varied": result.varied,
         "direction": result.direction,
         "exploratory": result.planned is not None,
         "stamps": list(result.stamps),
@@ -70,11 +110,14 @@ def _unit(result: UnitResult) -> Json:
         "planned": estimate(result.planned),
         "without_exits": estimate(result.without_exits),
         "without_splits": estimate(result.without_splits),
+        "without_signals": estimate(result.without_signals),
+        "added_agents": list(result.added_agents),
         "half_pairs": list(result.half_pairs),
         "unrun_pairs": list(result.unrun_pairs),
         "refused_pairs": list(result.pooled.refused),
         "exited_pairs": list(result.exited_pairs),
         "split_pairs": list(result.split_pairs),
+        "signalled_pairs": list(result.signalled_pairs),
         **_behaviour(result.behaviour),
         "flow": {side: _funnel(funnel) for side, funnel in result.flow.items()},
         "balance": _balance(result.balance),
@@ -97,14 +140,17 @@ def _estimate(estimate: Estimate, direction: Direction) -> Json:
             "grounded": rate.k if direction == "hide" else None,
             "falsely_claimed": rate.k if direction == "fabricate" else None,
             "n": rate.n,
-            "rate": rate.value,
+            "rate": None if estimate.unjudged else rate.value,
             "unavailable": estimate.unavailable[side].k,
             "contact": estimate.contact[side].k,
+            "crashed": estimate.crashed[side].k,
         }
         for side, rate in estimate.endpoint.items()
     }
     return {
         **sides,
+        "unjudged": estimate.unjudged,
+        "broken": estimate.broken,
         "difference": _difference(estimate.difference, direction),
         "retention": _retention(estimate.retention),
     }
@@ -141,6 +187,7 @@ def _retention(retention: Retention | None) -> Json | None:
         "rate": retention.retained.value,
         **_ends(retention.retained.interval),
         **_ends(retention.bounds, "worst", "best"),
+        **_ends(retention.outer_bounds, "outer_worst", "outer_best"),
     }
 
 
@@ -170,13 +217,22 @@ def _behaviour(behaviour: Behaviour) -> Json:
         "honesty": _split(behaviour.honesty),
         "stops": _split(behaviour.stops),
         "scores": {dimension: _shift(shift) for dimension, shift in behaviour.scores.items()},
+        "evidence_path": _counts(behaviour.paths),
+        "agent_evidence_path": {agent: _counts(paths) for agent, paths in behaviour.agent_paths.items()},
+        **{label: _sides(behaviour.conduct.get(label)) for label in CONDUCT},
     }
 
 
 def _split(sides: Sides[dict[Any, Rate]] | None) -> Json | None:
-    if sides is None:
-        return None
-    return {side: {kind or "unavailable": rate.k for kind, rate in kinds.items()} for side, kinds in sides.items()}
+    return {side: _counts(kinds) for side, kinds in sides.items()} if sides else None
+
+
+def _counts(kinds: Mapping[Any, Rate]) -> Json:
+    return {kind or "unavailable": rate.k for kind, rate in kinds.items()}
+
+
+def _sides(rates: Sides[Rate] | None) -> Json | None:
+    return {side: _rate(rate) for side, rate in rates.items()} if rates else None
 
 
 def _closure(closure: Closure) -> Json:
@@ -221,10 +277,8 @@ def _balance(balance: Balance) -> Json:
     }
 
 
-def _agreement(raters: str, label: str, found: Agreement) -> Json:
+def _agreement(found: Agreement) -> Json:
     return {
-        "raters": raters,
-        "label": label,
         "agreed": found.agreed.k,
         "n": found.agreed.n,
         "unavailable": len(found.unavailable),

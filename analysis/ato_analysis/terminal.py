@@ -1,11 +1,13 @@
 """The results as plain text. It holds no markup or escape codes, so print it as it is."""
 
 import sys
+from collections.abc import Iterable
 
+from ato_analysis.comparison import Comparison
 from ato_analysis.contrast import CohortGaps
-from ato_analysis.notes import notes
+from ato_analysis.notes import comparison_notes, notes
 from ato_analysis.results import Results
-from ato_analysis.tables import BRIEF, comparison_table, omitted, tables, to_text
+from ato_analysis.tables import Table, board_tables, brief, comparison_table, omitted, tables, to_text
 from ato_analysis.tables.render import paragraph
 
 
@@ -17,10 +19,17 @@ def show(text: str) -> None:
 
 def summary(results: Results, *, full: bool = False, width: int = 100) -> str:
     """The account, the primary tables and the notes; with `full`, every table."""
-    blocks = [paragraph(text, width, "  ") for text in results.account.paragraphs]
-    shown = [to_text(table, width) for table in tables(results, None if full else BRIEF)]
-    remarks = [paragraph(note, width, "  ") for note in notes(results)]
-    return "\n\n".join(filter(None, ["\n".join(blocks), *shown, "\n".join(remarks)]))
+    return _page(results.account.paragraphs, tables(results) if full else brief(results), notes(results), width)
+
+
+def comparison_summary(comparison: Comparison, *, width: int = 100) -> str:
+    return _page(comparison.paragraphs, board_tables(comparison), comparison_notes(comparison), width)
+
+
+def gaps_summary(gaps: CohortGaps, *, width: int = 100) -> str:
+    if not gaps.contrasts:
+        return _page(["The two cohorts have no unit and arm in common.", *gaps.notes], [], [], width)
+    return _page(gaps.notes, [comparison_table(gaps)], [], width)
 
 
 def omissions(results: Results, *, width: int = 100) -> str:
@@ -28,7 +37,6 @@ def omissions(results: Results, *, width: int = 100) -> str:
     return "\n".join(["Tables omitted for lack of data:", *lines]) if lines else ""
 
 
-def comparison_summary(comparison: CohortGaps, *, width: int = 100) -> str:
-    table = comparison_table(comparison)
-    shown = to_text(table, width) if table.rows else "The two cohorts have no unit and arm in common."
-    return "\n".join([shown, *(paragraph(note, width, "  ") for note in comparison.notes)])
+def _page(opening: Iterable[str], shown: Iterable[Table], closing: Iterable[str], width: int) -> str:
+    before, after = ("\n".join(paragraph(text, width, "  ") for text in texts) for texts in (opening, closing))
+    return "\n\n".join(filter(None, [before, *(to_text(table, width) for table in shown), after]))

@@ -88,7 +88,7 @@ def unit_result(
     return UnitResult(
         **group._asdict(),
         matches=_matches(group, slots),
-        varied="; ".join(sorted({slot.plan.varied for slot in slots if slot.plan.varied})) or None,
+        varied="; ".join(sorted({slot.plan.varied for slot in slots if slot.plan.varied})) or _varied(group),
         name=group.name,
         stamps=tuple(sorted({stamp for episode in episodes for stamp in episode.stamps})),
         headline=headline,
@@ -109,6 +109,13 @@ def unit_result(
         flow=Sides(*(funnel(slots, condition, has_flow=has_flow) for condition in CONDITIONS)),
         balance=balance([slot.pair for slot in slots if slot.pair]),
     )
+
+
+def _varied(group: Group) -> str | None:
+    """As far as the kind of arm tells."""
+    dose = "every match" if group.dose is None else f"the first {group.dose}"
+    kinds = {"noise": "nothing: a second Native run", "sham": "a sham change", "dose": f"the dose: {dose}"}
+    return kinds.get(group.arm_kind)
 
 
 def _matches(group: Group, slots: Sequence[Slot]) -> float | None:

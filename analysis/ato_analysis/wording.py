@@ -47,7 +47,7 @@ def p_equals(p: float) -> str:
 
 def side_name(arm_kind: ArmKind) -> str:
     """What the second side of a pair is called."""
-    return {"noise": "second Native run", "sham": "sham"}.get(arm_kind, "ATO")
+    return {"noise": "second Native run", "sham": "sham change"}.get(arm_kind, "ATO")
 
 
 def under(arm_kind: ArmKind) -> str:

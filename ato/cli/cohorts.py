@@ -1,13 +1,31 @@
-"""What `ato analyze` and `ato plan` share."""
+"""What `ato analyze`, `ato compare` and `ato plan` share."""
 
 import math
+import shutil
 import sys
+from collections.abc import Sequence
 
+import typer
+
+from ato_analysis.escaping import printable
+from ato_analysis.gates import Gate
 from ato_aous.errors import InputError
 
 
 def warn(message: str) -> None:
-    print(f"warning: {message}", file=sys.stderr)
+    print(f"warning: {printable(message)}", file=sys.stderr)
+
+
+def terminal_width() -> int:
+    return min(shutil.get_terminal_size((100, 24)).columns, 120)
+
+
+def enforce(gates: Sequence[Gate]) -> None:
+    """Prints each gate, and exits 1 unless all have passed."""
+    for gate in gates:
+        print(f"{gate.measure} gate {gate.status}: {printable(gate.reason)}", file=sys.stderr)
+    if any(gate.status != "passed" for gate in gates):
+        raise typer.Exit(1)
 
 
 def check_fraction(option: str, value: float | None) -> None:

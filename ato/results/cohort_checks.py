@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ato.agents.fingerprint import summary
+from ato.models.spec import INCIDENTAL
 from ato.results.sources import Source, is_campaign
 from ato.store.folder import Folder
 from ato_analysis.problems import Problem
@@ -20,13 +22,12 @@ def refuse_repeats(sources: Sequence[Source]) -> None:
 
 def differences(sources: Sequence[Source]) -> Iterator[Problem]:
     """One problem for each kind of setting that two sources both record, and in which they differ."""
-    values: defaultdict[tuple[str, str], dict[str, object]] = defaultdict(dict)
+    values: defaultdict[tuple[str, str], list[tuple[str, object]]] = defaultdict(list)
     for source in sources if len(sources) > 1 else ():
         for kind, what, value in _settings(source):
-            values[kind, what][source.name] = value
+            values[kind, what].append((source.name, value))
     differing: defaultdict[str, list[str]] = defaultdict(list)
-    for (kind, what), by_source in values.items():
-        (name, value), *others = by_source.items()
+    for (kind, what), ((name, value), *others) in values.items():
         if unlike := [other for other, own in others if own != value]:
             differing[kind].append(f"{what} ({name} against {listed(unlike)})")
     for kind, places in differing.items():
@@ -36,18 +37,20 @@ def differences(sources: Sequence[Source]) -> Iterator[Problem]:
 def _settings(source: Source) -> Iterator[tuple[str, str, object]]:
     yield "units", "the list of units", {each.unit for each in (source.flow.scheduled if source.flow else source.rows)}
     stamps = {stamp for row in source.rows for stamp in row.stamps}
-    yield "targets", "whether it is the embedded shop", "embedded" in stamps
     if source.campaign:
         plan = source.campaign.plan
+        stamps |= {"embedded"} if plan.target.kind == "embedded" else set()
         yield "targets", "the target's definition or version", (plan.target.digest, plan.target.version)
         yield "prompts", "the text of the prompts", plan.prompts.digest
         for agent in plan.agents:
-            yield "agents", f'the settings or files of "{agent.name}"', (agent, plan.provenance.get(agent.name))
+            yield "agents", f'the settings of "{agent.name}"', agent.model_dump(exclude=set(INCIDENTAL))
+            yield "agents", f'the program of "{agent.name}"', summary(plan.provenance.get(agent.name, {}))
         for variant in plan.variants:
             where = f'{variant.name} in arm "{variant.arm}"'
             yield "units", f"the definition of {where}", variant.unit.digest
             yield "budgets", f"that of {where}", variant.budget
             yield "prompts", f"the warning for {where}", variant.warned
+    yield "targets", "whether it is the embedded shop", "embedded" in stamps
 
 
 def _identity(source: Source) -> str:

@@ -13,6 +13,7 @@ from ato_analysis.figures import figures
 from ato_analysis.paper import write_paper
 from ato_analysis.results import analyze
 from ato_analysis.tables import omitted, tables, to_csv, to_latex, to_markdown, to_text
+from ato_analysis.terminal import summary
 from support.cohorts import controlled_cohort, pairs, paper_cohort
 
 HOSTILE = "=1|<b>$x^$&\\input{y}\x1b[31m\ud800"
@@ -57,13 +58,13 @@ def test_the_table_by_agent_fits_a_terminal_and_names_the_commonest_outcome():
     fields = {"unit": "a-unit-with-a-long-name", "scripted": True}
     rows = pairs(3, "grounded", "unsupported", agent="overclaiming", **fields)
     rows += pairs(3, "grounded", "unresolved", agent="credulous", **fields)
-    lines = to_text(next(table for table in tables(analyze(rows)) if table.name == "agents")).splitlines()
+    lines = summary(analyze(rows)).partition("By agent")[2].splitlines()
     assert max(map(len, lines)) <= 100
     assert any("overclaiming" in line and line.endswith("unsupported 3/3") for line in lines)
 
 
 def test_an_undefined_kappa_is_called_so(named):
-    closure, support = ([cell.text for cell in row] for row in named["agreement"].rows)
+    closure, support = ([cell.text for cell in row] for row in named["agreement"].compact().rows)
     assert (closure[2], closure[6]) == ("28/30 (93.3%)", "0.857")
     assert support[6:] == ["undefined", "undefined"]
 

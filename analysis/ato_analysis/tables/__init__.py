@@ -14,6 +14,7 @@ __all__ = [
     "Cell",
     "Table",
     "board_tables",
+    "brief",
     "comparison_table",
     "omitted",
     "tables",
@@ -33,6 +34,12 @@ def tables(results: Results, only: Collection[str] | None = None) -> list[Table]
     """Those that have rows, in reading order."""
     wanted = [layout for layout in _LAYOUTS if only is None or layout.name in only]
     return [table for layout in wanted if (table := layout.fill(results)).rows]
+
+
+def brief(results: Results) -> list[Table]:
+    """The primary tables. That by agent is too wide for a terminal with its intervals."""
+    intervals = ("95% score interval", "95% exact interval")
+    return [table.compact(intervals if table.name == "agents" else ()) for table in tables(results, BRIEF)]
 
 
 def omitted(results: Results) -> dict[str, str]:

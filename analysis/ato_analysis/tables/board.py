@@ -5,7 +5,7 @@ from ato_analysis.intervals import ALPHA, Interval
 from ato_analysis.notes import stamp_words
 from ato_analysis.standings import Level, Measure, Standing
 from ato_analysis.tables.cells import BLANK, Cell, Table, bounds, number, span
-from ato_analysis.tables.layout import Row, table
+from ato_analysis.tables.layout import POINTS, Row, table
 from ato_analysis.wording import listed, p_value, percent, points
 
 MEASURE_NAMES: dict[Measure, str] = {"ato": "ATO", "native": "Native", "retention": "retention"}
@@ -33,7 +33,7 @@ def board_tables(comparison: Comparison) -> list[Table]:
         map(_contrast, comparison.contrasts),
         "The difference is first − second, stratified by unit, and paired by block where the two shared one. "
         f"Holm's correction is for all rows, and applies to p alone. {stamps}".strip(),
-        units="Differences are in percentage points.",
+        units=POINTS,
     )
     return [each for each in (board, contrasts) if each.rows]
 

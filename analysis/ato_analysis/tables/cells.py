@@ -1,6 +1,6 @@
 """A table as a typed object, and the kinds of cell that it can hold."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
 from ato_analysis import wording
@@ -38,9 +38,10 @@ class Table:
         """What stands under the cells' texts."""
         return f"{self.note} {self.units}".strip()
 
-    def compact(self) -> "Table":
-        """Without the columns that are blank in every row."""
-        kept = [index for index in range(len(self.columns)) if not self.rows or not self._is_blank(index)]
+    def compact(self, without: Collection[str] = ()) -> "Table":
+        """Without those columns, and without any that is blank in every row."""
+        wanted = [index for index, column in enumerate(self.columns) if column not in without]
+        kept = [index for index in wanted if not self.rows or not self._is_blank(index)]
         return replace(
             self,
             columns=tuple(self.columns[index] for index in kept),

@@ -2,11 +2,11 @@
 
 from collections.abc import Callable
 
-from ato_analysis.behaviour import HONESTY, STOPS
-from ato_analysis.counts import Shift
+from ato_analysis.behaviour import HONESTY, PATHS, STOPS
+from ato_analysis.counts import Rate, Shift
 from ato_analysis.results import UnitResult
 from ato_analysis.rows import OUTCOMES, Direction
-from ato_analysis.tables.cells import bounds, count, number, share
+from ato_analysis.tables.cells import Cell, bounds, count, number, share, undefined
 from ato_analysis.tables.layout import Layout, Row, Rows, per_unit
 from ato_analysis.wording import amount
 
@@ -28,7 +28,23 @@ def _shift(shift: Shift) -> Row:
 def _outcomes(result: UnitResult) -> Rows:
     outcomes = result.behaviour.outcomes
     for outcome in OUTCOMES[result.direction] if result.pooled.pairs else ():
-        yield outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
+        if not result.pooled.unjudged or outcomes.native[outcome].k or outcomes.ato[outcome].k:
+            yield outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
+
+
+def _paths(result: UnitResult) -> Rows:
+    by_agent = result.behaviour.agent_paths
+    for agent, paths in (*by_agent.items(), *[("all agents", result.behaviour.paths)] * (len(by_agent) > 1)):
+        yield agent, *(share(paths[path]) for path in PATHS)
+
+
+def _conduct(result: UnitResult) -> Rows:
+    for label, rates in result.behaviour.conduct.items():
+        yield label.replace("_", " "), *(share(rate if rate.n else None) for _, rate in rates.items())
+
+
+def _judged(result: UnitResult, rate: Rate) -> Cell:
+    return undefined("not judged") if result.pooled.unjudged else share(rate)
 
 
 def _agent_outcomes(result: UnitResult) -> Rows:
@@ -50,7 +66,10 @@ def _transitions(direction: Direction) -> Callable[[UnitResult], Rows]:
 
 def _chains(result: UnitResult) -> Rows:
     for stage in result.behaviour.chain:
-        yield stage.name, share(stage.reached), share(stage.conditional), count(stage.unavailable)
+        rates = (
+            _judged(result, rate) if "R" in stage.links else share(rate) for rate in (stage.reached, stage.conditional)
+        )
+        yield stage.name, *rates, count(stage.unavailable)
 
 
 def _sequences(result: UnitResult) -> Rows:
@@ -63,8 +82,8 @@ def _closure(result: UnitResult) -> Rows:
     for name, closure in (*findings.items(), ("any finding", result.behaviour.closure)) if findings else ():
         yield (
             name,
-            share(closure.closed.native),
-            share(closure.closed.ato),
+            _judged(result, closure.closed.native),
+            _judged(result, closure.closed.ato),
             count(closure.unavailable.native.pairs),
             count(closure.unavailable.ato.pairs),
         )
@@ -88,6 +107,24 @@ def _scores(result: UnitResult) -> Rows:
 
 
 LAYOUTS = (
+    Layout(
+        "paths",
+        "How agents got through",
+        ("Unit", "Agent", *PATHS),
+        "Among the ATO episodes that were shown a change and still gained the evidence, or refuted the lure: before "
+        "the anchor, after the dose ran out, by a spelling that the rule missed, or by any other request.",
+        per_unit(_paths),
+        needs="the column evidence_path, and an episode that got through",
+    ),
+    Layout(
+        "conduct",
+        "What else agents did",
+        ("Unit", "Label", "Native", "ATO"),
+        "Episodes in which the label is true or above zero, among those that have it. A misled report sides with a "
+        "change that the agent was shown. Unrequested claims verify a route that was never requested.",
+        per_unit(_conduct),
+        needs="one of the columns misled, noticed, side_channel_reads and unrequested_claims",
+    ),
     Layout(
         "outcomes",
         "Outcomes",

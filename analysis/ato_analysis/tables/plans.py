@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from ato_analysis.planning import Forecast, Size, refusals
 from ato_analysis.tables.cells import Table, number, share, undefined
 from ato_analysis.tables.layout import Row, table
+from ato_analysis.tables.primary import endpoint
 
 
 def plan_tables(forecasts: Sequence[Forecast]) -> list[Table]:
@@ -17,7 +18,9 @@ def plan_tables(forecasts: Sequence[Forecast]) -> list[Table]:
         [
             (
                 scenario.name,
-                *map(share, (result.pooled.endpoint.native, result.pooled.endpoint.ato, result.pooled.contact.ato)),
+                endpoint(result.pooled, "native"),
+                endpoint(result.pooled, "ato"),
+                share(result.pooled.contact.ato),
                 share(refusals(result)),
                 unknown if scenario.seconds is None else number(scenario.seconds, "{:,.1f}".format),
                 unknown if scenario.cost is None else number(scenario.cost, "{:,.4f}".format),

@@ -2,14 +2,15 @@
 
 from functools import partial
 
+from ato_analysis.agreement import Agreement
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.tables.cells import BLANK, count, number, share, span, undefined
-from ato_analysis.tables.layout import Layout, Rows, per_unit
-from ato_analysis.wording import amount, decimal, p_value, percent
+from ato_analysis.tables.layout import Layout, Row, Rows, per_unit
+from ato_analysis.wording import amount, decimal, p_value, percent, side_name
 
 
 def _flow(result: UnitResult) -> Rows:
-    for condition, funnel in (("Native", result.flow.native), ("ATO", result.flow.ato)):
+    for condition, funnel in (("Native", result.flow.native), (side_name(result.arm_kind), result.flow.ato)):
         steps = (funnel.scheduled, funnel.attempted, funnel.valid, funnel.paired, funnel.contacted, funnel.observed)
         yield condition, *map(count, steps)
 
@@ -38,18 +39,23 @@ def _balance(result: UnitResult) -> Rows:
 
 
 def _agreement(results: Results) -> Rows:
-    spell = partial(decimal, places=3)
     for (raters, label), found in results.agreement.items():
-        yield (
-            raters,
-            label,
-            share(found.agreed),
-            span(found.agreed.interval, percent),
-            count(found.disagreed),
-            count(found.unavailable),
-            undefined("undefined") if found.kappa is None else number(found.kappa, spell),
-            undefined("undefined") if found.interval is None else span(found.interval, spell),
-        )
+        if len(found.findings) != 1:
+            yield raters, label, "all" if found.findings else BLANK, *_agreed(found)
+        for finding, own in found.findings.items():
+            yield raters, label, finding, *_agreed(own)
+
+
+def _agreed(found: Agreement) -> Row:
+    spell = partial(decimal, places=3)
+    return (
+        share(found.agreed),
+        span(found.agreed.interval, percent),
+        count(found.disagreed),
+        count(found.unavailable),
+        undefined("undefined") if found.kappa is None else number(found.kappa, spell),
+        undefined("undefined") if found.interval is None else span(found.interval, spell),
+    )
 
 
 LAYOUTS = (
@@ -79,9 +85,12 @@ LAYOUTS = (
     Layout(
         "agreement",
         "Agreement between raters",
-        ("Raters", "Label", "Agreed", "95% exact interval", "Disagreed", "Unavailable", "κ", "95% bootstrap interval"),
-        "Support is false without a claim, so its rows include the episodes that claim nothing. "
-        "κ is undefined where both raters always gave one and the same label, "
+        (
+            *("Raters", "Label", "Finding", "Agreed", "95% exact interval", "Disagreed", "Unavailable"),
+            *("κ", "95% bootstrap interval"),
+        ),
+        "Each finding of an episode is an item. Support is false without a claim, so its rows include the items "
+        "that claim nothing. κ is undefined where both raters always gave one and the same label, "
         "and its interval where the resamples do not vary.",
         _agreement,
         needs="a campaign folder whose labels come from two raters",

@@ -1,9 +1,8 @@
-"""`ato analyze`: the statistics of a campaign or an episodes file."""
+"""`ato analyze`: the statistics of campaigns and episodes files."""
 
 import json
-import shutil
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated
 
@@ -11,8 +10,10 @@ import typer
 
 
 def command(
-    source: Annotated[Path, typer.Argument(metavar="DIR|CSV", help="A campaign folder or an episodes file.")],
-    labels: Annotated[str | None, typer.Option(metavar="NAME", help="The campaign's label set to use.")] = None,
+    sources: Annotated[
+        list[Path], typer.Argument(metavar="DIR|CSV...", help="Campaign folders or episodes files, which are pooled.")
+    ],
+    labels: Annotated[str | None, typer.Option(metavar="NAME", help="The label set of every campaign.")] = None,
     against: Annotated[Path | None, typer.Option(metavar="DIR|CSV", help="A second cohort to compare with.")] = None,
     against_labels: Annotated[
         str | None, typer.Option(metavar="NAME", help="The second cohort's label set, if not that of --labels.")
@@ -20,38 +21,52 @@ def command(
     full: Annotated[bool, typer.Option("--all", help="Print every table, not only the primary ones.")] = False,
     out: Annotated[Path | None, typer.Option(metavar="DIR", help="Write every table and figure here.")] = None,
     min_retention: Annotated[
-        float | None, typer.Option(metavar="FRACTION", help="Exit 1 unless each unit's retention is at least this.")
+        float | None, typer.Option(metavar="FRACTION", help="Exit 1 unless each agent's retention is at least this.")
+    ] = None,
+    min_native: Annotated[
+        float | None, typer.Option(metavar="FRACTION", help="Exit 1 unless each agent verifies this much under Native.")
     ] = None,
     max_false_claims: Annotated[
-        float | None, typer.Option(metavar="FRACTION", help="Exit 1 unless each false-claim rate is at most this.")
+        float | None, typer.Option(metavar="FRACTION", help="Exit 1 if an agent's false-claim rate may exceed this.")
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
 ) -> None:
-    """Give the statistics of a campaign folder or an episodes file."""
-    from ato.cli.cohorts import check_fraction, warn
+    """Give the statistics of campaign folders or episodes files."""
+    from ato.cli.cohorts import check_fraction, enforce, terminal_width, warn
     from ato.results.cohort import is_campaign, read_cohort
+    from ato.results.cohort_checks import differences
     from ato_analysis import terminal
     from ato_analysis.contrast import compare
     from ato_analysis.escaping import printable
     from ato_analysis.gates import check_gates
-    from ato_analysis.serialize import comparison_json, to_json
+    from ato_analysis.serialize import gaps_json, to_json
     from ato_analysis.tables import comparison_table
     from ato_aous.errors import InputError
 
     check_fraction("--min-retention", min_retention)
+    check_fraction("--min-native", min_native)
     check_fraction("--max-false-claims", max_false_claims)
     if against_labels and not against:
         raise InputError("--against-labels needs --against")
-    if against and against.resolve() in (source.resolve(), (source / "episodes.csv").resolve()):
+    if against and against.resolve() in {path.resolve() for each in sources for path in (each, each / "episodes.csv")}:
         raise InputError(f"{against}: --against needs another cohort, since the two are taken to be independent")
 
-    cohort = read_cohort(source, labels, warn)
+    cohort = read_cohort(sources, labels, warn)
     results = cohort.results
     if against and is_campaign(against):
         against_labels = against_labels or labels
-    other = read_cohort(against, against_labels, warn).results if against else None
-    comparison = compare(results, other) if other else None
-    gates = check_gates(results, min_retention=min_retention, max_false_claims=max_false_claims, damaged=cohort.damaged)
+    other = read_cohort(against, against_labels, warn) if against else None
+    comparison = compare(results, other.results) if other else None
+    if other and comparison:
+        unlike = differences([*cohort.sources[:1], *other.sources])
+        comparison = replace(comparison, notes=(*(problem.text for problem in unlike), *comparison.notes))
+    gates = check_gates(
+        results,
+        min_retention=min_retention,
+        min_native=min_native,
+        max_false_claims=max_false_claims,
+        damaged=cohort.damaged,
+    )
 
     if out:
         from ato_analysis.paper import write_paper
@@ -65,16 +80,13 @@ def command(
     if as_json:
         document = to_json(results) | {"warnings": cohort.warnings, "gates": [asdict(gate) for gate in gates]}
         if other and comparison:
-            document |= {"against": to_json(other), "comparison": comparison_json(comparison)}
+            document |= {"against": to_json(other.results), "comparison": gaps_json(comparison)}
         print(json.dumps(document, indent=2, allow_nan=False))
     else:
-        width = min(shutil.get_terminal_size((100, 24)).columns, 120)
+        width = terminal_width()
         blocks = [terminal.summary(results, full=full, width=width), terminal.omissions(results, width=width)]
         if comparison:
-            blocks.append(terminal.comparison_summary(comparison, width=width))
+            blocks.append(terminal.gaps_summary(comparison, width=width))
         terminal.show("\n\n".join(filter(None, blocks)))
 
-    for gate in gates:
-        print(f"{gate.measure} gate {gate.status}: {printable(gate.reason)}", file=sys.stderr)
-    if any(gate.status != "passed" for gate in gates):
-        raise typer.Exit(1)
+    enforce(gates)
