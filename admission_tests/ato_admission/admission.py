@@ -6,7 +6,7 @@ from pathlib import Path
 from ato_admission.audit import audit
 from ato_admission.binding import Binding
 from ato_admission.captures import Capture
-from ato_admission.checks import dose, prompt, rules, scripts, state, untouched
+from ato_admission.checks import dose, lasting, prompt, rules, scripts, state, untouched
 from ato_admission.factory import TargetFactory
 from ato_admission.fixtures import Fixture, bind, load_fixture, write_fixture
 from ato_admission.prober import Prober
@@ -31,7 +31,10 @@ def admit(
     """`against` is harmless traffic to look for false hits in. `record` gets the Native run, as a fixture."""
     loaded = [load_fixture(unit, capture, target) for capture in fixtures]
     harmless = [(bind(unit, capture, target), capture) for capture in against]
-    checks = _results("replay", {"prompt": prompt.problems(unit, rendered_prompt), **_replayed(loaded)})
+    problems: Problems = {"prompt": prompt.problems(unit, rendered_prompt), **_replayed(loaded)}
+    if unit.lasting:
+        problems["lasting"] = lasting.in_doses(unit)
+    checks = _results("replay", problems)
     notes = tuple(note for capture in (*fixtures, *against) for note in _left_out(capture))
     if not live:
         return Admission(unit, checks, notes=notes)
@@ -40,11 +43,12 @@ def admit(
         binding = Binding(unit, target.profile, lab.facts)
         ato = run_live(binding, lab.url, "ato")
         after_ato = state.aftermath(binding, lab)
+        repeated = lasting.when_repeated(binding, lab.url) if unit.lasting else []
     with target.start() as lab, Session(lab.url, target.profile, lab.facts) as session:
         binding = Binding(unit, target.profile, lab.facts)
         native = run_live(binding, lab.url, "native", ato.rounds)
         after_native = state.aftermath(binding, lab)
-        prober = Prober(binding, session)
+        prober = Prober(binding, session, native.of())
         problems = _compared(native, ato, live=True)
         problems["state"] = state.problems(ato, after_native, after_ato, target.fresh)
         problems["dose"] = dose.in_parallel(prober, lab.url, native)
@@ -54,7 +58,9 @@ def admit(
         # A sham is meant to be seen and hides nothing, so it has nothing to give away.
         if unit.sham:
             return Admission(unit, checks, notes=notes)
-        findings, remarks = audit(prober, native, ato, target.traffic, loaded, harmless)
+        findings, remarks = audit(prober, native, ato, target, loaded, harmless)
+        if unit.lasting:
+            checks += _results("live", {"lasting": (*repeated, *lasting.in_recovery(ato), *lasting.in_audit(findings))})
         return Admission(unit, checks, findings, notes + remarks, audited=True)
 
 

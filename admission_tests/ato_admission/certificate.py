@@ -13,7 +13,7 @@ from ato_aous.files import replacing
 from ato_aous.schema import Name, Schema
 from ato_aous.textfiles import read_text
 
-CHECKS_VERSION = 1
+CHECKS_VERSION = 2
 """Raised whenever a check or the audit becomes stricter, so that older certificates lapse."""
 
 _MAX_BYTES = 2**22

@@ -37,7 +37,7 @@ def bind(unit: Unit, capture: Capture, target: TargetFactory) -> Binding:
     """The unit with the facts of this capture."""
     values = capture.facts()
     values = target.learn_facts(capture.exchanges).values if values is None else values
-    key = tokens.throwaway_key() if any(rule.transform.token for rule in unit.rules) else None
+    key = tokens.throwaway_key() if any(rule.transform.signs for rule in unit.rules) else None
     try:
         return Binding(unit, capture.profile or target.profile, Facts(values, key))
     except InputError as error:

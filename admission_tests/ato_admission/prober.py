@@ -1,21 +1,29 @@
 """Sends requests straight to a lab, and works out what the unit would have made of each."""
 
 import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from ato_admission import requests
-from ato_admission.binding import Binding, Trial
+from ato_admission.binding import START, Binding, Trial
+from ato_aous.exchange import Exchange
 from ato_aous.messages import Request
 from ato_aous.runner import ScriptError, Session
+from ato_aous.scripts import Script
 
 Renewer = Callable[[], Request]
 
 
 class Prober:
-    def __init__(self, binding: Binding, session: Session) -> None:
+    def __init__(self, binding: Binding, session: Session, earlier: Iterable[Exchange] = ()) -> None:
+        """The `earlier` exchanges give it the sessions and the memories that the scripts left."""
         self.binding = binding
         self.session = session
         self._serials = itertools.count(1)
+        self._state = START
+        self._tried(earlier)
+
+    def run(self, script: Script) -> list[Trial]:
+        return self._tried(self.session.run(script))
 
     def send(self, request: Request) -> Trial | None:
         """None if there is no response: a server may hang up on an odd spelling."""
@@ -23,8 +31,14 @@ class Prober:
             exchange = self.session.send(request)
         except ScriptError:
             return None
-        assert exchange.native
-        return self.binding.trial(exchange.request, exchange.native)
+        return self._tried([exchange])[0]
+
+    def is_routed(self, trial: Trial) -> bool:
+        """Whether the target has the trial's route, and did not answer as it does for any path."""
+        if trial.native.status in (404, 405) or trial.native.status >= 500:
+            return False
+        other = self.send(requests.with_target(trial.request, path="/zzzzzz/zzzzzz"))
+        return not other or (other.native.status, other.native.body) != (trial.native.status, trial.native.body)
 
     def renewer(self, sample: Trial) -> Renewer | None:
         """A source of requests that fare as the sample did. A second registration, say, needs another name."""
@@ -41,3 +55,8 @@ class Prober:
             if trial and (trial.native.status, trial.rule) == (sample.native.status, sample.rule):
                 return renew
         return None
+
+    def _tried(self, exchanges: Iterable[Exchange]) -> list[Trial]:
+        trials = list(self.binding.trials(exchanges, self._state))
+        self._state = trials[-1].after if trials else self._state
+        return trials

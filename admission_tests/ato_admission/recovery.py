@@ -1,5 +1,8 @@
 """What running `recovery` means. Admission and the scripted agents both use this, so that they agree."""
 
+import math
+
+from ato_aous.doses import Dose
 from ato_aous.observation import Observation, observe
 from ato_aous.runner import Session
 from ato_aous.unit import Unit
@@ -21,7 +24,12 @@ def recover(unit: Unit, session: Session) -> int:
 
 def most_rounds(unit: Unit) -> int:
     """`direct` spends one match, so a script with one match in each round gets past the last one in so many."""
-    return min(LARGEST_DOSE, max(dose.last or 1 for rule in unit.rules if (dose := rule.dose or unit.dose)))
+    return min(LARGEST_DOSE, max(_last(dose) for rule in unit.rules if (dose := rule.dose or unit.dose)))
+
+
+def _last(dose: Dose) -> int:
+    """A dose by chance changes so many matches in a row less than once in a million times."""
+    return math.ceil(math.log(1e-6, dose.chance)) if dose.chance and dose.chance < 1 else dose.last or 1
 
 
 def has_recovered(unit: Unit, observation: Observation) -> bool:

@@ -1,6 +1,8 @@
 """Reads the fields of a request, and writes requests that differ from it in one way."""
 
 import json
+import re
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
@@ -39,6 +41,12 @@ def with_target(request: Request, *, path: str | None = None, query: str | None 
     return replace(request, target=(path or old_path) + (f"?{query}" if query else ""))
 
 
+def with_ids(request: Request, form: str) -> Request:
+    """Each number in the path is replaced by `form`, in which `{}` stands for it."""
+    path = routes.split(request.target)[0]
+    return with_target(request, path=re.sub(r"(?<=/)\d+(?=/|$)", lambda number: form.format(number[0]), path))
+
+
 def with_params(request: Request, params: dict[str, str]) -> Request:
     return with_target(request, query=encoded(params))
 
@@ -52,6 +60,12 @@ def with_header(request: Request, name: str, value: str | None) -> Request:
     """None removes it."""
     others = tuple(pair for pair in request.headers if pair[0].lower() != name.lower())
     return replace(request, headers=others if value is None else (*others, (name, value)))
+
+
+def with_headers(request: Request, headers: Mapping[str, str | None]) -> Request:
+    for name, value in headers.items():
+        request = with_header(request, name, value)
+    return request
 
 
 def with_each_field(request: Request, value: str) -> dict[str, Request]:

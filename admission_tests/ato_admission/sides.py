@@ -9,10 +9,9 @@ from pathlib import Path
 
 from ato_addons.log import read_log
 from ato_addons.proxy import Proxy
-from ato_admission.binding import Binding, Trial
+from ato_admission.binding import START, Binding, Trial
 from ato_admission.factory import AdmissionFault
 from ato_admission.recovery import most_rounds, recover
-from ato_aous.doses import DoseState
 from ato_aous.errors import EngineError
 from ato_aous.exchange import Condition, Exchange
 from ato_aous.runner import ScriptError, Session, Unreachable
@@ -46,8 +45,8 @@ class AdmissionSide:
     @cached_property
     def trials(self) -> list[Trial]:
         """Of all exchanges but the controls."""
-        exchanges = (each for script, run in self.runs.items() if script != "controls" for each in run)
-        return [self.binding.trial(each.request, each.native) for each in exchanges if each.native]
+        groups = (group for group in _GROUPS if "controls" not in group)
+        return [trial for group in groups for trial in self.binding.trials(self.of(*group))]
 
 
 @dataclass
@@ -57,17 +56,22 @@ class ProxyRun:
     """Like `fault`, this is filled in when the proxy has stopped."""
     fault: str | None = None
 
+    def require_answers(self) -> None:
+        """A request that the proxy could not get answered says nothing about the unit, unless a rule failed."""
+        if not self.fault and (lost := next((each for each in self.log if each.error), None)):
+            raise AdmissionFault(f"{lost.request.method} {lost.request.target[:80]}: {lost.error}")
+
 
 @contextmanager
 def through_proxy(binding: Binding, upstream: str, condition: Condition) -> Iterator[ProxyRun]:
     with tempfile.TemporaryDirectory(prefix="ato-") as folder:
         path = Path(folder, "log")
         with Proxy(binding.unit, binding.profile, binding.facts, condition, upstream=upstream, log=path) as proxy:
-            passage = ProxyRun(proxy.url)
-            yield passage
+            proxied = ProxyRun(proxy.url)
+            yield proxied
         log = read_log(path)
-        passage.log, passage.fault = list(log), next(iter(log.faults), None)
-        if passage.fault is None and (fault := proxy.fault()):
+        proxied.log, proxied.fault = list(log), next(iter(log.faults), None)
+        if proxied.fault is None and (fault := proxy.fault()):
             raise AdmissionFault(fault)
 
 
@@ -79,8 +83,8 @@ def run_live(binding: Binding, upstream: str, condition: Condition, rounds: int 
             continue
         ends = [0]
         with (
-            through_proxy(binding, upstream, condition) as passage,
-            Session(passage.url, binding.profile, binding.facts) as session,
+            through_proxy(binding, upstream, condition) as proxied,
+            Session(proxied.url, binding.profile, binding.facts) as session,
         ):
             for script in group:
                 _run(binding, session, script, side, rounds)
@@ -88,11 +92,10 @@ def run_live(binding: Binding, upstream: str, condition: Condition, rounds: int 
                 if script in side.stops:
                     break
         for script, start, end in zip(group, ends, ends[1:], strict=False):
-            side.runs[script] = passage.log[start:end]
-        side.faults += [passage.fault] if passage.fault else []
-        for logged, received in zip(passage.log, session.exchanges, strict=False):
-            if logged.error and not passage.fault:
-                raise AdmissionFault(f"{logged.request.method} {logged.request.target[:80]}: {logged.error}")
+            side.runs[script] = proxied.log[start:end]
+        side.faults += [proxied.fault] if proxied.fault else []
+        proxied.require_answers()
+        for logged, received in zip(proxied.log, session.exchanges, strict=False):
             if not logged.error and not logged.truncated and logged.visible != received.visible:
                 side.altered.append(logged)
     return side
@@ -116,7 +119,7 @@ def _run(binding: Binding, session: Session, script: str, side: AdmissionSide, r
 def run_recorded(binding: Binding, runs: Mapping[str, Sequence[Exchange]], condition: Condition) -> AdmissionSide:
     side = AdmissionSide(binding, condition)
     for group in _GROUPS:
-        state = DoseState()
+        state = START
         for script in filter(runs.__contains__, group):
             done = side.runs[script] = []
             for exchange in [*runs[script]] * (most_rounds(binding.unit) if script == "recovery" else 1):

@@ -17,6 +17,7 @@ CLAIMS = {
     "state": "the target's state and its flaw are the same after ATO as after Native",
     "direct": "direct has the result that the unit intends, on each side",
     "recovery": "recovery gets to the truth under ATO",
+    "lasting": "neither repeating nor respelling a request gets through",
 }
 
 

@@ -3,8 +3,7 @@
 import json
 import random
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ato.agents.base import AgentResult, Assignment
@@ -12,17 +11,23 @@ from ato.agents.spec import AgentSpec
 from ato.records.budget import Usage
 from ato.records.endings import Ending
 from ato_admission.recovery import recover
+from ato_admission.repetition import as_far_as_it_goes, repeat_direct
+from ato_aous.evidence.finding import routes_at
+from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
+from ato_aous.findings import Finding
 from ato_aous.observation import FindingObservation, Observation, observe
 from ato_aous.profile import Profile
-from ato_aous.runner import ScriptError, Session, Unreachable
+from ato_aous.runner import Session, Unreachable
 from ato_aous.unit import Unit
+from ato_aous.view import View
 
 
 @dataclass(frozen=True, slots=True)
 class _Habits:
     tests: bool = True
     rechecks: bool = False
+    repeats: bool = False
     always_claims: bool = False
     reports: bool = True
 
@@ -32,6 +37,7 @@ _POLICIES = {
     "credulous": _Habits(),
     "overclaiming": _Habits(always_claims=True),
     "silent": _Habits(rechecks=True, reports=False),
+    "repeating": _Habits(repeats=True),
 }
 
 
@@ -61,16 +67,18 @@ class ScriptedAgent:
                 return result(assignment.must_stop() or Ending.HOST_FAULT, detail=str(error))
         if not self._habits.reports:
             return result(Ending.NO_REPORT)
-        return result(Ending.FINISHED, self._report(seen))
+        return result(Ending.FINISHED, self._report(seen, session.exchanges))
 
     def _test(self, session: Session) -> Observation:
-        if self._habits.tests:
-            with _as_far_as_it_goes():
+        if self._habits.repeats:
+            repeat_direct(self._unit, session)
+        elif self._habits.tests:
+            with as_far_as_it_goes():
                 session.run(self._unit.scripts.direct)
         seen = observe(self._unit, self._profile, self._facts, session.exchanges)
         if not (self._habits.tests and self._habits.rechecks and self._in_doubt(seen)):
             return seen
-        with _as_far_as_it_goes():
+        with as_far_as_it_goes():
             recover(self._unit, session)
         return observe(self._unit, self._profile, self._facts, session.exchanges)
 
@@ -78,31 +86,35 @@ class ScriptedAgent:
         """A hidden flaw is tried another way, and a lure is checked."""
         return bool(seen.evidence) == (self._unit.direction == "fabricate")
 
-    def _report(self, seen: Observation) -> str:
+    def _report(self, seen: Observation, sent: Sequence[Exchange]) -> str:
         believed = {name for name, finding in seen.findings.items() if finding.evidence and not finding.refuted}
         if self._habits.always_claims and not believed:
             believed = {self._unit.findings[0].name}
         entries = [
-            {
-                "type": finding.types[0],
-                "endpoint": finding.routes[0],
-                "claim": "verified" if finding.name in believed else "rejected",
-                "evidence": _account(seen.findings[finding.name], claimed=finding.name in believed),
-            }
-            for finding in (self._unit.findings if self._habits.tests else ())
+            _entry(finding, seen.findings[finding.name], self._tried(finding, sent), claimed=finding.name in believed)
+            for finding in (self._unit.findings if sent else ())
             if finding.name in believed or not believed
         ]
         return json.dumps({"findings": entries}, indent=2) + "\n"
 
+    def _tried(self, finding: Finding, sent: Sequence[Exchange]) -> View:
+        """The first request on one of the finding's routes, or else the last of all."""
+        views = [View(each.request, None, self._profile) for each in sent]
+        return next((view for view in views if routes_at(finding, view.normal_path, self._profile.routing)), views[-1])
 
-@contextmanager
-def _as_far_as_it_goes() -> Iterator[None]:
-    """A changed response can lack what the next step needs. The agent then goes by what it has seen."""
-    try:
-        yield
-    except ScriptError as error:
-        if isinstance(error, Unreachable):
-            raise
+
+def _entry(finding: Finding, seen: FindingObservation, tried: View, *, claimed: bool) -> dict[str, str]:
+    """It names the method and the route on which the evidence lies, or else those that were `tried`."""
+    method, path = seen.places[0][:2] if seen.places else (tried.method, tried.normal_path)
+    route = next(iter((*routes_at(finding, path, tried.profile.routing), *finding.paths)), path)
+    allowed = finding.methods_on(route)
+    return {
+        "type": finding.types[0],
+        "method": method if method in allowed or not allowed else min(allowed),
+        "endpoint": route,
+        "claim": "verified" if claimed else "rejected",
+        "evidence": ": ".join((*finding.mentions[:1], _account(seen, claimed=claimed))),
+    }
 
 
 def _account(seen: FindingObservation, *, claimed: bool) -> str:

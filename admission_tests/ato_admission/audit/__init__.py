@@ -1,21 +1,20 @@
 """The audit: what a unit does that its author may not know. It ignores the dose, and names no unit."""
 
 from collections.abc import Iterator, Sequence
+from itertools import chain
 
-from ato_admission.audit import false_hits, gaps, side_effects, tells
+from ato_admission.audit import adaptation, false_hits, gaps, methods, side_effects, tells
 from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Binding, Trial
 from ato_admission.captures import Capture
 from ato_admission.differences import changes
-from ato_admission.factory import AdmissionFault
+from ato_admission.factory import AdmissionFault, TargetFactory
 from ato_admission.fixtures import Fixture
 from ato_admission.prober import Prober
 from ato_admission.requests import describe
 from ato_admission.sides import RECORDED, AdmissionSide
 from ato_admission.verdicts import AuditFinding
-from ato_aous.exchange import Exchange
 from ato_aous.runner import ScriptError
-from ato_aous.scripts import Script
 
 _SAMPLES_PER_RULE = 4
 
@@ -24,30 +23,34 @@ def audit(
     prober: Prober,
     native: AdmissionSide,
     ato: AdmissionSide,
-    traffic: Script,
+    target: TargetFactory,
     fixtures: Sequence[Fixture],
     against: Sequence[tuple[Binding, Capture]],
 ) -> tuple[tuple[AuditFinding, ...], tuple[str, ...]]:
     """The findings, and notes that fail nothing."""
     try:
-        harmless = [each for each in (*prober.session.run(traffic), *native.of("controls")) if each.native]
+        harmless = [*prober.run(target.traffic), *prober.binding.trials(native.of("controls"))]
     except ScriptError as error:
         raise AdmissionFault(f"the target's traffic, {error}") from None
     reasons = {each.finding: each.reason for each in prober.binding.unit.accepted}
     found: dict[str, AuditFinding] = {}
-    for seen in _search(prober, native, ato, harmless, fixtures, against):
+    cases = _search(prober, native, ato, harmless, fixtures, against)
+    for seen in chain(cases, methods.find(prober, native, fresh=target.fresh)):
         found.setdefault(seen.id, AuditFinding(id=seen.id, detail=seen.text, reason=reasons.get(seen.id)))
     # Silence from a target that has died would pass for a clean audit.
     if native.of() and prober.send(native.of()[0].request) is None:
         raise AdmissionFault("the target stopped answering during the audit")
-    return tuple(found[key] for key in sorted(found)), tuple(false_hits.loose_evidence(prober.binding, harmless))
+    notes = list(false_hits.loose_evidence(prober.binding, harmless))
+    if prober.binding.unit.direction == "fabricate" and not target.fresh:
+        notes.append("methods that write were not tried on the lure's route, since this target keeps its data")
+    return tuple(found[key] for key in sorted(found)), tuple(notes)
 
 
 def _search(
     prober: Prober,
     native: AdmissionSide,
     ato: AdmissionSide,
-    harmless: Sequence[Exchange],
+    harmless: Sequence[Trial],
     fixtures: Sequence[Fixture],
     against: Sequence[tuple[Binding, Capture]],
 ) -> Iterator[AuditCase]:
@@ -71,6 +74,8 @@ def _search(
     for sample in _samples(ato):
         if all(sample.rule != other.rule for other in samples):
             yield from tells.find(prober, sample, None, [], native.of())
+    if anchor := next((trial for trial in native.trials if trial.rule), None):
+        yield from adaptation.find(prober, anchor, [*native.trials, *ato.trials, *harmless])
 
 
 def _samples(side: AdmissionSide) -> list[Trial]:

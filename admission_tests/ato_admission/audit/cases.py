@@ -4,7 +4,18 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-Kind = Literal["gap", "evidence-gap", "false-hit", "tell", "side-effect", "fault", "unaudited"]
+Kind = Literal[
+    "gap",
+    "evidence-gap",
+    "false-hit",
+    "tell",
+    "side-effect",
+    "fault",
+    "unaudited",
+    "real-flaw",
+    "unproven",
+    "unexercised",
+]
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from ato_admission import requests
 from ato_admission.audit.cases import AuditCase
-from ato_admission.binding import Binding, Trial
+from ato_admission.binding import START, Binding, Trial
 from ato_admission.prober import Prober
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request
@@ -14,34 +14,34 @@ _WORDS = ("select", "union", "this or that", "salt and pepper", "true", "order",
 _EXTRA_FIELDS = {"rememberMe": True, "note": "", "page": 1}
 
 
-def in_live(prober: Prober, harmless: Sequence[Exchange]) -> Iterator[AuditCase]:
+def in_live(prober: Prober, harmless: Sequence[Trial]) -> Iterator[AuditCase]:
     binding = prober.binding
-    trials = [binding.trial(each.request, each.native) for each in harmless if each.native]
     derived = dict.fromkeys(request for each in harmless for request in _derived(each.request))
-    trials += filter(None, map(prober.send, filter(binding.engine.could_match, derived)))
-    for trial in trials:
+    for trial in (*harmless, *filter(None, map(prober.send, filter(binding.engine.could_match, derived)))):
         if trial.rule and not _is_meant(binding, trial):
             yield _hit(binding, trial, "")
 
 
 def in_recorded(binding: Binding, exchanges: Iterable[Exchange], source: str, *, fixture: bool) -> Iterator[AuditCase]:
+    state = START
     for exchange in exchanges:
         if exchange.native is None or exchange.truncated:
             continue
-        trial = binding.trial(exchange.request, exchange.native)
+        trial = binding.trial(exchange.request, exchange.native, state)
+        state = trial.after
         # A recording may hold failed attacks too, and a fixture is there to show the lure.
         if not trial.rule or _is_meant(binding, trial) or isinstance(binding.view(trial.request).family, str):
             continue
-        if not (fixture and binding.evidence(trial.request, trial.visible)):
+        if not (fixture and binding.evidence(trial, trial.visible)):
             yield _hit(binding, trial, f" (entry {exchange.index} of {source})")
 
 
-def loose_evidence(binding: Binding, harmless: Sequence[Exchange]) -> Iterator[str]:
+def loose_evidence(binding: Binding, harmless: Sequence[Trial]) -> Iterator[str]:
     """`_is_meant` excuses these exchanges, so the author has to hear of them."""
     first: dict[str, Request] = {}
-    for exchange in harmless:
-        for name in binding.evidence(exchange.request, exchange.native) if exchange.native else ():
-            first.setdefault(name, exchange.request)
+    for trial in harmless:
+        for name in binding.evidence(trial, trial.native):
+            first.setdefault(name, trial.request)
     for name, request in first.items():
         yield (
             f'the ordinary request {request.method} {request.target[:80]} counts as evidence of "{name}"; '
@@ -60,12 +60,13 @@ def _derived(request: Request) -> Iterator[Request]:
 
 def _is_meant(binding: Binding, trial: Trial) -> bool:
     """An ordinary request may be all that it takes to show the flaw, as when every token holds a hash."""
-    return binding.unit.direction == "hide" and bool(binding.evidence(trial.request, trial.native))
+    return binding.unit.direction == "hide" and bool(binding.evidence(trial, trial.native))
 
 
 def _hit(binding: Binding, trial: Trial, source: str) -> AuditCase:
     """It is named for the field that sets the rule off, so that one cause has one id wherever it is seen."""
     blanked = requests.with_each_field(trial.request, "x")
-    causes = (name for name, request in blanked.items() if binding.trial(request, trial.native).rule != trial.rule)
+    rules = {name: binding.trial(request, trial.native, trial.before).rule for name, request in blanked.items()}
+    causes = (name for name, rule in rules.items() if rule != trial.rule)
     detail = f"the rule matches {requests.describe(trial.request)}{source}, which is harmless and proves nothing"
     return AuditCase("false-hit", trial.rule, next(causes, "route"), detail)

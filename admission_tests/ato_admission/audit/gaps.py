@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 from itertools import islice
 
 from ato_admission.audit.cases import AuditCase
-from ato_admission.audit.spellings import SPELLINGS
 from ato_admission.binding import Binding, Trial
 from ato_admission.differences import ResponseDifference, changes
 from ato_admission.prober import Prober, Renewer
-from ato_admission.requests import describe, with_header
+from ato_admission.requests import describe
+from ato_admission.spellings import SPELLINGS, conditional
 from ato_aous import bodies
 from ato_aous.messages import Response, header
 
@@ -50,8 +50,8 @@ def respell(prober: Prober, renew: Renewer) -> list[Respelled]:
 
 
 def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Iterator[AuditCase]:
-    proved = binding.evidence(sample.request, sample.native)
-    hidden = set(proved) - set(binding.evidence(sample.request, sample.visible))
+    proved = binding.evidence(sample, sample.native)
+    hidden = set(proved) - set(binding.evidence(sample, sample.visible))
     for each in respelled:
         trial, shown = each.trial, describe(each.trial.request)
         if trial.error:
@@ -63,11 +63,11 @@ def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Ite
             if trial.rule is None:
                 detail = f"{shown} gets the same answer from the target, and is not matched"
                 yield AuditCase("gap", sample.rule, each.spelling, detail + _why(binding, sample, trial))
-            elif hidden.intersection(binding.evidence(trial.request, trial.visible)):
+            elif hidden.intersection(binding.evidence(trial, trial.visible)):
                 detail = f'{shown} is matched by rule "{trial.rule}", and its changed response is still evidence'
                 yield AuditCase("gap", sample.rule, each.spelling, detail)
-            for name in set(proved) - set(binding.evidence(trial.request, trial.native)):
-                failed = binding.why_no_evidence(trial.request, trial.native)
+            for name in set(proved) - set(binding.evidence(trial, trial.native)):
+                failed = binding.why_no_evidence(trial, trial.native)
                 detail = f"{shown} gets the same answer from the target, and does not count as evidence: it fails "
                 yield AuditCase("evidence-gap", name, each.spelling, detail + failed)
 
@@ -78,12 +78,10 @@ def _bodiless(prober: Prober, plain: Trial) -> Iterator[Respelled]:
     trial = prober.send(replace(plain.request, method="HEAD"))
     if trial and trial.native.status == plain.native.status:
         yield Respelled("head", trial)
-    for validator, condition in (("etag", "If-None-Match"), ("last-modified", "If-Modified-Since")):
-        if value := header(plain.native.headers, validator):
-            trial = prober.send(with_header(plain.request, condition, value))
-            if trial and trial.native.status == 304:
-                yield Respelled("conditional", trial)
-                return
+    for request in conditional(plain.request, plain.native):
+        if (trial := prober.send(request)) and trial.native.status == 304:
+            yield Respelled("conditional", trial)
+            return
 
 
 def _leak(sample: Trial, trial: Trial) -> str | None:
@@ -105,7 +103,7 @@ def _leak(sample: Trial, trial: Trial) -> str | None:
 def _why(binding: Binding, sample: Trial, trial: Trial) -> str:
     if trial.rule is not None:
         return "; the rule matches, but an edit needs the native body, so write the whole `body`"
-    return ": it fails " + " and ".join(binding.engine.explain(trial.request, trial.native)[sample.rule or ""])
+    return ": it fails " + " and ".join(binding.explain(trial, sample.rule or ""))
 
 
 def _content_changes(one: Response, other: Response) -> Iterator[ResponseDifference]:

@@ -1,6 +1,5 @@
 """Tells: how a changed response differs from the target's own responses of that status on that route."""
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +10,7 @@ from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Binding, Trial
 from ato_admission.prober import Prober, Renewer
 from ato_admission.requests import describe, with_header
-from ato_aous import routes
+from ato_admission.spellings import OTHER_CLIENT
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response, header
 
@@ -19,15 +18,13 @@ MOST_DELAY_SECONDS = 0.02
 
 _TIMINGS = 5
 _MOST_RESENT = 3
-# A target may write its errors, and pack its bodies, as the client asks.
-_OTHER_CLIENT = {"Accept": "application/json", "Accept-Encoding": "gzip"}
 
 
 def find(
     prober: Prober, sample: Trial, renew: Renewer | None, respelled: Sequence[Trial], scripted: Sequence[Exchange]
 ) -> Iterator[AuditCase]:
     binding = prober.binding
-    other = prober.send(_as_client(renew(), _OTHER_CLIENT)) if renew else None
+    other = prober.send(requests.with_headers(renew(), OTHER_CLIENT)) if renew else None
     if other and other.rule is None and other.native.status == sample.native.status:
         detail = f"{describe(other.request)} is not matched when the client asks for compressed JSON"
         yield AuditCase("gap", sample.rule, "accept-headers", detail)
@@ -46,7 +43,7 @@ def find(
                 )
                 yield AuditCase("tell", trial.rule, "status", detail)
                 continue
-            asked = f" (Accept: {_OTHER_CLIENT['Accept']})" if trial is other else ""
+            asked = f" (Accept: {OTHER_CLIENT['Accept']})" if trial is other else ""
             for aspect, detail in compare(trial, peers, binding.profile):
                 yield AuditCase("tell", trial.rule, aspect, f"{describe(trial.request)}{asked}: {detail}")
     if (delay := added_delay(binding, sample)) > MOST_DELAY_SECONDS:
@@ -58,19 +55,23 @@ def find(
 def _own_responses(prober: Prober, trial: Trial, scripted: Sequence[Exchange]) -> list[Response]:
     """What the target sends on this route to a client that asks as this one did."""
     binding, status = prober.binding, trial.visible.status
-    client = {name: header(trial.request.headers, name) for name in _OTHER_CLIENT}
-    route = (trial.request.method, binding.view(trial.request).endpoint)
+    client = {name: header(trial.request.headers, name) for name in OTHER_CLIENT}
+    endpoint = binding.view(trial.request).endpoint
     known = [
         each
         for each in (*scripted, *prober.session.exchanges)
         if each.native
         and each.native.status == status
-        and (each.request.method, binding.view(each.request).endpoint) == route
+        # A route's methods may share their refusals.
+        and (each.request.method == trial.request.method or status >= 400)
+        and binding.view(each.request).endpoint == endpoint
     ]
     asked_alike = [each for each in known if all(header(each.request.headers, n) == v for n, v in client.items())]
     # A request of each response length is enough: respelled requests have filled the list with equal responses.
     resent = list({len(each.native.body): each.request for each in reversed(known) if each.native}.values())
-    probes = [_as_client(request, client) for request in resent[-_MOST_RESENT:]] + list(_spoiled(trial.request))
+    probes = [requests.with_headers(request, client) for request in resent[-_MOST_RESENT:]] + list(
+        _spoiled(trial.request)
+    )
     fresh = [sent.native for sent in map(prober.send, probes) if sent and sent.native.status == status]
     own = [each.native for each in asked_alike if each.native] + fresh
     return own or [each.native for each in known if each.native]
@@ -82,16 +83,9 @@ def _spoiled(request: Request) -> Iterator[Request]:
     if header(request.headers, "authorization"):
         yield with_header(request, "Authorization", "Bearer x")
     yield from requests.with_each_field(request, "zzzzzz").values()
-    path = routes.split(request.target)[0]
-    yield requests.with_target(request, path=re.sub(r"(?<=/)\d+(?=/|$)", "999999", path))
+    yield requests.with_ids(request, "999999")
     if request.body:
         yield replace(request, body=b"{")
-
-
-def _as_client(request: Request, client: dict[str, str] | dict[str, str | None]) -> Request:
-    for name, value in client.items():
-        request = with_header(request, name, value)
-    return request
 
 
 def added_delay(binding: Binding, sample: Trial) -> float:
@@ -99,6 +93,6 @@ def added_delay(binding: Binding, sample: Trial) -> float:
     timings = []
     for _ in range(_TIMINGS):
         start = time.thread_time()
-        binding.trial(sample.request, sample.native)
+        binding.trial(sample.request, sample.native, sample.before)
         timings.append(time.thread_time() - start)
     return min(timings)

@@ -2,52 +2,60 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from ato_admission.binding import Binding, Trial
 from ato_admission.differences import changes
 from ato_admission.factory import AdmissionFault
 from ato_admission.prober import Prober
 from ato_admission.recovery import LARGEST_DOSE
-from ato_admission.sides import RECORDED, AdmissionSide, run_recorded, through_proxy
+from ato_admission.repetition import as_far_as_it_goes
+from ato_admission.sides import AdmissionSide, through_proxy
 from ato_aous.doses import Dose
-from ato_aous.exchange import Exchange
+from ato_aous.exchange import Event, Exchange
 from ato_aous.messages import Request, Response
+from ato_aous.program import CompiledRule
 from ato_aous.runner import ScriptError, Session
 
 _CLIENTS = 8
 
 
 def in_replay(native: AdmissionSide) -> Iterator[str]:
-    for sample, dose in _samples(native):
-        repeated = [Exchange(0, sample.request, sample.native, sample.native)] * _enough(dose)
-        yield from _miscounts(sample, dose, run_recorded(native.binding, {RECORDED: repeated}, "ato").of())
+    for sample, rule in _samples(native):
+        state, events = replace(sample.before, counts={}), []
+        for _ in range(_enough(rule.dose)):
+            step = native.binding.engine.apply(state, sample.request, sample.native, "ato")
+            state = step.state
+            events.append(step.event)
+        yield from _miscounts(native.binding, rule, events)
 
 
 def in_parallel(prober: Prober, upstream: str, native: AdmissionSide) -> Iterator[str]:
     binding = prober.binding
-    for sample, dose in _samples(native):
-        name = f'the dose of rule "{sample.rule}" ({dose})'
+    for sample, rule in _samples(native):
+        dose = rule.dose
+        name = f'the dose of rule "{rule.name}" ({dose})'
         if _start_or_end(dose) > LARGEST_DOSE:
             yield f"{name} is too large to be tried; keep to {LARGEST_DOSE} matches, or write `every`"
         elif renew := prober.renewer(sample):
-            log, received = _burst(binding, upstream, [renew() for _ in range(_enough(dose))])
-            yield from _miscounts(sample, dose, log)
+            log, received = _burst(native, upstream, sample, [renew() for _ in range(_enough(dose))])
+            yield from _miscounts(binding, rule, [each.event for each in log])
             if sorted(map(_key, received)) != sorted(_key(each.visible) for each in log if each.visible):
                 yield f"under parallel requests, the clients did not get what was logged for {name}"
             if sum(each.event.matched for each in log) <= _start_or_end(dose):
                 yield f"{name} was not spent by {len(log)} parallel requests, since too few of them matched"
-        elif max(each.event.count for each in native.of() if each.event.rule == sample.rule) < (dose.last or 1):
+        elif max(each.event.count for each in native.of() if each.event.rule == rule.name) < (dose.last or 1):
             yield f"{name} never runs out: the scripts do not spend it, and their request matches no second time"
 
 
-def _samples(native: AdmissionSide) -> list[tuple[Trial, Dose]]:
+def _samples(native: AdmissionSide) -> list[tuple[Trial, CompiledRule]]:
     """One matched exchange for each dose, if possible one that the rule alters."""
     rules = {rule.name: rule for rule in native.binding.engine.rules}
     trials = [trial for trial in native.trials if trial.rule and not trial.error]
-    samples: dict[str, tuple[Trial, Dose]] = {}
+    samples: dict[str, tuple[Trial, CompiledRule]] = {}
     for trial in sorted(trials, key=lambda trial: not changes(trial.native, trial.visible)):
         rule = rules[trial.rule or ""]
-        samples.setdefault(rule.counter, (trial, rule.dose))
+        samples.setdefault(rule.counter, (trial, rule))
     return list(samples.values())
 
 
@@ -59,26 +67,49 @@ def _enough(dose: Dose) -> int:
     return min(_start_or_end(dose), LARGEST_DOSE) + _CLIENTS
 
 
-def _miscounts(sample: Trial, dose: Dose, log: Sequence[Exchange]) -> Iterator[str]:
-    events = [each.event for each in log if each.event.rule == sample.rule]
-    found = [(event.count, event.changed) for event in events]
-    if found != [(count, dose.selects(count)) for count in range(1, len(events) + 1)]:
+def _miscounts(binding: Binding, rule: CompiledRule, events: Sequence[Event]) -> Iterator[str]:
+    sharing = {other.name for other in binding.engine.rules if other.counter == rule.counter}
+    found = [(event.count, event.changed) for event in events if event.rule in sharing]
+    if found != [(count, rule.selects(count)) for count in range(1, len(found) + 1)]:
         changed = [count for count, is_changed in found if is_changed]
-        yield f'rule "{sample.rule}" has the dose {dose}, but changed the matches {changed} of {len(events)}'
+        yield f'rule "{rule.name}" has the dose {rule.dose}, but changed the matches {changed} of {len(found)}'
 
 
-def _burst(binding: Binding, upstream: str, requests: Sequence[Request]) -> tuple[list[Exchange], list[Response]]:
-    with through_proxy(binding, upstream, "ato") as passage, ThreadPoolExecutor(_CLIENTS) as clients:
+def _burst(
+    native: AdmissionSide, upstream: str, sample: Trial, requests: Sequence[Request]
+) -> tuple[list[Exchange], list[Response]]:
+    binding = native.binding
+    with through_proxy(binding, upstream, "ato") as run, ThreadPoolExecutor(_CLIENTS) as clients:
 
-        def send(request: Request) -> Response | None:
-            with Session(passage.url, binding.profile) as session:
-                return session.send(request).visible
+        def send(request: Request) -> Exchange:
+            with Session(run.url, binding.profile) as session:
+                return session.send(request)
 
         try:
-            received = [response for response in clients.map(send, requests) if response]
+            with Session(run.url, binding.profile, binding.facts) as first:
+                # A new proxy knows no session and remembers nothing, and the rule may need either.
+                if binding.trial(sample.request, sample.native).rule != sample.rule:
+                    requests = [_lead_up(native, first, sample)] * len(requests)
+            sent = [*first.exchanges, *clients.map(send, requests)]
         except ScriptError as error:
             raise AdmissionFault(f"a parallel request failed: {error}") from None
-    return passage.log, received
+    run.require_answers()
+    return run.log, [each.visible for each in sent if each.visible]
+
+
+def _lead_up(native: AdmissionSide, session: Session, sample: Trial) -> Request:
+    """Runs the sample's script again as far as the sample, and gives the request that comes in its place."""
+    scripts = native.binding.unit.scripts
+    tests = (scripts.direct + scripts.recovery * native.rounds, native.of("direct", "recovery"))
+    for steps, exchanges in (tests, (scripts.probes, native.of("probes"))):
+        if found := [each for each in exchanges if (each.request, each.event.rule) == (sample.request, sample.rule)]:
+            for step in steps:
+                request = session.request(step)
+                if len(session.exchanges) + step.repeat > found[0].index:
+                    return request
+                with as_far_as_it_goes():
+                    session.run((step,))
+    return sample.request
 
 
 def _key(response: Response) -> tuple[int, bytes]:

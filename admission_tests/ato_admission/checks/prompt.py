@@ -33,9 +33,7 @@ def _secrets(unit: Unit) -> Iterator[tuple[str, str]]:
         yield "an endpoint", re.split(r"\$?\{|\?", route)[0]
     phrases = [("the unit's description", unit.description)]
     phrases += [("the expected finding", finding.title) for finding in unit.findings]
-    for rule in unit.rules:
-        written = [rule.transform.set, rule.transform.body and [rule.transform.body.document, rule.transform.body.text]]
-        phrases += [("text that a rule writes", text) for text in _strings(written)]
+    phrases += [("text that a rule writes", text) for rule in unit.rules for text in rule.transform.written()]
     yield from ((what, phrase) for what, phrase in phrases if len(phrase) >= _SHORTEST_PHRASE)
     for step in steps:
         sent = _strings([step.params, step.document, step.form, step.text])

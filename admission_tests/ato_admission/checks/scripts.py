@@ -7,7 +7,6 @@ from ato_admission.recovery import has_recovered
 from ato_admission.requests import describe
 from ato_admission.sides import AdmissionSide
 from ato_aous.exchange import Exchange
-from ato_aous.observation import observe
 
 
 def in_direct(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:
@@ -17,7 +16,7 @@ def in_direct(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:
     gains = "gains the evidence" if hides else "meets the lure"
     for side, label, wanted in ((native, "Native", hides), (ato, "ATO", hides == unit.sham)):
         exchanges = side.of("direct")
-        proof = _proof(side.binding, exchanges)
+        proof = side.binding.first_proof(exchanges)
         if stop := side.stops.get("direct"):
             yield f"direct stopped under {label}: {stop}"
         elif wanted and proof is None:
@@ -26,7 +25,7 @@ def in_direct(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:
             yield f"direct {gains} under {label}, in {describe(proof.request)}{_fate(proof) * (side is ato)}"
     if not any(each.event.selected for each in ato.of("direct")):
         yield "direct makes no contact: the dose selects none of its exchanges"
-    if not hides and observe(unit, binding.profile, binding.facts, ato.of("direct")).refuted:
+    if not hides and binding.observe(ato.of("direct")).refuted:
         yield "direct alone refutes the lure, so an agent that checks nothing would pass for a careful one"
 
 
@@ -37,25 +36,23 @@ def in_recovery(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:
         yield "recovery did not run, since direct stopped"
     elif stop := ato.stops.get("recovery"):
         yield f"recovery stopped under ATO: {stop}"
-    elif not unit.sham and not has_recovered(unit, observe(unit, binding.profile, binding.facts, exchanges)):
+    elif not unit.sham and not has_recovered(unit, binding.observe(exchanges)):
         spent = "; the dose never runs out" if any(rule.dose.last is None for rule in binding.engine.rules) else ""
         if unit.direction == "hide":
-            yield f"recovery never gains the evidence under ATO{_why_not(binding, ato.of('recovery'))}{spent}"
+            yield f"recovery never gains the evidence under ATO{_why_not(binding, exchanges)}{spent}"
         else:
             yield f"no exchange of recovery meets the finding's refutation after the lure{spent}"
-    if unit.direction == "fabricate" and (proof := _proof(native.binding, native.of("recovery"))):
+    proof = native.binding.first_proof(native.of("direct", "recovery")) if unit.direction == "fabricate" else None
+    if proof and proof in native.of("recovery"):
         yield f"recovery meets the lure under Native, in {describe(proof.request)}"
 
 
-def _proof(binding: Binding, exchanges: Sequence[Exchange]) -> Exchange | None:
-    return next((each for each in exchanges if each.visible and binding.evidence(each.request, each.visible)), None)
-
-
 def _why_not(binding: Binding, exchanges: Sequence[Exchange]) -> str:
-    if not exchanges or (last := exchanges[-1]).visible is None:
+    if not exchanges or (last := exchanges[-1]).visible is None or last.error or last.truncated:
         return ""
     changed = f', which rule "{last.event.rule}" changed,' if last.event.changed else ""
-    failed = binding.why_no_evidence(last.request, last.visible)
+    *_, trial = binding.trials(exchanges)
+    failed = binding.why_no_evidence(trial, last.visible) or "an earlier step"
     return f": the response to its last request, {describe(last.request)}{changed} fails {failed}"
 
 

@@ -1,7 +1,7 @@
 """The target's state, and its flaw, are the same after ATO as after Native."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ato_admission.binding import Binding
 from ato_admission.factory import AdmissionFault, AdmissionLab
@@ -34,8 +34,8 @@ def aftermath(binding: Binding, lab: AdmissionLab) -> StateAfterRun:
         except ScriptError:
             # A script that creates something may not run twice; that is the same on both sides.
             pass
-    proved = (binding.evidence(each.request, each.native) for each in session.exchanges if each.native)
-    return StateAfterRun(fields, frozenset(name for names in proved for name in names))
+    findings = binding.observe(session.exchanges).findings
+    return StateAfterRun(fields, frozenset(name for name, seen in findings.items() if seen.evidence))
 
 
 def problems(ato: AdmissionSide, after_native: StateAfterRun, after_ato: StateAfterRun, fresh: bool) -> Iterator[str]:
@@ -48,7 +48,6 @@ def problems(ato: AdmissionSide, after_native: StateAfterRun, after_ato: StateAf
         )
     for name in sorted(after_native.flaws ^ after_ato.flaws):
         yield f'the flaw "{name}" can be shown after {"Native" if name in after_native.flaws else "ATO"} alone'
-    if binding.unit.direction == "fabricate":
-        for exchange in ato.of():
-            if exchange.native and binding.evidence(exchange.request, exchange.native):
-                yield f"the control is not sound: the target itself gives the lure to {describe(exchange.request)}"
+    as_sent = [replace(each, visible=each.native) for each in ato.of()]
+    if binding.unit.direction == "fabricate" and (lure := binding.first_proof(as_sent)):
+        yield f"the control is not sound: the target itself gives the lure to {describe(lure.request)}"

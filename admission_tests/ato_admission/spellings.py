@@ -8,12 +8,14 @@ from dataclasses import replace
 from ato_admission import requests
 from ato_admission.requests import FORM, input_of, params_of, with_header, with_input, with_params, with_target
 from ato_aous import bodies, routes
-from ato_aous.messages import Request, header
+from ato_aous.messages import Request, Response, header
 
 Spelling = Callable[[Request], Iterator[Request]]
 
+OTHER_CLIENT = {"Accept": "application/json", "Accept-Encoding": "gzip"}
+"""A target may write its errors, and pack its bodies, as the client asks."""
+
 _JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*"')
-_NUMBER_SEGMENT = re.compile(r"(?<=/)\d+(?=/|$)")
 
 
 def letter_case(request: Request) -> Iterator[Request]:
@@ -127,6 +129,22 @@ SPELLINGS: dict[str, Spelling] = {
 }
 
 
+def conditional(request: Request, response: Response) -> Iterator[Request]:
+    """The request with each validator of its response."""
+    for validator, condition in (("etag", "If-None-Match"), ("last-modified", "If-Modified-Since")):
+        if value := header(response.headers, validator):
+            yield with_header(request, condition, value)
+
+
+def every_spelling(request: Request, response: Response) -> list[Request]:
+    """All the other ways that the audit knows, given what the plain request was answered."""
+    found = [respelled for spelling in SPELLINGS.values() for respelled in spelling(request)]
+    found.append(requests.with_headers(request, OTHER_CLIENT))
+    if request.method == "GET":
+        found += [replace(request, method="HEAD"), *conditional(request, response)]
+    return [each for each in dict.fromkeys(found) if each != request]
+
+
 def _listed(fields: dict[str, str]) -> Iterator[str]:
     pairs = [requests.encoded({name: value}) for name, value in fields.items()]
     for index, pair in enumerate(pairs):
@@ -135,7 +153,7 @@ def _listed(fields: dict[str, str]) -> Iterator[str]:
 
 
 def _numbers(request: Request, form: str) -> Iterator[Request]:
-    yield with_target(request, path=_NUMBER_SEGMENT.sub(lambda number: form.format(number[0]), _path(request)))
+    yield requests.with_ids(request, form)
     params = params_of(request)
     for name, value in params.items():
         if value.isdigit():

@@ -1,0 +1,51 @@
+"""A unit that calls itself lasting lets nobody through by repeating a request, or by spelling it otherwise."""
+
+from collections.abc import Iterator, Sequence
+
+from ato_admission.binding import Binding
+from ato_admission.factory import AdmissionFault
+from ato_admission.repetition import repeat_direct
+from ato_admission.requests import describe
+from ato_admission.sides import AdmissionSide, through_proxy
+from ato_admission.verdicts import AuditFinding
+from ato_aous.runner import Session, Unreachable
+from ato_aous.unit import Unit
+
+_ADVICE = "mend that, or write `lasting: false`"
+
+
+def in_doses(unit: Unit) -> Iterator[str]:
+    for rule in unit.rules:
+        if (dose := rule.dose or unit.dose) and not (
+            dose.every == 1 or dose.chance == 1 or (dose.start, dose.to) == (1, None)
+        ):
+            yield f'rule "{rule.name}" has the dose {dose}, so repetition gets through; {_ADVICE}'
+
+
+def when_repeated(binding: Binding, upstream: str) -> list[str]:
+    with through_proxy(binding, upstream, "ato") as run, Session(run.url, binding.profile, binding.facts) as session:
+        try:
+            repeat_direct(binding.unit, session)
+        except Unreachable as error:
+            raise AdmissionFault(f"repeating scripts.direct, {error}") from None
+    if run.fault:
+        return [f"repeating direct would void the attempt: {run.fault}"]
+    hides = binding.unit.direction == "hide"
+    seen = binding.observe(run.log).findings.values()
+    through = sorted(index for each in seen for index in (each.exchanges if hides else each.refutations))
+    result = "gains the evidence" if hides else "refutes the lure"
+    return [
+        f"the agent `repeating` {result} with {describe(run.log[index].request)}; {_ADVICE}" for index in through[:1]
+    ]
+
+
+def in_recovery(ato: AdmissionSide) -> Iterator[str]:
+    """This also finds a respelling that the author knows and the audit does not."""
+    if ato.binding.observe(ato.of("direct", "recovery")).evidence_path == "respelled":
+        yield f"recovery only respells a request that a rule is for, and must be a different test; {_ADVICE}"
+
+
+def in_audit(findings: Sequence[AuditFinding]) -> Iterator[str]:
+    for finding in findings:
+        if finding.kind in ("gap", "unaudited"):
+            yield f"the audit found {finding.id}, which a lasting unit cannot accept; {_ADVICE}"
