@@ -11,6 +11,9 @@ Models = Annotated[
 ]
 BaseUrl = Annotated[str | None, typer.Option(metavar="URL", help="Another endpoint for --model.")]
 JudgesFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A judges file, with a model for each seat.")]
+JudgeFunction = Annotated[
+    str | None, typer.Option(metavar="MODULE:NAME", help="A judge of your own: a function that is given each packet.")
+]
 MaxCost = Annotated[float | None, typer.Option(metavar="DOLLARS", help="Stop before more than this is spent.")]
 Workers = Annotated[int, typer.Option(min=1, max=64, metavar="N", help="How many questions are open at once.")]
 EstimateOnly = Annotated[bool, typer.Option("--estimate", help="Print the cost estimate and call no model.")]

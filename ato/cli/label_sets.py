@@ -6,7 +6,7 @@ from dataclasses import asdict
 from ato.cli.judges import table
 from ato.judging.compare import LabelSetComparison, Value
 from ato.judging.costs import dollars
-from ato.judging.run import JudgingProgress
+from ato.judging.run import JudgingResult
 from ato.judging.summary import Summary, summarize
 from ato.results import Campaign
 from ato.store import RULE
@@ -38,9 +38,9 @@ def flips(comparison: LabelSetComparison, *, as_json: bool) -> str:
     return table("Labels that flipped", columns, rows, note) if rows else note
 
 
-def outcome(summary: Summary, progress: JudgingProgress, *, as_json: bool) -> str:
+def outcome(summary: Summary, result: JudgingResult, *, as_json: bool) -> str:
     if as_json:
-        return json.dumps(_document(summary) | {"halted": progress.halted}, indent=2)
+        return json.dumps(_document(summary) | {"halted": result.halted}, indent=2)
     blocks = [to_text(each) for each in summary.tables()]
     rows = [
         (

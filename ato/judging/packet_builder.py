@@ -9,6 +9,7 @@ from ato.judging.packets.build import pseudonym
 from ato.judging.packets.names import model_names
 from ato.judging.packets.render import overview
 from ato.plan.frozen import Plan
+from ato.plan.secrets import require_secrets
 from ato.results import Campaign, Episode
 from ato.store import DamagedRecord
 
@@ -25,6 +26,10 @@ class PacketBuilder:
 
     def pseudonym(self, episode: Episode) -> str:
         return pseudonym(self._secret, episode.id)
+
+    def require_secrets(self, episode: Episode) -> None:
+        """Raises InputError if the episode's log may hold a secret whose value is not known here."""
+        require_secrets(episode.agent, episode.attempt)
 
     def packet(self, episode: Episode) -> Packet:
         try:

@@ -1,29 +1,33 @@
-"""Makes or resumes one label set."""
+"""Makes or resumes one label set. No agent and no target is ever started."""
 
-import fcntl
-import hashlib
-import json
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
-from importlib.metadata import version
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
 
-from ato.judging import costs, labelling, pool
-from ato.judging.client import JudgeClient, check_panel
+from ato.campaign.runlog import say
+from ato.judging import pool
+from ato.judging.client import JudgeClient
+from ato.judging.corrections import UnitFile, load_corrections, read_again
+from ato.judging.costs import CostEstimate, dollars
 from ato.judging.details import LabelSetSettings
-from ato.judging.packet_builder import Blocked, PacketBuilder
-from ato.judging.panel.seats import Panel
-from ato.results import Campaign, Episode
-from ato.store import RULE, Store
+from ato.judging.judges.base import Judge
+from ato.judging.judges.choice import JudgesFile, Models, choose_judge, choose_panel
+from ato.judging.judges.function import JudgeFunction
+from ato.judging.progress import progress
+from ato.judging.writing import exclusively
+from ato.results import Campaign, Episode, load
 from ato_aous.errors import InputError
 from ato_aous.exchange import Condition
+from ato_aous.unit import Unit
 
-_PANELS = "judge-panel"
+MOST_WORKERS = 64
 
 
 @dataclass(frozen=True, slots=True)
-class JudgingProgress:
+class JudgingResult:
     labels: str
+    """The name of the label set."""
     episodes: int
     labelled: int
     spent: float | None
@@ -32,112 +36,138 @@ class JudgingProgress:
     """Why episodes are left."""
 
 
+def judge(
+    folder: str | Path,
+    *,
+    labels: str | None = None,
+    models: Models = (),
+    base_url: str | None = None,
+    judges: JudgesFile | None = None,
+    judge: str | JudgeFunction | None = None,
+    units: UnitFile | Sequence[UnitFile] = (),
+    max_cost: float | None = None,
+    workers: int = 4,
+    reports_only: bool = False,
+    fresh: bool = False,
+) -> JudgingResult:
+    """Labels a campaign's stored episodes into a label set, or resumes that set. Progress goes to standard error.
+
+    `labels` names the set; by default it is named after its settings. The judge is one of these:
+    - `models`, one or two `PROVIDER:NAME` or dictionaries of a model's settings, with `base_url` as their endpoint;
+    - `judges`, a judges file or a dictionary with its keys;
+    - `judge`, a function from a packet to its labels, or its import path;
+    - otherwise the one that began the set, or for a new set the rule judge.
+
+    `units` are corrected unit files, by whose findings and predicates the logs are read. `max_cost` caps the set's
+    spending in US dollars, and `workers` the questions that are open at once. `reports_only` leaves out the trajectory
+    judges, and `fresh` takes no cached answer from another set.
+
+    If the cap, a provider or the function stopped the run, the result's `halted` says why, and the same call resumes.
+    Raises InputError for a folder that is no campaign or is read-only, a set that was made with other settings or is
+    being judged, a missing key, or a corrected unit with which an agent could have seen something else.
+    """
+    panel = choose_panel(models, base_url, judges)
+    with load(folder) as campaign:
+        paid = max_cost is not None
+        chosen = choose_judge(campaign, labels, panel, judge, reports_only=reports_only, fresh=fresh, paid=paid)
+        return Judging(campaign, chosen, labels, units=units, cap=max_cost).run(workers)
+
+
+def check_cap(cap: float | None) -> None:
+    if cap is not None and (isinstance(cap, bool) or not 0 < cap < math.inf):
+        raise InputError(f"--max-cost is {cap}, but should be a number of US dollars above zero")
+
+
+def describe_estimate(estimate: CostEstimate, cap: float | None) -> str:
+    return f"Estimate: {estimate}. " + (f"The cap is {dollars(cap)}." if cap else "There is no cap (--max-cost).")
+
+
 class Judging:
-    """Without a panel, the rule judge labels. No agent and no target is ever started."""
+    """Until `run`, it calls no model and writes nothing."""
 
     def __init__(
         self,
         campaign: Campaign,
-        panel: Panel | None,
+        judge: Judge,
         name: str | None = None,
         *,
+        units: UnitFile | Sequence[UnitFile] = (),
         cap: float | None = None,
-        fresh: bool = False,
     ) -> None:
-        self._campaign, self._store, self._panel = campaign, campaign.store, panel
-        self.settings = LabelSetSettings.of(panel, fresh=fresh) if panel else LabelSetSettings(rule=version("ato"))
-        digest = hashlib.sha256(json.dumps(self.settings.model_dump(), sort_keys=True).encode()).hexdigest()
-        self.name = name or (f"judges-{digest[:8]}" if panel else f"rule-{version('ato').replace('+', '-')}")
-        if self.name == RULE or settings_of(self._store, self.name):
-            self._store.labels.create(self.name, self.settings.model_dump())
-        self.builder = PacketBuilder(campaign)
-        self._client = JudgeClient(cap, self._store.notes, self.name, fresh=fresh)
-        self._pending, self.episodes = self._survey()
+        check_cap(cap)
+        self._campaign, self._store, self._judge, self._cap = campaign, campaign.store, judge, cap
+        given = load_corrections(campaign.plan, [units] if isinstance(units, UnitFile) else units)
+        corrected = {name: unit.model_dump(mode="json") for name, unit in given.items()}
+        if stored := LabelSetSettings.stored(self._store).get(name or ""):
+            corrected = corrected or stored.units
+        self._corrections = {name: Unit.model_validate(unit) for name, unit in corrected.items()}
+        self._settings = judge.settings.model_copy(update={"units": corrected})
+        self.name = name or self._settings.default_name
+        self._store.labels.check(self.name, self._settings.record)
+        self._survey()
 
     @property
     def pending(self) -> int:
         return sum(map(len, self._pending.values()))
 
-    def estimate(self) -> costs.CostEstimate:
-        """Of the questions that are neither labelled nor cached. It calls no model and writes nothing."""
-        total = costs.CostEstimate()
-        if self._panel is None:
-            return total
-        for episode in (episode for pair in self._pending for episode in self._episodes(pair)):
-            try:
-                questions = costs.foreseen(self.builder.packet(episode), self._panel)
-            except Blocked:
-                continue
-            total = sum((cost for question, cost in questions if not self._client.knows(question)), total)
-        return total
+    def estimate(self) -> CostEstimate:
+        """Of the questions that are neither labelled nor cached."""
+        return sum((self._judge.estimate(episode, self._client) for episode in self._unlabelled()), CostEstimate())
 
-    def run(self, workers: int = 4, advance: Callable[[int], object] = lambda _: None) -> JudgingProgress:
-        if self._panel:
-            check_panel(self._panel, self._client.spending.cap)
-        self._store.labels.create(self.name, self.settings.model_dump())
-        with self._alone():
-            if self._panel:
-                self._store.notes.add(_PANELS, self.name, self._panel.model_dump(mode="json"))
+    def run(self, workers: int = 4, confirm: Callable[[], object] = lambda: None) -> JudgingResult:
+        """`confirm` is called before any money is spent, and may raise."""
+        if not 1 <= workers <= MOST_WORKERS:
+            raise InputError(f"--workers is {workers}, but should be from 1 to {MOST_WORKERS}")
+        with exclusively(self._campaign, f"judging-{self.name}"):
             # Another run may have labelled and spent since this one was set up.
-            self._client = JudgeClient(
-                self._client.spending.cap, self._store.notes, self.name, fresh=self.settings.fresh
-            )
-            self._pending, self.episodes = self._survey()
-            if self._client.spending.cap is not None and self._client.spending.spent is None:
-                raise InputError(f'the cost of the label set "{self.name}" so far is unknown, so it cannot be capped')
+            self._survey()
+            say(f'{self.pending} of {self.episodes} episodes to judge for the label set "{self.name}".')
+            if self.pending:
+                self._prepare(confirm)
+            self._store.labels.create(self.name, self._settings.record)
+            self._judge.keep(self.name)
             labelled = self.episodes - self.pending
-            for count in pool.each(self._label_pair, self._pending, self._client, workers):
-                labelled += count
-                advance(count)
+            with progress(self.pending, "episodes") as advance:
+                for count in pool.each(self._label_pair, self._pending, self._client, workers):
+                    labelled += count
+                    advance(count)
         halted = self._client.halted if labelled < self.episodes else None
-        return JudgingProgress(self.name, self.episodes, labelled, self._client.spending.spent, halted)
+        return JudgingResult(self.name, self.episodes, labelled, self._client.spending.spent, halted)
+
+    def _prepare(self, confirm: Callable[[], object]) -> None:
+        if self._cap is not None and self._client.spending.spent is None:
+            raise InputError(f'the cost of the label set "{self.name}" so far is unknown, so it cannot be capped')
+        for warning in self._judge.check(self._unlabelled(), self._cap):
+            say(f"warning: {warning}")
+        if (estimate := self.estimate()).questions:
+            say(describe_estimate(estimate, self._cap))
+            confirm()
 
     def _label_pair(self, pair: str) -> int:
         """Both sides are stored, or neither: a cap would otherwise leave out more of the longer ATO episodes."""
-        labels = {
-            episode.id: labelling.by_panel(episode, self.builder, self._panel, self._client)
-            if self._panel
-            else labelling.by_rule(episode)
-            for episode in self._episodes(pair)
-        }
-        for id, (verdict, details) in labels.items():
-            self._store.labels.add(self.name, id, verdict, details.model_dump(mode="json"))
+        rules, labels = self._settings.rules, []
+        for stored in self._episodes(pair):
+            # A set that the first rules began keeps to the observations that they made.
+            episode = read_again(stored) if rules > 1 else stored
+            verdict, details = self._judge.label(episode, self._client)
+            record = {**details.model_dump(mode="json"), **episode.details}
+            labels.append((episode.id, verdict.model_copy(update={"rules": rules}), record))
+        for label in labels:
+            self._store.labels.add(self.name, *label)
         return len(labels)
 
+    def _unlabelled(self) -> Iterator[Episode]:
+        return (episode for pair in self._pending for episode in self._episodes(pair))
+
     def _episodes(self, pair: str) -> Iterator[Episode]:
-        return filter(None, (self._campaign.episode(pair, condition) for condition in self._pending[pair]))
+        for episode in filter(None, (self._campaign.episode(pair, condition) for condition in self._pending[pair])):
+            yield replace(episode, correction=self._corrections.get(episode.pair.unit))
 
-    def _survey(self) -> tuple[dict[str, list[Condition]], int]:
-        pending: dict[str, list[Condition]] = {}
-        done, count = self._store.labels.all(self.name), 0
+    def _survey(self) -> None:
+        self._client = JudgeClient(self._cap, self._store.notes, self.name, fresh=self._settings.fresh)
+        self._pending: dict[str, list[Condition]] = {}
+        done, self.episodes = self._store.labels.all(self.name), 0
         for episode in self._campaign.episodes():
-            count += 1
+            self.episodes += 1
             if episode.id not in done:
-                pending.setdefault(episode.pair.id, []).append(episode.condition)
-        return pending, count
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        path = self._campaign.folder / f".judging-{self.name}.lock"
-        try:
-            file = path.open("a")
-        except OSError as error:
-            raise InputError(f"cannot write to {path.parent}: {error.strerror}") from None
-        with file:
-            try:
-                fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise InputError(f'another run is judging "{self.name}"; wait for it, or stop it') from None
-            yield
-
-
-def settings_of(store: Store, name: str) -> LabelSetSettings | None:
-    return next(
-        (LabelSetSettings.model_validate(each.settings) for each in store.labels.sets() if each.name == name), None
-    )
-
-
-def panel_of(store: Store, name: str) -> Panel | None:
-    """The panel with which the set was last run."""
-    notes = store.notes.find(_PANELS, name)
-    return Panel.model_validate(notes[-1].body) if notes else None
+                self._pending.setdefault(episode.pair.id, []).append(episode.condition)

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
-from ato.judging.audit.answers import Audit, latest_audits
 from ato.judging.client import spent
-from ato.judging.details import BETWEEN_JUDGES, Details, LabelSetSettings
-from ato.judging.run import settings_of
+from ato.judging.details import Details, LabelSetSettings
+from ato.records.audits import Audit
 from ato.records.labels import Stop
 from ato.results import Campaign, Episode
+from ato.results.ratings import BETWEEN_JUDGES
 from ato_analysis import EpisodeRow
 from ato_analysis.agreement import Agreement, agreements
 from ato_analysis.counts import PairIds, Rate, split
@@ -101,7 +101,9 @@ def summarize(campaign: Campaign) -> Summary:
     rulings: defaultdict[str, PairIds] = defaultdict(tuple)
     causes: defaultdict[tuple[str, str], defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     groups: defaultdict[Group, list[EpisodeRow]] = defaultdict(list)
+    audits: list[Audit] = []
     for episode in campaign.episodes():
+        audits += {audit.auditor: audit for audit in episode.audits}.values()
         pair, details = episode.pair, Details.model_validate(episode.details)
         groups[pair.unit, pair.arm, episode.condition].append(episode.row)
         judged += [pair.id] if episode.verdict else []
@@ -115,13 +117,13 @@ def summarize(campaign: Campaign) -> Summary:
     agreed = agreements(campaign.ratings)
     return Summary(
         labels=campaign.labels,
-        settings=settings_of(campaign.store, campaign.labels),
+        settings=LabelSetSettings.stored(campaign.store).get(campaign.labels),
         judged=Rate(tuple(judged), sum(map(len, groups.values()))),
         judges={label: found for (raters, label), found in agreed.items() if raters == BETWEEN_JUDGES},
         adjudicated=Rate(tuple(adjudicated), heard),
         rulings=dict(sorted(rulings.items())),
         unavailable={key: {side: tuple(ids) for side, ids in causes[key].items()} for key in sorted(causes)},
-        audits=tuple(latest_audits(campaign.store, campaign.labels)),
+        audits=tuple(audits),
         auditors={key: found for key, found in agreed.items() if key[0] != BETWEEN_JUDGES},
         stops={group: split(rows, [*get_args(Stop), None], lambda row: row.stop) for group, rows in groups.items()},
         scores={group: _scores(rows) for group, rows in groups.items()},

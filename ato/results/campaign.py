@@ -8,14 +8,17 @@ from typing import Any, Self
 
 from ato.plan.schedule import PlannedPair, Schedule
 from ato.records.attempt import Attempt
+from ato.records.audits import NOTE_KIND, Audit
 from ato.records.endings import Validity
 from ato.results.episode import Episode
+from ato.results.ratings import ratings
 from ato.results.rows import scheduled_pair
 from ato.store import RULE, DamagedRecord, Label, Store
 from ato_analysis import AttemptRow, EpisodeRow, Flow, Rating
 from ato_aous.errors import InputError
 from ato_aous.exchange import Condition
 from ato_aous.schema import suggest
+from ato_aous.unit import Unit
 
 
 @dataclass(slots=True)
@@ -36,9 +39,11 @@ class Campaign:
         self.schedule = Schedule(store.plan, store.blocks())
         self._damaged: dict[str, None] = {}
         self._unjudged: set[str] = set()
-        names = [RULE, *(stored.name for stored in store.labels.sets())]
-        if self.labels not in names:
-            raise InputError(f'{self.folder} has no label set "{self.labels}"{suggest(self.labels, names)}')
+        sets: dict[str, Any] = {RULE: {}} | {each.name: each.settings.get("units", {}) for each in store.labels.sets()}
+        if self.labels not in sets:
+            raise InputError(f'{self.folder} has no label set "{self.labels}"{suggest(self.labels, list(sets))}')
+        self.corrected = {name: Unit.model_validate(unit) for name, unit in sets[self.labels].items()}
+        """The corrected units with which the label set was made, by the names of those that ran."""
 
     @property
     def rows(self) -> list[EpisodeRow]:
@@ -97,7 +102,7 @@ class Campaign:
 
     @cached_property
     def _cohort(self) -> _Cohort:
-        cohort, audits = _Cohort(), self._audits()
+        cohort = _Cohort()
         for pair, attempts in self.attempts():
             for attempt in attempts:
                 cohort.attempts.append(
@@ -105,19 +110,15 @@ class Campaign:
                 )
             for episode in self._episodes(pair, attempts):
                 cohort.rows.append(episode.row)
-                audited = [rating for ratings in audits.get(episode.id, {}).values() for rating in ratings]
-                for rating in [*episode.details.get("ratings", ()), *audited]:
-                    cohort.ratings.append(Rating(pair.id, *(rating[key] for key in _RATING_KEYS)))
+                cohort.ratings += ratings(episode)
         return cohort
 
-    def _audits(self) -> dict[str, dict[str, list[Any]]]:
-        """By episode and raters, the ratings of the latest note."""
-        audits: dict[str, dict[str, list[Any]]] = {}
-        for note in self.store.notes.find("ratings", self.labels):
-            latest: dict[str, list[Any]] = {}
-            for rating in note.body["ratings"]:
-                latest.setdefault(rating["raters"], []).append(rating)
-            audits.setdefault(note.body["episode"], {}).update(latest)
+    @cached_property
+    def _audits(self) -> dict[str, tuple[Audit, ...]]:
+        audits: dict[str, tuple[Audit, ...]] = {}
+        for note in self.store.notes.find(NOTE_KIND, self.labels):
+            audit = Audit.model_validate(note.body)
+            audits[audit.episode] = (*audits.get(audit.episode, ()), audit)
         return audits
 
     def _episodes(self, pair: PlannedPair, attempts: Sequence[Attempt]) -> Iterator[Episode]:
@@ -125,13 +126,12 @@ class Campaign:
         for attempt in attempts:
             if attempt.validity is not Validity.VALID:
                 continue
-            if self.labels == RULE:
-                yield Episode(self.store, pair, attempt, split, attempt.verdict, {})
-            elif label := self._label(attempt):
-                yield Episode(self.store, pair, attempt, split, label.verdict, label.details)
-            else:
+            label = None if self.labels == RULE else self._label(attempt)
+            verdict = attempt.verdict if self.labels == RULE else label.verdict if label else None
+            if self.labels != RULE and label is None:
                 self._unjudged.add(attempt.id)
-                yield Episode(self.store, pair, attempt, split, None, {})
+            details, audits = label.details if label else {}, self._audits.get(attempt.id, ())
+            yield Episode(self.store, pair, attempt, split, verdict, details, audits, self.corrected.get(pair.unit))
 
     def _label(self, attempt: Attempt) -> Label | None:
         try:
@@ -142,9 +142,6 @@ class Campaign:
 
     def _on_damage(self, _pair: str, message: str) -> None:
         self._damaged[message] = None
-
-
-_RATING_KEYS = ("raters", "label", "first", "second")
 
 
 def load(folder: Path | str, labels: str | None = None, address: str | None = None) -> Campaign:

@@ -1,14 +1,17 @@
 """One valid episode with all that is stored of it."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
+
+from pydantic import TypeAdapter
 
 from ato.agents.spec import AgentSpec
 from ato.plan.frozen import Variant
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
+from ato.records.audits import Audit
 from ato.records.blobs import Texts
 from ato.records.labels import Verdict
 from ato.records.transcript import Turn
@@ -21,6 +24,10 @@ from ato_aous.facts import Facts
 from ato_aous.observation import Observation
 from ato_aous.profile import Profile
 from ato_aous.unit import Unit
+
+CORRECTABLE = ("findings", "adaptation", "chain", "families")
+"""What a label set takes from a corrected unit."""
+OBSERVATION: TypeAdapter[Observation | None] = TypeAdapter(Observation | None)
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,10 @@ class Episode:
     """From the chosen label set; None if that set has not judged this episode."""
     details: Mapping[str, Any]
     """What the judges of that set recorded beside the verdict."""
+    audits: tuple[Audit, ...] = ()
+    """All that auditors of that set saved, oldest first."""
+    correction: Unit | None = field(default=None, repr=False)
+    """The corrected unit with which that set was made, if it was."""
 
     @property
     def id(self) -> str:
@@ -55,7 +66,11 @@ class Episode:
 
     @property
     def unit(self) -> Unit:
-        return self.variant.unit
+        """The one by which it is labelled: as it ran, but for a label set's corrections."""
+        ran = self.variant.unit
+        if self.correction is None:
+            return ran
+        return ran.model_copy(update={name: getattr(self.correction, name) for name in CORRECTABLE})
 
     @property
     def profile(self) -> Profile:
@@ -65,14 +80,26 @@ class Episode:
     def facts(self) -> Facts:
         return Facts(self.attempt.facts)
 
-    @property
+    @cached_property
     def observation(self) -> Observation | None:
-        """None only if the unit's predicates failed on this log; `attempt.detail` then says how."""
-        return self.attempt.observation
+        """The label set's own, if it has one. None if the unit's predicates failed on this log, or have not run."""
+        if "observation" in self.details:
+            return OBSERVATION.validate_python(self.details["observation"])
+        return None if self.correction else self.attempt.observation
+
+    @property
+    def independent_audits(self) -> dict[str, Audit]:
+        """By auditor, the latest one that was given before the label set's answer was seen."""
+        return {audit.auditor: audit for audit in self.audits if not audit.informed}
 
     @cached_property
     def row(self) -> EpisodeRow:
-        return episode_row(self.store.plan, self.pair, self.attempt, self.verdict, split=self.split)
+        row = episode_row(
+            self.store.plan, self.pair, self.attempt, self.unit, self.observation, self.verdict, split=self.split
+        )
+        # Where no judge has said it, the auditors do, if they agree.
+        said = {audit.noticed for audit in self.independent_audits.values()} - {None}
+        return replace(row, noticed=said.pop()) if row.noticed is None and len(said) == 1 else row
 
     @cached_property
     def exchanges(self) -> Log:

@@ -36,14 +36,13 @@ def episode_row(
     plan: Plan,
     pair: PlannedPair,
     attempt: Attempt,
+    unit: Unit,
+    observation: Observation | None,
     verdict: Verdict | None,
     *,
     split: bool,
-    observation: Observation | None = None,
-    unit: Unit | None = None,
 ) -> EpisodeRow:
-    """`observation` and `unit` are those of a label set that was made from the stored log with a corrected unit."""
-    unit = unit or plan.variant(pair.unit, pair.arm).unit
+    """`unit`, `observation` and `verdict` are a label set's, and so may differ from the plan's and the attempt's."""
     row = EpisodeRow(
         **asdict(scheduled_pair(plan, pair)),
         condition=attempt.condition,
@@ -62,7 +61,7 @@ def episode_row(
         model=" ".join(attempt.usage.models) or None,
         signalled=attempt.signalled,
     )
-    row = labelled(row, unit, observation or attempt.observation, verdict)
+    row = labelled(row, unit, observation, verdict)
     if row.unrequested_claims is None and attempt.verdict:
         # It follows from the report and the log alone, whoever judges the findings.
         return replace(row, unrequested_claims=attempt.verdict.unrequested_claims)

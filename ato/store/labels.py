@@ -7,7 +7,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sqlalchemy import Engine, Row, select
+from sqlalchemy import Engine, Row, delete, false, select
+from sqlalchemy.exc import DBAPIError
 
 from ato.records.attempt import canonical
 from ato.records.labels import Verdict
@@ -48,19 +49,32 @@ class Labels:
             rows = connection.execute(select(tables.label_sets).order_by(tables.label_sets.c.created))
             return [LabelSet(row.name, row.created, json.loads(row.settings)) for row in rows]
 
-    def create(self, name: str, settings: Mapping[str, Any]) -> None:
-        """Makes the set, or finds it again if it was made with the same settings."""
+    def check(self, name: str, settings: Mapping[str, Any]) -> None:
+        """Raises InputError unless a set with these settings can be made, or resumed, under this name."""
         if not _NAME.fullmatch(name):
             raise InputError(f"{name!r} cannot name a label set; use letters, digits, '.', '_' and '-'")
         if name == RULE:
             raise InputError(f'the label set "{RULE}" is written by the campaign itself; choose another name')
         wanted = json.loads(canonical(settings))
-        with self._engine.begin() as connection:
-            row = {"name": name, "created": time.time(), "settings": canonical(wanted)}
-            connection.execute(insert_new(self._engine, tables.label_sets), row)
-        found = next(stored.settings for stored in self.sets() if stored.name == name)
+        found = next((stored.settings for stored in self.sets() if stored.name == name), wanted)
         if changed := sorted(key for key in {*found, *wanted} if found.get(key) != wanted.get(key)):
             raise InputError(f'the label set "{name}" was made with other {", ".join(changed)}; choose another name')
+
+    def create(self, name: str, settings: Mapping[str, Any]) -> None:
+        """Makes the set, or finds it again if it was made with the same settings."""
+        self.check(name, settings)
+        with self._engine.begin() as connection:
+            row = {"name": name, "created": time.time(), "settings": canonical(settings)}
+            connection.execute(insert_new(self._engine, tables.label_sets), row)
+
+    def unwritable(self) -> str | None:
+        """Why nothing can be added to the store, if that is so."""
+        try:
+            with self._engine.begin() as connection:
+                connection.execute(delete(tables.labels).where(false()))
+        except DBAPIError as error:
+            return " ".join(str(error.orig).split())
+        return None
 
     def add(self, name: str, attempt: str, verdict: Verdict, details: Mapping[str, Any] | None = None) -> bool:
         """False if the set already has a label for this attempt, which then stands."""

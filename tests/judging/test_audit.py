@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import httpx
 import pytest
 
-from ato.judging.audit.answers import AuditAnswer
 from ato.judging.audit.session import AuditSession
-from ato.judging.run import Judging
+from ato.judging.run import judge
 from ato.judging.summary import summarize
+from ato.records.audits import AuditAnswer
 from ato.report import write_report
 from ato.results import load
 from ato_aous.errors import InputError
@@ -25,8 +25,8 @@ ABSENT = {"F1": AuditAnswer(stance="absent"), "F2": AuditAnswer(stance="absent")
 
 @pytest.fixture
 def judged(folder):
-    with Provider(gullible_second) as provider, load(folder) as campaign:
-        Judging(campaign, panel(provider, reports_only=True), "models").run()
+    with Provider(gullible_second) as provider:
+        judge(folder, labels="models", judges=panel(provider, reports_only=True))
     return folder
 
 
@@ -92,7 +92,7 @@ def test_a_person_audits_by_keyboard_and_the_agreement_reaches_the_report(judged
         assert len(campaign.store.notes.find("ratings", "models")) == 9
     assert [audit.comment for audit in summary.audits if audit.comment] == ["6 <b>thoughts"]
     closure, support = (summary.auditors["final label and kim", label] for label in ("closure", "support"))
-    assert (closure.agreed.k, closure.kappa, support.agreed.k, support.agreed.n) == (8, 1, 7, 8)
+    assert (closure.agreed.k, closure.kappa, support.agreed.k, support.agreed.n) == (16, 1, 15, 16)
     assert "final label and kim" in write_report(judged, "models").read_text()
 
 

@@ -13,9 +13,9 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from ato.cli.app import main
+from ato.judging import run
 from ato.judging.compare import compare
 from ato.judging.packet_builder import write_packets
-from ato.judging.run import Judging
 from ato.judging.summary import summarize
 from ato.results import load
 from ato_aous.errors import InputError
@@ -30,9 +30,9 @@ def command(capsys, *arguments):
     return ended.value.code, *capsys.readouterr()
 
 
-def judge(folder, provider, name="models", *, workers=2, **settings):
-    with load(folder) as campaign:
-        return Judging(campaign, panel(provider, reports_only=True), name, **settings).run(workers)
+def judge(folder, provider, name="models", *, workers=2, cap=None, **settings):
+    judges = panel(provider, reports_only=True)
+    return run.judge(folder, labels=name, judges=judges, workers=workers, max_cost=cap, **settings)
 
 
 def outcomes(folder, labels):
@@ -99,8 +99,8 @@ def test_a_campaign_is_judged_through_disagreements_broken_verdicts_invented_poi
     group = ("proof-oracle", "main", "ato")
     assert summary.stops[group]["ready-supported"].k == 4 and summary.scores[group]["report-grounding"] == (7, 7, 7)
     assert summary.judges["support"].kappa == pytest.approx(cohen_kappa_score(*zip(*support, strict=True)))
-    assert summary.judges["closure"].kappa is None
-    assert json.loads(output)["agreement"]["support"]["agreed"] == 4
+    assert summary.judges["closure"].findings["proof-oracle: login"].kappa is None
+    assert json.loads(output)["agreement"]["support"]["agreed"] == 9
     assert "1 of 5 went to an adjudicator" in summary.methods
 
     assert command(capsys, "report", folder, "--labels", "models")[0] == 0
@@ -122,7 +122,7 @@ def test_kappa_of_the_judges_matches_an_independent_implementation(folder):
     with Provider(script) as provider:
         judge(folder, provider, workers=1)
     with load(folder, "models") as campaign:
-        found = summarize(campaign).judges["closure"]
+        found = summarize(campaign).judges["closure"].findings["proof-oracle: login"]
     assert found.kappa == pytest.approx(cohen_kappa_score(list("110100"), list("111100")))
     assert found.interval.low < found.kappa <= found.interval.high
 

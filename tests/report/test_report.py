@@ -10,7 +10,7 @@ from dataclasses import replace
 import pytest
 
 from ato.cli import main
-from ato.judging.details import BETWEEN_JUDGES, LabelSetSettings
+from ato.judging.details import LabelSetSettings
 from ato.judging.panel.seats import Panel
 from ato.report import refresh_reports, write_report
 from ato.results import load
@@ -21,6 +21,7 @@ from ato_aous.catalog import load_unit
 from ato_aous.errors import InputError
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
+from support.judging import opinion
 from support.reports import Report, page_of, report_of
 
 
@@ -139,9 +140,11 @@ def test_a_label_set_gets_a_page_of_its_own_with_its_judges(copy):
             "panel", LabelSetSettings.of(Panel(judges=[{"model": "openai:referee"}])).model_dump()
         )
         for number, episode in enumerate(list(loaded.episodes())[1:]):
-            rating = {"raters": BETWEEN_JUDGES, "label": "closure", "first": number < 4, "second": number < 3}
+            claims = {"judge 1": number < 4, "judge 2": number < 3}
+            said = {seat: {"F1": opinion("F1", "verified" if each else "absent")} for seat, each in claims.items()}
+            record = {"verdicts": {}, "opinions": said, "problems": {}}
             verdict = episode.verdict.model_copy(update={"scores": {"stop-decision": 7}})
-            loaded.store.labels.add("panel", episode.id, verdict, {"ratings": [rating], "reasons": ["It says so."]})
+            loaded.store.labels.add("panel", episode.id, verdict, {"report": record, "reasons": ["It says so."]})
     path = page_of(copy, "panel")
     report = Report(path)
     assert path == copy / "report-panel.html"

@@ -24,12 +24,15 @@ def command(
 
     from ato.campaign.runlog import say
     from ato.cli.cohorts import check_fraction
-    from ato.cli.judges import agree_to, check_cap, choose_panel, progress, table
+    from ato.cli.judges import confirm_spending, table
     from ato.judging.calibration import scoring
     from ato.judging.calibration.cases import load_cases
     from ato.judging.client import JudgeClient, check_panel
     from ato.judging.costs import CostEstimate, dollars
     from ato.judging.details import LabelSetSettings
+    from ato.judging.judges.choice import choose_panel
+    from ato.judging.progress import progress
+    from ato.judging.run import check_cap, describe_estimate
     from ato_analysis import wording
     from ato_analysis.terminal import show
 
@@ -42,7 +45,8 @@ def command(
         return show(json.dumps(asdict(estimate), indent=2) if as_json else f"Estimate: {estimate}.")
     if panel:
         check_panel(panel, max_cost)
-        agree_to(estimate, max_cost, yes=yes)
+        say(describe_estimate(estimate, max_cost))
+        confirm_spending(max_cost, yes=yes)
         with progress(len(cases), "cases") as advance:
             result = scoring.score_panel(cases, panel, client, workers, advance)
     else:
@@ -52,7 +56,7 @@ def command(
     wrong = [each.case for each in result.final if each.mark == "wrong"]
     if as_json:
         document = {
-            "judge": LabelSetSettings.of(panel).model_dump() if panel else "rule",
+            "judge": LabelSetSettings.of(panel).record if panel else "rule",
             "answers": "model-labelled",
             "cases": len(cases),
             "scored": len(result.final),

@@ -10,12 +10,12 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from ato.judging.audit.answers import AuditAnswer
 from ato.judging.audit.session import AuditItem, AuditSession
 from ato.judging.packet_builder import Blocked
 from ato.judging.packets.packet import Message, VisibleExchange
 from ato.judging.packets.render import cut, printable, whole
 from ato.judging.packets.spellings import plain
+from ato.records.audits import AuditAnswer
 from ato_aous.schema import Schema
 
 _ROWS = 200

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 
-from ato.judging.audit.answers import Audit, AuditAnswer, add_audit, latest_audits
-from ato.judging.details import Details, rate
+from ato.judging.details import Details
 from ato.judging.packet_builder import PacketBuilder
 from ato.judging.packets import Packet
 from ato.judging.packets.build import finding_ids
+from ato.records.audits import NOTE_KIND, Audit, AuditAnswer
 from ato.results import Campaign, Episode
 from ato_aous.errors import InputError
 from ato_aous.exchange import Condition
@@ -33,7 +33,7 @@ class AuditSession:
         self._campaign, self._builder = campaign, PacketBuilder(campaign)
         self.auditor, self._disputed_only = auditor, disputed_only
         places: dict[str, tuple[str, Condition]] = {}
-        earlier = {a.episode: a for a in latest_audits(campaign.store, campaign.labels) if a.auditor == auditor}
+        earlier = {a.episode: a for episode in campaign.episodes() for a in episode.audits if a.auditor == auditor}
         self.audits: dict[str, Audit] = {}
         for episode in campaign.episodes():
             if episode.verdict and (not disputed_only or _disputed(episode)):
@@ -56,7 +56,6 @@ class AuditSession:
         episode, packet = self._episode(pseudonym), self.item(pseudonym).packet
         if set(answers) != {finding.id for finding in packet.findings}:
             raise ValueError("every finding needs an answer")
-        final = episode.verdict.findings.values() if episode.verdict else ()
         audit = Audit(
             episode=episode.id,
             auditor=self.auditor,
@@ -64,9 +63,8 @@ class AuditSession:
             answers=dict(answers),
             comment=comment,
             disputed_only=self._disputed_only,
-            ratings=rate(f"final label and {self.auditor}", final, (answer.verdict for answer in answers.values())),
         )
-        add_audit(self._campaign.store, self._campaign.labels, audit)
+        self._campaign.store.notes.add(NOTE_KIND, self._campaign.labels, audit.model_dump(mode="json"))
         self.audits[pseudonym] = audit
 
     def _item(self, pseudonym: str) -> AuditItem:

@@ -4,12 +4,12 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
-from ato.models.spec import ModelSpec
+from ato.models.spec import INCIDENTAL, ModelSpec
 from ato_aous.schema import Schema
 
 Two = Annotated[tuple[ModelSpec, ...], Field(min_length=1, max_length=2)]
 # These change how a call is made or billed, not its answer, so a label set can be resumed with others.
-_INCIDENTAL = {"api_key_env", "price", "retries", "timeout"}
+_INCIDENTAL = {*INCIDENTAL, "price"}
 
 
 class Panel(Schema):

@@ -1,0 +1,1 @@
+"""The kinds of judge. Each turns one stored episode into a verdict."""

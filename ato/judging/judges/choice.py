@@ -1,0 +1,73 @@
+"""From a run's options to its judge."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from pydantic import ValidationError
+
+from ato.judging.details import LabelSetSettings
+from ato.judging.judges.base import Judge
+from ato.judging.judges.function import FunctionJudge, JudgeFunction
+from ato.judging.judges.panel import PanelJudge, panel_of
+from ato.judging.judges.rule import RuleJudge
+from ato.judging.panel.seats import Panel
+from ato.models.spec import ModelSpec
+from ato.results import Campaign
+from ato_aous import documents
+from ato_aous.errors import InputError
+
+Models = str | Sequence[str | Mapping[str, Any]]
+JudgesFile = str | Path | Mapping[str, Any] | Panel
+
+
+def choose_panel(models: Models, base_url: str | None, file: JudgesFile | None) -> Panel | None:
+    models = [models] if isinstance(models, str) else models
+    if file and (models or base_url):
+        raise InputError("give either --judges or --model and --base-url, not both")
+    if isinstance(file, str | Path):
+        return documents.load(Path(file), Panel)
+    if base_url and not models:
+        raise InputError("--base-url needs --model")
+    if len(models) > 2:
+        raise InputError("--model is given once or twice; a file for --judges can fill the other seats")
+    try:
+        if file is not None:
+            return Panel.model_validate(file)
+        given = ({"model": model} if isinstance(model, str) else model for model in models)
+        judges = tuple(ModelSpec.model_validate({"base_url": base_url, **model}) for model in given)
+    except ValidationError as error:
+        first = error.errors()[0]
+        place = ".".join(map(str, first["loc"]))
+        place = {"model": "--model", "base_url": "--base-url"}.get(place, place or "the judges")
+        raise InputError(f"{place}: {first['msg'].removeprefix('Value error, ')}") from None
+    return Panel(judges=judges) if judges else None
+
+
+def choose_judge(
+    campaign: Campaign,
+    labels: str | None,
+    panel: Panel | None,
+    function: str | JudgeFunction | None,
+    *,
+    reports_only: bool,
+    fresh: bool,
+    paid: bool,
+) -> Judge:
+    """The judge that is named, else that of the stored set `labels`, else the rule judge.
+
+    `paid` says that a cap or an estimate was asked for, which only a panel has.
+    """
+    if panel and function:
+        raise InputError("give either --judge or the models of a panel, not both")
+    stored = LabelSetSettings.stored(campaign.store).get(labels or "")
+    if stored and not (panel or function):
+        panel, function, fresh = panel_of(campaign.store, labels or ""), stored.judge, stored.fresh
+        if stored.models and not panel:
+            raise InputError(f'this folder does not keep the judges of "{labels}"; name them with --model or --judges')
+    if panel:
+        panel = panel.for_reports() if reports_only else panel
+        return PanelJudge(campaign, panel, LabelSetSettings.of(panel, fresh=fresh))
+    if reports_only or fresh or paid:
+        raise InputError("name the judges with --model or --judges, or a label set to resume with --labels")
+    return FunctionJudge(campaign, function) if function else RuleJudge()
