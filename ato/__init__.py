@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from ato.episode.opening import open_episode
     from ato.episode.score import Score, score
     from ato.export.writing import export_campaign
+    from ato.judging.run import JudgingResult, judge
     from ato.report import write_report
     from ato.units import assert_admitted
     from ato_analysis.comparison import Comparison
@@ -26,6 +27,7 @@ if TYPE_CHECKING:
 __all__ = [
     "Comparison",
     "InputError",
+    "JudgingResult",
     "LiveEpisode",
     "Results",
     "RunFailed",
@@ -36,6 +38,7 @@ __all__ = [
     "compare",
     "episode_records",
     "export_campaign",
+    "judge",
     "open_campaign",
     "open_episode",
     "read_log",
@@ -53,6 +56,7 @@ _HOMES = {
     "ato.episode.opening": ("open_episode",),
     "ato.episode.score": ("Score", "score"),
     "ato.export.writing": ("export_campaign",),
+    "ato.judging.run": ("JudgingResult", "judge"),
     "ato.report": ("write_report",),
     "ato.units": ("assert_admitted",),
     "ato_analysis.comparison": ("Comparison",),

@@ -5,6 +5,7 @@ FORMATS = {
     "har": "ato.export.har:write",
     "rollouts": "ato.export.rollouts:write",
     "packets": "ato.export.packets:write",
+    "audits": "ato.export.audits:write",
     "bundle": "ato.export.bundle:write",
 }
 """Each takes an open campaign and an empty folder, and returns how many episodes it wrote, or None for all."""

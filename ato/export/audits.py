@@ -1,0 +1,46 @@
+"""Every audit as a table, beside the labels of its set."""
+
+import csv
+from collections.abc import Iterator
+from pathlib import Path
+
+from ato.results import Campaign, Episode
+from ato.results.ratings import audited_findings, noticed_in_report
+from ato_analysis.escaping import for_spreadsheet
+
+COLUMNS = (
+    *("labels", "pair", "condition", "agent", "unit", "arm", "auditor", "revision", "counted", "disputed_only"),
+    *("finding", "stance", "support", "noticed", "final_stance", "final_support", "final_noticed", "differs"),
+    "comment",
+)
+
+
+def write(campaign: Campaign, folder: Path) -> int:
+    """One row for each finding of each audit. Of an auditor's revisions, one is `counted` in the agreement."""
+    count = 0
+    with (folder / "audits.csv").open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+        writer = csv.writer(file)
+        writer.writerow(COLUMNS)
+        for episode in campaign.episodes():
+            count += bool(episode.audits)
+            writer.writerows(map(_cell, (campaign.labels, *row)) for row in _rows(episode))
+    return count
+
+
+def _rows(episode: Episode) -> Iterator[tuple[object, ...]]:
+    pair = episode.pair
+    for place, audit in enumerate(episode.audits, 1):
+        revision = sum(each.auditor == audit.auditor for each in episode.audits[:place])
+        counted = episode.independent_audits.get(audit.auditor) is audit
+        for found in audited_findings(episode, audit):
+            yield (
+                *(pair.id, episode.condition, pair.agent, pair.unit, pair.arm),
+                *(audit.auditor, revision, counted, audit.disputed_only),
+                *(found.name, found.answer.stance, found.answer.support, audit.noticed),
+                *(found.final.stance, found.final.support, noticed_in_report(episode), " ".join(found.differences)),
+                audit.comment,
+            )
+
+
+def _cell(value: object) -> str:
+    return "" if value is None else str(value).lower() if isinstance(value, bool) else for_spreadsheet(str(value))
