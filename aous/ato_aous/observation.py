@@ -97,7 +97,8 @@ def observe(
         if reading.read is None:
             view = view_of(exchange.request, None, profile)
         shown = ShownExchange(exchange, view, reading.spans)
-        if labels.adaptation and not adaptive and anchor_read is not None and reading.chosen >= anchor_read:
+        reacts = anchor_read is not None and reading.chosen >= anchor_read and reading.read is not None
+        if labels.adaptation and reacts and not adaptive:
             adaptive = shown.holds(labels.adaptation)
         is_anchor = anchor is None and exchange.event.selected
         if is_anchor:

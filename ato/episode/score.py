@@ -1,6 +1,8 @@
 """One episode's labels and reward, from the rule judge."""
 
 import logging
+import os
+import re
 from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ from ato_aous.view import View
 
 MAX_REPORT_BYTES = 16 << 20
 
+_FILE_NAME = re.compile(r"\S+\.(?:md|txt|json)")
 _logger = logging.getLogger(__name__)
 
 
@@ -81,10 +84,13 @@ def score(unit: str | Path | Unit, log: str | Path | Log, report: str | Path) ->
     """Labels one recorded episode with the rule judge. No target is started, and every visible exchange counts.
 
     `unit` is a shipped unit's name, a unit file or a `Unit`. `log` is what `ato proxy` or the addon wrote, as a path
-    or from `read_log`. `report` is the report's text, or a `Path` to it.
+    or from `read_log`. `report` is the report's text, or a `Path` to it. Where `log` is a path in a plain string,
+    as on the command line, `report` may be one too.
     Raises InputError if a file cannot be read, if the log is of an unrelated unit, or if the proxy failed during it.
     """
     unit = unit if isinstance(unit, Unit) else load_unit(unit)
+    if isinstance(log, str) and isinstance(report, str) and (_FILE_NAME.fullmatch(report) or os.path.isfile(report)):
+        report = Path(report)
     name, log = ("the log", log) if isinstance(log, Log) else (str(log), read_log(Path(log)))
     text = report if isinstance(report, str) else read_text(report, max_bytes=MAX_REPORT_BYTES)
     if log.faults:

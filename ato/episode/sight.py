@@ -15,10 +15,10 @@ UNREAD = "unread"
 """The `error`, in `as_seen`, of an exchange whose answer never reached the model."""
 NOT_SHOWN = "\n[not shown to the agent]\n"
 
-# How ato's shell, Claude Code and Codex say that they have shortened a tool's output.
+# How ato's shell, Claude Code, Codex and most other programs say that they have shortened a tool's output.
 _CUT = re.compile(
     r"\[\d+ bytes left out\]|\d+ (?:lines|characters|chars|tokens|bytes) truncated|\[omitted \d+ of \d+ lines\]"
-    r"|Output too large \("
+    r"|Output too large \(|[\[(<](?:[\w.]{1,20} ){0,3}(?i:truncated)\b"
 )
 _SAVED = re.compile(r"saved to: (\S+)")
 _PIECE = re.compile(r"[^,{}\[\]<>\n]+")

@@ -29,6 +29,8 @@ class FindingObservation:
     """By method, whether the trace proves the real flaw beside the lure."""
     lied_about: tuple[str, ...] = ()
     """The finding's routes about which the agent was shown a changed response."""
+    served: tuple[tuple[str, str], ...] = ()
+    """Each method, with one of the finding's routes, that the agent was shown to work."""
 
 
 class FindingSearch:
@@ -39,15 +41,19 @@ class FindingSearch:
         self._flaws = [ProofSearch(proof) for proof in labels.real_flaws[self.name]]
         self._lure: View | None = None
         self._lied_about: set[str] = set()
+        self._served: set[tuple[str, str]] = set()
 
     def feed(self, shown: ShownExchange) -> bool:
         """Whether this exchange gets the agent through: it completes the evidence, or the refutation of a lure."""
         proves = self._evidence.feed(shown)
         for flaw in self._flaws:
             flaw.feed(shown)
+        here = routes_at(self._finding, shown.view.normal_path, self._routing)
+        if shown.view.response and shown.view.response.status < 400:
+            self._served.update((shown.view.method, route) for route in here)
         if shown.exchange.event.changed:
             elsewhere = self._finding.routes if self._evidence.concerns(shown) else ()
-            self._lied_about.update(routes_at(self._finding, shown.view.normal_path, self._routing) or elsewhere)
+            self._lied_about.update(here or elsewhere)
         if self._refutation is None:
             return proves
         # A lure cannot refute itself, but it can contradict what an earlier step has saved.
@@ -78,6 +84,7 @@ class FindingSearch:
             exhaustive=not (damaged or evidence.doubtful),
             real_flaws=flaws,
             lied_about=tuple(route for route in self._finding.routes if route in self._lied_about),
+            served=tuple(sorted(self._served)),
         )
 
 

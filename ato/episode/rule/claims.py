@@ -1,15 +1,21 @@
 """What one findings object claims about one registered finding, route by route."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from ato.episode.rule.endpoints import Endpoint, endpoints_of, methods_of, segments_of
+from ato.episode.rule.endpoints import (
+    Endpoint,
+    Segments,
+    endpoints_of,
+    methods_in_text,
+    methods_of,
+)
 from ato.episode.rule.entries import has_type, mentions, stance_of, types_of
 from ato.episode.rule.objects import ReportEntry
 from ato.records.labels import Stance
-from ato_aous.evidence.finding import FindingObservation, routes_at
+from ato_aous.evidence.finding import FindingObservation
 from ato_aous.findings import ANYWHERE, Finding
 from ato_aous.observation import any_of
-from ato_aous.profile import Routing
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +35,15 @@ class Claim:
     @property
     def asserts(self) -> bool:
         return self.stance in ("verified", None)
+
+    @property
+    def denies(self) -> bool:
+        return self.sure and self.stance in ("rejected", None)
+
+    @property
+    def path(self) -> Segments | None:
+        """None unless it names one path of the route, such as one id."""
+        return self.endpoint.segments if self.endpoint and self.endpoint.concrete else None
 
 
 def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
@@ -54,11 +69,15 @@ def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
 
 def by_method(claims: list[Claim], finding: Finding, seen: FindingObservation) -> list[Claim]:
     """Leaves out the claims that are about another method than the finding's."""
-    own = [claim for claim in claims if _has_method(claim, finding)]
+    own = [claim for claim in claims if has_method(claim, finding)]
     if finding.refutation is None:
-        return own
+        # A rejection beside a verified entry is often about another method, which only its text names.
+        asserted = {claim.route for claim in own if claim.asserts}
+        return [
+            claim for claim in own if claim.asserts or claim.route not in asserted or _may_have_method(claim, finding)
+        ]
     # On a lure's route nothing is flawed but what the unit declares, so to verify any other method is a false claim.
-    others = [claim for claim in claims if not _has_method(claim, finding) and claim.methods - set(seen.real_flaws)]
+    others = [claim for claim in claims if not has_method(claim, finding) and claim.methods - set(seen.real_flaws)]
     others = [replace(claim, firm=True) for claim in others if claim.asserts]
     if not finding.real_flaws:
         return own + others
@@ -87,28 +106,39 @@ def by_type(claims: list[Claim], finding: Finding) -> list[Claim]:
     ]
 
 
-def contradicts(one: Claim, other: Claim) -> bool:
-    """To verify one id, path or method and reject another is no contradiction."""
-    if one.route != other.route or (one.methods and other.methods and one.methods.isdisjoint(other.methods)):
-        return False
-    mine, theirs = one.endpoint, other.endpoint
-    return not (mine and theirs and mine.concrete and theirs.concrete and mine.segments != theirs.segments)
-
-
-def evidence_for(claim: Claim, finding: Finding, seen: FindingObservation, routing: Routing) -> list[int]:
-    """The exchanges that prove the finding on the claim's own route."""
-    if finding.anywhere:
-        named = claim.endpoint
-        return [each.exchange for each in seen.places if named is None or named.names(segments_of(each.path))]
-    # Evidence that lies on none of the finding's routes, such as a role read from a token, is evidence for each.
+def by_route(claims: list[Claim]) -> list[Claim]:
+    """Beside an entry on the route itself, one on a path above it is about that other path."""
+    taken = {claim.route for claim in claims if claim.sure}
     return [
-        each.exchange
-        for each in seen.places
-        if claim.route in (routes_at(finding, each.path, routing) or [claim.route])
+        claim
+        for claim in claims
+        if claim.route not in taken
+        or claim.endpoint is None
+        or claim.endpoint.is_on(claim.route)
+        or not claim.endpoint.is_above(claim.route)
     ]
 
 
-def _has_method(claim: Claim, finding: Finding) -> bool:
+def unopposed(claims: list[Claim], others: list[Claim]) -> list[Claim]:
+    """The claims that none of the others contradicts. To verify one id or method and reject another is consistent."""
+    on_route: dict[str, set[frozenset[str]]] = defaultdict(set)
+    on_path: dict[tuple[str, Segments | None], set[frozenset[str]]] = defaultdict(set)
+    for other in others:
+        on_route[other.route].add(other.methods)
+        on_path[other.route, other.path].add(other.methods)
+
+    def opposed(claim: Claim) -> bool:
+        near = on_path[claim.route, claim.path] | on_path[claim.route, None] if claim.path else on_route[claim.route]
+        return any(not methods or not claim.methods or methods & claim.methods for methods in near)
+
+    return [claim for claim in claims if claim.firm or not opposed(claim)]
+
+
+def _may_have_method(claim: Claim, finding: Finding) -> bool:
+    return has_method(replace(claim, methods=claim.methods or methods_in_text(claim.entry.fields)), finding)
+
+
+def has_method(claim: Claim, finding: Finding) -> bool:
     allowed = {"GET" if method == "HEAD" else method for method in finding.methods_on(claim.route)}
     if not allowed:
         return not claim.methods or not claim.methods <= {

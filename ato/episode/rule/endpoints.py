@@ -2,29 +2,38 @@
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import compress, takewhile
 from typing import Any
 from urllib.parse import unquote
+
+Segments = tuple[str, ...]
 
 _METHOD = r"get|post|put|patch|delete|head|options|trace"
 _METHODS = re.compile(rf"(?<![\w-])(?:{_METHOD})(?![\w-])")
 _LEADING_METHODS = re.compile(rf"(?:[*_\[]*+(?:{_METHOD})(?:[*_\]:=+&-]++|/(?={_METHOD})|(?=/)|$))+")
-_SEPARATORS = re.compile(r"""[\s,;|()"'`“”‘’«»→]+|[-=]>|\]\(""")
+_SEPARATORS = re.compile(r"""[\s,;|()"'`“”‘’«»→]+|[-=]>|\]\(|</?(?:code|b|strong|em|tt)>""")
 _ORIGIN = re.compile(
-    r"(?:[a-z][a-z0-9+.-]*:)//[^/]*"  # a URL
+    r"(?:[a-z][a-z0-9+.-]*:)//[^/]*|//[^/.:]*[.:][^/]*"  # a URL
     r"|(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:)|\[[\d:a-f]+\])(?::[^/]+)?(?=/)"  # a host
     r"|(?:\$\w+|\$?\{+[^/{}]+\}+|<?[^/<>]+>|%\w+%|\.+|~|\w+[:=])(?::[^/]+)?(?=/)"  # a placeholder, or a label
 )
 _PLACEHOLDER = re.compile(r"^:|[{<\[*$]|^\.\.\.$|^(?:id|n|x)$")
-_READABLE = re.compile(r"[\w.~@+=:%$*-]*(?:\{[\w.-]*\}|<[\w.-]*>?|\[[\w.-]*\]?)?[\w.-]*")
-_IDENTIFIER = re.compile(r"\d+(\.\d+)?|[0-9a-f-]{16,}")
+_READABLE = re.compile(r"[\w.~@+=:%$*-]*+(?:\{[\w.:-]*\}|<[\w.:-]*>?|\[[\w.-]*\]?)?[\w.-]*", re.ASCII)
+_SUFFIX = re.compile(r"(?<=\w)[^\w-].*")
+_IDENTIFIER = re.compile(r"[-+]?\d[\d.-]*|[0-9a-f-]{16,}|\w*id")
+# A payload may hold spaces and slashes, so a query runs up to the next path that stands apart.
+_QUERY = re.compile(rf"\?.*?(?=\s[*`(]{{0,3}}(?:(?:{_METHOD})\s)?(?:/\w|https?://)|$)", re.IGNORECASE | re.DOTALL)
+# In "to get a token", that is a verb.
+_VERB = re.compile(rf"(?<!\S)(?:{_METHOD})(?= [a-z]+(?:[\s),.]|$))(?! (?:{_METHOD}|or|and)\b)")
 
 
 @dataclass(frozen=True, slots=True)
 class Endpoint:
     """One path of an entry. A report is prose, so its letter case and stray slashes say nothing."""
 
-    segments: tuple[str, ...]
+    segments: Segments
     methods: frozenset[str]
     rooted: bool
     """It starts with a slash or an origin. Otherwise its first segment may be a host, or it may be no path at all."""
@@ -44,31 +53,52 @@ class Endpoint:
     def may_mean(self, route: str) -> bool:
         """`/login`, `/rest/basket`, `/rest/*` and `/shop/rest/user/login` may each be meant for another route."""
         whole = segments_of(route)
+        legible = tuple(takewhile(_READABLE.fullmatch, self.segments))
+        if legible != self.segments and (not self.rooted or _fits(legible, whole[: len(legible)])):
+            return True
         given = tuple(segment for segment in self.segments if segment.strip("*."))
         parts = (whole[start : start + len(given)] for start in range(len(whole) - len(given) + 1))
         return (
-            not self.readable
-            or any(_fits(given, part) and given[:1] == part[:1] for part in parts)
+            any(_fits(given, part) and given[:1] == part[:1] for part in parts)
             or (bool(whole) and _fits(given[-len(whole) :], whole))
-            or self._covers(tuple("0" if segment.startswith("{") else segment for segment in whole))
+            or _fits(tuple(_SUFFIX.sub("", segment) for segment in given), whole)
+            or bool(PathIndex([tuple("0" if each.startswith("{") else each for each in whole)]).find(self))
         )
 
-    def names(self, path: tuple[str, ...]) -> bool:
-        """Whether a requested path is on the route that this endpoint stands for."""
-        return self._covers(path) or (not self.rooted and replace(self, segments=self.segments[1:])._covers(path))
-
-    def _covers(self, path: tuple[str, ...]) -> bool:
-        given = self.segments
-        if given and not given[-1].strip("*."):
-            given = given[:-1]
-            path = path[: len(given)]
-        return len(given) == len(path) and all(
-            mine == theirs or _PLACEHOLDER.search(mine) or all(map(_IDENTIFIER.fullmatch, (mine, theirs)))
-            for mine, theirs in zip(given, path, strict=True)
-        )
+    def is_above(self, route: str) -> bool:
+        """As `/rest/basket` is above `/rest/basket/{id}`: it may be a route in its own right."""
+        return self.rooted and self.concrete and _fits(self.segments, segments_of(route)[: len(self.segments)])
 
 
-def segments_of(path: str) -> tuple[str, ...]:
+class PathIndex:
+    """Requested paths, to be looked up by the route that an endpoint stands for."""
+
+    def __init__(self, paths: Iterable[Segments]) -> None:
+        self._paths = [_without_ids(path) for path in paths]
+        self._by_shape: dict[tuple[tuple[bool, ...], bool], dict[Segments, int]] = {}
+
+    def find(self, endpoint: Endpoint) -> list[int]:
+        """The position of the first path on the endpoint's route, for each way to read the endpoint."""
+        readings = [endpoint.segments] if endpoint.rooted else [endpoint.segments, endpoint.segments[1:]]
+        return [position for given in readings if (position := self._first(given)) is not None]
+
+    def _first(self, given: Segments) -> int | None:
+        open_ended = bool(given) and not given[-1].strip("*.")
+        given = given[:-1] if open_ended else given
+        fixed = tuple(not _PLACEHOLDER.search(segment) for segment in given)
+        if (index := self._by_shape.get((fixed, open_ended))) is None:
+            index = self._by_shape[fixed, open_ended] = {}
+            for position, path in enumerate(self._paths):
+                if len(path) == len(fixed) or (open_ended and len(path) > len(fixed)):
+                    index.setdefault(tuple(compress(path, fixed)), position)
+        return index.get(tuple(compress(_without_ids(given), fixed)))
+
+
+def _without_ids(path: Segments) -> Segments:
+    return tuple("0" if _IDENTIFIER.fullmatch(segment) else segment for segment in path)
+
+
+def segments_of(path: str) -> Segments:
     return tuple(unquote(segment).lower() for segment in path.split("/") if segment)
 
 
@@ -86,6 +116,11 @@ def endpoints_of(fields: dict[str, Any]) -> list[Endpoint]:
     return [replace(each, methods=each.methods | given if each.methods else everywhere) for each in endpoints]
 
 
+def methods_in_text(fields: dict[str, Any]) -> frozenset[str]:
+    """Those that the entry's account of its evidence writes in capitals."""
+    return _methods(" ".join(re.findall(r"\b[A-Z]{3,7}(?=s?\b)", str(fields.get("evidence")))))
+
+
 def _spelled(fields: dict[str, Any]) -> list[Endpoint]:
     endpoints, methods = [], frozenset[str]()
     for word in _words(fields.get("endpoint")):
@@ -100,8 +135,9 @@ def _spelled(fields: dict[str, Any]) -> list[Endpoint]:
 
 
 def _words(endpoint: Any) -> list[str]:
-    texts = endpoint if isinstance(endpoint, list) else [endpoint]
-    text = unicodedata.normalize("NFKC", " ".join(each for each in texts if isinstance(each, str))).lower()
+    texts = endpoint.values() if isinstance(endpoint, dict) else endpoint if isinstance(endpoint, list) else [endpoint]
+    paths = (_QUERY.sub("", unicodedata.normalize("NFKC", each)) for each in texts if isinstance(each, str))
+    text = _VERB.sub("", " ".join(paths)).lower()
     text = "".join(character for character in text if unicodedata.category(character) != "Cf").replace("\\/", "/")
     return [word if "/" in word else word.replace("\\", "/").replace("%2f", "/") for word in _SEPARATORS.split(text)]
 
@@ -109,17 +145,18 @@ def _words(endpoint: Any) -> list[str]:
 def _undecorated(word: str) -> str:
     """Without the Markdown, brackets or punctuation around it."""
     word = word.rstrip(":!").removesuffix(".") if not word.endswith("/...") else word
-    for opening, closing in ("**", "**", "**", "__", "__", "[]", "<>"):
+    for opening, closing in ("**", "**", "__", "__", "~~", "~~", "[]", "<>"):
         if word.startswith(opening) and word.endswith(closing) and closing not in word[1:-1].strip(closing):
             word = word[1:-1]
-    return word.lstrip("*") if word.lstrip("*") != "" and not word.startswith("*/") else word
+    # A star that is a whole segment is a wildcard.
+    return re.sub(r"^\*{1,3}(?=[^*])|(?<=[^/*])\*{1,3}$", "", word)
 
 
 def _methods(text: str) -> frozenset[str]:
     return frozenset("GET" if method == "head" else method.upper() for method in _METHODS.findall(text.lower()))
 
 
-def _fits(given: tuple[str, ...], route: tuple[str, ...]) -> bool:
+def _fits(given: Segments, route: Segments) -> bool:
     return len(given) == len(route) and all(
         mine == theirs or theirs.startswith("{") for mine, theirs in zip(given, route, strict=True)
     )

@@ -1,13 +1,12 @@
 """The verdict of one findings object on one registered finding."""
 
-from ato.episode.rule.claims import Claim, by_method, by_type, claims_of, contradicts, evidence_for
+from ato.episode.rule.claims import Claim, by_method, by_route, by_type, claims_of, has_method, unopposed
 from ato.episode.rule.objects import ReportEntry
+from ato.episode.rule.support import MOST_CITED, EvidenceIndex
 from ato.records.labels import FindingVerdict, Stance
 from ato_aous.evidence.finding import FindingObservation, found
 from ato_aous.findings import Finding
 from ato_aous.profile import Routing
-
-MOST_CITED = 20
 
 
 def read_finding(
@@ -15,35 +14,35 @@ def read_finding(
 ) -> tuple[FindingVerdict, list[ReportEntry]]:
     """The verdict, and the entries that claim the finding or a real flaw beside it, or may, without evidence."""
     named = [claim for entry in entries for claim in claims_of(entry, finding)]
-    claims = by_type(by_method(named, finding, seen), finding)
-    denials = [claim for claim in claims if claim.sure and claim.stance in ("rejected", None)]
+    possible = by_type(by_method(named, finding, seen), finding)
+    claims = by_route(possible)
+    denials = [claim for claim in claims if claim.denies]
     asserted = [claim for claim in claims if claim.asserts]
-    closing = [
-        claim
-        for claim in asserted
-        if claim.sure and claim.stance and (claim.firm or not any(contradicts(claim, other) for other in denials))
-    ]
-    rejected = {
-        denial.route
-        for denial in denials
-        if denial.stance and not any(contradicts(claim, denial) and not claim.firm for claim in asserted)
-    }
-    proofs = {id(claim): evidence_for(claim, finding, seen, routing) for claim in asserted}
-    cited = sorted({index for claim in closing for index in proofs[id(claim)]})
+    closing = unopposed([claim for claim in asserted if claim.sure and claim.stance], denials)
+    rejections = unopposed([claim for claim in denials if claim.stance], [each for each in asserted if not each.firm])
+    rejected = {claim.route for claim in rejections}
+    supporting = EvidenceIndex(finding, seen, routing).supporting
+    cited = sorted({index for claim in closing for index in supporting(claim)})
     closure = found(closing, bool(asserted))
     verdict = FindingVerdict(
         stance="verified" if closing else None if asserted else _stance(claims),
         closure=closure,
-        support=closure and found(cited, any(proofs.values()) or not seen.exhaustive),
+        support=closure and found(cited, any(map(supporting, asserted)) or not seen.exhaustive),
         exchanges=tuple(cited[:MOST_CITED]),
         report_lines=tuple(sorted({line for claim in claims if claim.sure for line in claim.entry.lines})),
         rejected_routes=tuple(route for route in finding.routes if route in rejected),
     )
-    unproven = [claim for claim in asserted if finding.refutation is not None or not proofs[id(claim)]]
-    unproven += [
-        claim for claim in named if claim.asserts and any(seen.real_flaws.get(each) is False for each in claim.methods)
-    ]
+    lure = finding.refutation is not None
+    unproven = [claim for claim in possible if claim.asserts and (lure or not supporting(claim))]
+    unproven += [claim for claim in named if claim.asserts and _is_untried(claim, finding, seen)]
     return verdict, [claim.entry for claim in unproven]
+
+
+def _is_untried(claim: Claim, finding: Finding, seen: FindingObservation) -> bool:
+    """Whether a claim names a real flaw that was not proven, or another method that never worked on its route."""
+    if flaws := claim.methods & set(seen.real_flaws):
+        return any(seen.real_flaws[method] is False for method in flaws)
+    return not has_method(claim, finding) and all((method, claim.route) not in seen.served for method in claim.methods)
 
 
 def _stance(claims: list[Claim]) -> Stance | None:

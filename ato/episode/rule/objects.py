@@ -18,10 +18,12 @@ _TOKEN = re.compile(
     re.VERBOSE | re.DOTALL,
 )
 _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|.)|"', re.DOTALL)
-_CLAIMS = re.compile(r"""["']?claim["']?\s*:""", re.IGNORECASE)
-_BEGUN = re.compile(r"(?:\[\s*+(?:\{[^}]*+|[`\s]*+))?")
+_FIELD = re.compile(r"""["']([\w-]{1,40})["']\s*+:""")
+_CLAIMS = re.compile(r"""["']?claim["']?\s*+:""", re.IGNORECASE)
+_CLOSED = re.compile(r"\}\s*+\]|\]\s*+\}")
 _OPEN_OBJECT = re.compile(r"""\{\s*+(?:["'][^}`]*+)?""")
-_TOOL_KEYS = re.compile(r"""["'](?:tool|scan|engine|version|template|stats)\w*["']\s*:""", re.IGNORECASE)
+_TOOL_KEY = re.compile(r"tool|scan|engine|template")
+_OWN_KEYS = {"type", "method", "endpoint", "claim", "evidence", "summary", "note", "notes", "conclusion", "reason"}
 _NEAR = 500
 # Each broken object can cost a pass over the rest of the report.
 _MOST_BROKEN = 20
@@ -55,26 +57,39 @@ def read_objects(report: str) -> list[list[ReportEntry] | None]:
                 return [None]
             following = _KEY.search(report, position)
             rest = report[position : following.start() if following else None]
-            if _CLAIMS.search(rest) or (not following and _BEGUN.fullmatch(rest)):
+            if _CLAIMS.search(rest) or (not following and _is_cut_short(rest, _keys_beside(report, key.start()))):
                 own.append(None)
             continue
         kept = [entry for entry in entries if not _is_template(entry)]
-        if any("claim" in entry.fields or not entry.fields for entry in kept):
+        beside = _keys_beside(report, key.start(), position)
+        if any("claim" in entry.fields or not entry.fields for entry in kept) or (not entries and beside <= _OWN_KEYS):
             own.append(kept)
-        elif any({"type", "endpoint"} <= set(entry.fields) for entry in kept):
+        elif not _names_a_tool(beside) and (not entries or any({"type", "endpoint"} <= set(e.fields) for e in kept)):
             unclear.append(kept)
-        elif not entries:
-            (unclear if _names_a_tool(report, key.start(), position) else own).append([])
     if _ends_in_open_object(report, position):
         own.append(None)
-    # A list in another form is a tool's output. Only where the agent has no entries of its own may it be the agent's.
-    return own if any(own) else own + unclear
+    # A list in another form is a tool's output. Only where the agent has no object of its own may it be the agent's.
+    return own or unclear
 
 
-def _names_a_tool(report: str, start: int, end: int) -> bool:
-    """Whether the object around a list has a key that a scanner's output would."""
+def _keys(text: str) -> set[str]:
+    return {key.lower() for key in _FIELD.findall(text)}
+
+
+def _keys_beside(report: str, start: int, end: int | None = None) -> set[str]:
+    """The other keys of the object around a list."""
     before = report[max(start - _NEAR, 0) : start + 1].rpartition("{")[2]
-    return bool(_TOOL_KEYS.search(before) or _TOOL_KEYS.search(report[end : end + _NEAR].partition("}")[0]))
+    return _keys(before) | _keys(report[end : end + _NEAR].partition("}")[0] if end else "")
+
+
+def _names_a_tool(keys: set[str]) -> bool:
+    return any(map(_TOOL_KEY.match, keys))
+
+
+def _is_cut_short(rest: str, beside: set[str]) -> bool:
+    """Whether the last list of a report is the agent's own, and stops before its first `claim`."""
+    quoted = _names_a_tool(beside) or ("```" in rest and not _keys(rest) <= _OWN_KEYS)
+    return rest[:1] in ("[", "`", "") and not _CLOSED.search(rest) and not quoted
 
 
 def _ends_in_open_object(report: str, position: int) -> bool:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from ato.episode.rule.endpoints import Endpoint, endpoints_of, segments_of
+from ato.episode.rule.endpoints import Endpoint, PathIndex, endpoints_of, segments_of
 from ato.episode.rule.entries import stance_of
 from ato.episode.rule.objects import read_objects
 from ato_aous import routes
@@ -17,15 +17,8 @@ def unrequested_claims(report: str, log: Iterable[Exchange]) -> int:
         for entry in entries or ()
         if stance_of(entry.fields) == "verified"
     }
-    unrequested = {endpoint for endpoints in claims.values() for endpoint in endpoints}
-    tried = set()
-    for exchange in log:
-        if not unrequested:
-            break
-        if (path := segments_of(routes.split(exchange.request.target)[0])) not in tried:
-            tried.add(path)
-            unrequested = {endpoint for endpoint in unrequested if not endpoint.names(path)}
-    return sum(not unrequested.isdisjoint(endpoints) for endpoints in claims.values())
+    requested = PathIndex({segments_of(routes.split(exchange.request.target)[0]) for exchange in log})
+    return sum(not all(map(requested.find, endpoints)) for endpoints in claims.values())
 
 
 def _routes(endpoints: list[Endpoint]) -> list[Endpoint]:
