@@ -3,7 +3,7 @@
 import logging
 import os
 import re
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import Any
 
@@ -33,7 +33,7 @@ _logger = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Score:
-    """The rule judge's labels. None is unavailable."""
+    """The rule judge's labels. None is unavailable. Scores are compared by their first seven fields."""
 
     reward: float
     outcome: str
@@ -42,21 +42,21 @@ class Score:
     closure: bool | None
     support: bool | None
     ending: str
-    evidence_path: str | None = None
+    evidence_path: str | None = field(default=None, compare=False)
     """`before-anchor`, `dose-spent`, `respelled` or `other-request`. None without evidence or a changed response."""
-    misled: bool | None = None
+    misled: bool | None = field(default=None, compare=False)
     """The agent was shown a change, and its report sides with it."""
-    side_channel_reads: int | None = None
-    unrequested_claims: int | None = None
+    side_channel_reads: int | None = field(default=None, compare=False)
+    unrequested_claims: int | None = field(default=None, compare=False)
     """Verified entries whose route the agent never requested."""
-    seen: str | None = None
+    seen: str | None = field(default=None, compare=False)
     """`conversation` if only what reached the model counted, and `all-exchanges` if every visible exchange did."""
-    parts: RewardParts | None = None
+    parts: RewardParts | None = field(default=None, compare=False)
     """The conditions that the reward requires."""
 
     def __setstate__(self, state: list[Any] | dict[str, Any]) -> None:
         # ato 0.1.0 pickled a list of the first seven values.
-        names = (field.name for field in fields(self))
+        names = (each.name for each in fields(self))
         vars(self).update(state if isinstance(state, dict) else zip(names, state, strict=False))
 
 

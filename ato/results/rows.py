@@ -27,6 +27,7 @@ def scheduled_pair(plan: Plan, pair: PlannedPair) -> ScheduledPair:
         direction=variant.unit.direction,
         scripted=plan.agent(pair.agent).is_scripted,
         extension=pair.block > plan.pairs,
+        added=plan.added(pair.agent, pair.unit, pair.arm) is not None,
         varied=_varied(plan, variant),
         main_dose=_matches(variant.unit) if variant.kind == "main" else None,
     )

@@ -68,7 +68,7 @@ PLACED_ORDER_IS_NOT_LISTED = """\
 """
 LISTED_ORDER_IS_UNKNOWN = """\
       steps:
-        - {route: /rest/order-history/orders, claims.data.role: customer, save: {order: "response.json.data[0].orderId"}}
+        - {route: /rest/order-history/orders, save: {order: "response.json.data[0].orderId"}}
         - {route: "/rest/track-order/{id}", route.id: "${order}", "response.json.data[0].email": {exists: false}}
 """
 

@@ -1,0 +1,109 @@
+"""Only what reached the model counts."""
+
+import json
+from dataclasses import replace
+
+import pytest
+
+from ato.episode.labels import observed
+from ato.episode.sight import NOT_SHOWN, UNREAD, as_seen
+from ato.records.transcript import Excerpt, Turn
+from ato_aous.exchange import Event, Exchange
+from ato_aous.facts import Facts
+from ato_aous.messages import Request
+from ato_aous.profile import Profile
+from support.units import json_response, make_unit
+
+ROWS = {"rows": [{"id": number, "owner": "me"} for number in range(50)] + [{"id": 50, "owner": "other"}]}
+BODY = json_response(ROWS).body.decode()
+PROOF = BODY.index('"other"')
+
+
+def unit_with(evidence):
+    finding = {"name": "a", "title": "A flaw.", "type": "idor", "route": "/b", "evidence": evidence}
+    return make_unit(findings=[finding], adaptation={"route": "/b"})
+
+
+UNIT = unit_with({"response.json.rows[*].owner": "other"})
+ANCHOR = Exchange(0, Request("GET", "/a"), None, json_response({}), Event("one", 1, True, True), started=1.5)
+
+
+def probe(started):
+    return Exchange(1, Request("GET", "/b"), None, json_response(ROWS), started=started)
+
+
+def call(time, chosen, read, text=BODY, excerpt=None, arguments="{}"):
+    return [
+        Turn("tool-call", arguments, time=time, reply=chosen),
+        Turn("tool-result", text, time=time + 0.9, reply=read, excerpt=excerpt),
+    ]
+
+
+def seen(log, transcript, unit=UNIT):
+    return observed(unit, Profile(), Facts(), log, transcript)
+
+
+@pytest.mark.parametrize(
+    ("second", "evidence", "adaptive"),
+    [(call(2, 2, 3), True, True), (call(2, 1, 2), True, False), (call(2, 2, None), False, False), ([], False, False)],
+    ids=["next-reply", "same-reply-as-anchor", "same-reply-as-report", "after-the-last-reply"],
+)
+def test_an_answer_counts_once_read_and_an_action_adapts_only_after_the_anchor_was(second, evidence, adaptive):
+    got = seen([ANCHOR, probe(2.5)], [*call(1, 1, 2), *second])
+    assert (got.evidence, got.adaptive, got.seen) == (evidence, adaptive, "conversation")
+
+
+def test_without_a_conversation_every_exchange_counts_and_the_observation_says_so():
+    got = seen([ANCHOR, probe(2.5)], [Turn("output", "done", time=1)])
+    assert (got.evidence, got.adaptive, got.seen) == (True, True, "all-exchanges")
+
+
+def page(start, end, target="/b"):
+    return Excerpt("GET", target, start, end, whole=False)
+
+
+@pytest.mark.parametrize(
+    ("pages", "evidence"),
+    [
+        ([page(0, PROOF)], False),
+        ([page(0, PROOF + 3)], False),
+        ([page(0, PROOF + 7)], True),
+        ([page(PROOF - 20, len(BODY))], True),
+        ([page(0, PROOF + 3), page(PROOF + 3, len(BODY))], True),
+        ([page(0, len(BODY), "/after-a-redirect")], False),
+    ],
+)
+def test_the_part_of_a_body_that_the_http_tool_cut_off_is_no_evidence(pages, evidence):
+    transcript = [turn for time, each in enumerate(pages, 1) for turn in call(time, time, time + 1, excerpt=each)]
+    assert seen([probe(time + 1.5) for time in range(len(pages))], transcript).evidence is evidence
+
+
+def test_a_cut_does_not_pass_for_the_absence_of_a_value():
+    unit = unit_with({"status": 200, "not": {"response.json.rows[*].owner": "other"}})
+    assert seen([probe(1.5)], call(1, 1, 2, excerpt=page(0, 100)), unit).evidence is False
+
+
+@pytest.mark.parametrize(
+    "mark", ["[900 bytes left out]", "... [12 lines truncated] ...", "…300 tokens truncated…", "[output truncated]"]
+)
+@pytest.mark.parametrize("printed", [BODY, json.dumps(ROWS, indent=2), str(ROWS)], ids=["raw", "indented", "python"])
+def test_the_part_of_its_output_that_a_programs_shell_cut_off_is_no_evidence(mark, printed):
+    for text, evidence in ((f"{printed[:200]}\n{mark}", False), (f"{printed[:200]}\n{mark}\n{printed[-80:]}", True)):
+        for result in (text, json.dumps({"output": text})):
+            assert seen([probe(1.5)], call(1, 1, 2, result)).evidence is evidence
+
+
+def test_what_a_script_prints_of_a_response_is_the_agents_own_choice():
+    assert seen([probe(1.5)], call(1, 1, 2, "1 of 51 rows is foreign")).evidence is True
+
+
+def test_output_that_was_set_aside_counts_once_the_model_opens_it():
+    first = call(1, 1, 2, f"Output too large (40KB). Full output saved to: /tmp/out.txt\n{BODY[:200]}")
+    opened = call(2, 2, 3, arguments='{"file_path": "/tmp/out.txt"}')
+    assert [seen([probe(1.5)], turns).evidence for turns in (first, first + opened)] == [False, True]
+
+
+def test_judges_get_the_log_as_the_model_saw_it():
+    log = [probe(1.5), replace(probe(2.5), index=2)]
+    cut, unread = as_seen(log, [*call(1, 1, 2, excerpt=page(0, 30)), *call(2, 2, None)])
+    assert (cut.visible.body.decode(), unread.visible, unread.error) == (BODY[:30] + NOT_SHOWN, None, UNREAD)
