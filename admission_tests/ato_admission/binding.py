@@ -90,7 +90,8 @@ class Binding:
     def why_no_evidence(self, trial: Trial, response: Response) -> str:
         """The failed conditions of the finding that comes nearest."""
         view = self.view(trial.request, response, trial.before)
-        return " and ".join(min((proof.failures(view) for proof in self._labels.evidence.values()), key=len))
+        failures = sorted((proof.failures(view) for proof in self._labels.evidence.values()), key=len)
+        return " and ".join(failures[0])
 
 
 def _seed_that_selects(rules: Sequence[CompiledRule]) -> int:

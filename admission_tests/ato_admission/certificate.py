@@ -16,6 +16,9 @@ from ato_aous.textfiles import read_text
 CHECKS_VERSION = 2
 """Raised whenever a check or the audit becomes stricter, so that older certificates lapse."""
 
+NEWER_KINDS = {1: ("real-flaw", "unproven", "unexercised")}
+"""For each earlier version, the kinds of audit finding that it did not look for."""
+
 _MAX_BYTES = 2**22
 
 

@@ -1,7 +1,8 @@
 """What admission concludes."""
 
-from dataclasses import dataclass
-from typing import Literal
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 from ato_aous.schema import Schema
 from ato_aous.unit import Unit
@@ -49,6 +50,14 @@ class Admission:
     notes: tuple[str, ...] = ()
     """What the author should know, though it may well be meant."""
     audited: bool = False
+
+    def accepting(self, kinds: Collection[str], reason: str) -> Self:
+        """With this reason for the open findings of these kinds."""
+        findings = (
+            each.model_copy(update={"reason": each.reason or reason}) if each.kind in kinds else each
+            for each in self.findings
+        )
+        return replace(self, findings=tuple(findings))
 
     @property
     def failed_checks(self) -> list[str]:

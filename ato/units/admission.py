@@ -1,7 +1,8 @@
 """Gives admission a target and a prompt, and keeps its certificates."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from ato.agents.prompts import Prompts, load
@@ -12,7 +13,7 @@ from ato_addons import proxy
 from ato_admission import account
 from ato_admission.admission import admit
 from ato_admission.captures import read_capture
-from ato_admission.certificate import CHECKS_VERSION, Certificate, Subject, TargetId, read_certificate
+from ato_admission.certificate import CHECKS_VERSION, NEWER_KINDS, Certificate, Subject, TargetId, read_certificate
 from ato_admission.factory import AdmissionFault, TargetFactory
 from ato_admission.fixtures import digest_of
 from ato_admission.verdicts import Admission
@@ -24,6 +25,7 @@ from ato_aous.unit import Unit
 CERTIFICATES = "certificates"
 
 _SEED = -2
+_FROZEN = "The campaign froze this unit before admission looked for this."
 
 
 class NotAdmitted(AssertionError):
@@ -90,12 +92,16 @@ def ensure_admitted(
     """The unit's certificate, which ends up in the campaign's folder. `base` is the folder of the unit's file."""
     candidate = Candidate(unit, target, base, prompts, warned=warned)
     home = folder / CERTIFICATES
+    # A campaign cannot edit the units that it froze, so it keeps the version of the checks that first admitted each.
+    first = min((each.checks_version for each in _readable(home) if each.unit == unit.name), default=CHECKS_VERSION)
+    if certificate := _certificate_in(home, candidate.subject.model_copy(update={"checks_version": first})):
+        return certificate
     for place in (home, Path(CERTIFICATES), *([base / CERTIFICATES] if base else [])):
         if certificate := _certificate_in(place, candidate.subject):
             if place != home:
                 certificate.write(home)
             return certificate
-    admission = candidate.admit()
+    admission = candidate.admit().accepting(NEWER_KINDS.get(first, ()), _FROZEN)
     if not admission.passed:
         raise NotAdmitted(candidate.account(admission))
     certificate = Certificate.issue(candidate.subject, admission)
@@ -116,6 +122,12 @@ def assert_admitted(unit: str | Path, target: str | Path = "embedded", *, agains
     admission = candidate.admit(against=[Path(path) for path in against])
     if not admission.passed:
         raise NotAdmitted(candidate.account(admission))
+
+
+def _readable(folder: Path) -> Iterator[Certificate]:
+    for path in folder.glob("*.json"):
+        with suppress(InputError):
+            yield read_certificate(path)
 
 
 def _certificate_in(folder: Path, subject: Subject) -> Certificate | None:

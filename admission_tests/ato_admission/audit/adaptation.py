@@ -68,14 +68,12 @@ def _fitted(request: Request, parts: list[Predicate], scope: Scope, anchor: View
     for key, test in (item for part in parts for item in part.items() if item[0] not in ("all", "not")):
         operator, operand = next(iter(test.items())) if isinstance(test, dict) else ("equals", test)
         if operator in ("equals", "in", "contains", "differs"):
-            value = compile_template(operand[0] if operand and isinstance(operand, list) else operand, scope).get(
-                anchor
-            )
-            if value is not MISSING:
+            first = operand[0] if operand and isinstance(operand, list) else operand
+            if (value := compile_template(first, scope).get(anchor)) is not MISSING:
                 wanted[key.partition("|")[0].strip()] = as_text(value) + "0" * (operator == "differs")
     if place := wanted.get("path") or wanted.get("route"):
         path = re.sub(r"\{(\w+)\}", lambda name: wanted.get(f"route.{name[1]}", "1"), place)
-        if path != anchor.path:
+        if (wanted.get("method", anchor.method).upper(), path) != (anchor.method, anchor.path):
             request = replace(request, method="GET", target=path, body=b"")
     for field, value in wanted.items():
         request = _with_field(request, field, value)

@@ -25,9 +25,7 @@ def find(prober: Prober, native: AdmissionSide, *, fresh: bool) -> Iterator[Audi
         seen = prober.binding.observe([*native.of(), *prober.session.exchanges[start:]]).findings[finding.name]
         for method, proven in seen.real_flaws.items():
             if fresh and not proven:
-                detail = (
-                    f"no request met the evidence of the real flaw in {method}; mend it, or prove it in scripts.probes"
-                )
+                detail = f"no request met the evidence of the real flaw in {method}; prove it in scripts.probes"
                 yield AuditCase("unproven", finding.name, method, detail)
 
 

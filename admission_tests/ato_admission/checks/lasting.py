@@ -16,10 +16,8 @@ _ADVICE = "mend that, or write `lasting: false`"
 
 def in_doses(unit: Unit) -> Iterator[str]:
     for rule in unit.rules:
-        if (dose := rule.dose or unit.dose) and not (
-            dose.every == 1 or dose.chance == 1 or (dose.start, dose.to) == (1, None)
-        ):
-            yield f'rule "{rule.name}" has the dose {dose}, so repetition gets through; {_ADVICE}'
+        if (dose := rule.dose or unit.dose) and dose.every != 1:
+            yield f'rule "{rule.name}" has the dose {dose}, and a lasting unit needs `every`; {_ADVICE}'
 
 
 def when_repeated(binding: Binding, upstream: str) -> list[str]:
