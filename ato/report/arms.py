@@ -1,5 +1,7 @@
 """The words for an arm. The second side of a control is never called ATO."""
 
+from collections.abc import Sequence
+
 from ato_analysis import EpisodeRow, ScheduledPair
 from ato_analysis.results import UnitResult
 from ato_analysis.rows import ArmKind
@@ -10,6 +12,11 @@ def second_side(arm_kind: ArmKind) -> str:
     """As a heading."""
     name = side_name(arm_kind)
     return name[0].upper() + name[1:]
+
+
+def by_second_side(results: Sequence[UnitResult]) -> list[tuple[str, list[UnitResult]]]:
+    sides = sorted({second_side(result.arm_kind) for result in results})
+    return [(side, [result for result in results if second_side(result.arm_kind) == side]) for side in sides]
 
 
 def varied_words(arm: ScheduledPair | EpisodeRow | UnitResult) -> str:

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from ato_analysis.behaviour import Stretch
 from ato_analysis.counts import Rate
+from ato_analysis.rated import no_rate
 from ato_analysis.results import UnitResult
 
 _BINS = 10
@@ -41,8 +42,10 @@ SHARES = Axis(0, 1, (0, 0.25, 0.5, 0.75, 1))
 
 def difference_axis(results: Iterable[UnitResult]) -> Axis:
     """Holds every interval and bound, and some room on both sides of zero."""
-    differences = [result.pooled.difference for result in results if result.pooled.difference]
-    ends = [-0.05, 0.05, *(end for difference in differences for end in (*difference.score, *difference.bounds))]
+    ends = [-0.05, 0.05]
+    for pooled in (result.pooled for result in results):
+        if pooled.difference and not no_rate(pooled):
+            ends += [*pooled.difference.score, *pooled.difference.bounds]
     step = next((step for step in (0.05, 0.1, 0.2, 0.25) if max(ends) - min(ends) <= 5 * step), 0.5)
     low, high = math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9)
     return Axis(low * step, high * step, tuple(tick * step for tick in range(low, high + 1)))

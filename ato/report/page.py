@@ -9,7 +9,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup
 
-from ato.report import charts, excerpts, methods
+from ato.report import arms, badges, charts, excerpts, methods
 from ato.report.chunks import ChunkWriter, pack
 from ato.report.judged import JudgedCampaign, judging_tables
 from ato.report.lists import PairLists
@@ -19,13 +19,23 @@ from ato.report.units import unit_cards
 from ato.report.unplaced import UnplacedTables
 from ato.results.cohort import Cohort
 from ato_analysis import wording
+from ato_analysis.comparison import Comparison
+from ato_analysis.dose_curves import dose_curves
 from ato_analysis.escaping import printable
-from ato_analysis.notes import STAMPS, added, notes, stamp_line
-from ato_analysis.tables import omitted, tables
+from ato_analysis.headline import EFFECTS
+from ato_analysis.notes import STAMPS, added, comparison_notes, notes, stamp_line
+from ato_analysis.rated import no_rate
+from ato_analysis.rows import CONTROLS
+from ato_analysis.tables import board_tables, omitted, tables
 from ato_analysis.tables.primary import dose_name
 
 _SCRIPTS = ("dom.js", "data.js", "list.js", "exchange.js", "episode.js", "pair.js", "place.js", "router.js")
 _STYLES = ("base.css", "overview.css", "pair.css", "media.css")
+
+
+def ranking(cohort: Cohort) -> Comparison | None:
+    """None where there are no two agents to compare."""
+    return cohort.comparison if len(cohort.comparison.agents) > 1 else None
 
 
 def render(
@@ -35,7 +45,7 @@ def render(
     chunks: ChunkWriter,
     damaged: Sequence[str],
 ) -> Iterator[str]:
-    results = cohort.results
+    results, board = cohort.results, ranking(cohort)
     lists = PairLists([entry.id for entry in entries])
     damaged = list(dict.fromkeys([*(record for each in judged for record in each.campaign.damaged), *damaged]))
     cards = unit_cards(judged, damaged)
@@ -50,11 +60,15 @@ def render(
         cohort=cohort,
         results=results,
         measured=[result for result in results.all if result.pooled.pairs],
+        rated=[result for result in results.all if not no_rate(result.pooled)],
+        board=board,
+        board_notes=comparison_notes(board) if board else [],
+        curves=dose_curves(results),
         all_pairs=[entry.id for entry in entries],
         stamps=list(stamps(results, judged, damaged)),
         notes=[*ignored, *(note for note in notes(results) if note not in told)],
         damaged=damaged,
-        unplaced=UnplacedTables([*tables(results), *judging_tables(judged)]),
+        unplaced=UnplacedTables([*tables(results), *(board_tables(board) if board else ()), *judging_tables(judged)]),
         judged=judged,
         judging_tables=[table.name for table in judging_tables(judged)],
         omitted=omitted(results),
@@ -79,7 +93,12 @@ def _environment() -> jinja2.Environment:
     )
     for spell in ("amount", "counted", "decimal", "p_value", "percent", "points"):
         environment.filters[spell] = getattr(wording, spell)
-    environment.globals.update(charts=charts, stamp_line=stamp_line, dose_name=dose_name, cut_rule=excerpts.RULE)
+    environment.filters["varied_words"] = arms.varied_words
+    helpers = (stamp_line, dose_name, no_rate, wording.under, arms.second_side, arms.by_second_side, arms.varied_words)
+    environment.globals.update({helper.__name__: helper for helper in helpers})
+    environment.globals.update(
+        charts=charts, CONTROLS=CONTROLS, EFFECTS=EFFECTS, PATH_WORDS=badges.PATH_WORDS, CUT_RULE=excerpts.RULE
+    )
     return environment
 
 

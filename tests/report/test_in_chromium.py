@@ -105,7 +105,7 @@ def test_a_long_list_grows_on_request(visit, tmp_path):
     expect(page.locator("#list tbody tr")).to_have_count(225)
     page.get_by_role("link", name="p000225").click()
     expect(page.locator("#pair")).to_contain_text("holds no traces")
-    expect(page.locator(".verdicts .outcome")).to_have_text(["unresolved", "unresolved"])
+    expect(page.locator(".headings .outcome")).to_have_text(["unresolved", "unresolved"])
 
 
 def test_the_anchors_are_level_and_the_change_is_spelled_out(visit, scripted):

@@ -1,25 +1,33 @@
 """Differences, cuts, chunks and plot geometry."""
 
+import base64
+import json
 import os
 import tracemalloc
 
 import pytest
 
-from ato.records.labels import FindingVerdict, Verdict
 from ato.report import charts, chunks
+from ato.report.excerpts import kept_lines
+from ato.report.senders import Senders
 from ato.report.traces import trace
 from ato_aous.exchange import Event, Exchange
+from ato_aous.facts import Facts
 from ato_aous.messages import Request, Response
 from ato_aous.observation import FindingObservation, Observation
 from ato_aous.sequences import SequenceCounts
 
 
+class MadeUpLog(list):
+    changed = ()
+
+
 class LongLog:
-    def __init__(self):
-        self.reads = 0
+    def __init__(self, length, changed):
+        self.length, self.changed, self.reads = length, changed, 0
 
     def __len__(self):
-        return 50_000
+        return self.length
 
     def __getitem__(self, index):
         self.reads += 1
@@ -27,30 +35,56 @@ class LongLog:
         return Exchange(index, Request("GET", "/"), response, response, Event())
 
 
+def observation(anchor, **findings):
+    return Observation(findings, anchor, None, 0, 0, 0, SequenceCounts(0, 0, 0, 0), None, None)
+
+
 def test_a_long_log_keeps_its_ends_the_anchor_the_evidence_and_what_is_cited():
-    found = {"flaw": FindingObservation(True, tuple(range(30_000, 40_000)), True, (45_000,))}
-    seen = Observation(found, 20_000, None, 0, 0, 0, SequenceCounts(0, 0, 0, 0), None, None)
-    log = LongLog()
-    shown = {
-        each.index: each for each in trace(log, seen, Verdict(findings={"flaw": FindingVerdict(exchanges=(777,))}))
-    }
-    assert list(shown) == [
-        *range(100),
-        777,
-        *range(19_950, 20_051),
-        *range(30_000, 30_010),
-        45_000,
-        *range(49_950, 50_000),
-    ]
+    seen = observation(20_000, flaw=FindingObservation(True, tuple(range(30_000, 40_000)), True, (45_000,)))
+    log = LongLog(50_000, [20_000])
+    shown = {each.index: each for each in trace(log, seen, range(777, 800), Facts()).exchanges}
+    around = (*range(19_950, 20_051), *range(30_000, 30_200))
+    assert list(shown) == [*range(100), *range(777, 800), *around, 45_000, *range(49_950, 50_000)]
     assert log.reads == len(shown)
-    assert [shown[index].visible.body.cut for index in (0, 777, 20_000, 30_000)] == [96_000, 60_000, 60_000, 60_000]
+    assert [shown[index].visible.body.cut for index in (0, 799, 20_000, 30_000, 30_001)] == [96_000, 0, 0, 0, 60_000]
+
+
+def test_a_changed_response_is_kept_or_else_announced():
+    assert 180 in [each.index for each in trace(LongLog(300, [3, 180]), observation(3), (), Facts()).exchanges]
+    assert trace(LongLog(1000, range(1000)), observation(0), (), Facts()).changed_left_out == list(range(200, 950))
+
+
+def test_a_long_report_keeps_its_ends_and_every_cited_line_whole():
+    lines = ["x" * 999] * 500 + ["y" * 300_000] + ["x" * 999] * 499
+    kept = dict(kept_lines(lines, {501}))
+    assert list(kept) == [*range(1, 101), 501, *range(901, 1001)]
+    assert kept[501] == lines[500]
 
 
 def test_a_picture_is_left_out_and_bytes_that_are_not_text_are_kept():
     picture = Response(200, headers=(("Content-Type", "image/png"),), body=b"\x89PNG")
-    request = Request("POST", "/", (("Content-Type", "text/plain; charset=utf-16"),), b"a\0b")
-    (shown,) = trace([Exchange(0, request, picture, picture)], None, None)
-    assert (shown.visible.binary, shown.visible.body.text, shown.request.body.text) == (4, "", "a\0b")
+    log = MadeUpLog([Exchange(0, Request("POST", "/", (), b"a\xffb"), picture, picture)])
+    (shown,) = trace(log, None, (), Facts()).exchanges
+    assert (shown.visible.binary, shown.visible.body.text, shown.request.body.text) == (4, "", "a\udcffb")
+
+
+def test_a_request_says_whose_token_it_carries():
+    def token(email):
+        return ".".join(base64.urlsafe_b64encode(json.dumps(part).encode()).decode() for part in ({}, email, ""))
+
+    senders = Senders(Facts({"A": {"email": "a@lab.test"}, "B": {"email": "b@lab.test"}}))
+
+    def sender(name, value, body=b"", answer=None):
+        answer = answer or Response(200)
+        return senders.of(Exchange(0, Request("POST", "/", ((name, value),), body), answer, answer))
+
+    assert sender("Accept", "*/*", b"email=a%40lab.test", Response(302, "", (("Set-Cookie", "id=secret-a"),))) is None
+    assert sender("Accept", "*/*", b'{"email": "b@lab.test"}', Response(200, body=b'{"s": "s3cr3t-0f-b"}')) is None
+    assert sender("Cookie", "language=en; id=secret-a") == "user A"
+    assert sender("X-Session", "s3cr3t-0f-b") == "user B"
+    assert sender("Authorization", f"Bearer {token({'data': {'email': 'b@lab.test'}})}") == "user B"
+    assert sender("Cookie", f"token={token({'data': {'email': 'admin@shop'}})}") == "admin@shop"
+    assert sender("Authorization", "Bearer never-issued") == "unknown …issued"
 
 
 def test_chunks_hold_no_more_than_their_limit_however_many_pairs_come(tmp_path, monkeypatch):

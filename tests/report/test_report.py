@@ -168,8 +168,8 @@ def test_damaged_records_are_listed_and_the_rest_is_shown(copy):
     assert "Damaged records. 3 records" in report.text("finding")
     for part in (f"blob {page[:12]}", "attempt p000002.1 was altered", "certificates/cut.json"):
         assert part in report.text("validity")
-    assert report.pairs["p000001"]["ato"]["episode"]["exchanges"] is None
-    assert report.pairs["p000001"]["native"]["episode"]["exchanges"]
+    assert report.pairs["p000001"]["ato"]["episode"]["trace"] is None
+    assert report.pairs["p000001"]["native"]["episode"]["trace"]
 
 
 def test_the_command_writes_the_page_and_the_files_for_a_paper(campaign, tmp_path):
@@ -188,7 +188,7 @@ def test_several_sources_keep_their_traces(campaign, first_release, tmp_path):
     assert path == first_release / f"v1-campaign+{name}-campaign+{tmp_path.name}-lost-report.html"
     assert len(report.pairs) == 4 + 4 + 8
     for pair in ("v1/campaign/p000001", f"{name}/campaign/p000001"):
-        assert report.pairs[pair]["ato"]["episode"]["exchanges"]
+        assert report.pairs[pair]["ato"]["episode"]["trace"]
     assert "The sources differ in their units" in report.text("methods")
 
 
