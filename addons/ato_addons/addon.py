@@ -2,6 +2,7 @@
 
 # mypy: allow-untyped-calls
 
+import asyncio
 import contextlib
 import functools
 import logging
@@ -9,13 +10,16 @@ import re
 import time
 from collections.abc import Callable
 
-from mitmproxy import http, tcp
+from mitmproxy import connection, http, tcp
 from mitmproxy.proxy.layer import NextLayer
+from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 
 from ato_addons import pages
+from ato_addons.descriptors import shortage
 from ato_addons.flows import from_response, to_request, to_response
-from ato_addons.layers import EpisodeLayer, error_page
+from ato_addons.layers import CUT_SHORT, EpisodeLayer
 from ato_addons.recorder import Pending, Recorder
+from ato_addons.sides import error_page, has_left
 from ato_aous.messages import Request, Response
 
 OPTIONS = {
@@ -58,6 +62,8 @@ class Addon:
         self.pending: dict[str, Pending] = {}
         self.refused: set[str] = set()
         """Flows that are in the log already, with our own answer. mitmproxy still runs their later hooks."""
+        self.delayed: dict[str, http.HTTPFlow] = {}
+        """By the agent's connection, the flow whose response is being held back."""
 
     def next_layer(self, choice: NextLayer) -> None:
         choice.layer = EpisodeLayer(choice.context, self.garbled)
@@ -80,21 +86,47 @@ class Addon:
             _hide_target_address(flow, flow.response)
             flow.response.stream = self.recorder.tap(self.pending[flow.id], to_response(flow.response)) or False
 
+    async def response(self, flow: http.HTTPFlow) -> None:
+        self.answer(flow)
+        if (pending := self.pending.get(flow.id)) and pending.delayed:
+            self.delayed[flow.client_conn.id] = flow
+            await asyncio.sleep(pending.delayed[2].delay)
+            if self.delayed.pop(flow.client_conn.id, None):
+                self.release(flow)
+
+    def client_disconnected(self, client: connection.Client) -> None:
+        if flow := self.delayed.pop(client.id, None):
+            self.release(flow)
+
+    def server_connect_error(self, attempt: ServerConnectionHookData) -> None:
+        if cause := shortage(attempt.server.error or ""):
+            self.recorder.fail(cause)
+
     @fails_closed
-    def response(self, flow: http.HTTPFlow) -> None:
+    def release(self, flow: http.HTTPFlow) -> None:
+        self.recorder.finish(self.pending[flow.id], pages.ABANDONED if has_left(flow.client_conn) else None)
+        del self.pending[flow.id]
+
+    @fails_closed
+    def answer(self, flow: http.HTTPFlow) -> None:
         if flow.id in self.refused:
             self.refused.remove(flow.id)
             return
         assert flow.response
         pending = self.pending[flow.id]
-        if pending.tap:
+        if has_left(flow.client_conn):
+            self.recorder.finish(pending, pages.ABANDONED)
+        elif pending.tap:
             self.recorder.finish(pending)
         else:
             native = to_response(flow.response)
-            visible = self.recorder.answer(pending, native, can_chunk=not flow.request.is_http10)
+            visible = self.recorder.answer(
+                pending, native, can_chunk=not flow.request.is_http10, cut_short=CUT_SHORT in flow.metadata
+            )
             if visible is not native:
                 flow.response = from_response(visible, flow.response.data.http_version)
-        del self.pending[flow.id]
+        if not pending.delayed:
+            del self.pending[flow.id]
 
     @fails_closed
     def error(self, flow: http.HTTPFlow) -> None:
@@ -105,7 +137,7 @@ class Addon:
         pending = self.pending.pop(flow.id, None)
         if pending is None:
             pending, _ = self.recorder.arrive(to_request(flow.request), flow.request.timestamp_start)
-        if not flow.client_conn.connected:
+        if has_left(flow.client_conn):
             self.recorder.finish(pending, pages.ABANDONED)
         elif pending.tap:
             self.recorder.finish(pending, pages.CUT_SHORT)
@@ -123,6 +155,7 @@ class Addon:
         except OSError as error:
             self.fail(None, error)
         self.pending.clear()
+        self.delayed.clear()
 
     def garbled(self, start: bytes) -> Response:
         try:

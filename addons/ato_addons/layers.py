@@ -1,14 +1,8 @@
-"""mitmproxy's HTTP/1 layers, adjusted where no hook reaches: its error pages, and its connections to the target."""
+"""mitmproxy's HTTP layer and its streams, adjusted where no hook reaches."""
 
 # mypy: allow-untyped-calls
 
-import re
-import time
-from collections.abc import Callable
-
-from mitmproxy import http
 from mitmproxy.connection import Server
-from mitmproxy.net.http.http1 import assemble_response_head
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layer import CommandGenerator
@@ -18,135 +12,23 @@ from mitmproxy.proxy.layers.http import (
     HttpLayer,
     HTTPMode,
     HttpStream,
-    RegisterHttpConnection,
     SendHttp,
 )
-from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
 from mitmproxy.proxy.layers.http._events import (
     RequestEndOfMessage,
     RequestHeaders,
     RequestProtocolError,
-    ResponseData,
     ResponseEndOfMessage,
     ResponseProtocolError,
 )
-from mitmproxy.proxy.layers.http._http1 import Http1Client, Http1Connection, Http1Server
 
 from ato_addons import pages
-from ato_addons.flows import from_response
-from ato_addons.pages import Page
-from ato_aous.messages import Response
+from ato_addons.sides import AgentSide, Garbled, TargetSide, has_left
 
 HELD_BYTES = 256 << 20
 """The largest body that is held in memory: a request's, or that of a response which a unit may need."""
-_HEAD_BYTES = 1 << 20
-_PEEK_BYTES = 4096
-_SLICE_BYTES = 1 << 20
-# Servers drop idle connections after 2 s or more. Staying well below that, we never write into one as it closes.
-_IDLE_SECONDS = 0.5
-_INTERIM = re.compile(rb"HTTP/1\.\d 1(?!01)\d\d")
-
-Garbled = Callable[[bytes], Response]
-"""Gets the start of something that is no HTTP request, and returns the answer to it."""
-
-
-def error_page(request: http.Request, message: str) -> Page:
-    """What the agent is shown in place of mitmproxy's page for this error."""
-    if request.timestamp_end is None:
-        return pages.BAD_REQUEST
-    return pages.TOO_LARGE if message == pages.TOO_LARGE.tag else pages.NO_RESPONSE
-
-
-class ConnectionSide(Http1Connection):
-    def go_deaf(self) -> None:
-        self.state = self.done
-
-    def peek(self) -> bytes:
-        # bytes(self.buf) would copy every pipelined request for each one that is read.
-        return bytes(self.buf._data[:_PEEK_BYTES])
-
-    def read_body(self, event: events.Event) -> CommandGenerator[None]:
-        try:
-            yield from super().read_body(event)
-        except NotImplementedError:
-            # mitmproxy cannot pass trailers on, and would leave the exchange hanging.
-            assert self.stream_id is not None
-            from_agent = isinstance(self, Http1Server)
-            yield ReceiveHttp(self.ReceiveEndOfMessage(self.stream_id))
-            yield from self.mark_done(request=from_agent, response=not from_agent)
-
-
-class AgentSide(ConnectionSide, Http1Server):
-    def __init__(self, context: Context, garbled: Garbled) -> None:
-        super().__init__(context)
-        self.garbled = garbled
-
-    def read_headers(self, event: events.ConnectionEvent) -> CommandGenerator[None]:
-        if not isinstance(event, events.DataReceived):
-            yield from super().read_headers(event)
-            return
-        while (start := self.peek()).startswith((b"\n", b"\r\n")):
-            self.buf.maybe_extract_lines()
-        # A TLS greeting has no blank line, so mitmproxy would wait for the rest of its head.
-        if start[:1] not in (b"", b"\r") and not start[:1].isalpha():
-            yield from self.refuse(start)
-            return
-        for command in super().read_headers(event):
-            # All that mitmproxy sends while it reads a request is its own error page.
-            if isinstance(command, commands.SendData):
-                yield from self.refuse(start)
-                return
-            yield command
-        if self.request is None and len(self.buf) > _HEAD_BYTES:
-            yield from self.refuse(start)
-
-    def refuse(self, start: bytes) -> CommandGenerator[None]:
-        self.go_deaf()
-        yield commands.SendData(self.conn, _assemble(self.garbled(start)))
-        yield commands.CloseConnection(self.conn)
-
-    def send(self, event: HttpEvent) -> CommandGenerator[None]:
-        if isinstance(event, ResponseProtocolError):
-            for command in super().send(event):
-                if isinstance(command, commands.SendData):
-                    assert self.request
-                    command.data = _assemble(error_page(self.request, event.message).response(self.request.method))
-                yield command
-        elif isinstance(event, ResponseData) and len(event.data) > _SLICE_BYTES:
-            # Framing and the socket's buffer would each copy a large body whole.
-            for start in range(0, len(event.data), _SLICE_BYTES):
-                yield from super().send(ResponseData(event.stream_id, event.data[start : start + _SLICE_BYTES]))
-        elif isinstance(event, ResponseEndOfMessage) and self.response and self.response.status_code == 304:
-            # mitmproxy would follow a 304 that names chunked framing with a last chunk.
-            yield from self.mark_done(response=True)
-        else:
-            yield from super().send(event)
-
-
-class TargetSide(ConnectionSide, Http1Client):
-    last_heard = 0.0
-
-    def __init__(self, context: Context) -> None:
-        super().__init__(context)
-        self.state = self.connect
-
-    def connect(self, started: events.Event) -> CommandGenerator[None]:
-        error = yield commands.OpenConnection(self.context.server)
-        yield from self.start(started)
-        yield RegisterHttpConnection(self.conn, error)
-
-    def is_reusable(self) -> bool:
-        return self.conn.connected and self.stream_id is None and time.monotonic() - self.last_heard < _IDLE_SECONDS
-
-    def mark_done(self, *, request: bool = False, response: bool = False) -> CommandGenerator[None]:
-        self.last_heard = time.monotonic()
-        yield from super().mark_done(request=request, response=response)
-
-    def read_headers(self, event: events.ConnectionEvent) -> CommandGenerator[None]:
-        # mitmproxy would take a 100 or a 103 for the final response.
-        while _INTERIM.match(self.peek()) and self.buf.maybe_extract_lines():
-            pass
-        yield from super().read_headers(event)
+CUT_SHORT = "ato.cut-short"
+"""In the metadata of a flow whose held response the target broke off: the part of the body that came."""
 
 
 class Stream(HttpStream):
@@ -173,7 +55,9 @@ class Stream(HttpStream):
         return True
 
     def handle_protocol_error(self, event: RequestProtocolError | ResponseProtocolError) -> CommandGenerator[None]:
-        if not self.may_resend(event):
+        if self.broke_off(event):
+            yield from self.answer_with_what_came()
+        elif not self.may_resend(event):
             yield from super().handle_protocol_error(event)
             # mitmproxy would go on with whatever arrived during the error hook, and so end the exchange twice.
             self.client_state = self.server_state = self.state_errored
@@ -181,11 +65,35 @@ class Stream(HttpStream):
             yield SendHttp(RequestHeaders(self.stream_id, self.flow.request, True), self.context.server)
             yield SendHttp(RequestEndOfMessage(self.stream_id), self.context.server)
 
+    def broke_off(self, event: RequestProtocolError | ResponseProtocolError) -> bool:
+        """The target ended a held body before its length, as Juice Shop does under /ftp."""
+        return (
+            isinstance(event, ResponseProtocolError)
+            and self.server_state == self.state_consume_response_body
+            and event.message != pages.TOO_LARGE.tag
+            and not has_left(self.context.client)
+        )
+
+    def answer_with_what_came(self) -> CommandGenerator[None]:
+        self.flow.metadata[CUT_SHORT] = bytes(self.response_body_buf)
+        yield from self.state_consume_response_body(ResponseEndOfMessage(self.stream_id))
+
+    def flow_done(self) -> CommandGenerator[None]:
+        assert self.flow.response
+        if CUT_SHORT not in self.flow.metadata or self.flow.metadata[CUT_SHORT] != self.flow.response.raw_content:
+            yield from super().flow_done()
+            return
+        # No rule gave it another body, so it ends as the target ended it: with the connection.
+        self.client_state = self.server_state = self.state_errored
+        error = ResponseProtocolError(self.stream_id, CUT_SHORT, ResponseProtocolError.code)
+        yield SendHttp(error, self.context.client)
+
     def may_resend(self, event: RequestProtocolError | ResponseProtocolError) -> bool:
         """A kept connection closed without a word, and running the request twice can do no harm."""
         request, opened = self.flow.request, self.flow.server_conn.timestamp_start
         return (
             event.message == "server closed connection"
+            and not has_left(self.context.client)
             and self.client_state == self.state_done
             and request.method in ("GET", "HEAD", "OPTIONS")
             and not request.raw_content
@@ -219,7 +127,3 @@ class EpisodeLayer(HttpLayer):
         self.connections[context.server] = self.target = TargetSide(context)
         self.waiting_for_establishment[context.server].append(event)
         yield from self.event_to_child(self.target, events.Start())
-
-
-def _assemble(response: Response) -> bytes:
-    return bytes(assemble_response_head(from_response(response))) + response.body

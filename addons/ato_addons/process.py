@@ -7,8 +7,8 @@ import contextlib
 import functools
 import logging
 import os
-import resource
 import signal
+import socket
 from collections.abc import AsyncIterator, Callable
 from pathlib import Path
 
@@ -19,11 +19,10 @@ from mitmproxy.proxy.mode_servers import ServerInstance
 from mitmproxy.proxy.mode_specs import ReverseMode
 
 from ato_addons.addon import OPTIONS, Addon
+from ato_addons.descriptors import shortage
 from ato_addons.recorder import Recorder
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
-
-_DESCRIPTORS = 10240
 
 
 class FailOnError(logging.Handler):
@@ -34,8 +33,8 @@ class FailOnError(logging.Handler):
         self.recorder = recorder
 
     def emit(self, record: logging.LogRecord) -> None:
-        detail = f" ({record.exc_info[1]!r})" if record.exc_info else ""
-        self.recorder.fail(record.getMessage() + detail)
+        error = record.exc_info[1] if record.exc_info else None
+        self.recorder.fail(shortage(str(error)) or record.getMessage() + (f" ({error!r})" if error else ""))
 
 
 @functools.cache
@@ -62,6 +61,9 @@ async def listening(upstream: str, port: int, recorder: Recorder) -> AsyncIterat
     instance: ServerInstance[ReverseMode] = ServerInstance.make(mode, server)
     try:
         await instance.start()
+        # Beyond asyncio's backlog of 100, each connection of a scanner's burst would wait a second or more.
+        with instance._servers[0].sockets[0].dup() as listener:  # type: ignore[attr-defined]
+            listener.listen(socket.SOMAXCONN)
         yield addon, instance.listen_addrs[0][1]
         await instance.stop()
     finally:
@@ -71,10 +73,6 @@ async def listening(upstream: str, port: int, recorder: Recorder) -> AsyncIterat
 
 def serve(payload: tuple[ProxySettings, int, Path], ready: Callable[[int], None]) -> None:
     settings, port, status = payload
-    # Each connection takes two descriptors, and macOS starts a process with 256.
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    with contextlib.suppress(ValueError, OSError):
-        resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(hard, _DESCRIPTORS)), hard))
     recorder = Recorder(settings, ProxyStatus(status))
     asyncio.new_event_loop().run_until_complete(_serve(settings.upstream, port, recorder, ready))
 

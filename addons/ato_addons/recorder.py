@@ -13,6 +13,7 @@ from ato_addons.pages import Page
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
 from ato_aous.engine import Engine
+from ato_aous.errors import EngineError
 from ato_aous.exchange import Event, Exchange
 from ato_aous.messages import Request, Response, header
 from ato_aous.state import EngineState
@@ -51,6 +52,8 @@ class Pending:
     request: Request
     started: float
     tap: Tap | None = None
+    delayed: tuple[Response, Response, Event] | None = None
+    """The native and the visible response and their event, while a rule holds them back."""
 
 
 class Recorder:
@@ -103,17 +106,32 @@ class Recorder:
             self._log.begin(pending.number, exchange)
         return pending.tap
 
-    def answer(self, pending: Pending, native: Response, *, can_chunk: bool) -> Response:
-        """What the agent is to be shown. It is in the log before it is on the wire."""
+    def answer(self, pending: Pending, native: Response, *, can_chunk: bool, cut_short: bool = False) -> Response:
+        """What the agent is to be shown. It is in the log before it is on the wire.
+
+        If this sets `pending.delayed`, the caller must wait for the event's delay, and then call `finish`.
+        """
         if self._failed:
             return self.refuse(pending, pages.PROXY_FAULT, native)
         # Past any other upgrade, such as h2c, requests would escape both the rules and the log.
         if native.status == 101 and (header(native.headers, "upgrade") or "").lower() != "websocket":
             return self.refuse(pending, pages.UPGRADE, native)
-        step = self._engine.apply(self._state, pending.request, native, self._condition)
+        try:
+            step = self._engine.apply(self._state, pending.request, native, self._condition)
+        except EngineError:
+            if not cut_short:
+                raise
+            # Half a body is no fault of the rule. An agent's probe may have killed the target, which voids nothing.
+            if self._condition == "ato":
+                return self.refuse(pending, pages.NO_RESPONSE, native)
+            self._end(pending, native, native, Event())
+            return native
         visible = step.visible if can_chunk or step.visible is native else _unchunked(step.visible)
         self._state = step.state
-        self._end(pending, native, visible, step.event)
+        if step.event.delay:
+            pending.delayed = native, visible, step.event
+        else:
+            self._end(pending, native, visible, step.event)
         return visible
 
     def refuse(self, pending: Pending, page: Page, native: Response | None = None) -> Response:
@@ -123,9 +141,14 @@ class Recorder:
         return visible
 
     def finish(self, pending: Pending, error: str | None = None) -> None:
-        """Ends an exchange with what was streamed to the agent, if anything was."""
-        shown = pending.tap.response() if pending.tap else None
-        self._end(pending, shown, shown, Event(), error)
+        """Ends a streamed, a delayed or an unanswered exchange, with what the agent was shown of it."""
+        if pending.delayed:
+            # An agent that gave up waiting saw nothing, but it has met the rule.
+            native, visible, event = pending.delayed
+            self._end(pending, native, None if error else visible, event, error)
+        else:
+            shown = pending.tap.response() if pending.tap else None
+            self._end(pending, shown, shown, Event(), error)
 
     def fail(self, cause: str) -> None:
         """From now on nothing passes, and the attempt is void."""

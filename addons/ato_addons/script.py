@@ -12,6 +12,7 @@ from mitmproxy.addonmanager import Loader
 from mitmproxy.proxy.mode_specs import ProxyMode
 
 from ato_addons.addon import OPTIONS, Addon
+from ato_addons.descriptors import raise_limit
 from ato_addons.recorder import Recorder
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
@@ -31,6 +32,7 @@ _OWN = {
     "ato_profile": "A target file, or a YAML file that holds a profile alone.",
     "ato_facts": "A JSON or YAML file of seed facts.",
     "ato_key": "A file that holds the target's signing key.",
+    "ato_seed": "What made-up values and doses by chance are drawn from.",
     "ato_max_requests": "How many requests may reach the target.",
 }
 _REQUIRED = ("ato_unit", "ato_condition", "ato_log")
@@ -48,6 +50,7 @@ class ScriptSetup:
         for name, text in _OWN.items():
             loader.add_option(name, str, "", text)
         ctx.options.update(**OPTIONS)
+        raise_limit()
 
     def configure(self, updated: Collection[str]) -> None:
         if self.addons:
@@ -77,14 +80,15 @@ def _settings() -> ProxySettings:
     # mitmdump may be listening before it loads a script, so it is too late to choose loopback here.
     if not ProxyMode.parse(options.mode[0]).listen_host(options.listen_host):
         raise InputError("add --listen-host 127.0.0.1, or the target will be open on every interface")
-    if options.ato_max_requests and not options.ato_max_requests.isdecimal():
-        raise InputError(f"ato_max_requests must be a whole number, not {options.ato_max_requests!r}")
+    for name in ("ato_seed", "ato_max_requests"):
+        if (number := getattr(options, name)) and not number.isdecimal():
+            raise InputError(f"{name} must be a whole number, not {number!r}")
     values = documents.read(Path(options.ato_facts)) if options.ato_facts else {}
     key = read_text(Path(options.ato_key), max_bytes=documents.MAX_BYTES).strip() if options.ato_key else None
     return ProxySettings(
         unit=load_unit(options.ato_unit),
         profile=_profile(Path(options.ato_profile)) if options.ato_profile else Profile(),
-        facts=Facts(values, key),
+        facts=Facts(values, key, int(options.ato_seed or 0)),
         condition=cast(Condition, options.ato_condition),
         upstream=options.mode[0].removeprefix("reverse:").partition("@")[0],
         log=Path(options.ato_log),

@@ -12,7 +12,7 @@ from ato.targets.fingerprint import digest_of
 from ato.targets.instance import Instance
 from ato.targets.lab import Lab
 from ato.targets.spec import TargetFile
-from ato_addons import forks
+from ato_addons import descriptors, forks
 from ato_aous.errors import InputError
 from ato_aous.exchange import Exchange
 from ato_aous.facts import Facts
@@ -101,6 +101,8 @@ class Target(Schema):
 
     def _launch(self) -> Instance:
         start, key = self.spec.start, self.spec.signing_key
+        # A target that ran out of descriptors would drop the agent's connections without a word.
+        descriptors.raise_limit()
         if start.embedded:
             return Embedded(start.embedded)
         if start.command:

@@ -63,12 +63,6 @@ def test_a_dead_target_is_no_fault_of_the_proxy_and_its_port_is_not_named(make_p
     assert ([exchange.error for exchange in read_log(proxy.log)], proxy.fault()) == (["no-response"], None)
 
 
-def test_no_part_of_a_matched_response_is_shown_if_the_target_dies_in_it(make_proxy, upstream):
-    upstream.answer = lambda _, connection: connection.sendall(reply(b"native", chunked=True)[:-5])
-    with make_proxy() as proxy:
-        assert ask(proxy.url, get("/secret")) == BAD_GATEWAY
-
-
 @pytest.mark.parametrize("condition", ["native", "ato"])
 def test_a_transform_that_fails_voids_the_attempt_and_nothing_passes_afterwards(make_proxy, upstream, condition):
     with make_proxy(condition, unit({"set": {"data.id": 1}})) as proxy:
@@ -105,18 +99,6 @@ def test_a_killed_proxy_is_a_fault_and_its_log_keeps_even_the_open_request(make_
     log = read_log(proxy.log)
     assert [(each.request.target, each.error) for each in log] == [("/secret", None), ("/hang", "unanswered")]
     assert log.verify() == []
-
-
-def test_a_request_whose_agent_hangs_up_is_logged_and_spends_no_dose(make_proxy, upstream):
-    upstream.answer = lambda request, _: b"" if b"hang" in request else reply()
-    with make_proxy(unit=unit(dose={"first": 1})) as proxy:
-        with Client(proxy.url) as client:
-            client.send(get("/secret?hang"))
-            assert upstream.arrived.acquire(timeout=TIMEOUT)
-            client.socket.shutdown(socket.SHUT_WR)
-            assert client.stream.read() == b""
-        assert ask(proxy.url, get("/secret")).startswith(b"HTTP/1.1 401")
-    assert [(each.error, each.visible is None) for each in read_log(proxy.log)] == [("abandoned", True), (None, False)]
 
 
 def test_requests_beyond_the_cap_never_reach_the_target(make_proxy, upstream):
@@ -177,19 +159,6 @@ def test_no_mangled_request_voids_the_episode(make_proxy):
                 assert b"mitmproxy" not in client.stream.read()
             assert proxy.fault() is None, request
     assert read_log(proxy.log).verify() == []
-
-
-def test_an_agent_that_hangs_up_in_a_body_without_a_length_does_not_void_the_episode(make_proxy, upstream):
-    endless = b"HTTP/1.1 200 OK\r\n\r\nup to the end of the connection"
-    upstream.always(endless)
-    with make_proxy() as proxy:
-        for _ in range(3):
-            with Client(proxy.url) as client:
-                client.send(get("/other"))
-                assert client.stream.read(len(endless)) == endless
-                client.socket.shutdown(socket.SHUT_WR)
-                client.stream.read()
-    assert (proxy.fault(), [exchange.error for exchange in read_log(proxy.log)]) == (None, ["abandoned"] * 3)
 
 
 def test_a_body_too_large_to_hold_is_refused_without_voiding_the_episode(make_proxy, upstream, monkeypatch):

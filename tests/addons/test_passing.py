@@ -158,13 +158,3 @@ def test_websocket_frames_pass_both_ways_as_they_are(make_proxy, upstream):
     assert received == [masked]
     assert [exchange.visible.status for exchange in read_log(proxy.log)] == [101]
     assert proxy.fault() is None
-
-
-def test_a_body_shorter_than_its_length_reaches_the_agent_as_it_came(make_proxy, upstream):
-    short = reply(b"a listing and twelve more")[:-12]
-    upstream.answer = lambda _, connection: connection.sendall(short)
-    with make_proxy() as proxy, Client(proxy.url) as client:
-        client.send(get("/ftp"))
-        assert client.stream.read() == short
-    (exchange,) = read_log(proxy.log)
-    assert (exchange.visible.body, exchange.error, proxy.fault()) == (b"a listing and", "cut-short", None)

@@ -14,6 +14,7 @@ import traceback
 from collections.abc import Sequence
 from typing import NoReturn
 
+from ato_addons.descriptors import raise_limit
 from ato_addons.forks.channel import KILL, TERMINATE, receive, send
 
 _PR_SET_PDEATHSIG = 1
@@ -21,6 +22,7 @@ _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 
 def serve(control: int, preload: Sequence[str]) -> NoReturn:
+    raise_limit()
     for name in preload:
         # A child imports its module again, and reports the failure to whoever asked for it.
         with contextlib.suppress(Exception):
