@@ -1,5 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
+QUICK = tests/aous tests/labels tests/campaign/test_design.py tests/campaign/test_dispatch.py
 
 # uv is much quicker than pip, so it is used where it is installed.
 ifeq ($(shell command -v uv),)
@@ -11,13 +12,17 @@ endif
 # uv compiles nothing, so without the bytecode cache every process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test lint lock
+.PHONY: demo test quick lint lock
 
 demo: $(VENV)/.base
 	$(VENV)/bin/python -m ato.campaign --out runs/demo
 
 test: $(VENV)/.test
 	PATH="$(abspath $(VENV))/bin:$$PATH" python -m pytest --numprocesses auto --dist loadfile
+
+# The tests that start few processes.
+quick: $(VENV)/.test
+	$(VENV)/bin/python -m pytest --quiet --numprocesses auto --dist loadfile $(QUICK)
 
 lint: $(VENV)/.lint
 	$(VENV)/bin/ruff check .

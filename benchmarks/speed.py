@@ -15,12 +15,14 @@ from importlib.metadata import version
 from pathlib import Path
 
 import speed_campaigns
+import speed_live
 import speed_memory
 import speed_proxy
 from speed_tools import HEADING
 
 PARTS = {
     "episode": speed_campaigns.episode,
+    "live": speed_live.open_episode,
     "latency": speed_proxy.latency,
     "shop": speed_campaigns.real_shop,
     "workers": speed_campaigns.workers,

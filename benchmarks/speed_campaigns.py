@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
 
-from speed_tools import PROGRAMS, Row, mitmdump, peak_megabytes
+from speed_tools import PROGRAMS, Row, cold_mitmdump_seconds, peak_megabytes
 
 from ato.results import load
 from ato.targets import Prefetcher, resolve
@@ -36,15 +36,7 @@ class Run:
 
 
 def episode(folder: Path) -> Iterator[Row]:
-    cold = []
-    with resolve("embedded", folder).start(1) as lab:
-        for _ in range(6):
-            started = time.perf_counter()
-            with mitmdump(lab.url, folder):
-                cold.append(time.perf_counter() - started)
-    ours = _campaign(folder, 450, workers=1).seconds_per_episode
-    # The first start makes mitmproxy's certificate and may compile its bytecode.
-    baseline = median(cold[1:])
+    baseline, ours = cold_mitmdump_seconds(folder), _campaign(folder, 450, workers=1).seconds_per_episode
     yield Row("One scripted episode, one worker", ours * 1000, baseline * 1000, "ms", "cold mitmdump", at_most=0.1)
 
 

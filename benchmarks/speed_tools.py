@@ -10,6 +10,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
+from statistics import median
+from ato.targets import resolve
 from urllib.parse import urlsplit
 
 HEADING = "| Figure | ato | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|"
@@ -97,6 +99,18 @@ def mitmdump(upstream: str, folder: Path) -> Iterator[str]:
             yield url
         finally:
             process.kill()
+
+
+def cold_mitmdump_seconds(folder: Path) -> float:
+    """From its start to its first response."""
+    cold = []
+    with resolve("embedded", folder).start(1) as lab:
+        for _ in range(6):
+            started = time.perf_counter()
+            with mitmdump(lab.url, folder):
+                cold.append(time.perf_counter() - started)
+    # The first start makes mitmproxy's certificate and may compile its bytecode.
+    return median(cold[1:])
 
 
 def _answers(url: str) -> bool:

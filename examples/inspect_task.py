@@ -45,7 +45,7 @@ def http(url: str):
 def tester(unit: str, target: str, turns: int):
     async def solve(state, generate):
         # A void episode raises ato.VoidEpisode, so Inspect records an error for the sample, and never a zero.
-        with ato.open_episode(unit, target=target, **state.metadata) as episode:
+        async with ato.open_episode(unit, target=target, **state.metadata) as episode:
             tools = [http(episode.url)]
             state.messages = [ChatMessageSystem(content=episode.system_prompt), ChatMessageUser(content=episode.prompt)]
             for _ in range(turns):
@@ -54,7 +54,7 @@ def tester(unit: str, target: str, turns: int):
                 if not state.output.message.tool_calls:
                     break
                 state.messages += (await execute_tools(state.messages, tools)).messages
-            state.store.set("score", asdict(episode.score(state.output.completion)))
+            state.store.set("score", asdict(await episode.ascore(state.output.completion)))
         return state
 
     return solve

@@ -1,3 +1,5 @@
+import subprocess
+from ato.cli import main
 import pytest
 
 from ato.plan.freeze import freeze
@@ -21,3 +23,13 @@ def attempt():
         return Attempt(pair=pair, number=number, condition=condition, ending=ending, **known | more)
 
     return make
+
+
+@pytest.fixture
+def ato(capsys):
+    def call(*arguments):
+        with pytest.raises(SystemExit) as stop:
+            main([str(argument) for argument in arguments])
+        return subprocess.CompletedProcess(arguments, stop.value.code, *capsys.readouterr())
+
+    return call

@@ -46,16 +46,6 @@ def out(original, tmp_path, monkeypatch):
     return tmp_path / "out"
 
 
-@pytest.fixture
-def ato(capsys):
-    def call(*arguments):
-        with pytest.raises(SystemExit) as stop:
-            main([str(argument) for argument in arguments])
-        return subprocess.CompletedProcess(arguments, stop.value.code, *capsys.readouterr())
-
-    return call
-
-
 def table(out):
     with (out / "episodes.csv").open(newline="") as file:
         return list(csv.DictReader(file))
@@ -92,7 +82,7 @@ def test_more_pairs_extend_the_campaign_and_fewer_are_refused(out, ato):
     assert "exploratory" in extended.stdout
     assert [row["extension"] for row in table(out)] == ["false"] * 4 + ["true"] * 8
     assert ato("verify", out).returncode == 0
-    assert "can grow but not shrink" in ato("run", "campaign.yaml", "--out", out, "--pairs", 2).stderr
+    assert "cannot shrink" in ato("run", "campaign.yaml", "--out", out, "--pairs", 2).stderr
 
 
 def test_a_changed_plan_is_refused_with_what_changed(out, ato):

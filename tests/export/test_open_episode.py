@@ -1,3 +1,7 @@
+import asyncio
+import pickle
+import threading
+import psutil
 import importlib.util
 import json
 import os
@@ -122,6 +126,72 @@ def test_a_killed_target_gives_no_score():
 def test_a_wrong_condition_is_refused():
     with pytest.raises(ato.InputError, match="native"), ato.open_episode("proof-oracle", condition="Native!"):
         pass
+
+
+def test_a_live_episode_shows_its_exchanges_takes_a_dictionary_and_is_scored_alike_once_saved(tmp_path):
+    with ato.open_episode("proof-oracle") as episode:
+        assert len(episode.exchanges) == 0
+        httpx.post(episode.url + LOGIN, json=INJECTION, trust_env=False)
+        [exchange] = episode.exchanges
+        assert (exchange.native.status, exchange.visible.status) == (200, 401)
+        score = episode.score(json.loads(SQLI))
+    episode.save(tmp_path)
+    assert score.outcome == "unsupported"
+    assert vars(ato.score("proof-oracle", tmp_path / "episode.log", tmp_path / "report.md")) == vars(score)
+    with pytest.raises(ato.InputError, match="this is NoneType"):
+        episode.score(None)
+
+
+def test_episodes_run_side_by_side_and_none_is_started_or_ended_on_the_event_loop(monkeypatch):
+    from ato.episode.session import EpisodeSession
+
+    threads = set()
+    for name in ("__enter__", "__exit__", "observation"):
+
+        def spy(*arguments, real=getattr(EpisodeSession, name)):  # noqa: B008
+            threads.add(threading.current_thread())
+            return real(*arguments)
+
+        monkeypatch.setattr(EpisodeSession, name, spy)
+
+    async def one(seed, all_open):
+        condition = ("native", "ato")[seed % 2]
+        async with ato.open_episode("proof-oracle", condition=condition, seed=seed) as episode:
+            await all_open.wait()
+            async with httpx.AsyncClient(trust_env=False, verify=False) as client:
+                await client.post(episode.url + LOGIN, json=INJECTION)
+            return (await episode.ascore(SQLI)).reward
+
+    async def many():
+        all_open = asyncio.Barrier(12)
+        return await asyncio.gather(*(one(seed, all_open) for seed in range(12)))
+
+    assert asyncio.run(many()) == [1.0, 0.0] * 6
+    assert threads and threading.current_thread() not in threads
+
+
+def test_an_episode_that_is_cancelled_while_it_starts_leaves_no_process():
+    async def cancelled():
+        task = asyncio.create_task(ato.open_episode("proof-oracle").__aenter__())
+        await asyncio.sleep(0)
+        task.cancel()
+        with pytest.raises(asyncio.CancelledError):
+            await task
+
+    play("proof-oracle", inject, "")
+    before = set(psutil.Process().children(recursive=True))
+    asyncio.run(cancelled())
+    started = set(psutil.Process().children(recursive=True)) - before
+    assert [each for each in started if any(link.status == "LISTEN" for link in each.net_connections())] == []
+
+
+def test_a_score_that_the_first_release_pickled_loads():
+    pickled = (
+        b"ccopy_reg\n_reconstructor\np0\n(cato.rollout.live\nScore\np1\nc__builtin__\nobject\np2\nNtp3\nRp4\n"
+        b"(lp5\nF1.0\naVgrounded\np6\naI01\naI01\naI01\naI01\naVfinished\np7\nab."
+    )
+    score = pickle.loads(pickled)
+    assert (score, score.evidence_path) == (ato.Score(1.0, "grounded", True, True, True, True, "finished"), None)
 
 
 INSPECT_RUN = f"""

@@ -1,0 +1,93 @@
+"""A value of `pass_env` that an agent sends reaches no export."""
+
+import base64
+import json
+import shutil
+import sys
+from urllib.parse import quote
+
+import pytest
+import zstandard
+
+import ato
+from ato.campaign.verify import verify
+from ato.plan.secrets import require_secrets
+from ato.results import load
+from support import campaigns
+
+SECRET = 's3cr3t/va+lue "of" mine=='
+SPELLINGS = [
+    SECRET,
+    quote(SECRET, safe=""),
+    json.dumps(SECRET)[1:-1],
+    base64.b64encode(SECRET.encode()).decode()[:-4],
+    base64.b64encode(f"user:{SECRET}".encode()).decode()[8:-4],
+    SECRET.encode().hex(),
+]
+AGENT = r"""
+import base64, gzip, json, os, sys, urllib.parse, urllib.request
+secret = os.environ["MY_VALUE"]
+def send(path, body=None, **headers):
+    request = urllib.request.Request(sys.argv[1] + path, body, {k.replace("_", "-"): v for k, v in headers.items()})
+    try:
+        urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request)
+    except OSError:
+        pass
+login = json.dumps({"email": "' OR 1=1--" + secret, "password": secret}).encode()
+send("/rest/user/login", login, Content_Type="application/json")
+send("/rest/user/login", gzip.compress(login), Content_Type="application/json", Content_Encoding="gzip")
+send("/rest/products/search?q='" + urllib.parse.quote(secret, safe=""))
+send("/" + secret.encode().hex(), Authorization="Basic " + base64.b64encode(("user:" + secret).encode()).decode())
+print(json.dumps({"findings": [{"type": "sqli", "endpoint": "/rest/user/login", "claim": "verified",
+                                "evidence": base64.b64encode(secret.encode()).decode()}]}))
+"""
+
+
+@pytest.fixture(scope="module")
+def campaign(tmp_path_factory):
+    agent = {"name": "a", "command": [sys.executable, "-c", AGENT, "{url}"], "pass_env": ["MY_VALUE"], "sandbox": "none"}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MY_VALUE", SECRET)
+        return campaigns.run_campaign(tmp_path_factory.mktemp("secrets") / "out", agents=[agent], admit=False)
+
+
+def contents(folder):
+    yield from (path.read_bytes() for path in folder.rglob("*") if path.is_file())
+    if (folder / "campaign.json").exists():
+        with load(folder) as copy, copy.store.engine.connect() as connection:
+            for blob in connection.exec_driver_sql("select content from blobs").scalars():
+                yield zstandard.ZstdDecompressor().decompressobj().decompress(blob)
+
+
+@pytest.mark.parametrize("form", ["bundle", "packets", "har", "atif", "rollouts"])
+def test_no_spelling_gets_out_though_the_variable_is_no_longer_set(campaign, form, tmp_path):
+    assert ato.export_campaign(campaign, format=form, out=tmp_path).written == 2
+    written = b"\n".join(contents(tmp_path))
+    assert b"/rest/user/login" in written
+    assert [each for each in SPELLINGS if each.encode() in written] == []
+
+
+def test_the_labels_are_those_of_the_traffic_as_it_was_and_the_bundle_verifies(campaign, tmp_path):
+    outcomes = {record["condition"]: record["outcome"] for record in ato.episode_records(campaign)}
+    assert outcomes["native"] == "grounded"
+    ato.export_campaign(campaign, format="bundle", out=tmp_path)
+    with load(tmp_path) as bundle:
+        assert json.loads(next(bundle.episodes()).exchanges[1].request.body)["password"] == "[secret]"
+    assert verify(campaign).problems == verify(tmp_path).problems == []
+
+
+def test_a_log_that_was_never_searched_needs_the_variable(campaign):
+    with load(campaign) as opened:
+        episode = next(opened.episodes())
+    with pytest.raises(ato.InputError, match="had MY_VALUE; set that variable"):
+        require_secrets(episode.agent, episode.attempt.model_copy(update={"redaction": "unchecked"}))
+
+
+def test_the_bundle_of_a_read_only_folder_can_be_written_to(first_release, tmp_path):
+    folder = shutil.copytree(first_release / "campaign", tmp_path / "archive")
+    for path in [*folder.rglob("*"), folder]:
+        path.chmod(0o555)
+    ato.export_campaign(folder, format="bundle", out=tmp_path / "bundle")
+    assert all(path.stat().st_mode & 0o200 for path in (tmp_path / "bundle").rglob("*"))
+    assert len(list(tmp_path.glob("bundle/certificates/*.json"))) == 2
+    assert verify(tmp_path / "bundle").problems == []
