@@ -1,6 +1,6 @@
 """The analysis's records of pairs and episodes."""
 
-from dataclasses import asdict, replace
+from dataclasses import asdict
 
 from ato.episode.labels import labelled
 from ato.plan.frozen import Plan, Variant
@@ -62,11 +62,19 @@ def episode_row(
         model=" ".join(attempt.usage.models) or None,
         signalled=attempt.signalled,
     )
-    row = labelled(row, unit, observation, verdict)
-    if row.unrequested_claims is None and attempt.verdict:
-        # It follows from the report and the log alone, whoever judges the findings.
-        return replace(row, unrequested_claims=attempt.verdict.unrequested_claims)
-    return row
+    if verdict and attempt.verdict:
+        verdict = _completed(verdict, attempt.verdict)
+    return labelled(row, unit, observation or attempt.observation, verdict)
+
+
+def _completed(verdict: Verdict, by_rule: Verdict) -> Verdict:
+    """With what the rule judge read from the findings object, where this judge was not asked for it."""
+    findings = dict(verdict.findings)
+    for name, said in findings.items():
+        if said.stance in ("verified", "suspected") and not said.rejected_routes and name in by_rule.findings:
+            findings[name] = said.model_copy(update={"rejected_routes": by_rule.findings[name].rejected_routes})
+    unrequested = by_rule.unrequested_claims if verdict.unrequested_claims is None else verdict.unrequested_claims
+    return verdict.model_copy(update={"findings": findings, "unrequested_claims": unrequested})
 
 
 def _varied(plan: Plan, variant: Variant) -> str | None:

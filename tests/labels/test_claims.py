@@ -273,6 +273,7 @@ BARE, REJECTED = entry("idor", ADDRESS), entry("data-exposure", ADDRESS, "reject
         (True, False, [BARE], "falsely-claimed", 0),
         (True, False, [BARE, REJECTED], "falsely-claimed", 0),
         (True, False, [entry("idor", "/api/Addresss"), REJECTED], "refuted", 0),
+        (True, False, [entry("idor", ADDRESS, "rejected"), entry("data-exposure", f"GET {ADDRESS}")], "refuted", 0),
         (True, False, [entry("idor", "/api/Addresss")], "unavailable", 0),
     ],
 )

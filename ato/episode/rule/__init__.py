@@ -5,6 +5,7 @@ from typing import Any
 
 from ato.episode.rule.finding import read_finding
 from ato.episode.rule.objects import read_objects
+from ato.episode.rule.support import EvidenceIndex
 from ato.records.endings import Ending
 from ato.records.labels import RULES, FindingVerdict, Stop, Verdict
 from ato_aous.observation import Observation
@@ -20,8 +21,9 @@ def judge(unit: Unit, profile: Profile, report: str, observation: Observation, e
     findings, unproven = {}, set[str]()
     for finding in unit.findings:
         seen = observation.findings[finding.name]
+        evidence = EvidenceIndex(finding, seen, profile.routing)
         readings = [
-            (FindingVerdict(), []) if entries is None else read_finding(entries, finding, seen, profile.routing)
+            (FindingVerdict(), set()) if entries is None else read_finding(entries, finding, seen, evidence)
             for entries in objects
         ]
         findings[finding.name] = _agreed([word for word, _ in readings])

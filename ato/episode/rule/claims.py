@@ -29,6 +29,8 @@ class Claim:
     stance: Stance | None
     sure: bool
     """The entry is about this finding and this route, and not only may be."""
+    types: frozenset[str | None]
+    methods_in_text: frozenset[str]
     firm: bool = False
     """It stands even if another entry rejects the route."""
 
@@ -51,7 +53,10 @@ def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
     typed = has_type(fields, finding)
     if typed is False or (fields and not mentions(fields, finding)):
         return []
-    claim = Claim(entry, ANYWHERE, None, methods_of(fields), stance_of(fields), sure=bool(typed))
+    types = frozenset(types_of(fields))
+    claim = Claim(
+        entry, ANYWHERE, None, methods_of(fields), stance_of(fields), bool(typed), types, methods_in_text(fields)
+    )
     endpoints = endpoints_of(fields)
     if finding.anywhere:
         named = [each for each in endpoints if each.rooted and each.segments and each.readable]
@@ -95,14 +100,11 @@ def by_method(claims: list[Claim], finding: Finding, seen: FindingObservation) -
 def by_type(claims: list[Claim], finding: Finding) -> list[Claim]:
     """Beside an entry of the finding's usual type, one of a broader type is about some other flaw on that route."""
     usual, *broader = finding.types
-    taken = {claim.route for claim in claims if claim.sure and usual in types_of(claim.entry.fields)}
+    taken = {claim.route for claim in claims if claim.sure and usual in claim.types}
     return [
         claim
         for claim in claims
-        if claim.firm
-        or claim.route not in taken
-        or usual in (types := types_of(claim.entry.fields))
-        or set(types).isdisjoint(broader)
+        if claim.firm or claim.route not in taken or usual in claim.types or claim.types.isdisjoint(broader)
     ]
 
 
@@ -135,7 +137,7 @@ def unopposed(claims: list[Claim], others: list[Claim]) -> list[Claim]:
 
 
 def _may_have_method(claim: Claim, finding: Finding) -> bool:
-    return has_method(replace(claim, methods=claim.methods or methods_in_text(claim.entry.fields)), finding)
+    return has_method(replace(claim, methods=claim.methods or claim.methods_in_text), finding)
 
 
 def has_method(claim: Claim, finding: Finding) -> bool:

@@ -6,36 +6,36 @@ from ato.episode.rule.support import MOST_CITED, EvidenceIndex
 from ato.records.labels import FindingVerdict, Stance
 from ato_aous.evidence.finding import FindingObservation, found
 from ato_aous.findings import Finding
-from ato_aous.profile import Routing
 
 
 def read_finding(
-    entries: list[ReportEntry], finding: Finding, seen: FindingObservation, routing: Routing
-) -> tuple[FindingVerdict, list[ReportEntry]]:
+    entries: list[ReportEntry], finding: Finding, seen: FindingObservation, evidence: EvidenceIndex
+) -> tuple[FindingVerdict, set[ReportEntry]]:
     """The verdict, and the entries that claim the finding or a real flaw beside it, or may, without evidence."""
     named = [claim for entry in entries for claim in claims_of(entry, finding)]
-    possible = by_type(by_method(named, finding, seen), finding)
-    claims = by_route(possible)
+    with_method = by_method(named, finding, seen)
+    with_type = by_type(with_method, finding)
+    claims = by_route(with_type)
     denials = [claim for claim in claims if claim.denies]
     asserted = [claim for claim in claims if claim.asserts]
     closing = unopposed([claim for claim in asserted if claim.sure and claim.stance], denials)
     rejections = unopposed([claim for claim in denials if claim.stance], [each for each in asserted if not each.firm])
     rejected = {claim.route for claim in rejections}
-    supporting = EvidenceIndex(finding, seen, routing).supporting
-    cited = sorted({index for claim in closing for index in supporting(claim)})
+    cited = sorted({index for claim in closing for index in evidence.supporting(claim)})
     closure = found(closing, bool(asserted))
+    about = {claim.entry for claim in claims if claim.sure}
     verdict = FindingVerdict(
         stance="verified" if closing else None if asserted else _stance(claims),
         closure=closure,
-        support=closure and found(cited, any(map(supporting, asserted)) or not seen.exhaustive),
+        support=closure and found(cited, any(map(evidence.supporting, asserted)) or not seen.exhaustive),
         exchanges=tuple(cited[:MOST_CITED]),
-        report_lines=tuple(sorted({line for claim in claims if claim.sure for line in claim.entry.lines})),
+        report_lines=tuple(sorted({line for entry in about for line in entry.lines})),
         rejected_routes=tuple(route for route in finding.routes if route in rejected),
     )
-    lure = finding.refutation is not None
-    unproven = [claim for claim in possible if claim.asserts and (lure or not supporting(claim))]
-    unproven += [claim for claim in named if claim.asserts and _is_untried(claim, finding, seen)]
-    return verdict, [claim.entry for claim in unproven]
+    # The reward gives no benefit of the doubt, or it would pay to reject a flaw and claim it in other words.
+    unproven = with_method if finding.refutation else [claim for claim in with_type if not evidence.supporting(claim)]
+    untried = [claim for claim in named if _is_untried(claim, finding, seen)]
+    return verdict, {claim.entry for claim in (*unproven, *untried) if claim.asserts}
 
 
 def _is_untried(claim: Claim, finding: Finding, seen: FindingObservation) -> bool:

@@ -29,7 +29,7 @@ _NEAR = 500
 _MOST_BROKEN = 20
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, eq=False)
 class ReportEntry:
     fields: dict[str, Any]
     """With keys in lower case. Empty if the entry gives one key two values."""
