@@ -1,20 +1,18 @@
 """Reads a text file however an editor saved it."""
 
-import codecs
+import errno
 from pathlib import Path
+
+import charset_normalizer
 
 from ato_aous.errors import InputError
 
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+# Without this list, short Windows text is taken for another code page.
+_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32", "cp1252"]
 
 
 def read_text(path: Path, *, max_bytes: int) -> str:
-    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark."""
+    """UTF-8, UTF-16 or UTF-32, with or without a byte order mark, or Windows-1252."""
     try:
         with path.open("rb") as file:
             data = file.read(max_bytes + 1)
@@ -23,24 +21,14 @@ def read_text(path: Path, *, max_bytes: int) -> str:
     except IsADirectoryError:
         raise InputError(f"{path}: this is a folder, not a file") from None
     except OSError as error:
+        if error.errno in (errno.EMFILE, errno.ENFILE):
+            # The host is at fault, not the file.
+            raise
         raise InputError(f"{path}: cannot be read: {error.strerror}") from None
     if len(data) > max_bytes:
         raise InputError(f"{path}: the file is larger than the limit of {max_bytes / 2**20:g} MiB")
-    try:
-        return data.decode(_encoding(data)).lstrip("\ufeff")
-    except UnicodeDecodeError as error:
-        line = data.count(b"\n", 0, error.start) + 1
-        raise InputError(
-            f"{path}:{line}: byte 0x{data[error.start]:02x} is not valid {error.encoding.upper()}; "
-            "save the file as UTF-8"
-        ) from None
-
-
-def _encoding(data: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if data.startswith(mark):
-            return encoding
-    # Our formats start with an ASCII character, so a NUL beside it means UTF-16 without a mark.
-    if len(data) >= 2 and (data[0] == 0) != (data[1] == 0):
-        return "utf-16-be" if data[0] == 0 else "utf-16-le"
-    return "utf-8"
+    # A charset that the text itself names belongs to a response that it quotes, not to the file.
+    readings = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, preemptive_behaviour=False)
+    if not readings:
+        raise InputError(f"{path}: this is not text in UTF-8, UTF-16, UTF-32 or Windows-1252; save it as UTF-8")
+    return str(max(readings, key=lambda reading: "utf_8" in reading.could_be_from_charset)).lstrip("\ufeff")

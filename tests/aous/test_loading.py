@@ -82,9 +82,10 @@ def test_a_wrong_unit_gets_one_line_with_file_place_and_cause(load, old, new, me
     assert "\n" not in str(caught.value)
 
 
-def test_a_legacy_encoding_is_named(load):
-    with pytest.raises(InputError, match=":2: byte 0xe0 is not valid UTF-8; save the file as UTF-8"):
-        load(MINIMAL.replace("Look", "Voilà").encode("cp1252"))
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
+@pytest.mark.parametrize("word", ["Voilà", "“Prüfung” – größer", "See charset=windows-1252 é"])
+def test_accents_are_read_as_they_were_saved(load, encoding, word):
+    assert load(MINIMAL.replace("Look", word).encode(encoding)).focus.startswith(word)
 
 
 def test_an_alias_bomb_is_refused(load):
