@@ -1,88 +1,142 @@
-"""An episode as the agent's moves: what it said, which tools it called, and what came back."""
+"""An episode as conversations: what the model was told, what it said, which tools it called, and what came back."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import Any
+import json
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
 
-from ato.records.transcript import Turn
+from ato.records.transcript import BY_MODEL, Turn
 from ato.results.episode import Episode
 from ato_aous import bodies
 from ato_aous.exchange import Exchange
 
 MAX_BODY_CHARACTERS = 65_536
 
+NOTES = {
+    "exchanges": "No model's conversation was seen. The http calls were rebuilt from the proxy's log.",
+    "events": "Rebuilt from a transcript that does not say which calls came in one reply, nor all that the model read.",
+}
+"""What a conversation can be rebuilt from, where it was not recorded."""
+
+_HTTP_TOOL = {
+    "name": "http",
+    "description": "One request to the target, as the proxy logged it.",
+    "parameters": {
+        "type": "object",
+        "properties": {name: {"type": "string"} for name in ("method", "path", "body")}
+        | {"headers": {"type": "object"}},
+    },
+}
+
 
 @dataclass(slots=True)
 class StepCall:
     id: str
     tool: str
-    arguments: dict[str, Any]
+    arguments: str
+    """As the model wrote them, which may not be JSON."""
     result: str | None = None
+    """None if the model never read one."""
 
 
 @dataclass(slots=True)
-class AgentStep:
+class ConversationStep:
+    source: Literal["system", "user", "agent"]
     time: float | None = None
     message: str = ""
     reasoning: str = ""
     calls: list[StepCall] = field(default_factory=list)
 
 
-def saw_tool_calls(episode: Episode) -> bool:
-    return any(turn.kind == "tool-call" for turn in episode.transcript)
+@dataclass(frozen=True, slots=True)
+class Thread:
+    steps: list[ConversationStep]
+    tools: list[dict[str, Any]]
+    """In the form of Chat Completions."""
 
 
-def moves(episode: Episode) -> list[AgentStep]:
-    """Where the agent's own tool calls are unknown, each visible exchange stands for one. The report comes last."""
-    found = [] if saw_tool_calls(episode) else [_from_exchange(exchange) for exchange in episode.exchanges]
-    found += _from_transcript(episode.transcript)
-    if episode.report.strip() and not (found and found[-1].message.strip() == episode.report.strip()):
-        found.append(AgentStep(episode.attempt.finished, message=episode.report))
-    return found
+def rebuilt_from(episode: Episode) -> str | None:
+    """A key of NOTES, or None if the conversation is as it was sent and received."""
+    if any(turn.reply for turn in episode.transcript):
+        return None
+    return "events" if any(turn.kind in (*BY_MODEL, "user") for turn in episode.transcript) else "exchanges"
 
 
-def _from_transcript(turns: Sequence[Turn]) -> Iterator[AgentStep]:
-    made: list[AgentStep] = []
+def threads(episode: Episode) -> list[Thread]:
+    """The one with the most replies comes first. A program may hold others, as for a subagent."""
+    if source := rebuilt_from(episode):
+        return [_thread(list(_rebuilt(episode, source)))]
+    by_thread: dict[int, list[Turn]] = {}
+    for turn in episode.transcript:
+        if turn.reply:
+            by_thread.setdefault(turn.thread, []).append(turn)
+    ordered = sorted(by_thread.values(), key=lambda turns: (len({turn.reply for turn in turns}), turns[-1].reply))
+    return [_thread(turns) for turns in reversed(ordered)]
+
+
+def _thread(turns: Sequence[Turn]) -> Thread:
+    steps: list[ConversationStep] = []
+    replies: dict[int | None, ConversationStep] = {}
     waiting: list[tuple[str | None, StepCall]] = []
-    answered, count = True, 0
-    for turn in turns:
-        if turn.kind == "tool-result":
-            answered = True
-            if match := next((pair for pair in waiting if pair[0] == turn.call_id), None):
-                waiting.remove(match)
-                match[1].result = turn.text
-                continue
-        if answered:
-            made.append(AgentStep(turn.time))
-            answered = False
-        move = made[-1]
-        if turn.kind == "tool-call":
-            # Some programs number their calls anew in each turn, or not at all.
-            count += 1
-            move.calls.append(StepCall(f"call_{count}", turn.tool or "tool", _arguments(turn.text)))
-            waiting.append((turn.call_id, move.calls[-1]))
-        elif turn.kind == "reasoning":
-            move.reasoning = "\n".join(filter(None, (move.reasoning, turn.text)))
+    tools: dict[str, Any] = {}
+    for position, turn in enumerate(turns):
+        if turn.kind == "tools":
+            tools |= {tool["name"]: {"type": "function", "function": tool} for tool in json.loads(turn.text)}
+        elif turn.kind in BY_MODEL:
+            if turn.reply not in replies:
+                steps.append(replies.setdefault(turn.reply, ConversationStep("agent", turn.time)))
+            step = replies[turn.reply]
+            if turn.kind == "tool-call":
+                step.calls.append(StepCall(turn.call_id or f"call_{position}", turn.tool or "tool", turn.text))
+                waiting.append((turn.call_id, step.calls[-1]))
+            elif turn.kind == "reasoning":
+                step.reasoning = _joined(step.reasoning, turn.text)
+            else:
+                step.message = _joined(step.message, turn.text)
+        elif turn.kind == "tool-result" and (call := _answered(waiting, turn.call_id)):
+            call.result = turn.text
         else:
-            move.message = "\n".join(filter(None, (move.message, turn.text)))
-    return iter(made)
+            steps.append(ConversationStep("system" if turn.kind == "system" else "user", turn.time, turn.text))
+    return Thread(steps, list(tools.values()))
 
 
-def _arguments(text: str) -> dict[str, Any]:
-    parsed = bodies.parse_json(text)
-    return parsed if isinstance(parsed, dict) else {"text": text}
+def _answered(waiting: list[tuple[str | None, StepCall]], call_id: str | None) -> StepCall | None:
+    """Some servers give every call the same id, and then the results come in the calls' order."""
+    position = next((position for position, (name, _) in enumerate(waiting) if name == call_id), None)
+    return None if position is None else waiting.pop(position)[1]
 
 
-def _from_exchange(exchange: Exchange) -> AgentStep:
-    request, shown = exchange.request, exchange.visible
-    arguments = {"method": request.method, "path": request.target, "headers": dict(request.headers)}
-    if request.body:
-        arguments["body"] = _cut(bodies.text(request))
-    result = None
-    if shown:
-        head = [f"{shown.status} {shown.reason}", *(f"{name}: {value}" for name, value in shown.headers)]
-        result = "\n".join([*head, "", _cut(bodies.text(shown))])
-    return AgentStep(exchange.started, calls=[StepCall(f"exchange_{exchange.index}", "http", arguments, result)])
+def _joined(before: str, text: str) -> str:
+    return f"{before}\n{text}" if before else text
+
+
+def _rebuilt(episode: Episode, source: str) -> Iterator[Turn]:
+    yield Turn("system", episode.system_prompt)
+    yield Turn("user", episode.prompt)
+    if source == "exchanges":
+        yield Turn("tools", json.dumps([_HTTP_TOOL]))
+        turns = [*_from_exchanges(episode.exchanges)]
+        turns += [Turn("message", episode.report, time=episode.attempt.finished)] if episode.report.strip() else []
+    else:
+        turns = [turn for turn in episode.transcript if turn.kind in (*BY_MODEL, "tool-result")]
+    reply = 1
+    for turn in turns:
+        reply += turn.kind == "tool-result"
+        yield replace(turn, reply=reply)
+
+
+def _from_exchanges(exchanges: Iterable[Exchange]) -> Iterator[Turn]:
+    for exchange in exchanges:
+        request, shown, name = exchange.request, exchange.visible, f"exchange_{exchange.index}"
+        arguments = {"method": request.method, "path": request.target, "headers": dict(request.headers)}
+        if request.body:
+            arguments["body"] = _cut(bodies.text(request))
+        result = "[no answer]"
+        if shown:
+            head = [f"{shown.status} {shown.reason}", *(f"{name}: {value}" for name, value in shown.headers)]
+            result = "\n".join([*head, "", _cut(bodies.text(shown))])
+        yield Turn("tool-call", json.dumps(arguments), "http", name, exchange.started)
+        yield Turn("tool-result", result, "http", name)
 
 
 def _cut(text: str) -> str:

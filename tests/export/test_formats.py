@@ -65,9 +65,9 @@ def test_harbors_own_validator_accepts_every_trajectory(campaign, tmp_path):
 def test_a_trajectory_has_each_call_with_its_result_and_our_labels_under_extra(campaign, tmp_path):
     trajectories = [json.loads(path.read_text()) for path in exported(campaign, "atif", tmp_path).glob("*-native.json")]
     modelled = next(each for each in trajectories if each["agent"]["name"] == "modelled")
-    first = modelled["steps"][2]
+    first = next(step for step in modelled["steps"] if step["source"] == "agent")
     assert first["message"] == "Trying the login."
-    assert modelled["steps"][3]["tool_calls"][0]["arguments"] == {"text": "{cut"}
+    assert first["tool_calls"][1]["arguments"] == {"text": "{cut"}
     assert "authentication" in first["observation"]["results"][0]["content"]
     assert (modelled["extra"]["ato"]["outcome"], modelled["steps"][-1]["message"]) == ("grounded", CLAIM)
 
