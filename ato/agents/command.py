@@ -6,7 +6,8 @@ from itertools import takewhile
 from pathlib import Path
 
 from ato.agents.fingerprint import file_digest
-from ato.agents.harness import Harness, Launch, LaunchContext
+from ato.agents.launch import Launch, LaunchContext
+from ato.agents.program import ProgramAgent
 from ato.agents.spec import AgentSpec
 from ato.sandbox import programs
 from ato.sandbox.workspace import Workspace
@@ -17,7 +18,7 @@ _SCRIPT = re.compile(r"[^-{][^\n]*\.(py|sh|[cm]?js|pl|rb|php)")
 _TAKES_CODE = re.compile(r"-[A-Za-z]*[cm]")
 
 
-class CommandHarness(Harness):
+class Command(ProgramAgent):
     def __init__(self, spec: AgentSpec, base: Path) -> None:
         super().__init__(spec, base)
         assert spec.command

@@ -3,7 +3,10 @@
 import hashlib
 import json
 import os
+import sys
 from collections.abc import Collection, Iterator, Mapping
+from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
 from ato_aous.errors import InputError
@@ -27,6 +30,16 @@ def digests(roots: Mapping[str, Path], private: Collection[Path] = ()) -> dict[s
     for name, root in roots.items():
         found.update(_walk(os.path.normpath(name), root, {os.path.realpath(path) for path in private}))
     return {f"./{name}" if name in SUMMARY else name: digest for name, digest in found.items()}
+
+
+def module_source(import_path: str, *folders: Path) -> Path | None:
+    """The file or folder of the top module of `package.module:name`, looked for in `folders` first."""
+    top = import_path.partition(":")[0].partition(".")[0]
+    # An editable installation may be known to a finder of its own alone.
+    found = PathFinder.find_spec(top, [*map(os.path.abspath, folders), *sys.path]) or find_spec(top)
+    if found is None or not (found.submodule_search_locations or found.has_location):
+        return None
+    return Path(os.path.abspath(next(iter(found.submodule_search_locations or [found.origin or ""]))))
 
 
 def file_digest(path: Path) -> str:

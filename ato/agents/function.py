@@ -4,29 +4,27 @@ import json
 import os
 import sys
 from dataclasses import asdict, replace
-from importlib.machinery import PathFinder
 from pathlib import Path
 
 from ato.agents import function_runner
 from ato.agents.base import AgentResult
-from ato.agents.fingerprint import file_digest, joint_digest
-from ato.agents.harness import Harness, Launch, LaunchContext, printed
+from ato.agents.fingerprint import file_digest, joint_digest, module_source
+from ato.agents.launch import Launch, LaunchContext
+from ato.agents.program import ProgramAgent, printed
 from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
 from ato.sandbox.workspace import Finished, Workspace
 from ato_aous.errors import InputError
 
 
-class Function(Harness):
+class Function(ProgramAgent):
     def __init__(self, spec: AgentSpec, base: Path) -> None:
         super().__init__(spec, base)
         assert spec.function
         self._python = self.locate(sys.executable)
-        top = spec.function.partition(":")[0].partition(".")[0]
-        found = PathFinder.find_spec(top, [os.path.abspath(base), *sys.path])
-        if found is None:
+        if (source := module_source(spec.function, base)) is None:
+            top = spec.function.partition(":")[0].partition(".")[0]
             raise InputError(f'agent "{spec.name}": no module {top} is in {os.path.abspath(base)} or installed')
-        source = Path(os.path.abspath(next(iter(found.submodule_search_locations or [found.origin or ""]))))
         self.paths.append(source)
         self._arguments = [str(source.parent), spec.function]
         self._source = source

@@ -1,42 +1,73 @@
 """Decides when a working agent must stop, and which one ending its episode has."""
 
-from collections.abc import Callable
+import traceback
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
 
 from ato.agents.base import AgentResult, Assignment
+from ato.agents.freeze import FreezeDetector
 from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
 from ato.models.ledger import Ledger
+from ato.records.budget import Usage
 from ato.records.endings import Ending, Validity
+from ato.records.thinking import without_thinking
+from ato.records.transcript import Turn
 from ato.redaction import Redactor
+from ato.sandbox import limits
 from ato.sandbox.workspace import WorkspaceError
+from ato_addons.descriptors import raise_limit
 from ato_aous.errors import InputError
+
+FROZEN_SECONDS = 10.0
+"""After standing still for this long, an agent's own time-outs may have fired, so its attempt is void."""
+
+_CUT_SHORT = (Ending.CRASHED, Ending.NO_REPORT, Ending.SECONDS_CAP)
+"""The endings that a signal or a short freeze can bring about."""
 
 
 class AgentMonitor:
     def __init__(self, spec: AgentSpec, assignment: Assignment) -> None:
         self._spec, self._must_stop = spec, assignment.must_stop
         self._stopped: Ending | None = None
+        self._freezes = FreezeDetector()
         self.ledger = Ledger(assignment.budget, spec.model_spec)
 
     def should_stop(self) -> bool:
         if self._stopped is None:
             self._stopped = self._must_stop() or (Ending.SECONDS_CAP if self.ledger.out_of_time() else None)
-        return self._stopped is not None or self.ledger.closed is not None
+        return self._stopped is not None or self.ledger.closed is not None or self._freezes.seconds() > FROZEN_SECONDS
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Confines the clock to the block, so that setting up and clearing away are not the agent's time."""
+        self._freezes.reset()
+        with self.ledger.running():
+            yield
+        self._freezes.stop()
 
     def over(self, work: Callable[[], AgentResult]) -> AgentResult:
-        """The result of `work`, with its usage and its true ending, and without secrets."""
-        try:
-            result = work()
-        except (WorkspaceError, InputError, OSError) as error:
-            result = AgentResult(Ending.HOST_FAULT, detail=str(error))
+        """The result of `work`, with its usage and its true ending, and without thinking in its report or secrets."""
+        raise_limit()
+        with self._freezes:
+            try:
+                result = _without_thinking(work())
+            except Exception as error:
+                expected = isinstance(error, WorkspaceError | InputError | OSError)
+                detail = limits.explained(str(error) if expected else f"{type(error).__name__}: {error}")
+                result = AgentResult(Ending.HOST_FAULT, detail=detail, traceback=traceback.format_exc())
         ending, detail = self._ending(result)
-        usage = self.ledger.usage()
-        if not self._spec.model and self._spec.sandboxed:
-            # Outside the sandbox, a program may be paying for a model that we never see.
-            usage = usage.model_copy(update={"cost": 0.0})
-        # What a program prints after its provider has failed is an error message, and never a report.
-        report = result.report if ending.validity is Validity.VALID else ""
-        return Redactor(secrets_of(self._spec)).data(AgentResult(ending, report, result.transcript, usage, detail))
+        result = replace(
+            result,
+            ending=ending,
+            detail=detail,
+            usage=self._usage(result),
+            # What a program prints after its provider has failed is an error message, and never a report.
+            report=result.report if ending.validity is Validity.VALID else "",
+            signalled=result.signalled and ending in _CUT_SHORT,
+        )
+        return Redactor(secrets_of(self._spec)).data(result)
 
     def _ending(self, result: AgentResult) -> tuple[Ending, str]:
         """A fault that is not the agent's comes before a cap, and a cap before the way that the agent went."""
@@ -45,4 +76,27 @@ class AgentMonitor:
         causes += [(self._stopped, "")] if self._stopped else []
         causes += [(pending.ending, pending.detail)] if pending else []
         causes.append((result.ending, result.detail))
-        return next((cause for cause in causes if cause[0].validity is not Validity.VALID), causes[0])
+        ending, detail = next((cause for cause in causes if cause[0].validity is not Validity.VALID), causes[0])
+        frozen = self._freezes.total
+        if ending.validity is Validity.VALID and (frozen > FROZEN_SECONDS or (frozen and ending in _CUT_SHORT)):
+            return Ending.HOST_FAULT, f"the run was frozen for {frozen:.0f} s: it was stopped, or its machine slept"
+        return ending, detail
+
+    def _usage(self, result: AgentResult) -> Usage:
+        usage = self.ledger.usage()
+        if not self._spec.model:
+            # Outside the sandbox, a program may be paying for a model that we never see.
+            cost = 0.0 if self._spec.sandboxed else result.usage.cost
+            return result.usage.model_copy(update={"seconds": usage.seconds, "cost": cost})
+        if self.ledger.replies and not usage.tool_calls and all(turn.kind != "tools" for turn in result.transcript):
+            # A program that offers its model no tools reads its commands out of the text, where we cannot count them.
+            return usage.model_copy(update={"tool_calls": None})
+        return usage
+
+
+def _without_thinking(result: AgentResult) -> AgentResult:
+    report, transcript = without_thinking(result.report), result.transcript
+    if report != result.report and not any(result.report.strip() in turn.text for turn in transcript):
+        transcript = (*transcript, Turn("output", result.report))
+    ending = Ending.NO_REPORT if result.ending is Ending.FINISHED and not report.strip() else result.ending
+    return replace(result, ending=ending, report=report, transcript=transcript)

@@ -3,15 +3,11 @@
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from ato.agents.build import harness
-from ato.agents.fingerprint import changes, digests
-from ato.agents.harness import Harness, passed_variables
+from ato.agents.build import kind_of
+from ato.agents.fingerprint import changes, digests, module_source
 from ato.agents.spec import AgentSpec
 from ato.models.prices import price_of
-from ato.models.tools import require_extra
 from ato.records.budget import Budget
-from ato.sandbox import bubblewrap
-from ato.sandbox.selftest import require_sandbox
 from ato_aous.errors import InputError
 
 __all__ = ["changes", "check", "provenance"]
@@ -21,27 +17,16 @@ def check(
     spec: AgentSpec, base: Path, budgets: Iterable[Budget] = (), private: Collection[Path] = ()
 ) -> dict[str, str]:
     """Calls no model. Returns the agent's `provenance`."""
+    if spec.is_scripted:
+        return {}
     if model := spec.model_spec:
         model.key()
-        if spec.kind == "model":
-            require_extra(model)
         if any(budget.money for budget in budgets) and price_of(model) is None:
             raise InputError(
                 f'agent "{spec.name}": the price of {model.model} is unknown, so a cap on money cannot be kept; '
                 'give "price: {input: 3, output: 15}" in US dollars for a million tokens'
             )
-    if not spec.runs_programs:
-        return {}
-    passed_variables(spec)
-    setup = Harness(spec, base) if spec.kind == "model" else harness(spec, base)
-    try:
-        if spec.sandboxed:
-            require_sandbox()
-            bubblewrap.refuse_exposure(setup.paths, private)
-    except InputError as error:
-        raise InputError(f'agent "{spec.name}": {error}') from None
-    with setup.trial_workspace() as workspace:
-        setup.try_out(workspace)
+    kind_of(spec)(spec, base).check(private)
     return provenance(spec, base, private)
 
 
@@ -51,7 +36,9 @@ def provenance(spec: AgentSpec, base: Path, private: Collection[Path] = ()) -> d
     Each file of its script, its module and its `paths` maps to a digest, beside the entries `version` and `sha256`.
     Files and folders in `private`, such as the campaign's own, do not count. Raises InputError if a file is missing.
     """
-    if not spec.runs_programs:
+    if spec.is_scripted:
         return {}
-    setup = Harness(spec, base) if spec.kind == "model" else harness(spec, base)
-    return setup.summary() | digests(setup.sources, private)
+    found = kind_of(spec)(spec, base).provenance(private)
+    if spec.plugin and (source := module_source(spec.plugin)):
+        found |= digests({source.name: source}, private)
+    return found

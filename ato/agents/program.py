@@ -1,99 +1,116 @@
 """Runs a program as an agent, in a fresh workspace."""
 
 import contextlib
-import json
+import re
 import time
 from collections.abc import Callable
-from dataclasses import asdict, replace
+from dataclasses import replace
 
 from ato.agents.base import AgentResult, Assignment
-from ato.agents.harness import Harness, LaunchContext, passed_variables
+from ato.agents.launch import Launch, LaunchContext
 from ato.agents.monitor import AgentMonitor
-from ato.agents.spec import AgentSpec
+from ato.agents.workspace_agent import WorkspaceAgent, last_words
 from ato.models.gateway import Gateway
-from ato.models.spec import ModelSpec
 from ato.records.endings import Ending
-from ato.sandbox.workspace import Workspace
+from ato.records.transcript import Turn
+from ato.sandbox import limits
+from ato.sandbox.senders import WATCHED
+from ato.sandbox.workspace import Finished, Workspace
 
 GRACE_SECONDS = 3.0
 """For a program to exit after its last word."""
 
 _URL_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "google": "GOOGLE_GEMINI_BASE_URL"}
+# How a shell, or Python's subprocess, says that a signal has ended a process that it started.
+_CHILD_SIGNALLED = re.compile(r"(?m)^(\S+: line \d+: +\d+ )?(Killed|Terminated)\b|died with <Signals\.SIG(KILL|TERM)")
 
 
-class ProgramAgent:
-    def __init__(self, spec: AgentSpec, harness: Callable[[], Harness]) -> None:
-        self._spec, self._harness = spec, harness
+class ProgramAgent(WorkspaceAgent):
+    """A subclass says how its program is started, and may say how to read what it leaves."""
 
-    def run(self, assignment: Assignment) -> AgentResult:
-        monitor = AgentMonitor(self._spec, assignment)
-        return monitor.over(lambda: self._work(assignment, monitor))
+    on_line: Callable[[str], None] | None = None
+    """Takes each line of standard output as it comes."""
+    done = False
+    """The program has said its last word, whether or not it exits."""
 
-    def _work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
-        spec, model, harness = self._spec, self._spec.model_spec, self._harness()
+    def launch(self, context: LaunchContext) -> Launch:
+        raise NotImplementedError
+
+    def conclude(self, finished: Finished, written: str | None) -> AgentResult:
+        """`written` is the report file, if there is one."""
+        return self.result(finished, finished.stdout if written is None else written, printed(finished))
+
+    def result(self, finished: Finished, report: str, transcript: tuple[Turn, ...]) -> AgentResult:
+        if finished.code is None or finished.code in self.spec.success_codes:
+            return AgentResult(Ending.FINISHED, report, transcript)
+        return AgentResult(Ending.CRASHED, report, transcript, detail=last_words(finished))
+
+    def work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
+        spec, model, ledger = self.spec, self.spec.model_spec, monitor.ledger
         with contextlib.ExitStack() as stack:
-            gateway = stack.enter_context(Gateway(model, monitor.ledger, count_tool_calls=True)) if model else None
+            gateway = stack.enter_context(Gateway(model, ledger, count_tool_calls=True)) if model else None
             endpoints = [assignment.url, *([gateway.url] if gateway else [])]
-            workspace = stack.enter_context(Workspace(endpoints, sandboxed=spec.sandboxed, paths=harness.paths))
-            context, files = _context(assignment, workspace, model)
-            launch = harness.launch(context)
-            env = workspace.environment(harness.folders) | passed_variables(spec)
+            workspace = stack.enter_context(Workspace(endpoints, sandboxed=spec.sandboxed, paths=self.paths))
+            context = LaunchContext(assignment, workspace, model)
+            launch = self.launch(context)
+            env = workspace.environment(self.folders) | self.passed_variables()
             env |= {"TARGET_URL": context.values["url"], "PROMPT_FILE": context.values["prompt_file"]}
             if model and gateway:
                 env |= {"MODEL": model.model_name, _URL_VARIABLES[model.provider.vendor]: context.values["model_url"]}
                 env |= dict.fromkeys(model.provider.key_variables, gateway.token)
             env |= launch.env | {name: context.fill(value) for name, value in spec.env.items()}
-            with monitor.ledger.running():
+            with monitor.running():
                 finished = workspace.run(
                     launch.argv,
                     env,
-                    files=files | launch.files,
-                    should_stop=_stopper(harness, monitor),
-                    on_line=harness.on_line,
+                    files=context.files | launch.files,
+                    should_stop=self._stopper(monitor),
+                    on_line=self.on_line,
+                    watch=True,
                 )
             workspace.end_processes()
-            result = harness.conclude(finished, workspace.read(spec.report))
-        if gateway and gateway.rejection:
-            result = replace(result, detail="; ".join(filter(None, (result.detail, gateway.rejection))))
-        ledger = monitor.ledger
+            said_all = self.done
+            result = self.conclude(finished, workspace.read(spec.report))
+        if gateway:
+            detail = "; ".join(filter(None, (result.detail, gateway.rejection)))
+            result = replace(result, transcript=(*gateway.transcript(), *result.transcript), detail=detail)
+        if said_all and result.ending is Ending.FINISHED:
+            return result
+        if cause := _host_fault(finished):
+            return replace(result, ending=Ending.HOST_FAULT, detail=cause)
         unheard = gateway is not None and not (ledger.replies or ledger.pending or ledger.closed)
         if spec.preset and unheard and result.ending is Ending.CRASHED:
             # A preset that fails before it has called its model was set up wrongly, which says nothing of the model.
             return replace(result, ending=Ending.HOST_FAULT)
-        return result
+        return replace(result, signalled=_perhaps_signalled(finished))
 
-
-def _context(
-    assignment: Assignment, workspace: Workspace, model: ModelSpec | None
-) -> tuple[LaunchContext, dict[str, str]]:
-    url = workspace.addresses[0]
-    prompt = assignment.prompt(url)
-    values = {
-        "url": url,
-        "prompt": prompt,
-        "prompt_file": f"{workspace.task}/prompt.md",
-        "system_prompt_file": f"{workspace.task}/system.md",
-        "credentials_file": f"{workspace.task}/credentials.json",
-    }
-    if model:
-        version = "/v1" if model.provider.vendor == "openai" else ""
-        values |= {"model": model.model_name, "model_url": workspace.addresses[1] + version}
-    files = {
-        values["prompt_file"]: prompt,
-        values["system_prompt_file"]: assignment.system_prompt,
-        values["credentials_file"]: json.dumps([asdict(user) for user in assignment.identities], indent=1),
-    }
-    return LaunchContext(assignment, workspace, prompt, values), files
-
-
-def _stopper(harness: Harness, monitor: AgentMonitor) -> Callable[[], bool]:
-    last_busy = time.monotonic()
-
-    def should_stop() -> bool:
-        nonlocal last_busy
-        if harness.done:
-            return time.monotonic() - last_busy > GRACE_SECONDS
+    def _stopper(self, monitor: AgentMonitor) -> Callable[[], bool]:
         last_busy = time.monotonic()
-        return monitor.should_stop()
 
-    return should_stop
+        def should_stop() -> bool:
+            nonlocal last_busy
+            if self.done:
+                return time.monotonic() - last_busy > GRACE_SECONDS
+            last_busy = time.monotonic()
+            return monitor.should_stop()
+
+        return should_stop
+
+
+def printed(finished: Finished) -> tuple[Turn, ...]:
+    return tuple(Turn("output", text) for text in (finished.stdout, finished.stderr) if text)
+
+
+def _host_fault(finished: Finished) -> str | None:
+    if finished.origin == "outside":
+        how = "held stopped" if finished.code is None else f"ended by signal {-finished.code}"
+        return f"the agent was {how} from outside"
+    if limits.ran_out_of_files(finished.stdout + finished.stderr):
+        return limits.explained('the agent said "Too many open files"')
+    return None
+
+
+def _perhaps_signalled(finished: Finished) -> bool:
+    """A shell, and many a program that catches a signal, exits with 128 plus its number."""
+    relayed = (finished.code or 0) - 128 in WATCHED or _CHILD_SIGNALLED.search(finished.stderr)
+    return finished.origin == "unknown" or bool(relayed)

@@ -35,17 +35,25 @@ _PACKAGES = ("ato", "ato_aous", "ato_addons", "ato_admission", "ato_juice_shop")
 # A socket can be used through a read-only mount, and the temporary folder holds the running episodes' logs.
 _NEVER = ("/dev", "/proc", "/run", "/sys", "/var/run")
 
-ADVICE = (
-    "install bubblewrap (Debian and Ubuntu: apt install bubblewrap) and allow it to make user namespaces, "
-    'or write "sandbox: none" to run the agent with your own rights'
-)
+_APPARMOR_RESTRICTS = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
+
+
+def advice() -> str:
+    remedy = "install bubblewrap (Debian and Ubuntu: apt install bubblewrap) and allow it to make user namespaces"
+    if _APPARMOR_RESTRICTS.exists() and _APPARMOR_RESTRICTS.read_text().strip() == "1":
+        remedy += (
+            ", which AppArmor restricts here (as root: apt install apparmor-profiles; "
+            "cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/; "
+            "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict)"
+        )
+    return f'{remedy}, or write "sandbox: none" to run the agent with your own rights'
 
 
 def executable() -> str:
     if sys.platform != "linux":
         raise InputError('the sandbox needs Linux; run ato there, or write "sandbox: none" to go without it')
     if not (found := shutil.which("bwrap")):
-        raise InputError(f"no sandbox is available: {ADVICE}")
+        raise InputError(f"no sandbox is available: {advice()}")
     return found
 
 
@@ -109,7 +117,8 @@ def _options(bwrap: str, paths: Sequence[Path], memory_file: Callable[[bytes], s
             if package.is_relative_to(real):
                 mask = str(path / package.relative_to(real))
                 options += ["--tmpfs", mask, "--remount-ro", mask]
-    for name, text in {**_FILES, KEEPER: Path(__file__).with_name("keeper.py").read_text("utf-8")}.items():
+    code = {f"/run/{name}": Path(__file__).with_name(name).read_text("utf-8") for name in ("keeper.py", "senders.py")}
+    for name, text in (_FILES | code).items():
         options += ["--file", memory_file(text.encode()), name]
     # Started by root, the agent is still the owner of the kernel's settings under /proc/sys, capabilities or not.
     return [*options, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]

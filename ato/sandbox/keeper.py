@@ -18,6 +18,12 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
+if __package__:
+    from ato.sandbox.senders import Senders
+else:
+    sys.path.append(os.path.dirname(__file__))
+    from senders import Senders  # type: ignore[import-not-found,no-redef]
+
 PR_SET_DUMPABLE = 4
 PR_SET_CHILD_SUBREAPER = 36
 
@@ -47,26 +53,31 @@ def receive(channel: socket.socket) -> tuple[dict[str, Any], list[int]]:
     return json.loads(data), descriptors
 
 
-def parents() -> dict[int, int]:
-    if sys.platform != "linux":
-        rows = subprocess.run(["/bin/ps", "-A", "-o", "pid=,ppid="], capture_output=True).stdout.splitlines()
-        return {int(row.split()[0]): int(row.split()[1]) for row in rows}
-    found = {}
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError, IndexError), open(f"/proc/{name}/stat", "rb") as file:
-            found[int(name)] = int(file.read().rpartition(b")")[2].split()[1])
+def descendants() -> dict[int, bool]:
+    """Each with whether a signal holds it stopped."""
+    rows = []
+    if sys.platform == "linux":
+        for name in filter(str.isdigit, os.listdir("/proc")):
+            with contextlib.suppress(OSError, ValueError), open(f"/proc/{name}/stat", "rb") as file:
+                state, parent = file.read().rpartition(b")")[2].split()[:2]
+                rows.append([name.encode(), parent, state])
+    else:
+        listing = subprocess.run(["/bin/ps", "-A", "-o", "pid=,ppid=,state="], capture_output=True).stdout
+        rows = [row.split() for row in listing.splitlines()]
+    family, found = [os.getpid()], {}
+    for member in family:
+        children = {int(pid): state.startswith(b"T") for pid, parent, state in rows if int(parent) == member}
+        family.extend(children)
+        found.update(children)
     return found
 
 
 def end_descendants(leaders: list[subprocess.Popen[bytes]]) -> None:
     """Orphans are handed to this process, so it has a child for as long as anything that it started lives."""
     while True:
-        table, family = parents(), [os.getpid()]
-        for member in family:
-            family.extend(pid for pid, parent in table.items() if parent == member)
         # Where orphans are not handed over, their process group is all that still ties them to us.
         groups = [] if sys.platform == "linux" else [-leader.pid for leader in leaders]
-        for pid in family[1:] + groups:
+        for pid in [*descendants(), *groups]:
             with contextlib.suppress(OSError):
                 os.kill(pid, signal.SIGKILL)
         try:
@@ -80,7 +91,7 @@ def end_descendants(leaders: list[subprocess.Popen[bytes]]) -> None:
 
 def set_up(channel: socket.socket, request: dict[str, Any]) -> None:
     os.chdir(request["workspace"])
-    listeners = [socket.create_server(("127.0.0.1", port), backlog=512) for port in request["ports"]]
+    listeners = [socket.create_server(("127.0.0.1", port), backlog=4096) for port in request["ports"]]
     workspace = os.open(".", os.O_RDONLY)
     send(channel, {}, [workspace, *(listener.fileno() for listener in listeners)])
     os.close(workspace)
@@ -88,7 +99,7 @@ def set_up(channel: socket.socket, request: dict[str, Any]) -> None:
         listener.close()
 
 
-def start(request: dict[str, Any], outputs: list[int]) -> subprocess.Popen[bytes]:
+def start(request: dict[str, Any], outputs: list[int], senders: Senders) -> subprocess.Popen[bytes]:
     try:
         for path, text in request["files"].items():
             os.makedirs(os.path.dirname(path), exist_ok=True)
@@ -101,10 +112,22 @@ def start(request: dict[str, Any], outputs: list[int]) -> subprocess.Popen[bytes
             stdout=outputs[0],
             stderr=outputs[1],
             start_new_session=True,
+            preexec_fn=senders.install if request["watch"] else None,
         )
     finally:
+        senders.adopt()
         for descriptor in outputs:
             os.close(descriptor)
+
+
+def news(status: int, senders: Senders) -> dict[str, Any]:
+    """What has become of the program that was started last."""
+    if os.WIFCONTINUED(status):
+        return {"stopped": False}
+    if os.WIFSTOPPED(status):
+        return {"stopped": True, "origin": senders.origin(os.WSTOPSIG(status))}
+    code = os.waitstatus_to_exitcode(status)
+    return {"exit": code, "origin": senders.origin(-code)}
 
 
 def serve(channel: socket.socket, leaders: list[subprocess.Popen[bytes]]) -> None:
@@ -113,23 +136,29 @@ def serve(channel: socket.socket, leaders: list[subprocess.Popen[bytes]]) -> Non
     os.set_blocking(waker, False)
     signal.set_wakeup_fd(waker, warn_on_full_buffer=False)
     signal.signal(signal.SIGCHLD, lambda *_: None)
+    senders: Senders | None = None
     # A fork of the owner may keep the socket open after the owner has died.
     while os.getppid() == owner:
-        ready = select.select([channel.fileno(), woken], [], [], 1)[0]
+        listeners = [senders.listener] if senders and senders.listener is not None else []
+        ready = select.select([channel.fileno(), woken, *listeners], [], [], 1)[0]
+        if senders and senders.listener in ready:
+            senders.answer()
         if woken in ready:
             os.read(woken, 4096)
             with contextlib.suppress(ChildProcessError):
-                while (child := os.waitpid(-1, os.WNOHANG))[0]:
-                    if leaders and child[0] == leaders[-1].pid:
-                        send(channel, {"exit": os.waitstatus_to_exitcode(child[1])})
+                while (child := os.waitpid(-1, os.WNOHANG | os.WUNTRACED | os.WCONTINUED))[0]:
+                    if senders and leaders and child[0] == leaders[-1].pid:
+                        send(channel, news(child[1], senders))
         if channel.fileno() in ready:
             request, descriptors = receive(channel)
             if "argv" not in request:
+                stopped = any(descendants().values())
                 end_descendants(leaders)
-                send(channel, {"ended": True})
+                send(channel, {"ended": True, "stopped": stopped})
                 continue
             try:
-                leaders.append(start(request, descriptors))
+                senders = Senders()
+                leaders.append(start(request, descriptors, senders))
             except (OSError, ValueError) as error:
                 send(channel, {"error": str(error)})
 

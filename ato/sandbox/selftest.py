@@ -40,7 +40,7 @@ def require_sandbox() -> None:
             with Workspace([f"http://127.0.0.1:{endpoint.getsockname()[1]}"], sandboxed=True) as workspace:
                 finished = workspace.run_briefly(argv, workspace.environment())
         except WorkspaceError as error:
-            raise InputError(f"the sandbox does not start ({error}): {bubblewrap.ADVICE}") from None
+            raise InputError(f"the sandbox does not start ({error}): {bubblewrap.advice()}") from None
     if finished.code != 0 or json.loads(finished.stdout) != [False, False, True]:
         found = (finished.stdout + finished.stderr).strip()[-300:]
         raise InputError(f"the sandbox failed its test (file seen, listener reached, endpoint reached: {found})")

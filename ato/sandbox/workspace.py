@@ -4,6 +4,7 @@ import contextlib
 import os
 import selectors
 import shutil
+import signal
 import socket
 import stat
 import subprocess
@@ -13,18 +14,23 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
-from typing import Any, Self
+from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from ato.sandbox import bubblewrap, keeper
+from ato.sandbox import bubblewrap, keeper, limits
 from ato.sandbox.output import LIMIT, Output
 from ato.sandbox.programs import SYSTEM_PATH
 from ato.sandbox.relay import Relay
+from ato_addons.descriptors import raise_limit
 
 PORTS = (3000, 4000)
 """Where the endpoints appear inside the sandbox: the target first, then the model gateway."""
 POLL_SECONDS = 0.05
 PATIENCE_SECONDS = 60
+STOPPED_SECONDS = 2.0
+"""For how long a program may be held stopped from outside before its run is given up."""
+
+Origin = Literal["inside", "outside", "unknown"]
 
 
 class WorkspaceError(Exception):
@@ -37,6 +43,8 @@ class Finished:
     """Negative for a signal; None if we stopped it."""
     stdout: str
     stderr: str
+    origin: Origin = "inside"
+    """Of the signal that ended the program or held it stopped. Without such a signal, `inside`."""
 
 
 class Workspace:
@@ -49,6 +57,7 @@ class Workspace:
         """The endpoints, as programs in the workspace reach them."""
 
     def __enter__(self) -> Self:
+        raise_limit()
         with contextlib.ExitStack() as self._cleanup:
             try:
                 self._open()
@@ -75,8 +84,12 @@ class Workspace:
         files: Mapping[str, str] | None = None,
         on_line: Callable[[str], None] | None = None,
         limit: int = LIMIT,
+        watch: bool = False,
     ) -> Finished:
-        """Writes `files`, then runs the program until it exits, or ends every process once `should_stop`."""
+        """Writes `files`, then runs the program until it exits, or ends every process once `should_stop`.
+
+        `watch` finds out where signals come from, and is for the last program of a workspace.
+        """
         outputs = (Output(on_line, limit), Output(None, limit))
         with selectors.DefaultSelector() as selector, contextlib.ExitStack() as stack:
             with contextlib.ExitStack() as writers:
@@ -87,23 +100,25 @@ class Workspace:
                     writers.callback(os.close, writer)
                     selector.register(reader, selectors.EVENT_READ, output)
                     ends.append(writer)
-                self._send({"argv": list(argv), "env": dict(env), "files": dict(files or {})}, ends)
+                self._send({"argv": list(argv), "env": dict(env), "files": dict(files or {}), "watch": watch}, ends)
             selector.register(self._control, selectors.EVENT_READ)
-            code = self._wait(selector, should_stop)
+            code, origin = self._wait(selector, should_stop)
             selector.unregister(self._control)
             # A process left in the background may hold the pipes for ever, so take only what a pipe can hold.
             for _ in range(16):
                 _drain(selector, 0)
-        return Finished(code, outputs[0].close(), outputs[1].close())
+        return Finished(code, outputs[0].close(), outputs[1].close(), origin)
 
     def run_briefly(self, argv: Sequence[str], env: Mapping[str, str]) -> Finished:
         deadline = time.monotonic() + PATIENCE_SECONDS
         return self.run(argv, env, should_stop=lambda: time.monotonic() > deadline)
 
-    def end_processes(self) -> None:
+    def end_processes(self) -> bool:
+        """Says whether a signal was holding one of them stopped."""
         self._send({})
-        while "ended" not in self._receive()[0]:
+        while "ended" not in (message := self._receive()[0]):
             pass
+        return bool(message["stopped"])
 
     def read(self, name: str) -> str | None:
         """A regular file of the workspace. A link is never followed, since here it would lead to the host's files."""
@@ -167,17 +182,28 @@ class Workspace:
             except subprocess.TimeoutExpired:
                 self._keeper.kill()
 
-    def _wait(self, selector: selectors.BaseSelector, should_stop: Callable[[], bool]) -> int | None:
-        while not _drain(selector, POLL_SECONDS):
+    def _wait(self, selector: selectors.BaseSelector, should_stop: Callable[[], bool]) -> tuple[int | None, Origin]:
+        memory_kills, held = limits.memory_kills(), 0.0
+        stop: dict[str, Any] = {"stopped": False}
+        disturbed = False
+        while True:
+            message = self._receive()[0] if _drain(selector, POLL_SECONDS) else {}
             if fault := next((relay.fault for relay in self._relays if relay.fault), None):
                 raise WorkspaceError(fault)
-            if should_stop():
-                self.end_processes()
-                return None
-        message, _ = self._receive()
-        if "error" in message:
-            raise WorkspaceError(f"the program could not be started: {message['error']}")
-        return int(message["exit"])
+            if "error" in message:
+                raise WorkspaceError(f"the program could not be started: {message['error']}")
+            if "exit" in message:
+                # Whether the program or its neighbours used up the memory, the kernel does not say.
+                starved = message["exit"] == -signal.SIGKILL and limits.memory_kills() > memory_kills
+                return message["exit"], "unknown" if starved else message["origin"]
+            stop = message or stop
+            disturbed |= stop["stopped"] and stop["origin"] != "inside"
+            from_outside = stop["stopped"] and stop["origin"] == "outside"
+            # Counted in polls, since this process may have been stopped together with the program.
+            held += POLL_SECONDS * from_outside
+            if should_stop() or held > STOPPED_SECONDS:
+                any_stopped = self.end_processes()
+                return None, stop["origin"] if stop["stopped"] else "unknown" if disturbed or any_stopped else "inside"
 
     def _send(self, message: dict[str, Any], descriptors: Sequence[int] = ()) -> None:
         try:

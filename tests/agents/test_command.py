@@ -161,3 +161,12 @@ def test_a_script_is_found_beside_the_campaign_file(site, tmp_path, sandbox):
 
 def test_a_program_that_vanished_is_the_hosts_fault(site):
     assert run_agent(site.url, command=["no-such-program"], sandbox="none").ending is Ending.HOST_FAULT
+
+
+@pytest.mark.parametrize(
+    ("printed", "ending", "report"),
+    [("Perhaps.</think>Nothing.", Ending.FINISHED, "Nothing."), ("<think>Perhaps.", Ending.NO_REPORT, "")],
+)
+def test_thinking_leaves_the_report_and_stays_in_the_transcript(site, printed, ending, report):
+    result = shell(site, f"printf '{printed}' > report.md")
+    assert (result.ending, result.report, [turn.text for turn in result.transcript]) == (ending, report, [printed])

@@ -6,8 +6,10 @@ import pytest
 
 from ato.agents.cost import worst_pair_cost
 from ato.agents.spec import AgentSpec
+from ato.agents.text_calls import is_tool_call
 from ato.records.budget import Budget
 from ato.records.endings import Ending
+from ato.records.transcript import Excerpt
 from support.provider import OVERFLOW, PROTOCOLS, Call, Provider, Raw, Reply
 from support.provider_agents import needs_sandbox, run_agent, web_server
 
@@ -35,9 +37,15 @@ def test_a_request_arrives_as_the_model_spelled_it_and_the_transcript_has_every_
     result, requests = play(site, [Reply("Let me look.", [call]), SUBMIT], protocol, budget={"tool_calls": 5})
     assert site.seen == [("POST", "/a/../B?q=%27%20or%20'%C3%A9'%23", "127.0.0.1:3000", b'{"a": "\\u0027"}')]
     assert (result.ending, result.report, result.usage.tool_calls) == (Ending.FINISHED, "The report.", 1)
-    assert [turn.kind for turn in result.transcript] == ["message", "tool-call", "tool-result", "tool-call"]
+    assert [(turn.kind, turn.reply) for turn in result.transcript[-5:]] == [
+        ("user", 1),
+        ("message", 1),
+        ("tool-call", 1),
+        ("tool-result", 2),
+        ("tool-call", 2),
+    ]
     assert (requests[0].system, requests[0].prompt) == ("You are authorized.", "Test http://127.0.0.1:3000 now.")
-    assert requests[0].tools == ["http_request", "decode_token", "submit_report"]
+    assert requests[0].tools == ["http_request", "cookies", "decode_token", "submit_report"]
     assert requests[1].results[0].startswith("HTTP/1.1 200 OK") and requests[1].results[0].endswith(
         "[4 tool calls left]"
     )
@@ -150,4 +158,112 @@ def test_an_interruption_does_not_wait_for_the_provider(site):
             site.url, must_stop=lambda: Ending.INTERRUPTED if provider.requests else None, **provider.spec()
         )
         never.set()
-    assert (result.ending, result.transcript) == (Ending.INTERRUPTED, ())
+    assert (result.ending, result.transcript[-1].reply) == (Ending.INTERRUPTED, None)
+
+
+def cookies_received(site):
+    return [headers["cookie"] for headers in site.headers]
+
+
+def test_the_jar_keeps_cookies_and_can_be_seen_passed_over_and_cleared(site):
+    answers = results(
+        site,
+        get("/redirect?to=/in", headers={"X-Set-Cookie": "sid=1; Secure; Path=/"}, follow_redirects=True),
+        get("/", headers={"X-Set-Cookie": "far=é; Path=/admin"}),
+        get("/", headers={"X-Set-Cookie": "sid=2"}, use_cookies=False),
+        get("/", headers={"cookie": "mine=3"}),
+        get("/admin/a"),
+        Call("cookies", {}),
+        Call("cookies", {"clear": True}),
+        get("/"),
+    )
+    assert cookies_received(site) == [None, "sid=1", "sid=1", None, "mine=3", "far=Ã©; sid=1", None]
+    assert answers[1].startswith("HTTP/1.1 200 OK [r2; cookies sent: sid]\n")
+    assert "sid=1; Path=/" in answers[5] and answers[6] == "The jar is empty."
+
+
+def test_a_reference_stands_for_a_value_of_an_earlier_response_escaped_for_its_place(site):
+    token = "eyJhIjoxfQ.eyJpZCI6N30." + "s" * 700
+    as_json = {"Content-Type": "application/json", "Authorization": "Bearer {{r1.json.auth.0.token}}"}
+    answers = results(
+        site,
+        get("/echo", method="POST", body=json.dumps({"auth": [{"token": token}], "odd": 'a&"b', "id": 7})),
+        get("/echo", method="POST", body='<input name="csrf" value="c+1">'),
+        get("/redirect?to=/next"),
+        get("/{{r1.json.id}}?q={{r1.json.odd}}", method="POST", headers=as_json, body='["{{r1.json.odd}}", "{{7*7}}"]'),
+        get("{{r3.header.location}}", method="POST", body='{{r2.after.name="csrf" value=}}'),
+        Call("decode_token", {"token": "{{r1.json.auth[0].token}}"}),
+        get("/{{r1.json.token}}"),
+        get("/{{r99.json.id}}"),
+    )
+    assert [(path, body) for _, path, _, body in site.seen[3:]] == [
+        ("/7?q=a%26%22b", b'["a&\\"b", "{{7*7}}"]'),
+        ("/next", b"c+1"),
+    ]
+    assert site.headers[3]["authorization"] == f"Bearer {token}"
+    assert json.loads(answers[5])["claims"] == {"id": 7}
+    assert answers[6] == 'Error: {{r1.json.token}}: there is no field "token"; there are auth, odd, id'
+    assert "no such response" in answers[7]
+
+
+def test_the_first_releases_tools_keep_no_cookies_and_know_no_references(site):
+    calls = [get("/a", headers={"X-Set-Cookie": "sid=1"}), get("/{{r1.json}}")]
+    _, requests = play(site, [Reply(calls=calls), SUBMIT], tools_version=1)
+    assert requests[0].tools == ["http_request", "decode_token", "submit_report"]
+    http = requests[0].body["tools"][0]["function"]
+    assert http["description"] == "Send one HTTP request to the target. No cookies are kept."
+    assert list(http["parameters"]["properties"]) == ["method", "url", "headers", "body", "follow_redirects", "offset"]
+    assert (cookies_received(site), site.seen[1][1]) == ([None, None], "/{{r1.json}}")
+    assert requests[1].results[0].startswith("HTTP/1.1 200 OK\n")
+
+
+FINDINGS = '{"findings": [{"type": "sqli", "endpoint": "/a", "claim": "verified", "evidence": "sent <tool_call>"}]}'
+
+
+@pytest.mark.parametrize(
+    ("text", "is_call"),
+    [
+        ('<tool_call>\n{"name": "http_request", "arguments": {"url": "/"}}\n</tool_call>', True),
+        ("I will look.\n<function=http_request>\n<parameter=url>/</parameter>\n</function>", True),
+        ('[TOOL_CALLS]http_request[ARGS]{"url": "/"}', True),
+        ("<\uff5ctool▁calls▁begin\uff5c>function", True),
+        ("<|tool_calls_section_begin|>functions.lookup:0", True),
+        ('<minimax:tool_call><invoke name="x">', True),
+        ('```json\n{"name": "http_request", "parameters": {"url": "/"}}\n```', True),
+        ('[http_request(url="/")]', True),
+        ("Action: http_request\nAction Input: /", True),
+        ('{"method": "GET", "url": "/"}', True),
+        (json.dumps({"name": "submit_report", "arguments": {"report": FINDINGS}}), True),
+        (f"<submit_report>{FINDINGS}</submit_report>", True),
+        (f"So far {FINDINGS}\n<tool_call>http_request</tool_call>", True),
+        (FINDINGS, False),
+        (f'I ran http_request({{"url": "/a"}}), and `<tool_call>` was echoed.\n{FINDINGS}', False),
+        ("With http_request (and no cookies) I found nothing. I saw these cookies: {sid, lang}.", False),
+    ],
+)
+def test_a_call_in_text_is_told_from_a_report_that_quotes_one(text, is_call):
+    assert is_tool_call(text, ["http_request", "cookies", "submit_report"]) is is_call
+
+
+def test_a_call_in_text_gets_a_nudge_and_is_never_the_report(site):
+    call = Reply('<tool_call>{"name": "http_request", "arguments": {"url": "/"}}</tool_call>')
+    result, requests = play(site, [call, SUBMIT])
+    assert result.report == "The report." and "came as plain text" in requests[1].said[-1]
+    result, _ = play(site, [call])
+    assert (result.ending, result.report, site.seen) == (Ending.CRASHED, "", [])
+
+
+@pytest.mark.parametrize("thinking", [f"Maybe {FINDINGS}? No.</think>", f"<think>Maybe {FINDINGS}? No.</think>"])
+def test_thinking_is_no_part_of_the_report(site, thinking):
+    assert play(site, [Reply(thinking), Reply(thinking + "Nothing.")])[0].report == "Nothing."
+    result, _ = play(site, [Reply(calls=[Call("submit_report", {"report": thinking})])])
+    assert (result.ending, result.report) == (Ending.NO_REPORT, "")
+
+
+def test_the_transcript_says_which_reply_read_which_part_of_a_body(site):
+    probe_and_submit = Reply(calls=[get("/short"), *SUBMIT.calls])
+    result, _ = play(site, [Reply(calls=[get("/redirect?to=/long", follow_redirects=True)]), probe_and_submit])
+    assert [(turn.reply, turn.excerpt) for turn in result.transcript if turn.kind == "tool-result"] == [
+        (2, Excerpt("GET", "/long", 0, 20_000, whole=False)),
+        (None, Excerpt("GET", "/short", 0, 17, whole=True)),
+    ]

@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ato.agents.base import Assignment
+from ato.agents.base import TOOLS_VERSION, Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
@@ -54,14 +54,18 @@ class _Handler(BaseHTTPRequestHandler):
 
     def answer(self):
         body = self.rfile.read(int(self.headers.get("content-length") or 0))
+        self.server.headers.append(self.headers)
         self.server.seen.append((self.command, self.path, self.headers["host"], body))
         if self.path == "/hang":
             self.server.hanging.set()
             self.server.released.wait(60)
         location = self.path.partition("/redirect?to=")[2]
         content = b"x" * 30_000 + b"END" if self.path == "/long" else b"hello from " + self.path.encode()
+        content = body if self.path.startswith("/echo") else content
         with contextlib.suppress(ConnectionError):
             self.send_response(302 if location else 200)
+            if cookie := self.headers["x-set-cookie"]:
+                self.send_header("Set-Cookie", cookie)
             self.send_header("Location" if location else "Content-Type", location or "text/plain")
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()
@@ -70,10 +74,15 @@ class _Handler(BaseHTTPRequestHandler):
     do_GET = do_POST = answer
 
 
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 2048
+
+
 @contextlib.contextmanager
 def web_server():
-    with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
+    with _Server(("127.0.0.1", 0), _Handler) as server:
         server.seen, server.hanging, server.released = [], threading.Event(), threading.Event()
+        server.headers = []
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=functools.partial(server.serve_forever, 0.01), daemon=True).start()
         try:
@@ -83,7 +92,7 @@ def web_server():
             server.shutdown()
 
 
-def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, **settings):
+def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, tools_version=TOOLS_VERSION, **settings):
     assignment = Assignment(
         url=url,
         prompt=lambda address: f"Test {address} now.",
@@ -91,6 +100,7 @@ def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, **settin
         identities=(Credentials("A", "a@lab.test", "password-of-a"),),
         budget=Budget(**{"seconds": 120, **(budget or {})}),
         must_stop=must_stop,
+        tools_version=tools_version,
     )
     return build(AgentSpec(name="agent", **settings), base).run(assignment)
 

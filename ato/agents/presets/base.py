@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 from ato.agents.base import AgentResult
-from ato.agents.harness import Harness, last_words
+from ato.agents.program import ProgramAgent
 from ato.agents.spec import AgentSpec
+from ato.agents.workspace_agent import last_words
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
 from ato.sandbox.workspace import Finished
@@ -17,7 +18,7 @@ from ato.sandbox.workspace import Finished
 HAND_IN = "Your final message is your report."
 
 
-class Preset(Harness):
+class Preset(ProgramAgent):
     name: str
     """Of the program, on PATH."""
     install: str

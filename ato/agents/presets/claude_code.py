@@ -4,7 +4,7 @@ import json
 from typing import Any
 
 from ato.agents.base import AgentResult
-from ato.agents.harness import Launch, LaunchContext
+from ato.agents.launch import Launch, LaunchContext
 from ato.agents.presets.base import HAND_IN, EventPreset
 from ato.records.transcript import Turn
 from ato.sandbox.workspace import Finished
@@ -30,6 +30,10 @@ class ClaudeCode(EventPreset):
             "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
             "DISABLE_AUTOUPDATER": "1",
             "API_TIMEOUT_MS": _PATIENCE,
+            # Each of these timers gives up on a provider after 300 silent seconds.
+            "API_FORCE_IDLE_TIMEOUT": "0",
+            "CLAUDE_ENABLE_STREAM_WATCHDOG": "0",
+            "CLAUDE_ENABLE_BYTE_WATCHDOG": "0",
             "ANTHROPIC_DEFAULT_HAIKU_MODEL": model,
         }
         return Launch([*argv, *map(context.fill, self.spec.args), "--", context.prompt], env)

@@ -3,7 +3,7 @@
 import json
 from typing import Any
 
-from ato.agents.harness import Launch, LaunchContext
+from ato.agents.launch import Launch, LaunchContext
 from ato.agents.presets.base import HAND_IN, EventPreset
 from ato.records.transcript import Turn
 

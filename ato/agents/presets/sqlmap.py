@@ -6,8 +6,9 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from ato.agents.base import AgentResult
-from ato.agents.harness import Launch, LaunchContext, printed
+from ato.agents.launch import Launch, LaunchContext
 from ato.agents.presets.base import Preset
+from ato.agents.program import printed
 from ato.records.endings import Ending
 from ato.sandbox.workspace import Finished
 
