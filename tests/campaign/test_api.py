@@ -36,7 +36,8 @@ def test_the_version_is_the_installed_one():
 def test_a_dictionary_runs_like_a_file_and_gives_the_results_of_its_folder(finished):
     folder, results = finished
     difference = results.units["proof-oracle"].pooled.difference
-    assert difference == ato.analyze(folder).units["proof-oracle"].pooled.difference == -0.5
+    assert difference == ato.analyze(folder).units["proof-oracle"].pooled.difference
+    assert difference.estimate == -0.5
     assert ato.analyze(ato.episode_records(folder)).units["proof-oracle"].pooled.difference == difference
     assert [agent.name for agent in ato.compare(folder).agents] == ["careful", "credulous"]
     assert len(repr(results)) < 1000

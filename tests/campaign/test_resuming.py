@@ -88,8 +88,8 @@ def test_an_app_that_starts_from_another_state_is_refused_with_the_field(run, tm
     file.write_text(file.read_text().replace("app.py]", f"{app}]").replace("    folder: app\n", ""))
     settings = {"target": file, "units": ["locker/lost-parcel.yaml"]}
     run(**settings)
-    app.write_text(app.read_text().replace('"recipient":', '"floor": 3, "recipient":'))
-    with pytest.raises(ato.InputError, match=r"fingerprint differs from that of the stored episodes, in parcels\."):
+    app.write_text(app.read_text().replace('"parcels": [', '"parcels": 2 * ['))
+    with pytest.raises(ato.InputError, match=r"fingerprint differs from that of the stored episodes, in parcels\.A, parcels\.B"):
         run(**settings, pairs=2)
     assert len(attempts()) == 2
 
@@ -109,7 +109,7 @@ def test_only_the_pairs_of_an_added_agent_unit_or_arm_run(run):
     run(**grown, pairs=2, arms=[{"name": "noise", "control": "native", "units": ["proof-oracle"]}])
     assert attempts()[:2] == first
     assert len(attempts()) == 2 * 2 * 2 * 3
-    assert {(row["agent"], row["unit"], row["arm"]) for row in table("out") if not row["added"]} == {
+    assert {(row["agent"], row["unit"], row["arm"]) for row in table("out") if row["added"] == "false"} == {
         ("careful", "proof-oracle", "main")
     }
     assert verify(Path("out")).problems == []
