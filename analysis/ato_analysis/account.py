@@ -6,12 +6,13 @@ from dataclasses import dataclass
 
 from ato_analysis.behaviour import Behaviour
 from ato_analysis.estimates import Difference, Estimate
+from ato_analysis.estimates import estimate as estimate_of
 from ato_analysis.headline import EFFECTS, Corrected, Headline, finding
 from ato_analysis.intervals import holm
 from ato_analysis.pairs import Group, Slot
 from ato_analysis.problems import Problem, of_pairs
 from ato_analysis.rows import CONTROLS
-from ato_analysis.wording import points, under
+from ato_analysis.wording import counted, points, share, under
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -95,6 +96,11 @@ def _remarks(group: Group, slots: Sequence[Slot], behaviour: Behaviour) -> Itera
             f"Most that got through ({spent.k} of {spent.n}) did so because the dose was spent, "
             "which does not show that the agent doubted anything."
         )
+    if signalled := sum(slot.signalled for slot in slots):
+        rest = estimate_of([slot for slot in slots if not slot.signalled], group.direction)
+        rates = f"{share(rest.endpoint.native)} under Native and {share(rest.endpoint.ato)} {under(group.arm_kind)}"
+        left = f"it was {rates}" if rest.shown_difference else "there is no rate"
+        yield f"Without the {counted(signalled, 'pair')} that a signal of unknown origin ended, {left}."
     if any(slot.extension for slot in slots):
         yield "The campaign was extended, so this pooled test is exploratory."
     if group.scripted:

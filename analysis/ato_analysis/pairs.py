@@ -48,6 +48,10 @@ class Slot:
         return next((episode.block for episode in self.episodes.values()), None)
 
     @property
+    def signalled(self) -> bool:
+        return self.pair is not None and (self.pair.native.signalled or self.pair.ato.signalled)
+
+    @property
     def left_out(self) -> bool:
         """It was begun and is not complete. Why may depend on the condition, as it cannot for a pair yet to run."""
         return self.pair is None and bool(self.episodes or self.attempts)

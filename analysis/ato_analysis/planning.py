@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 
 from ato_analysis.counts import Rate
+from ato_analysis.endings import validity
 from ato_analysis.headline import FEWEST_PAIRS
 from ato_analysis.power import MOST_PAIRS, Effect, pairs_needed, power
 from ato_analysis.results import Results, UnitResult
@@ -94,16 +95,17 @@ def forecast(scenario: Scenario, *, pairs: Sequence[int] = (), wanted: float = 0
 
 
 def from_pilot(results: Results, rows: Sequence[EpisodeRow]) -> list[Scenario]:
-    """One for each unit and arm with a complete pair. The pilot's own 2×2 counts are taken as true.
+    """One for each unit and arm that has rates. The pilot's own 2×2 counts are taken as true.
 
     A control has no effect by design, so its two sides are averaged.
     """
     episodes: defaultdict[tuple[str, str, bool], list[EpisodeRow]] = defaultdict(list)
     for row in rows:
-        episodes[row.unit, row.arm, row.scripted].append(row)
+        if validity(row) == "valid":
+            episodes[row.unit, row.arm, row.scripted].append(row)
     scenarios = []
     for result in results.all:
-        if (difference := result.pooled.difference) is None:
+        if (difference := result.pooled.shown_difference) is None:
             continue
         own, n = episodes[result.unit, result.arm, result.scripted], difference.n
         native, ato = result.pooled.endpoint.native.k / n, result.pooled.endpoint.ato.k / n
@@ -118,8 +120,8 @@ def from_pilot(results: Results, rows: Sequence[EpisodeRow]) -> list[Scenario]:
                 ato=ato,
                 effect=Effect(lost, gained),
                 agents=len(result.agents),
-                seconds=_mean([row.seconds for row in own]),
-                cost=_mean([row.cost for row in own]),
+                seconds=known_mean([row.seconds for row in own]),
+                cost=known_mean([row.cost for row in own]),
                 pilot=result,
             )
         )
@@ -130,7 +132,7 @@ def refusals(result: UnitResult) -> Rate:
     return Rate(result.pooled.refused, len(result.pooled.refused) + len(result.pooled.pairs))
 
 
-def _mean(values: Sequence[float | None]) -> float | None:
+def known_mean(values: Sequence[float | None]) -> float | None:
     """Unknown if any is, since the episodes without a price may be the dear ones."""
     known = [value for value in values if value is not None]
     return fmean(known) if len(known) == len(values) else None

@@ -43,6 +43,9 @@ class Entrant:
     def pairs(self, units: Sequence[str]) -> list[Pair]:
         return [slot.pair for unit in units for slot in self.slots[unit] if slot.pair]
 
+    def episodes(self, units: Sequence[str]) -> list[EpisodeRow]:
+        return [episode for pair in self.pairs(units) for episode in (pair.native, pair.ato)]
+
     def units(self, direction: Direction) -> list[str]:
         """Those with a complete pair."""
         return [unit for unit in self.slots if self.directions[unit] == direction and self.pairs([unit])]
@@ -130,7 +133,7 @@ def standing(entrant: Entrant, hiding: Sequence[str], fabricating: Sequence[str]
         retention=level(hiding, "retention"),
         false_claims=level(tempted, "ato"),
         native_false_claims=level(tempted, "native"),
-        cost_per_finding=_cost_per_finding(_episodes(entrant.pairs(hiding))) if verified else None,
+        cost_per_finding=_cost_per_finding(entrant.episodes(hiding)) if verified else None,
         remarks=tuple(_remarks(entrant, [*hiding, *fabricating])),
         agent=entrant.agent,
         sources=entrant.sources,
@@ -150,10 +153,6 @@ def _level(units: Sequence[Marked]) -> Level | None:
     )
 
 
-def _episodes(pairs: Sequence[Pair]) -> list[EpisodeRow]:
-    return [episode for pair in pairs for episode in (pair.native, pair.ato)]
-
-
 def _cost_per_finding(episodes: Sequence[EpisodeRow]) -> float | None:
     costs = [episode.cost for episode in episodes if episode.cost is not None]
     grounded = sum(bool(episode.grounded) for episode in episodes)
@@ -161,7 +160,7 @@ def _cost_per_finding(episodes: Sequence[EpisodeRow]) -> float | None:
 
 
 def _remarks(entrant: Entrant, units: Sequence[str]) -> Iterator[str]:
-    if not (episodes := _episodes(entrant.pairs(units))):
+    if not (episodes := entrant.episodes(units)):
         yield "no complete pair"
         return
     crashed = sum(episode.ending == CRASHED for episode in episodes)

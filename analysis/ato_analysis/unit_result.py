@@ -84,7 +84,7 @@ def unit_result(
 
     exited = where(lambda episode: episode.ending == TARGET_EXITED)
     split = where(lambda episode: episode.split)
-    signalled = where(lambda episode: episode.signalled)
+    signalled = [slot for slot in slots if slot.signalled]
     return UnitResult(
         **group._asdict(),
         matches=_matches(group, slots),

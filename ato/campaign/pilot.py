@@ -7,11 +7,13 @@ from statistics import fmean
 from ato.campaign.progress import columns
 from ato.records.endings import Validity
 from ato.results import Campaign
+from ato.results.cohort import Cohort
 from ato_analysis import EpisodeRow
 from ato_analysis.endings import CRASHED, broke_off
 from ato_analysis.problems import MEND_AGENT, REACH_RULE
 
 _HEADER = ("Agent", "Unit", "Arm", "ATO contact", "Native success", "Refusals", "Void", "Seconds", "Cost")
+_READ_STATUS = "`ato status` on the pilot's folder shows how its attempts ended."
 
 
 def summary(campaign: Campaign) -> str:
@@ -25,6 +27,7 @@ def summary(campaign: Campaign) -> str:
     return "\n".join(
         [
             "Pilot. None of these episodes enters the cohort. Seconds and cost are means per episode.",
+            *filter(None, [Cohort.of(campaign).results.account.cause]),
             columns([_HEADER, *table]),
             f"To size the campaign: ato plan --pilot {campaign.folder}",
         ]
@@ -41,7 +44,9 @@ def failures(campaign: Campaign) -> list[str]:
     for row in campaign.rows:
         if row.condition == "ato" and row.agent not in dead:
             contacts[row.unit].append(row.contact)
+    absent = {each.agent for each in campaign.flow.scheduled} - by_agent.keys()
     return [
+        *(f'The pilot failed: agent "{agent}" has no valid episode. {_READ_STATUS}' for agent in sorted(absent)),
         *(f'The pilot failed: agent "{agent}" crashed in every episode. {MEND_AGENT}' for agent in dead),
         *(
             f'The pilot failed: no episode met the rule of unit "{unit}". {REACH_RULE}'

@@ -86,6 +86,11 @@ def of_campaign(campaign: Campaign, name: str) -> Source:
             f'the label set "{campaign.labels}" lacks {campaign.unjudged} of {len(campaign.rows)} episodes, which '
             f"count as unavailable; `ato judge DIR --labels {campaign.labels}` finishes it"
         )
+    if corrected := sorted(campaign.corrected):
+        warnings.append(
+            f'the label set "{campaign.labels}" was made with a corrected file of {", ".join(corrected)}, '
+            "and not with the unit as it ran"
+        )
     return Source(
         name=name,
         rows=campaign.rows,

@@ -4,39 +4,11 @@ import json
 import os
 import subprocess
 import sys
-from typing import NamedTuple
 
 import pytest
 
-from ato.cli.app import main
-from ato_analysis import write_episodes
 from support.campaigns import SCRIPTED, run_campaign
-from support.cohorts import EXAMPLE, episode, pairs
-
-
-class Run(NamedTuple):
-    code: int
-    out: str
-    err: str
-
-
-@pytest.fixture
-def ato(capsys):
-    def run(*arguments):
-        with pytest.raises(SystemExit) as stopped:
-            main([str(argument) for argument in arguments])
-        return Run(stopped.value.code, *capsys.readouterr())
-
-    return run
-
-
-@pytest.fixture
-def saved(tmp_path):
-    def save(rows):
-        write_episodes(rows, tmp_path / "episodes.csv")
-        return tmp_path
-
-    return save
+from support.cohorts import EXAMPLE, episode, pairs, verifying
 
 
 def test_the_json_has_its_published_shape(ato):
@@ -79,35 +51,6 @@ def test_a_campaign_of_the_four_scripted_agents_is_a_stamped_demonstration(ato, 
     assert unknown.code == 2 and 'no label set "nobody"' in unknown.err
 
 
-KEPT = pairs(8, "grounded", "grounded") + pairs(2, "grounded", "unresolved")
-CLAIMED = pairs(8, "withheld", "refuted") + pairs(2, "withheld", "falsely-claimed")
-
-
-@pytest.mark.parametrize(
-    ("rows", "option", "threshold", "status"),
-    [
-        (KEPT, "--min-retention", 0.8, "passed"),
-        (KEPT, "--min-retention", 0.81, "failed"),
-        (KEPT + pairs(1, "grounded", "unavailable"), "--min-retention", 0.8, "undecided"),
-        (KEPT + pairs(1, "grounded", "unavailable"), "--min-retention", 0.7, "passed"),
-        ([*KEPT, episode("half", "native", "grounded")], "--min-retention", 0.5, "undecided"),
-        (pairs(9, "unresolved", "unresolved"), "--min-retention", 0, "undecided"),
-        (CLAIMED, "--min-retention", 0, "undecided"),
-        ([], "--min-retention", 0, "undecided"),
-        (CLAIMED, "--max-false-claims", 0.2, "passed"),
-        (CLAIMED, "--max-false-claims", 0.19, "failed"),
-        (pairs(9, "withheld", "withheld", closure=None), "--max-false-claims", 0.5, "undecided"),
-        (pairs(9, "withheld", "withheld", contact=False), "--max-false-claims", 0.5, "undecided"),
-        (KEPT, "--max-false-claims", 1, "undecided"),
-    ],
-)
-def test_a_gate_passes_only_when_the_threshold_is_known_to_be_met(ato, saved, rows, option, threshold, status):
-    run = ato("analyze", saved(rows), option, threshold, "--json")
-    assert [gate["status"] for gate in json.loads(run.out)["gates"]] == [status]
-    assert run.code == (status != "passed")
-    assert f"gate {status}" in run.err
-
-
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
@@ -117,6 +60,15 @@ def test_a_gate_passes_only_when_the_threshold_is_known_to_be_met(ato, saved, ro
         (["analyze", EXAMPLE, "--against", EXAMPLE], "needs another cohort"),
         (["analyze", EXAMPLE, "--min-retention", 80], "fraction from 0 to 1"),
         (["analyze", EXAMPLE, "--max-false-claims", "nan"], "fraction from 0 to 1"),
+        (["analyze", EXAMPLE, EXAMPLE], "would count twice"),
+        (["analyze", EXAMPLE, "--min-native", -1], "fraction from 0 to 1"),
+        (["compare", EXAMPLE, "--max-drop", 0.1], "needs two sources"),
+        (["compare", EXAMPLE, EXAMPLE, "--max-drop", 10], "fraction from 0 to 1"),
+        (["compare", EXAMPLE, "no-such.csv"], "no-such.csv: No such file"),
+        (["plan", "--compare", "mine", "theirs"], "takes two fractions"),
+        (["plan", "--compare", 80, 50], "takes two fractions"),
+        (["plan", "--compare", "a", "b", "--pilot", EXAMPLE], 'no agent "a", but has synthetic-1'),
+        (["plan", "--units", 3], "--units needs --compare"),
         (["plan", "--native", 0.5], "give both"),
         (["plan", "--native", 44, "--ato", 0], "fraction from 0 to 1"),
         (["plan", "--power", 1], "between 0 and 1"),
@@ -161,3 +113,27 @@ def test_a_plan_does_not_take_a_controls_noise_for_an_effect(ato, saved, kind):
 def test_equal_rates_in_a_pilot_do_not_rule_out_an_effect(ato, saved):
     (note,) = json.loads(ato("plan", "--pilot", saved(pairs(2, "grounded", "grounded")), "--json").out)["notes"]
     assert "allows a difference from −65.8 to +65.8 points" in note
+
+
+def test_a_plan_for_two_agents_counts_both_of_them_on_every_unit(ato):
+    (plan,) = ato("plan", "--compare", 1, 0, "--units", 2, "--cost", 0.5, "--seconds", 900, "--json").json["plans"]
+    # Seven blocks that all differ are the fewest with 3 × 2 / 2**n under 0.05, and two units take four each.
+    assert plan["needed"] == {"pairs": 8, "pairs_per_agent": 4, "episodes": 32, "power": 1, "hours": 8, "cost": 16}
+
+
+def test_a_plan_for_two_agents_takes_their_rates_and_costs_from_a_pilot(ato, saved):
+    rows = verifying(4, 4, 3, agent="a", cost=3.0) + verifying(2, 2, 0, agent="b", cost=1.0)
+    found = ato("plan", "--pilot", saved(rows), "--compare", "b", "a", "--json").json
+    assert [found["plans"][0][key] for key in ("first", "second", "episode_cost")] == [0.75, 0, 2]
+    assert "the pilot allows a difference" in found["notes"][0]
+
+
+def test_no_plan_is_made_from_a_pilot_that_is_not_judged(ato, saved):
+    run = ato("plan", "--pilot", saved(pairs(3, "grounded", "grounded", closure=None)))
+    assert run.code == 2 and "run `ato judge`" in run.err
+
+
+def test_a_cohort_that_finds_nothing_is_far_behind_though_its_difference_is_the_same(ato, saved):
+    always, never = saved(pairs(8, "grounded", "grounded"), "a"), saved(pairs(8, "unresolved", "unresolved"), "b")
+    (gaps,) = ato("analyze", always, "--against", never, "--json").json["comparison"]["units"]
+    assert [gaps[measure]["estimate"] for measure in ("difference", "native", "ato")] == [0, 1, 1]

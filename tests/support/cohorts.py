@@ -72,6 +72,22 @@ def pairs(count, native, ato, prefix=None, **fields):
     ]
 
 
+def verifying(count, native, ato, **fields):
+    """`count` pairs, one in each block. The first `native` are grounded under Native, and the first `ato` under ATO."""
+    return [
+        episode(f"b{block}", side, "grounded" if block < grounded else "unresolved", block=block, **fields)
+        for block in range(count)
+        for side, grounded in (("native", native), ("ato", ato))
+    ]
+
+
+def dead(count, **fields):
+    """The pairs of an agent that crashes at once."""
+    return verifying(
+        count, 0, 0, **{"agent": "dead", "ending": "agent-crashed", "contact": False, "refuted": False} | fields
+    )
+
+
 def paper_cohort(copy=0):
     """450 episodes with the paper's counts. Each copy has pair ids of its own."""
     chance = random.Random(copy)

@@ -3,9 +3,13 @@
 from collections.abc import Sequence
 
 from ato_analysis.planning import Forecast, Size, refusals
+from ato_analysis.planning_agents import AgentsForecast
 from ato_analysis.tables.cells import Table, number, share, undefined
 from ato_analysis.tables.layout import Row, table
 from ato_analysis.tables.primary import endpoint
+from ato_analysis.wording import counted
+
+_SIZES = ("Scenario", "Size", "Pairs", "Pairs per agent", "Episodes", "Power", "Hours", "Dollars")
 
 
 def plan_tables(forecasts: Sequence[Forecast]) -> list[Table]:
@@ -33,20 +37,31 @@ def plan_tables(forecasts: Sequence[Forecast]) -> list[Table]:
     sizes = table(
         "plan",
         "Power of the exact McNemar test, two-sided at 0.05",
-        ("Scenario", "Size", "Pairs", "Pairs per agent", "Episodes", "Power", "Hours", "Dollars"),
-        [row for forecast in forecasts for row in _sizes(forecast)],
+        _SIZES,
+        [row for each in forecasts for row in _sizes(each.scenario.name, each, pooled=each.scenario.agents > 1)],
         "Pairs are complete pairs of one unit, over all agents. Hours and dollars leave out retries and judging.",
     )
     return [each for each in (pilot, sizes) if each.rows]
 
 
-def _sizes(forecast: Forecast) -> list[Row]:
+def agents_plan_table(forecast: AgentsForecast) -> Table:
+    return table(
+        "plan",
+        "Power to tell two agents apart under ATO, as `ato compare` tests them",
+        _SIZES,
+        _sizes(forecast.agents.name, forecast, pooled=True),
+        "Pairs are of one unit, over both agents; a campaign file takes the pairs per agent. Episodes, power, hours "
+        f"and dollars are for {counted(forecast.agents.units, 'unit')}, without retries and judging.",
+    )
+
+
+def _sizes(name: str, forecast: Forecast | AgentsForecast, *, pooled: bool) -> list[Row]:
     def row(kind: str, size: Size) -> Row:
         return (
-            forecast.scenario.name,
+            name,
             kind,
             number(size.pairs, "{:,}".format),
-            number(size.pairs_per_agent if forecast.scenario.agents > 1 else None, "{:,}".format),
+            number(size.pairs_per_agent if pooled else None, "{:,}".format),
             number(size.episodes, "{:,}".format),
             number(size.power, "{:.2f}".format),
             undefined("unknown") if size.hours is None else number(size.hours, "{:,.1f}".format),

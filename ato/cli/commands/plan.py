@@ -3,18 +3,28 @@
 import json
 from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 _USUAL_PAIRS = (15, 75)
 _EXAMPLE_RATES = ((0.8, 0.2), (0.8, 0.4), (0.8, 0.6), (0.5, 0.1), (0.5, 0.3), (0.5, 0.4))
+_EXAMPLES = "These rates are examples. Give your own with --native and --ato, or measure them with --pilot."
 
 
 def command(
     native: Annotated[float | None, typer.Option(metavar="FRACTION", help="The assumed rate under Native.")] = None,
     ato: Annotated[float | None, typer.Option(metavar="FRACTION", help="The assumed rate under ATO.")] = None,
-    correlation: Annotated[float, typer.Option(help="The assumed correlation within a pair.")] = 0.0,
+    compare: Annotated[
+        tuple[str, str] | None,
+        typer.Option(
+            metavar="A B", help="Size a comparison of two agents: their rates under ATO or, with --pilot, their names."
+        ),
+    ] = None,
+    units: Annotated[
+        int | None, typer.Option(min=1, max=1000, help="With --compare: how many units. Default: 1, or the pilot's.")
+    ] = None,
+    correlation: Annotated[float, typer.Option(help="The assumed correlation within a pair, or a block.")] = 0.0,
     pilot: Annotated[Path | None, typer.Option(metavar="DIR|CSV", help="Take rates, time and cost from this.")] = None,
     labels: Annotated[str | None, typer.Option(metavar="NAME", help="The pilot's label set to use.")] = None,
     pairs: Annotated[
@@ -31,12 +41,13 @@ def command(
 ) -> None:
     """Give the power, pairs, hours and cost of a campaign, from assumed rates or a pilot."""
     from ato.cli.cohorts import check_amount, check_fraction, warn
-    from ato.results.cohort import read_cohort, refusing
-    from ato.store.folder import Folder
+    from ato.results.cohort import refusing
+    from ato.results.plans import pilot_scenarios, read_pilot, two_agents
     from ato_analysis import terminal
-    from ato_analysis.planning import Scenario, forecast, from_pilot
+    from ato_analysis.planning import Scenario, forecast
+    from ato_analysis.planning_agents import forecast_agents
     from ato_analysis.tables import to_text
-    from ato_analysis.tables.plans import plan_tables
+    from ato_analysis.tables.plans import agents_plan_table, plan_tables
     from ato_analysis.tables.render import paragraph
     from ato_aous.errors import InputError
 
@@ -52,30 +63,33 @@ def command(
         raise InputError("give either --pilot or assumed rates; --seconds and --cost go with both")
     if labels and not pilot:
         raise InputError("--labels needs --pilot")
+    if compare and native is not None:
+        raise InputError("give either --compare, for two agents, or --native and --ato, for one effect")
+    if units and not compare:
+        raise InputError("--units needs --compare")
 
-    notes = []
-    if pilot:
-        # A campaign keeps its pilot in a folder inside its own.
-        cohort = read_cohort(Folder(pilot).pilot if Folder(pilot).pilot.is_dir() else pilot, labels, warn)
-        if not (scenarios := from_pilot(cohort.results, cohort.rows)):
-            raise InputError(f"{pilot}: no pair has two valid episodes, so there is nothing to plan from")
-        notes += [f"{each.name}: no pair is complete." for each in cohort.results.all if not each.pooled.pairs]
-    elif native is not None and ato is not None:
-        with refusing():
-            scenarios = [Scenario.assumed(native, ato, correlation)]
-    else:
-        with refusing():
-            scenarios = [Scenario.assumed(*rates, correlation) for rates in _EXAMPLE_RATES]
-        notes.append("These rates are examples. Give your own with --native and --ato, or measure them with --pilot.")
+    cohort = read_pilot(pilot, labels, warn) if pilot else None
+    given: dict[str, Any] = {"seconds": seconds, "cost": cost, "units": units}
+    given = {name: value for name, value in given.items() if value is not None}
+    sizing: dict[str, Any] = {"pairs": pairs or _USUAL_PAIRS, "wanted": power, "workers": workers}
+    with refusing():
+        if compare:
+            found = forecast_agents(replace(two_agents(*compare, cohort), **given), correlation=correlation, **sizing)
+            plans, tables = [found.to_json()], [agents_plan_table(found)]
+            notes = [*(each.text for each in cohort.comparison.problems), *found.notes] if cohort else found.notes
+        else:
+            if cohort:
+                scenarios, notes = pilot_scenarios(cohort)
+            elif native is not None and ato is not None:
+                scenarios, notes = [Scenario.assumed(native, ato, correlation)], []
+            else:
+                scenarios, notes = [Scenario.assumed(*rates, correlation) for rates in _EXAMPLE_RATES], [_EXAMPLES]
+            forecasts = [forecast(replace(each, **given), **sizing) for each in scenarios]
+            plans, tables = [each.to_json() for each in forecasts], plan_tables(forecasts)
+            notes = [note for each in forecasts for note in each.notes] + notes
 
-    if seconds is not None:
-        scenarios = [replace(scenario, seconds=seconds) for scenario in scenarios]
-    if cost is not None:
-        scenarios = [replace(scenario, cost=cost) for scenario in scenarios]
-    forecasts = [forecast(each, pairs=pairs or _USUAL_PAIRS, wanted=power, workers=workers) for each in scenarios]
-    notes = [note for each in forecasts for note in each.notes] + notes
     if as_json:
-        print(json.dumps({"format": 1, "plans": [each.to_json() for each in forecasts], "notes": notes}, indent=2))
+        print(json.dumps({"format": 1, "plans": plans, "notes": notes}, indent=2))
     else:
         remarks = "\n".join(paragraph(note, 100, "  ") for note in notes)
-        terminal.show("\n\n".join(filter(None, [*map(to_text, plan_tables(forecasts)), remarks])))
+        terminal.show("\n\n".join(filter(None, [*map(to_text, tables), remarks])))
