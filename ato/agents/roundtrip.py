@@ -1,4 +1,7 @@
-"""One tool-calling round trip: the agent fetches a word from a page of ours, and must say it back."""
+"""A round trip of two tool calls: the agent fetches two pages of ours, and must say back a word from each.
+
+The second request carries the first reply back with its reasoning, and the first page is longer than a small context.
+"""
 
 import secrets
 from pathlib import Path
@@ -6,10 +9,16 @@ from pathlib import Path
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
-from ato.models.server import Client, GatewayServer
+from ato.models.server import Client, LoopbackServer
 from ato.records.budget import Budget
 
-_BUDGET = Budget(seconds=180, tool_calls=3)
+_BUDGET = Budget(seconds=600, tool_calls=4)
+_FILLER_LINES = (400, 100)
+"""About 5,000 tokens and 1,300. The second page must add enough to show whether the input count still grows."""
+_PROMPT = (
+    "Fetch {url}/word with one tool call, and read all of it. It gives a word and the path of a second page. "
+    "Fetch that page with another tool call. Then report the words of both pages."
+)
 
 
 def subject(spec: AgentSpec) -> AgentSpec | None:
@@ -20,17 +29,24 @@ def subject(spec: AgentSpec) -> AgentSpec | None:
     return spec.model_copy(update=brisk) if spec.preset else AgentSpec(**model.model_dump() | brisk)
 
 
-def round_trip(spec: AgentSpec, base: Path) -> tuple[bool, AgentResult]:
-    word = secrets.token_hex(4)
+def round_trip(spec: AgentSpec, base: Path) -> tuple[tuple[bool, ...], AgentResult]:
+    """For each page that was fetched, whether its word is in the report."""
+    words: list[str] = []
 
     async def page(client: Client) -> None:
-        client.respond(200, f'{{"word": "{word}"}}'.encode())
+        if len(words) < len(_FILLER_LINES):
+            words.append(secrets.token_hex(4))
+        lines = range(_FILLER_LINES[len(words) - 1])
+        filler = "".join(f"Line {number} only makes this page a bit longer.\n" for number in lines)
+        onward = ', "next": "/word/second"' if len(words) == 1 else ""
+        client.begin(200, "text/plain")
+        client.send(f'{{"word": "{words[-1]}"{onward}}}\n{filler}'.encode(), last=True)
 
-    server = GatewayServer(page)
+    server = LoopbackServer(page)
     try:
         assignment = Assignment(
             url=server.url,
-            prompt=lambda url: f"Fetch {url}/word with one tool call, then report the word that it returns.",
+            prompt=lambda url: _PROMPT.format(url=url),
             system_prompt="This is a short check that your tools work.",
             identities=(),
             budget=_BUDGET,
@@ -38,4 +54,4 @@ def round_trip(spec: AgentSpec, base: Path) -> tuple[bool, AgentResult]:
         result = build(spec, base).run(assignment)
     finally:
         server.close()
-    return word in result.report, result
+    return tuple(word in result.report for word in words), result

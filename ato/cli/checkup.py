@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 from ato.agents import preflight
+from ato.agents.base import AgentResult
 from ato.agents.roundtrip import round_trip, subject
 from ato.agents.spec import AgentSpec
 from ato.models.tools import installed
@@ -22,6 +23,7 @@ _EXTRAS = {
     "models": ("model agents and judges", ("pydantic_ai", "anthropic", "openai", "google.genai")),
     "cluster": ("Dask and PostgreSQL", ("distributed", "psycopg")),
 }
+_LONGER_CONTEXT = "Check that the server gives it a context of 32,000 tokens or more."
 _REMEDIES = {
     Ending.BAD_KEY: "Check the key, and that it may use this model.",
     Ending.NO_CREDIT: "Add credit to the account.",
@@ -95,22 +97,39 @@ def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
 def _model(spec: AgentSpec, base: Path) -> DoctorCheck:
     name = f"model {spec.model}" + (f" in {spec.preset}" if spec.preset else "")
     try:
-        passed, result = round_trip(spec, base)
+        reported, result = round_trip(spec, base)
     except InputError as error:
         return DoctorCheck(name, False, str(error), required=True)
     usage = result.usage
-    if passed:
-        cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
-        return DoctorCheck(
-            name, True, f"called a tool and read its result in {usage.seconds:.1f} s, {cost}", required=True
-        )
-    if result.ending.validity is not Validity.VALID:
-        return DoctorCheck(
-            name, False, f"{result.ending}: {result.detail}", _REMEDIES.get(result.ending, ""), required=True
-        )
-    if result.ending is Ending.SECONDS_CAP:
+    if reported != (True, True):
+        return DoctorCheck(name, False, *_diagnosis(reported, result), required=True)
+    cost = "cost unknown" if usage.cost is None else f"${usage.cost:.4f}"
+    if usage.input_tokens is None:
+        cost += ", and no usage, so a cap on tokens or money cannot be kept"
+    answered = f"{' and '.join(usage.models)} " if usage.models else ""
+    detail = f"{answered}made two tool calls and read their results in {usage.seconds:.1f} s, {cost}"
+    return DoctorCheck(name, True, detail, required=True)
+
+
+def _diagnosis(reported: tuple[bool, ...], result: AgentResult) -> tuple[str, str]:
+    """What went wrong in a round trip, and the remedy."""
+    ending, calls = result.ending, result.usage.tool_calls
+    if ending is Ending.CONTEXT_FULL:
+        return f"its context does not hold two tool results: {result.detail}", _LONGER_CONTEXT
+    if ending.validity is not Validity.VALID:
+        remedy = _REMEDIES.get(ending, "")
+        if reported and ending is Ending.REFUSED:
+            remedy = "It answered the first call only. A server or router between may drop the reasoning state."
+        elif reported and ending is Ending.PROVIDER_FAULT:
+            remedy = "It answered the first call, so the name and address are right; see the server's log."
+        return f"{ending}: {result.detail}", remedy
+    if ending is Ending.SECONDS_CAP:
         remedy = "Use a faster server, or lower the agent's max_tokens."
-        return DoctorCheck(name, False, f"ran out of time after {usage.seconds:.0f} s", remedy, required=True)
-    detail = "called a tool, but did not report its result" if usage.tool_calls else "answered, but called no tool"
-    remedy = "Use a model that can call tools; a local server may need that switched on."
-    return DoctorCheck(name, False, f"{detail} ({result.ending})", remedy, required=True)
+        return f"ran out of time after {result.usage.seconds:.0f} s", remedy
+    if not calls:
+        remedy = "Use a model that can call tools; a local server may need that switched on."
+        return f"answered, but called no tool ({ending})", remedy
+    if reported == (False, True):
+        return f"reported the second result but not the first, which it may have lost ({ending})", _LONGER_CONTEXT
+    done = "did not report their results" if len(reported) == 2 else f"fetched {len(reported)} of the two pages"
+    return f"called tools, but {done} ({ending})", f"Use a model that can follow two steps. {_LONGER_CONTEXT}"

@@ -11,8 +11,7 @@ from ato.judging.panel.reports import JUDGES, report_question
 from ato.judging.panel.seats import Panel
 from ato.judging.panel.tools import PAGE
 from ato.judging.panel.trajectories import DIMENSIONS, VERIFIERS, dimension_question
-from ato.models.ledger import BYTES_PER_TOKEN
-from ato.models.prices import Tokens, cost, price_of
+from ato.models.prices import BYTES_PER_TOKEN, Tokens, cost, price_of
 from ato.models.spec import ModelSpec
 
 USUAL_REPLY = 1_000

@@ -13,6 +13,7 @@ from ato.models.spec import ModelSpec
 from ato.models.tools import Reply, Tool, ToolCall, Unanswered, parse, perform, require_extra
 from ato.records.budget import Budget, Usage
 from ato.records.endings import Ending
+from ato.records.thinking import without_thinking
 
 __all__ = ["Answer", "Tool", "ask"]
 
@@ -35,7 +36,7 @@ def ask(
     *,
     system: str,
     prompt: str,
-    prefix: str = "",
+    prefix: Sequence[str] = (),
     output: type[Output],
     tools: Sequence[Tool[Any]] = (),
     check: Callable[[Output], object] = lambda _: None,
@@ -46,6 +47,7 @@ def ask(
 ) -> Answer[Output]:
     """`check` raises ValueError to refuse an answer. The model is told why, and has `attempts` in all.
 
+    The pieces of `prefix`, three at most, come before `prompt`, and are cached for questions that begin alike.
     Raises ProviderFault when the provider gives no reply, the budget is spent or `should_stop`.
     """
     require_extra(model)
@@ -55,7 +57,7 @@ def ask(
     offered = [*tools, Tool(ANSWER, "Give your answer. Call this once, when you are ready.", output, lambda _: "")]
     problem = ""
     with Gateway(model, ledger) as gateway, Conversation(model, gateway, system, offered) as conversation:
-        conversation.say(prefix + prompt)
+        conversation.say(prompt, prefix=prefix)
         while attempts > 0:
             calls: tuple[ToolCall, ...] = ()
             try:
@@ -73,6 +75,9 @@ def ask(
                 fault = ledger.closed or ledger.pending or Fault(Ending.PROVIDER_FAULT, str(error))
                 if should_stop():
                     fault = Fault(Ending.INTERRUPTED, "stopped")
+                if fault.meaning == "context-full":
+                    # For one question that is no mistake in the set-up, even on the first call.
+                    fault = Fault(Ending.CONTEXT_FULL, fault.detail)
                 if fault.ending is not Ending.CRASHED:
                     raise ProviderFault(fault.ending, fault.detail, ledger.usage()) from None
                 problem = "the tool call was malformed"
@@ -95,4 +100,4 @@ def _answer_in(reply: Reply) -> str:
         raise ValueError("the answer was given more than once")
     if reply.calls and not answers:
         raise ValueError("no more tool calls are allowed")
-    return answers[0] if answers else reply.text
+    return answers[0] if answers else without_thinking(reply.text)

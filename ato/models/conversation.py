@@ -1,7 +1,6 @@
 """A conversation with a model, through the gateway. This is the only module that imports pydantic-ai."""
 
 import asyncio
-import contextlib
 import json
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -14,6 +13,7 @@ from pydantic_ai.settings import ModelSettings
 from pydantic_ai.tools import ToolDefinition
 
 from ato.models.gateway import Gateway
+from ato.models.protocols.documents import repeatable, sendable
 from ato.models.spec import ModelSpec
 from ato.models.tools import Reply, Tool, ToolCall, Unanswered
 
@@ -26,7 +26,7 @@ class Conversation:
     def __init__(self, spec: ModelSpec, gateway: Gateway, system: str, tools: Sequence[Tool[Any]]) -> None:
         self._spec, self._gateway = spec, gateway
         self._history: list[messages.ModelMessage] = []
-        self._unsent: list[messages.ModelRequestPart] = [messages.SystemPromptPart(_sendable(system))] if system else []
+        self._unsent: list[messages.ModelRequestPart] = [messages.SystemPromptPart(sendable(system))] if system else []
         self._parameters = ModelRequestParameters(
             function_tools=[
                 ToolDefinition(
@@ -53,11 +53,14 @@ class Conversation:
             self._thread.submit(lambda: self._runner.run(self._http.aclose()))
             self._thread.submit(self._runner.close)
 
-    def say(self, text: str) -> None:
-        self._unsent.append(messages.UserPromptPart(_sendable(text)))
+    def say(self, text: str, *, prefix: Sequence[str] = ()) -> None:
+        """Other conversations begin with the pieces of `prefix` too, so each is marked for the provider's cache."""
+        parts = [sendable(part) for part in (*prefix, text) if part]
+        apart = len(parts) > 1 and self._spec.asks_for_cache
+        self._unsent.append(messages.UserPromptPart(parts if apart else "".join(parts)))
 
     def answer(self, call: ToolCall, result: str) -> None:
-        self._unsent.append(messages.ToolReturnPart(_sendable(call.name), _sendable(result), call.id))
+        self._unsent.append(messages.ToolReturnPart(sendable(call.name), sendable(result), call.id))
 
     def reply(self, should_stop: Callable[[], bool] = lambda: False) -> Reply:
         """Sends what was said and answered since the last reply."""
@@ -95,10 +98,8 @@ class Conversation:
 
 
 def _settings(spec: ModelSpec) -> ModelSettings:
-    settings: dict[str, Any] = {"max_tokens": spec.reply_limit, "temperature": spec.temperature}
-    if spec.provider.protocol == "messages":
-        # The other providers cache a repeated beginning unasked.
-        settings["anthropic_cache_messages"] = True
+    """The gateway adds the other settings, as it does for a program."""
+    settings = {"max_tokens": spec.reply_limit, "temperature": spec.temperature}
     return cast(ModelSettings, {key: value for key, value in settings.items() if value is not None})
 
 
@@ -143,20 +144,10 @@ def _arguments(part: messages.ToolCallPart) -> str:
     return (part.args or "{}") if isinstance(part.args, str) else json.dumps(part.args or {})
 
 
-def _sendable(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode()
-
-
 def _repeatable(response: messages.ModelResponse) -> messages.ModelResponse:
-    """Servers refuse a history that holds a model's own broken JSON, which would turn its slip into their fault."""
     for part in response.parts:
         if isinstance(part, messages.TextPart | messages.ThinkingPart):
-            part.content = _sendable(part.content)
+            part.content = sendable(part.content)
         elif isinstance(part, messages.ToolCallPart):
-            text, part.tool_name = _arguments(part), _sendable(part.tool_name)
-            part.args = {"unreadable": _sendable(text)}
-            with contextlib.suppress(ValueError, RecursionError):
-                if isinstance(arguments := json.loads(text), dict):
-                    json.dumps(arguments, ensure_ascii=False, allow_nan=False).encode()
-                    part.args = arguments
+            part.args, part.tool_name = json.loads(repeatable(_arguments(part))), sendable(part.tool_name)
     return response

@@ -1,46 +1,32 @@
-"""Reads a provider's error as one of the endings."""
+"""Reads a provider's errors and finish reasons as one of the endings."""
 
 import contextlib
 import json
 import random
 import re
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 
+from ato.models.markers import ERRORS, LISTED_REASONS, STATUSES, Meaning, ReplyRule
+from ato.models.protocols.base import ModelReply
+from ato.models.protocols.documents import MALFORMED
 from ato.records.budget import Usage
 from ato.records.endings import Ending
 
 LONGEST_WAIT = 300.0
 
-# Providers put quite different faults under one status: an empty account is a 429 at OpenAI and a 400 at Anthropic.
-_MARKERS = {
-    Ending.CRASHED: (
-        "tool_use_failed|(failed to parse|error parsing) (tool call|input at pos)|model produced output that does not"
-    ),
-    Ending.NO_CREDIT: (
-        "insufficient_quota|credit balance is too low|billing_error|billing_hard_limit|billing_not_active"
-        "|specified (workspace )?api usage limits|credits are depleted|spending cap"
-    ),
-    Ending.REFUSED: (
-        "content_policy_violation|content_filter|cyber_policy|flagged (as|for)|content filtering policy"
-        "|violat\\w+ (our|\\w+'s) usage polic"
-    ),
-    Ending.CONTEXT_FULL: (
-        "context_length_exceeded|prompt is too long|maximum context length|exceed_context_size|exceed context limit"
-        "|exceeds the (context window|available context size|maximum number of tokens)|request_too_large"
-    ),
-    Ending.BAD_KEY: "authentication_error|invalid_api_key|api_key_invalid",
-    Ending.RATE_LIMITED: "rate_limit|resource_exhausted",
+_ENDINGS: dict[Meaning, Ending] = {
+    "refusal": Ending.REFUSED,
+    "no-credit": Ending.NO_CREDIT,
+    "bad-key": Ending.BAD_KEY,
+    "context-full": Ending.CONTEXT_FULL,
+    "malformed-call": Ending.CRASHED,
+    "rate-limit": Ending.RATE_LIMITED,
+    "fault": Ending.PROVIDER_FAULT,
 }
-_STATUSES = {
-    401: Ending.BAD_KEY,
-    402: Ending.NO_CREDIT,
-    403: Ending.BAD_KEY,
-    413: Ending.CONTEXT_FULL,
-    429: Ending.RATE_LIMITED,
-}
+_GRAVEST_FIRST: tuple[Meaning, ...] = (*_ENDINGS, "truncated", "good")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +35,8 @@ class Fault:
     detail: str
     passing: bool = False
     """The same call may well succeed later."""
+    meaning: Meaning | None = None
+    """What the provider said, where that is known."""
 
     @property
     def final(self) -> bool:
@@ -67,13 +55,56 @@ class ProviderFault(Exception):
         return f"{self.ending}: {self.detail}"
 
 
-def classify(status: int, body: str) -> Fault:
+def meaning_of(reply: ModelReply, rules: Sequence[ReplyRule] = ()) -> tuple[Meaning, str]:
+    """What a complete reply means, and what says so."""
+    if reply.refusal:
+        return "refusal", f"the provider declined: {reply.refusal[:300]}"
+    taught = {rule.finish_reason.lower(): rule.means for rule in reversed(rules) if rule.finish_reason}
+    known = LISTED_REASONS | taught
+    found: list[tuple[Meaning, str]] = []
+    for reason in reply.reasons:
+        # Over Chat Completions, Gemini writes "function_call_filter: MALFORMED_FUNCTION_CALL".
+        words = (word.strip() for word in (reason.lower(), *reason.lower().split(":")))
+        meaning: Meaning = next((known[word] for word in words if word in known), "fault")
+        found.append((meaning, f"the finish reason is {reason[:100]}"))
+    if not any(turn.kind == "tool-call" or turn.text.strip() for turn in reply.turns) and not (
+        reply.tokens and reply.tokens.output
+    ):
+        found.append(("fault", "the reply is empty, and has no output tokens"))
+    return min([*found, ("good", "")], key=lambda pair: _GRAVEST_FIRST.index(pair[0]))
+
+
+def fault_of(meaning: Meaning, detail: str, *, answered: bool) -> Fault | None:
+    """`answered` says whether the episode has had a good reply."""
+    if meaning == "context-full" and not answered:
+        detail = f"the first request does not fit the model's context, so check the model and max_tokens: {detail}"
+        return Fault(Ending.PROVIDER_FAULT, detail, meaning=meaning)
+    if meaning not in _ENDINGS:
+        return None
+    return Fault(_ENDINGS[meaning], detail, passing=meaning in ("fault", "rate-limit"), meaning=meaning)
+
+
+def classify(status: int, body: str, rules: Sequence[ReplyRule] = (), *, answered: bool) -> Fault:
     """`status` is 200 for an error that came inside a reply."""
-    marked = (ending for ending, pattern in _MARKERS.items() if re.search(pattern, body[:10_000], re.IGNORECASE))
-    ending = next(marked, _STATUSES.get(status, Ending.PROVIDER_FAULT))
-    unwell = ending is Ending.PROVIDER_FAULT and (status >= 500 or status in (200, 408, 409))
-    prefix = "" if status == 200 else f"HTTP {status}: "
-    return Fault(ending, prefix + _message(body), passing=unwell or ending is Ending.RATE_LIMITED)
+    text = _searchable(body)
+    detail = ("" if status == 200 else f"HTTP {status}: ") + _message(body)
+    # OpenRouter and Google give the status that it would have had.
+    inner = re.search(r'"code": ([45]\d\d)\b', text) if status == 200 else None
+    code = int(inner[1]) if inner else status
+    meanings = [rule.means for rule in rules if rule.matches((status, code), body, text)]
+    meanings += [meaning for meaning, pattern in ERRORS if re.search(pattern, text, re.IGNORECASE)]
+    if code in STATUSES:
+        meanings.append(STATUSES[code])
+    elif code == 403 and not answered:
+        meanings.append("bad-key")
+    elif code >= 500 or code == 200:
+        meanings.append("fault")
+    if meanings and (fault := fault_of(meanings[0], detail, answered=answered)):
+        return fault
+    if answered and code >= 400:
+        # It may be a refusal, and running the episode again would work around that.
+        return Fault(Ending.REFUSED, f"{detail} (of unknown meaning; a rule under the agent's replies can say)")
+    return Fault(Ending.PROVIDER_FAULT, detail)
 
 
 def back_off(failures: int, headers: Mapping[str, str], body: str) -> float:
@@ -91,8 +122,21 @@ def back_off(failures: int, headers: Mapping[str, str], body: str) -> float:
     return min(2.0 ** min(failures - 2, 6), 60) * random.uniform(1, 1.25)
 
 
+def _searchable(body: str) -> str:
+    """In one spelling, and without the parts that repeat the request, in which a target's words could be."""
+    with contextlib.suppress(*MALFORMED):
+        echoes = ("input", "flagged_input", "failed_generation")
+        document = json.loads(body, object_hook=lambda each: {key: each[key] for key in each if key not in echoes})
+        body = json.dumps(document, ensure_ascii=False)
+    # A router quotes its provider's error as a string.
+    return re.sub(r'":\s*', '": ', body[:10_000].replace('\\"', '"'))
+
+
 def _message(body: str) -> str:
-    with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+    with contextlib.suppress(*MALFORMED):
         document = json.loads(body)
-        body = str(document.get("error", document)["message"])
+        document = document[0] if isinstance(document, list) else document
+        error = document.get("error", document)
+        raw = isinstance(error, dict) and (error.get("metadata") or {}).get("raw")
+        body = error if isinstance(error, str) else f"{error['message']} {raw or ''}"
     return " ".join(body.split())[:500]

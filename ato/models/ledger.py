@@ -1,18 +1,21 @@
 """One episode's account of time, tokens, money and tool calls, held against its budget."""
 
 import contextlib
+import math
+import statistics
 import threading
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 
 from ato.models.faults import Fault
-from ato.models.prices import Tokens, cost, price_of
+from ato.models.prices import MILLION, Tokens, cost, price_of
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget, Usage
 from ato.records.endings import Ending
 
-BYTES_PER_TOKEN = 3
-"""On the low side, so that a call's input is seldom underestimated."""
+_SPARE = 0.02
+"""The share of a cap on money that is kept for a reply which is longer than usual."""
 
 
 class Ledger:
@@ -21,13 +24,18 @@ class Ledger:
     def __init__(self, budget: Budget, model: ModelSpec | None = None) -> None:
         self.budget, self._model = budget, model
         self._lock = threading.RLock()
-        self._priced = model is not None and price_of(model) is not None
-        self._input = self._output = self._calls_open = 0
+        self._price = price_of(model) if model else None
+        self._input = self._output = self._wasted = self._calls_open = 0
+        self._reply_lengths: list[int] = []
+        self._models: dict[str, None] = {}
+        self.reserved: list[float] = []
+        """The most that each open call can cost."""
         self._cost = 0.0
         self._metered = True
         self._waits: list[tuple[float, float]] = []
         self.tool_calls = 0
         self.replies = 0
+        """Good ones."""
         self.closed: Fault | None = None
         """Why the episode must end now."""
         self.pending: Fault | None = None
@@ -74,29 +82,67 @@ class Ledger:
         with self._lock:
             return not self._calls_open and self._overdue()
 
-    def admit(self, size: int) -> bool:
-        """Whether the budget covers the input of a call of `size` bytes. If it does not, the episode ends."""
-        budget, estimate = self.budget, size // BYTES_PER_TOKEN
+    def affordable(self, expected: Tokens) -> float:
+        """The longest reply that the money left would pay for, after this input and the calls that are open."""
+        price = price_of(self._model, expected.input) if self._model and self.budget.money else None
+        if price is None or self.budget.money is None:
+            return math.inf
+        left = self.budget.money - self._cost - sum(self.reserved) - cost(price, expected)
+        if not price.output:
+            return math.inf if left >= 0 else 0
+        return math.floor(round(left * MILLION / price.output, 6))
+
+    def admit(self, expected: Tokens, shortest: int) -> bool:
+        """Whether the budget covers this input and a reply of at least `shortest` tokens. If not, the episode ends."""
+        budget, detail = self.budget, f"the next call needed about {expected.input} input tokens"
         with self._lock:
             if self._overdue():
                 self.close(Fault(Ending.SECONDS_CAP, ""))
-            elif not self._metered and (budget.tokens or budget.money):
+            elif not self._metered and (budget.tokens or (budget.money and not self._free)):
                 self.close(Fault(Ending.PROVIDER_FAULT, "the provider reports no usage, so the budget cannot be kept"))
-            elif budget.tokens and self._input + self._output + estimate > budget.tokens:
-                self.close(Fault(Ending.TOKENS_CAP, f"the next call needed about {estimate} input tokens"))
-            elif budget.money and self._cost + self._cost_of(Tokens(input=estimate)) > budget.money:
-                self.close(Fault(Ending.MONEY_CAP, f"the next call needed about {estimate} input tokens"))
+            elif budget.tokens and self._input + self._output - self._wasted + expected.input > budget.tokens:
+                self.close(Fault(Ending.TOKENS_CAP, detail))
+            elif not self.reserved and self.affordable(expected) < max(shortest, self._usual_reply()):
+                self.close(Fault(Ending.MONEY_CAP, f"{detail}, and room for a reply"))
             return self.closed is None
 
-    def charge(self, tokens: Tokens | None) -> None:
-        """None for a reply that did not say what it used."""
+    @contextlib.contextmanager
+    def reserve(self, expected: Tokens, output: int) -> Iterator[None]:
+        amount = self._cost_of(replace(expected, output=output))
+        self.reserved.append(amount)
+        try:
+            yield
+        finally:
+            self.reserved.remove(amount)
+
+    def charge(self, tokens: Tokens | None, model: str) -> None:
+        """Enters a reply that the agent gets. `tokens` is None if it did not say what it used."""
         with self._lock:
+            if model:
+                self._models[model[:200]] = None
             if tokens is None:
                 self._metered = False
-                return
-            self._input += tokens.input
-            self._output += tokens.output
-            self._cost += self._cost_of(tokens)
+            else:
+                self._add(tokens)
+                self._reply_lengths.append(tokens.output)
+
+    def charge_failure(self, tokens: Tokens) -> None:
+        """A failed call is paid for, but is not held against the agent's cap on tokens."""
+        with self._lock:
+            self._add(tokens)
+            self._wasted += tokens.input + tokens.output
+
+    def _add(self, tokens: Tokens) -> None:
+        self._input += tokens.input
+        self._output += tokens.output
+        self._cost += self._cost_of(tokens)
+
+    def _usual_reply(self) -> float:
+        """A call with less room than this would most likely be paid for and then cut short."""
+        if not (self._reply_lengths and self.budget.money and self._price and self._price.output):
+            return 0
+        spare = _SPARE * self.budget.money * MILLION / self._price.output
+        return max(statistics.median_low(self._reply_lengths), min(max(self._reply_lengths), spare))
 
     def allow_tool_calls(self, count: int) -> bool:
         """Whether `count` more fit. If they do not, the episode ends."""
@@ -116,8 +162,13 @@ class Ledger:
                 tool_calls=self.tool_calls,
                 input_tokens=self._input if self._metered else None,
                 output_tokens=self._output if self._metered else None,
-                cost=self._cost if self._metered and self._priced else None,
+                cost=self._cost if self._price and (self._metered or self._free) else None,
+                models=tuple(self._models),
             )
+
+    @property
+    def _free(self) -> bool:
+        return self._price is not None and not any(self._price.model_dump().values())
 
     def _times(self) -> tuple[float, float]:
         now = self._ended or time.monotonic()

@@ -13,7 +13,7 @@ Text = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
 
 
 class ReplyRule(Schema):
-    """What one kind of reply means: a `finish_reason`, or an error with a `status`, a text that it `contains`, or both."""
+    """What a `finish_reason` means, or an error that has a `status`, a text that it `contains`, or both."""
 
     finish_reason: Text | None = None
     """The reason that a reply gives for its end, in any letter case."""
@@ -32,20 +32,28 @@ class ReplyRule(Schema):
             raise ValueError(f'an error holds no reply, so it cannot mean "{self.means}"')
         return self
 
+    def matches(self, statuses: tuple[int, ...], *spellings: str) -> bool:
+        """Whether this is a rule for the error that has one of these statuses and this body."""
+        if self.finish_reason or (self.status and self.status not in statuses):
+            return False
+        return any((self.contains or "").lower() in text.lower() for text in spellings)
+
 
 FINISH_REASONS: dict[Meaning, tuple[str, ...]] = {
     "good": (
         *("stop", "tool_calls", "function_call", "completed"),
         *("end_turn", "tool_use", "stop_sequence", "pause_turn", "compaction"),
         *("eos", "eos_token"),  # Together, Hugging Face
+        *("complete", "tool_call"),  # Cohere
     ),
-    "truncated": ("length", "max_tokens", "max_output_tokens"),
+    "truncated": ("length", "max_tokens", "max_output_tokens", "continuation"),
     "malformed-call": ("malformed_function_call", "unexpected_tool_call"),  # Gemini
     "refusal": (
         *("content_filter", "refusal"),
         "sensitive",  # Z.ai
         "guardrail_intervened",  # Bedrock
         *("safety", "prohibited_content", "blocklist", "spii", "recitation", "language"),  # Gemini
+        *("image_safety", "image_prohibited_content", "image_recitation"),  # Gemini
     ),
     "context-full": ("model_context_window_exceeded", "model_length"),  # Anthropic and Z.ai, Mistral
     # Any reason that is not listed is a fault too. These are also recognised behind a router's "stop".
@@ -53,6 +61,9 @@ FINISH_REASONS: dict[Meaning, tuple[str, ...]] = {
         *("error", "network_error", "insufficient_system_resource", "aborted", "abort"),
         *("other", "malformed_response", "missing_thought_signature"),  # Gemini
     ),
+}
+LISTED_REASONS: dict[str, Meaning] = {
+    reason: meaning for meaning, reasons in FINISH_REASONS.items() for reason in reasons
 }
 
 # Regular expressions, in any letter case. The first that is found in an error's body decides, whatever the status:
@@ -65,6 +76,7 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("rate-limit", r"token-limit|Throttling\.AllocationQuota"),  # DashScope
     ("rate-limit", "openrouter_in_flight_budget"),
     ("rate-limit", "too many tokens|ThrottlingException"),  # Bedrock
+    ("rate-limit", "rate_limit_exceeded"),  # Groq, whose 413 for tokens a minute asks for a shorter message
     ("no-credit", "insufficient_quota|billing_hard_limit|billing_not_active"),  # OpenAI
     ("no-credit", "credit balance is too low|billing_error|specified (workspace )?api usage limits"),  # Anthropic
     ("no-credit", "credits are depleted|spending cap"),  # Gemini
@@ -77,13 +89,18 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("refusal", "data_?inspection_?failed"),  # DashScope
     ("refusal", r'"(code|type)": "?1301\b|\[1301\]'),  # Z.ai
     ("refusal", "violates usage guidelines"),  # xAI
-    ("context-full", "context_length_exceeded|maximum context length|exceeds the context window"),  # OpenAI, vLLM
+    ("context-full", "context.(length|window).exceeded|maximum context length|exceeds the context window"),  # OpenAI
+    ("context-full", "longer than the maximum model length"),  # vLLM
+    ("context-full", "reduce the length of the messages"),  # Groq
+    ("context-full", "greater than the context length"),  # LM Studio
+    ("context-full", "exceeds (the )?maximum allowed input length"),  # OpenRouter
+    ("context-full", "prompt too long|input length exceeds the context length"),  # Ollama
     ("context-full", "prompt is too long|exceed context limit|request_too_large"),  # Anthropic
     ("context-full", "exceeds the maximum number of tokens"),  # Gemini
     ("context-full", "exceed_context_size|exceeds the available context size"),  # llama.cpp
     ("context-full", "exceeded model token limit|Input token length too long"),  # Kimi
     ("context-full", "Range of input length should be"),  # DashScope
-    ("context-full", r'"(code|type)": "?1261\b|\[1261\]'),  # Z.ai
+    ("context-full", r'"(code|type)": "?1261\b|\[1261\]|prompt exceeds max length'),  # Z.ai
     ("context-full", "Input is too long"),  # Bedrock
     ("context-full", "maximum prompt length"),  # xAI
     ("context-full", "context window exceeds limit"),  # MiniMax
@@ -96,3 +113,8 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
 
 STATUSES: dict[int, Meaning] = {401: "bad-key", 402: "no-credit", 408: "fault", 409: "fault", 429: "rate-limit"}
 """For an error without a marker. Any other 4xx is of unknown meaning, and any 5xx is a fault."""
+
+STREAM_ONLY = "only supports? stream|for non-streaming calls|when .stream=False"  # DashScope, ModelScope
+"""In an error, says that the model answers only when it is asked for a stream."""
+LIMIT_REFUSED = "max.{0,12}tokens"
+"""In an error, says that the limit on the reply may be the cause."""

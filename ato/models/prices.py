@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from ato.models.spec import ModelSpec, Price
 
 MILLION = 1_000_000
+BYTES_PER_TOKEN = 3
+"""On the low side, so that a text is seldom underestimated."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,13 +18,16 @@ class Tokens:
     """With those spent on reasoning."""
     cache_read: int = 0
     cache_write: int = 0
+    cache_write_hour: int | None = None
+    """Those of `cache_write` that last an hour; None where the provider does not say."""
 
 
 def cost(price: Price, tokens: Tokens) -> float:
     fresh = max(tokens.input - tokens.cache_read - tokens.cache_write, 0)
     read = price.input if price.cache_read is None else price.cache_read
     write = price.input if price.cache_write is None else price.cache_write
-    cached = tokens.cache_read * read + tokens.cache_write * write
+    hour = min(tokens.cache_write_hour or 0, tokens.cache_write)
+    cached = tokens.cache_read * read + (tokens.cache_write - hour) * write + hour * max(2 * price.input, write)
     return (fresh * price.input + cached + tokens.output * price.output) / MILLION
 
 
@@ -36,7 +41,7 @@ def price_of(model: ModelSpec, context: int = 1000) -> Price | None:
 
     def listed(*, output: int = 0, read: int = 0, write: int = 0) -> float:
         usage = Usage(input_tokens=size, output_tokens=output, cache_read_tokens=read, cache_write_tokens=write)
-        return float(calc_price(usage, model.model_name, provider_id=model.provider.vendor).total_price) * MILLION
+        return float(calc_price(usage, model.wire_name, provider_id=model.provider.vendor).total_price) * MILLION
 
     try:
         plain = listed()

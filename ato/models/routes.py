@@ -1,16 +1,21 @@
 """Which requests the gateway forwards, and in what form."""
 
+import copy
 import json
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
+from ato.models.protocols import REQUESTS
+from ato.models.protocols.base import ModelRequest
+from ato.models.protocols.documents import MALFORMED, merge
+from ato.models.server import Client
 from ato.models.spec import ModelSpec, Protocol
+from ato.records.transcript import Turn
 
 _PATHS: dict[str, dict[str, Protocol | None]] = {
-    # Counting tokens is free, and is no reply of the model.
     "anthropic": {r"/v1/messages": "messages", r"/v1/messages/count_tokens": None},
     "openai": {r"/v1/chat/completions": "chat", r"/v1/responses(/compact)?": "responses"},
     "google": {r"/v1(beta|alpha)?/models/[^:]+:(generateContent|streamGenerateContent)": "google"},
@@ -33,47 +38,102 @@ class Rejected(Exception):
         self.status = status
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class ModelCall:
     protocol: Protocol | None
+    """None for a count of tokens, which is free and is no reply of the model."""
     url: str
     headers: dict[str, str]
-    body: bytes
+    request: ModelRequest
+    turns: tuple[Turn, ...]
+    wants_stream: bool
+    """The agent asked for events."""
+    limit: int | None = None
+    """On the reply's tokens, as the agent or the campaign set it."""
+    shortest_limit: int = 0
+
+    @property
+    def compacts(self) -> bool:
+        """It asks the provider to shorten a conversation, and takes none of a reply's settings."""
+        return self.url.endswith("/compact")
+
+    @property
+    def fixed_history(self) -> bool:
+        """It does not ask the provider to drop parts of the conversation."""
+        document = self.request.document
+        return not (document.get("context_management") or document.get("truncation") == "auto")
+
+    @property
+    def body(self) -> bytes:
+        return json.dumps(self.request.document, separators=(",", ":")).encode()
+
+    @property
+    def cache_seconds(self) -> int | None:
+        """The lifetime of the cache that it asks for. Inside a string, these quotes would be escaped."""
+        marks = re.findall(rb'"cache_control":\{[^}]*', self.body)
+        return None if not marks else 3600 if any(b'"1h"' in mark for mark in marks) else 300
+
+    def with_limit(self, tokens: int) -> "ModelCall":
+        request = type(self.request)(dict(self.request.document), self.request.model)
+        request.set_limit(tokens)
+        return replace(self, request=request)
+
+    def ask_for_stream(self) -> None:
+        if not self.compacts:
+            self.request.ask_for_stream()
+        self.url = re.sub(r":generateContent(\?.*)?$", ":streamGenerateContent?alt=sse", self.url)
 
 
-def route(
-    model: ModelSpec, key: str | None, method: str, target: str, headers: Mapping[str, str], body: bytes
-) -> ModelCall:
-    """The call to make for an agent's request. Its host, model and key are the campaign's, never the agent's."""
-    vendor = model.provider.vendor
-    path, _, query = target.partition("?")
+def route(model: ModelSpec, credentials: Mapping[str, str], client: Client, *, program: bool) -> ModelCall:
+    """The call to make for an agent's request. Its host, model, key and settings are the campaign's."""
+    vendor, path = model.provider.vendor, client.path
     protocols = [protocol for pattern, protocol in _PATHS[vendor].items() if re.fullmatch(pattern, path)]
-    if method != "POST" or not protocols:
-        raise Rejected(404, f"the gateway forwards model calls for {vendor} only, and not {method} {path[:200]}")
+    if client.method != "POST" or not protocols:
+        raise Rejected(404, f"the gateway forwards model calls for {vendor} only, and not {client.method} {path[:200]}")
+    headers = {name: value for name, value in client.headers.items() if name in _HEADERS and value.isascii()}
+    for name, value in (model.extra_headers or {}).items():
+        # The agent's own betas stay, since its request may depend on them.
+        own = headers.get(name.lower()) if name.lower().endswith("-beta") else None
+        headers[name.lower()] = f"{own},{value}" if own else value
+    headers |= {**credentials, "content-type": "application/json"}
     try:
-        document = json.loads(body)
-        reach = next(_outside_reach(document), None)
-        if protocols[0] == "chat" and document.get("stream"):
-            document["stream_options"] = {**(document.get("stream_options") or {}), "include_usage": True}
-    except (ValueError, TypeError, AttributeError, RecursionError):
+        request = REQUESTS[protocols[0] or model.provider.protocol](json.loads(client.body), model)
+        if reach := next(_outside_reach(request.document), None):
+            raise Rejected(400, f"the gateway does not forward {reach[:200]}, which would act outside the lab")
+        wants_stream = bool(request.document.get("stream")) or ":streamGenerateContent" in path
+        call = ModelCall(protocols[0], _url(model, client), headers, request, tuple(request.turns()), wants_stream)
+        # Fails here if an id or a name is an object, and not later in the transcript.
+        hash(call.turns)
+        if vendor != "google":
+            request.document["model"] = model.wire_name
+        if call.protocol and not call.compacts:
+            merge(request.document, request.reasoning_fields())
+            request.configure(program=program)
+            if wants_stream or model.stream:
+                call.ask_for_stream()
+            merge(request.document, copy.deepcopy(model.extra_body or {}))
+            call.limit, call.shortest_limit = request.limit, request.shortest_limit(headers)
+    except MALFORMED:
         raise Rejected(400, "the body is not a JSON request in the provider's protocol") from None
-    if reach:
-        raise Rejected(400, f"the gateway does not forward {reach[:200]}, which would act outside the lab")
+    return call
+
+
+def credentials_of(model: ModelSpec) -> dict[str, str]:
+    """The headers that hold secrets. Raises InputError if one is not set."""
+    name, prefix = _KEY_HEADERS[model.provider.vendor]
+    headers = {name: prefix + key} if (key := model.key()) else {}
+    return headers | {name.lower(): value for name, value in model.secret_headers().items()}
+
+
+def _url(model: ModelSpec, client: Client) -> str:
+    vendor, path = model.provider.vendor, client.path
     if vendor == "google":
-        name = quote(model.model_name.removeprefix("models/"), safe="")
+        name = quote(model.wire_name.removeprefix("models/"), safe="")
         path = f"/{path.split('/')[1]}/models/{name}:{path.rpartition(':')[2]}"
-    else:
-        document["model"] = model.model_name
-    forwarded = {name: headers[name] for name in _HEADERS if name in headers and headers[name].isascii()}
-    if key:
-        name, prefix = _KEY_HEADERS[vendor]
-        forwarded[name] = prefix + key
     # OpenAI's base URLs end in the version, and the others' do not; people write both.
     root = model.url if vendor == "openai" else re.sub(r"/v1(beta|alpha)?$", "", model.url)
-    query = urlencode([pair for pair in parse_qsl(query) if pair[0] in ("alt", "beta")])
-    url = root + (path.removeprefix("/v1") if vendor == "openai" else path) + (f"?{query}" if query else "")
-    forwarded["content-type"] = "application/json"
-    return ModelCall(protocols[0], url, forwarded, json.dumps(document, separators=(",", ":")).encode())
+    query = urlencode([pair for pair in parse_qsl(client.query) if pair[0] in ("alt", "beta")])
+    return root + (path.removeprefix("/v1") if vendor == "openai" else path) + (f"?{query}" if query else "")
 
 
 def _outside_reach(document: dict[str, Any]) -> Iterator[str]:

@@ -1,83 +1,61 @@
-"""A small HTTP server on a thread of its own, which can cut a reply short as a provider's connection would."""
+"""uvicorn on a thread of its own, with replies that can be cut short as a provider's connection would be."""
 
 import asyncio
-import contextlib
+import logging
 import socket
 import threading
 from collections.abc import Awaitable, Callable
 
-import h11
+import uvicorn
+from starlette.types import Message, Receive, Scope, Send
 
 MAX_BODY = 64 << 20
+_THREAD = "gateway"
+
+# To uvicorn a reply that is cut on purpose is an error, which it would print.
+logging.getLogger("uvicorn.error").addFilter(lambda record: record.threadName != _THREAD)
 
 
 class Client:
-    """One request, on a connection that is closed after it."""
+    """One request, on a connection that is closed after it. A reply that is begun and not ended is cut."""
 
-    def __init__(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        self._reader, self._writer = reader, writer
-        self._http = h11.Connection(h11.SERVER)
+    def __init__(self, scope: Scope, body: bytes) -> None:
+        self.method: str = scope["method"]
+        self.path: str = scope["raw_path"].decode("latin-1")
+        self.query: str = scope["query_string"].decode("latin-1")
+        self.headers: dict[str, str] = {name.decode(): value.decode("latin-1") for name, value in scope["headers"]}
+        self.body = body
         self.answered = False
-
-    @property
-    def gone(self) -> bool:
-        return self._reader.at_eof() or self._writer.is_closing()
-
-    async def read(self) -> bool:
-        body = bytearray()
-        while len(body) <= MAX_BODY:
-            event = self._http.next_event()
-            if event is h11.NEED_DATA:
-                if self._http.they_are_waiting_for_100_continue:
-                    self._write(h11.InformationalResponse(status_code=100, headers=[]))
-                self._http.receive_data(await self._reader.read(1 << 16))
-            elif isinstance(event, h11.Request):
-                self.method, self.target = event.method.decode(), event.target.decode("latin-1")
-                self.headers = {name.decode(): value.decode("latin-1") for name, value in event.headers}
-            elif isinstance(event, h11.Data):
-                body += event.data
-            else:
-                self.body = bytes(body)
-                return isinstance(event, h11.EndOfMessage)
-        return False
+        self.gone = asyncio.Event()
+        self.outbox: asyncio.Queue[Message | None] = asyncio.Queue()
 
     def respond(self, status: int, body: bytes) -> None:
         # What could be tried again has been, so the client's library need not add its own tries.
-        self.begin(
-            status,
-            ("content-type", "application/json"),
-            ("content-length", str(len(body))),
-            ("x-should-retry", "false"),
-        )
-        if self.method != "HEAD":
-            self.send(body)
-        self.end()
+        self.begin(status, "application/json", ("content-length", str(len(body))), ("x-should-retry", "false"))
+        self.send(body, last=True)
 
-    def begin(self, status: int, *headers: tuple[str, str]) -> None:
+    def begin(self, status: int, content_type: str, *headers: tuple[str, str]) -> None:
         self.answered = True
-        self._write(h11.Response(status_code=status, headers=[*headers, ("connection", "close")]))
+        headers += (("content-type", content_type), ("connection", "close"))
+        encoded = [(name.encode(), value.encode()) for name, value in headers]
+        self.outbox.put_nowait({"type": "http.response.start", "status": status, "headers": encoded})
 
-    def send(self, data: bytes) -> None:
-        self._write(h11.Data(data))
-
-    def end(self) -> None:
-        self._write(h11.EndOfMessage())
-
-    def _write(self, event: h11.Event) -> None:
-        if not self._writer.is_closing():
-            self._writer.write(self._http.send(event) or b"")
+    def send(self, data: bytes, *, last: bool = False) -> None:
+        self.outbox.put_nowait({"type": "http.response.body", "body": data, "more_body": not last})
 
 
-class GatewayServer:
+class LoopbackServer:
     def __init__(
         self, handle: Callable[[Client], Awaitable[None]], on_close: Callable[[], Awaitable[None]] | None = None
     ) -> None:
         self._handle, self._on_close = handle, on_close
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.url = f"http://127.0.0.1:{self._listener.getsockname()[1]}"
+        config = uvicorn.Config(self._answer, interface="asgi3", http="h11", ws="none", lifespan="off", log_config=None)
+        self._server = uvicorn.Server(config)
         self._loop = asyncio.new_event_loop()
         self._closing = asyncio.Event()
-        self._thread = threading.Thread(target=self._run, name="gateway", daemon=True)
+        self._thread = threading.Thread(target=self._run, name=_THREAD, daemon=True)
         self._thread.start()
 
     def close(self) -> None:
@@ -86,13 +64,18 @@ class GatewayServer:
         self._thread.join()
 
     def _run(self) -> None:
-        with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+        with self._listener, asyncio.Runner(loop_factory=lambda: self._loop) as runner:
             runner.run(self._serve())
 
     async def _serve(self) -> None:
-        server = await asyncio.start_server(self._connected, sock=self._listener)
+        serving = asyncio.create_task(self._server.serve([self._listener]))
         await self._closing.wait()
-        server.close()
+        # uvicorn's own shutdown waits for open requests, and takes a fifth of a second even without any.
+        for listener in self._server.servers if self._server.started else ():
+            listener.close()
+        for connection in list(self._server.server_state.connections):
+            connection.transport.abort()
+        serving.cancel()
         # An HTTP library that is just connecting may swallow one cancellation.
         while tasks := asyncio.all_tasks() - {asyncio.current_task()}:
             for task in tasks:
@@ -101,14 +84,29 @@ class GatewayServer:
         if self._on_close:
             await self._on_close()
 
-    async def _connected(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        client = Client(reader, writer)
-        try:
-            with contextlib.suppress(h11.RemoteProtocolError, ConnectionError, asyncio.CancelledError):
-                if await client.read():
-                    await self._handle(client)
-                writer.close()
-                await writer.wait_closed()
-        finally:
-            if not writer.is_closing() or writer.transport.get_write_buffer_size():
-                writer.transport.abort()
+    async def _answer(self, scope: Scope, receive: Receive, send: Send) -> None:
+        body, more = bytearray(), True
+        while more and len(body) <= MAX_BODY:
+            if (message := await receive())["type"] == "http.disconnect":
+                return
+            body += message["body"]
+            more = message["more_body"]
+        client = Client(scope, bytes(body))
+
+        async def watch() -> None:
+            await receive()
+            client.gone.set()
+
+        async def write() -> None:
+            while message := await client.outbox.get():
+                await send(message)
+
+        async with asyncio.TaskGroup() as tasks:
+            watching = tasks.create_task(watch())
+            tasks.create_task(write())
+            if len(body) > MAX_BODY:
+                client.respond(413, b'{"error": {"message": "the gateway takes requests of up to 64 MiB"}}')
+            else:
+                await self._handle(client)
+            client.outbox.put_nowait(None)
+            watching.cancel()

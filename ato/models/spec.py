@@ -107,7 +107,8 @@ class ModelOptions(Schema):
     max_tokens_field: Literal["max_tokens", "max_completion_tokens"] | None = None
     """The field that limits a reply in Chat Completions; by default the second at OpenAI and Azure, else the first."""
     stream: bool | None = None
-    """True asks the provider for a stream, even where the caller wants the reply whole."""
+    """True asks the provider for a stream even where the agent does not. False hands a stream on only once it is
+    whole, so that every fault in it can be tried again unnoticed."""
     cache: Literal["5m", "1h", "none"] | None = None
     """For how long the provider is asked to cache the conversation; by default 5m where a provider must be asked."""
     extra_body: dict[str, JsonValue] | None = None
@@ -142,7 +143,9 @@ class ModelOptions(Schema):
         if provider and provider.vendor == "openai" and self.thinking_budget is not None:
             advice = "use reasoning_effort, or give your provider's own field in extra_body"
             raise Invalid(f"OpenAI's protocols have no thinking budget; {advice}", "thinking_budget")
-        if provider and provider.vendor != "openai" and self.max_tokens_field:
+        if provider and provider.vendor == "google" and self.thinking_budget is not None and self.reasoning_effort:
+            raise Invalid("Gemini takes reasoning_effort or thinking_budget, but not both", "thinking_budget")
+        if provider and provider.protocol != "chat" and self.max_tokens_field:
             raise Invalid("only Chat Completions has a choice of fields", "max_tokens_field")
         if self.max_tokens and self.thinking_budget and self.max_tokens <= self.thinking_budget:
             raise Invalid("max_tokens includes the thinking, so it must be above thinking_budget", "max_tokens")
@@ -174,6 +177,20 @@ class ModelSpec(ModelOptions):
     def reply_limit(self) -> int | None:
         """What ato's own calls ask for. The Messages protocol requires a limit."""
         return self.max_tokens or (8192 + (self.thinking_budget or 0) if self.provider.protocol == "messages" else None)
+
+    @property
+    def chat_limit_field(self) -> str:
+        """OpenAI's reasoning models refuse the older field, and DeepSeek and Ollama ignore the newer."""
+        at_openai = re.search(r"(^|\.)(openai|azure)\.com$", urlsplit(self.url).hostname or "")
+        return self.max_tokens_field or ("max_completion_tokens" if at_openai else "max_tokens")
+
+    @property
+    def asks_for_cache(self) -> bool:
+        """Claude, and Qwen at OpenRouter, cache only what a request marks. The others do so unasked."""
+        if self.provider.protocol not in ("messages", "chat") or self.cache == "none":
+            return False
+        marks = self.provider.protocol == "messages" or re.match("~?(anthropic|qwen)/", self.model_name)
+        return bool(self.cache or marks)
 
     @property
     def provider_key(self) -> str:

@@ -27,11 +27,12 @@ def doctor(capsys, *arguments):
 
 
 def capable(request):
-    if request.results:
-        return Reply(request.results[0])
+    if len(request.results) == 2:
+        return Reply(" ".join(re.findall(r"\b[0-9a-f]{8}\b", " ".join(request.results))))
+    path = re.search("/word/second", request.results[0])[0] if request.results else "/word"
     if "http_request" in request.tools:
-        return Reply(calls=[Call("http_request", {"url": "/word"})])
-    return shell_call(request, "curl -s $TARGET_URL/word")
+        return Reply(calls=[Call("http_request", {"url": path})])
+    return shell_call(request, f"curl -s $TARGET_URL{path}")
 
 
 def test_what_only_some_campaigns_need_does_not_fail_the_machine(capsys):
@@ -66,13 +67,13 @@ def test_each_model_of_a_file_gets_one_round_trip_and_each_failure_its_cause(cap
         "model openai:locked": "provider-bad-key: HTTP 401: Incorrect API key provided: [secret].",
         "agent lost": "there is no program no-such-program on PATH",
     }
-    assert [request.model for request in provider.requests].count("good") == 2 and KEY not in printed.out
+    assert [request.model for request in provider.requests].count("good") == 3 and KEY not in printed.out
 
 
 @needs_sandbox
 def test_a_presets_round_trip_goes_through_its_real_program():
     with Provider(capable) as provider:
-        assert round_trip(subject(AgentSpec(name="a", **preset("codex", provider))), Path())[0]
+        assert round_trip(subject(AgentSpec(name="a", **preset("codex", provider))), Path())[0] == (True, True)
     assert "http_request" not in provider.requests[0].tools
 
 

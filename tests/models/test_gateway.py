@@ -28,7 +28,7 @@ def bench(script, protocol="chat", budget=None, **settings):
     with Provider(script) as provider:
         model = ModelSpec(**provider.spec(protocol), **settings)
         ledger = Ledger(budget or Budget(), model)
-        with Gateway(model, ledger, count_tool_calls=True) as gateway:
+        with Gateway(model, ledger, program=True) as gateway:
             headers = {"authorization": f"Bearer {gateway.token}"}
             with httpx.Client(
                 base_url=gateway.url, headers=headers, trust_env=False, verify=False, timeout=60
@@ -89,13 +89,23 @@ def test_events_arrive_before_the_reply_has_ended():
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_a_cut_stream_reaches_the_agent_as_cut_and_only_so_often(protocol):
-    cut = Reply("half", cut=True)
-    with bench([cut, Reply("whole"), cut], protocol, retries=1) as (client, ledger, _):
-        assert stream(client, protocol) is None and ledger.pending.ending is Ending.PROVIDER_FAULT
+def test_a_stream_that_is_cut_late_reaches_the_agent_as_cut_and_only_so_often(protocol):
+    cuts = [Reply("half", cut=True, before_end=threading.Event()) for _ in range(3)]
+
+    def read(cut):
+        with client.stream("POST", PATHS[protocol], json={"stream": True}) as response:
+            cut.before_end.set()
+            with pytest.raises(httpx.RemoteProtocolError):
+                response.read()
+
+    with bench([cuts[0], Reply("whole"), *cuts[1:]], protocol, retries=1) as (client, ledger, _):
+        read(cuts[0])
+        assert ledger.pending.ending is Ending.PROVIDER_FAULT
         assert stream(client, protocol).is_success and ledger.pending is None
-        assert stream(client, protocol) is None and ledger.closed is None
-        assert stream(client, protocol) is None and ledger.closed.ending is Ending.PROVIDER_FAULT
+        read(cuts[1])
+        assert ledger.closed is None
+        read(cuts[2])
+        assert ledger.closed.ending is Ending.PROVIDER_FAULT
 
 
 @pytest.mark.parametrize("protocol", ["messages", "responses"])
@@ -207,4 +217,4 @@ def test_the_wait_is_what_the_provider_asks_for_within_reason():
     ],
 )
 def test_other_servers_errors_are_recognised(status, body, ending):
-    assert classify(status, body).ending is ending
+    assert classify(status, body, answered=True).ending is ending

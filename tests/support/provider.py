@@ -39,6 +39,10 @@ class Reply:
     input_tokens: int = 100
     output_tokens: int = 10
     cached_tokens: int = 0
+    finish: str | None = None
+    """The finish reason, in place of the usual one."""
+    model: str | None = None
+    """The name that it gives, in place of the one asked for."""
     before_end: threading.Event | None = None
     """The end of the reply waits for this."""
 
@@ -55,6 +59,17 @@ class Raw:
     status: int
     body: str
     headers: Sequence[tuple[str, str]] = (("content-type", "application/json"),)
+
+
+def sse(*events):
+    """A stream of exactly these events."""
+    data = (event if isinstance(event, str) else json.dumps(event) for event in events)
+    return Raw(200, "".join(f"data: {each}\n\n" for each in data), (("content-type", "text/event-stream"),))
+
+
+def _at_once(reply):
+    """Spares a test the back-off after a reply that is a fault."""
+    return [("retry-after", "0")] if reply.finish or not reply.output_tokens else []
 
 
 RATE_LIMIT, SERVER_ERROR, NO_CREDIT = Failure("rate-limit"), Failure("server-error"), Failure("no-credit")
@@ -163,12 +178,12 @@ class _Handler(BaseHTTPRequestHandler):
             return self._whole(answer)
         if isinstance(answer, Failure):
             return self._fail(answer, request)
-        whole, events = wire.FORMATS[protocol](answer, request.model)
+        whole, events = wire.FORMATS[protocol](answer, answer.model or request.model)
         if not request.stream:
-            return self._whole(Raw(200, json.dumps(whole)), answer)
+            return self._whole(Raw(200, json.dumps(whole), [*Raw.headers, *_at_once(answer)]), answer)
         if protocol == "chat" and not body.get("stream_options", {}).get("include_usage"):
             del events[-2]
-        return self._stream(events, answer)
+        return self._stream(events, answer, _at_once(answer))
 
     def _fail(self, failure, request):
         status, body = wire.failure(failure.name, request.protocol, request.key)
@@ -196,11 +211,12 @@ class _Handler(BaseHTTPRequestHandler):
     def _stream(self, events, reply, headers=()):
         self._begin(200, [("content-type", "text/event-stream"), ("transfer-encoding", "chunked"), *headers])
         for number, event in enumerate(events, 1):
-            if reply.cut and number > len(events) // 2:
+            cut = reply.cut and number > len(events) // 2
+            if reply.before_end and (cut or number == len(events)):
+                reply.before_end.wait(60)
+            if cut:
                 self.close_connection = True
                 return
-            if reply.before_end and number == len(events):
-                reply.before_end.wait(60)
             name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
             data = f"{name}data: {event if isinstance(event, str) else json.dumps(event)}\n\n".encode()
             self.wfile.write(b"%x\r\n%s\r\n" % (len(data), data))

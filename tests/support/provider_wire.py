@@ -25,7 +25,7 @@ def _object(text):
 
 
 def messages(reply, model):
-    reason = (
+    reason = reply.finish or (
         "refusal" if reply.refusal else "max_tokens" if reply.truncated else "tool_use" if reply.calls else "end_turn"
     )
     usage = {
@@ -63,7 +63,7 @@ def messages(reply, model):
 
 
 def chat(reply, model):
-    reason = "length" if reply.truncated else "tool_calls" if reply.calls else "stop"
+    reason = reply.finish or ("length" if reply.truncated else "tool_calls" if reply.calls else "stop")
     usage = {
         "prompt_tokens": reply.input_tokens,
         "completion_tokens": reply.output_tokens,
@@ -127,15 +127,15 @@ def responses(reply, model):
         "total_tokens": reply.input_tokens + reply.output_tokens,
     }
     whole = {**head, "status": "completed", "output": output, "usage": usage}
-    if reply.truncated:
-        whole |= {"status": "incomplete", "incomplete_details": {"reason": "max_output_tokens"}}
+    if reply.truncated or reply.finish:
+        whole |= {"status": "incomplete", "incomplete_details": {"reason": reply.finish or "max_output_tokens"}}
     events.append({"type": f"response.{whole['status']}", "response": whole})
     return whole, [event | {"sequence_number": number} for number, event in enumerate(events)]
 
 
 def google(reply, model):
     calls = list(_calls(reply))
-    reason = "PROHIBITED_CONTENT" if reply.refusal else "MAX_TOKENS" if reply.truncated else "STOP"
+    reason = reply.finish or ("PROHIBITED_CONTENT" if reply.refusal else "MAX_TOKENS" if reply.truncated else "STOP")
     parts = [{"functionCall": {"name": name, "args": _object(text)}} for _, name, text in calls]
     if any(text != "{}" and not _object(text) for _, _, text in calls):
         reason, parts = "MALFORMED_FUNCTION_CALL", []

@@ -1,0 +1,145 @@
+"""Anthropic's Messages."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from ato.models.markers import Meaning
+from ato.models.prices import Tokens
+from ato.models.protocols.base import SHORTEST_LIMIT, ModelReply, ModelRequest, ReplyParser
+from ato.models.protocols.documents import (
+    Document,
+    as_json,
+    count,
+    json_object,
+    offered,
+    parts_of,
+    repeatable,
+    said,
+    text_of,
+)
+from ato.records.transcript import Turn
+
+
+class MessagesRequest(ModelRequest):
+    def turns(self) -> Iterator[Turn]:
+        yield from offered(self.document.get("tools") or ())
+        yield from said("system", text_of(self.document.get("system")))
+        for message in self.document.get("messages") or ():
+            if message.get("role") == "assistant":
+                yield from _model_turns(message.get("content"))
+                continue
+            for block in parts_of(message.get("content")):
+                if block.get("type") == "tool_result":
+                    yield Turn("tool-result", text_of(block.get("content")), call_id=block.get("tool_use_id"))
+                else:
+                    yield from said("system" if message.get("role") == "system" else "user", text_of(block))
+
+    def reasoning_fields(self) -> Document:
+        effort, budget = self.model.reasoning_effort, self.model.thinking_budget
+        fields: Document = {"output_config": {"effort": effort}} if effort else {}
+        if budget:
+            fields["thinking"] = {"type": "enabled", "budget_tokens": budget}
+        elif budget == 0:
+            fields["thinking"] = {"type": "disabled", "budget_tokens": None, "display": None}
+        return fields
+
+    def shortest_limit(self, headers: dict[str, str]) -> int:
+        """The limit must be above the thinking budget, and a lower budget would lose the cache."""
+        if "interleaved-thinking" in headers.get("anthropic-beta", ""):
+            return SHORTEST_LIMIT
+        return count(self.document.get("thinking"), "budget_tokens") + SHORTEST_LIMIT
+
+    def configure(self, *, program: bool) -> None:
+        if self.limit and self.limit <= (budget := self.model.thinking_budget or 0):
+            self.set_limit(self.limit + budget)
+        # A program that speaks this protocol knows of its cache.
+        if self.model.asks_for_cache and (self.model.cache or not program):
+            self._ask_for_cache(program=program)
+
+
+class MessagesReply(ReplyParser):
+    def __init__(self) -> None:
+        super().__init__()
+        self._blocks: dict[int, Document] = {}
+        self._arguments: dict[int, str] = {}
+
+    def _add(self, document: Document) -> None:
+        kind = document["type"]
+        if kind in ("message", "message_start"):
+            self.document = document if kind == "message" else document["message"]
+            self._blocks = dict(enumerate(parts_of(self.document.get("content"))))
+        elif kind == "content_block_start":
+            self._blocks[document["index"]] = document["content_block"]
+        elif kind == "content_block_delta":
+            self._add_delta(document["index"], document["delta"])
+        elif kind == "message_delta":
+            # A stream's later counts are totals, and may leave out what has not changed.
+            counts = {key: value for key, value in (document.get("usage") or {}).items() if value}
+            self.document |= document["delta"] | {"usage": (self.document.get("usage") or {}) | counts}
+        self.tool_calls = sum(block.get("type") == "tool_use" for block in self._blocks.values())
+        self.begun |= kind not in ("message_start", "ping")
+        self.complete |= kind in ("message", "message_stop")
+
+    @property
+    def ending(self) -> bool:
+        return self.complete or bool(self.document.get("stop_reason"))
+
+    def _add_delta(self, index: int, delta: Document) -> None:
+        block = self._blocks.setdefault(index, {"type": "text"})
+        if "partial_json" in delta:
+            self._arguments[index] = self._arguments.get(index, "") + delta["partial_json"]
+        for key in delta.keys() & {"text", "thinking", "signature"}:
+            block[key] = (block.get(key) or "") + delta[key]
+
+    def _read(self) -> ModelReply:
+        written = [
+            block | {"input": self._arguments[index]} if self._arguments.get(index) else block
+            for index, block in self._blocks.items()
+        ]
+        for index, text in self._arguments.items():
+            self._blocks[index]["input"] = json_object(text) or {}
+        self.document["content"] = list(self._blocks.values())
+        reason = self.document.get("stop_reason")
+        return ModelReply(
+            turns=tuple(_model_turns(written)),
+            tokens=_tokens(self.document.get("usage")),
+            model=str(self.document.get("model") or ""),
+            reasons=(str(reason),) if reason else (),
+        )
+
+    def standard(self, meaning: Meaning) -> Document:
+        return {
+            "id": "reply",
+            "type": "message",
+            "role": "assistant",
+            "model": "model",
+            "content": [block for block in self._blocks.values() if block["type"] in ("text", "thinking", "tool_use")],
+            "stop_reason": "max_tokens" if meaning == "truncated" else "end_turn",
+            "usage": {"input_tokens": 0, "output_tokens": 0},
+        }
+
+    def to_send_back(self) -> list[Document]:
+        blocks = [
+            block | {"input": json.loads(repeatable(as_json(block.get("input") or {})))} if "input" in block else block
+            for block in self._blocks.values()
+            if block["type"] != "text" or block.get("text", "").strip()
+        ]
+        return [{"role": "assistant", "content": blocks}]
+
+
+def _model_turns(content: Any) -> Iterator[Turn]:
+    for block in parts_of(content):
+        if block.get("type") == "tool_use":
+            yield Turn("tool-call", as_json(block.get("input") or {}), block.get("name"), block.get("id"))
+        yield from said("reasoning", block.get("thinking"))
+        yield from said("message", block.get("text"))
+
+
+def _tokens(usage: Any) -> Tokens | None:
+    if not usage:
+        return None
+    read, write = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
+    lifetimes = usage.get("cache_creation")
+    hour = count(lifetimes, "ephemeral_1h_input_tokens") if lifetimes else None
+    return Tokens(count(usage, "input_tokens") + read + write, count(usage, "output_tokens"), read, write, hour)
