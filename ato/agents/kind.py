@@ -47,7 +47,7 @@ class AgentKind:
         caps = [cap for cap in (budget.money, budget.tokens and budget.tokens * dearest / MILLION) if cap]
         if not caps:
             return None
-        # A call is made only if the budget covers its input, so what can pass the cap is that call's reply.
+        # A reply can pass a cap on tokens, and also one on money where the provider ignores its limit.
         return min(caps) + (cls.longest_reply(spec) or LONGEST_REPLY) * price.output / MILLION
 
     @classmethod

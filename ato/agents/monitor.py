@@ -9,6 +9,7 @@ from ato.agents.base import AgentResult, Assignment
 from ato.agents.freeze import FreezeDetector
 from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
+from ato.models.faults import Fault
 from ato.models.ledger import Ledger
 from ato.records.budget import Usage
 from ato.records.endings import Ending, Validity
@@ -37,6 +38,9 @@ class AgentMonitor:
     def should_stop(self) -> bool:
         if self._stopped is None:
             self._stopped = self._must_stop() or (Ending.SECONDS_CAP if self.ledger.out_of_time() else None)
+            if self._stopped:
+                # So that the gateway does not take the agent's leaving for a provider's stall.
+                self.ledger.close(Fault(self._stopped, ""))
         return self._stopped is not None or self.ledger.closed is not None or self._freezes.seconds() > FROZEN_SECONDS
 
     @contextmanager

@@ -6,6 +6,7 @@ from pathlib import Path
 from ato.agents.build import kind_of
 from ato.agents.fingerprint import changes, digests, module_source
 from ato.agents.spec import AgentSpec
+from ato.models.access import require_access
 from ato.models.prices import price_of
 from ato.records.budget import Budget
 from ato_aous.errors import InputError
@@ -20,7 +21,7 @@ def check(
     if spec.is_scripted:
         return {}
     if model := spec.model_spec:
-        model.key()
+        require_access(model)
         if any(budget.money for budget in budgets) and price_of(model) is None:
             raise InputError(
                 f'agent "{spec.name}": the price of {model.model} is unknown, so a cap on money cannot be kept; '

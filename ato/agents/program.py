@@ -48,7 +48,7 @@ class ProgramAgent(WorkspaceAgent):
     def work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
         spec, model, ledger = self.spec, self.spec.model_spec, monitor.ledger
         with contextlib.ExitStack() as stack:
-            gateway = stack.enter_context(Gateway(model, ledger, count_tool_calls=True)) if model else None
+            gateway = stack.enter_context(Gateway(model, ledger, program=True)) if model else None
             endpoints = [assignment.url, *([gateway.url] if gateway else [])]
             workspace = stack.enter_context(Workspace(endpoints, sandboxed=spec.sandboxed, paths=self.paths))
             context = LaunchContext(assignment, workspace, model)
@@ -73,7 +73,8 @@ class ProgramAgent(WorkspaceAgent):
             result = self.conclude(finished, workspace.read(spec.report))
         if gateway:
             detail = "; ".join(filter(None, (result.detail, gateway.rejection)))
-            result = replace(result, transcript=(*gateway.transcript(), *result.transcript), detail=detail)
+            output = (turn for turn in result.transcript if turn.kind == "output")
+            result = replace(result, transcript=(*gateway.transcript(), *output), detail=detail)
         if said_all and result.ending is Ending.FINISHED:
             return result
         if cause := _host_fault(finished):

@@ -14,7 +14,7 @@ _SHORTEST_GUESS = 16
 def secrets_of(spec: AgentSpec) -> set[str]:
     """What the agent was handed, and what it could find if it ran without a sandbox."""
     model = spec.model_spec
-    known = (*spec.pass_env, spec.api_key_env or "", *(model.provider.key_variables if model else ()))
+    known = (*spec.pass_env, *spec.secret_variables, *(model.provider.key_variables if model else ()))
     shortest = dict.fromkeys(filter(_SECRET_NAME.search, os.environ), _SHORTEST_GUESS)
     shortest |= dict.fromkeys(known, SHORTEST_SECRET)
     return {value for name, size in shortest.items() if len(value := os.environ.get(name, "").strip()) >= size}

@@ -150,7 +150,7 @@ class Forwarder:
         if not (self._stream_only or call.wants_stream) and re.search(STREAM_ONLY, body, re.IGNORECASE):
             self._stream_only = True
             return True
-        if tried.affordable and not call.limit and re.search(LIMIT_REFUSED, body, re.IGNORECASE):
+        if tried.affordable and not call.limit and _limit_refused(tried):
             # The limit that the money allows is above the model's own, which then holds.
             self._highest_limit = tried.affordable // 2
             return True
@@ -161,7 +161,11 @@ class Forwarder:
         response, parser, ledger = tried.response, tried.response.parser, self._ledger
         rules, answered = self._model.replies or (), ledger.replies > 0
         if not (response.broken or 200 <= response.status < 300):
-            return classify(response.status, response.body or "", rules, answered=answered)
+            error = classify(response.status, response.body or "", rules, answered=answered)
+            if answered and not error.meaning and _limit_refused(tried):
+                error = Fault(Ending.MONEY_CAP, "the model takes no limit as low as the money left would need")
+                ledger.close(error)
+            return error
         reply = parser.reply()
         tokens = _tokens(reply, tried.call)
         meaning, detail = meaning_of(reply, rules)
@@ -228,6 +232,11 @@ class Forwarder:
             self._cuts, self._cut_at = self._cuts + 1, time.monotonic()
         if fault.final or (fault.passing and max(failures, self._cuts) > self._model.retries):
             self._ledger.close(fault)
+
+
+def _limit_refused(tried: _Try) -> bool:
+    named = re.search(LIMIT_REFUSED, (tried.response.body or "")[:10_000], re.IGNORECASE)
+    return bool(tried.affordable and named and tried.response.status in (400, 422))
 
 
 def _tokens(reply: ModelReply, call: ModelCall) -> Tokens | None:

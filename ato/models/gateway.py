@@ -19,12 +19,10 @@ from ato.redaction import Redactor
 
 
 class Gateway:
-    def __init__(
-        self, model: ModelSpec, ledger: Ledger, *, program: bool = False, count_tool_calls: bool = False
-    ) -> None:
+    def __init__(self, model: ModelSpec, ledger: Ledger, *, program: bool = False) -> None:
         """A `program` gets replies as the provider sent them, and has its tool calls counted here. Otherwise the
         caller is one Conversation of ato's own. Raises InputError if a key or a certificate is missing."""
-        self._model, self._ledger, self._program = model, ledger, program or count_tool_calls
+        self._model, self._ledger, self._program = model, ledger, program
         self._credentials = credentials_of(model)
         self._redactor = Redactor(value.split()[-1] for value in self._credentials.values())
         self._transcript = Transcript()

@@ -10,7 +10,7 @@ from urllib.parse import parse_qsl, quote, urlencode
 
 from ato.models.protocols import REQUESTS
 from ato.models.protocols.base import ModelRequest
-from ato.models.protocols.documents import MALFORMED, merge
+from ato.models.protocols.documents import MALFORMED, merge, parts_of
 from ato.models.server import Client
 from ato.models.spec import ModelSpec, Protocol
 from ato.records.transcript import Turn
@@ -61,7 +61,10 @@ class ModelCall:
     def fixed_history(self) -> bool:
         """It does not ask the provider to drop parts of the conversation."""
         document = self.request.document
-        return not (document.get("context_management") or document.get("truncation") == "auto")
+        management = document.get("context_management")
+        # Claude Code always names an edit, which keeps everything.
+        edits = parts_of(management.get("edits") if isinstance(management, dict) else management)
+        return document.get("truncation") != "auto" and all(edit.get("keep") == "all" for edit in edits)
 
     @property
     def body(self) -> bytes:

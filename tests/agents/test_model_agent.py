@@ -106,7 +106,7 @@ def test_the_shell_is_inside_the_sandbox_and_keeps_its_files(site, tmp_path):
         (Reply(), Ending.CRASHED, ""),
         (Reply("and so on and so", truncated=True), Ending.CRASHED, ""),
         (Raw(500, '{"error": {"message": "error parsing tool call: raw=..."}}'), Ending.CRASHED, ""),
-        (OVERFLOW, Ending.CONTEXT_FULL, ""),
+        (OVERFLOW, Ending.PROVIDER_FAULT, ""),
         (Raw(200, "<html>Sign in</html>"), Ending.PROVIDER_FAULT, ""),
     ],
 )
@@ -120,7 +120,7 @@ def test_nonsense_from_a_model_is_a_valid_episode_and_nonsense_from_its_server_i
     [
         ({"tool_calls": 3}, Ending.TOOL_CALLS_CAP, 3),
         ({"tokens": 25_000}, Ending.TOKENS_CAP, 3),
-        ({"money": 0.025}, Ending.MONEY_CAP, 3),
+        ({"money": 0.025}, Ending.MONEY_CAP, 2),
     ],
 )
 def test_each_cap_has_its_own_ending_and_the_cost_stays_under_the_reservation(site, budget, ending, requests):
