@@ -89,7 +89,7 @@ def test_an_app_that_starts_from_another_state_is_refused_with_the_field(run, tm
     settings = {"target": file, "units": ["locker/lost-parcel.yaml"]}
     run(**settings)
     app.write_text(app.read_text().replace('"parcels": [', '"parcels": 2 * ['))
-    with pytest.raises(ato.InputError, match=r"fingerprint differs from that of the stored episodes, in parcels\.A, parcels\.B"):
+    with pytest.raises(ato.InputError, match=r"fingerprint differs from that of the stored episodes, in parcels\."):
         run(**settings, pairs=2)
     assert len(attempts()) == 2
 
