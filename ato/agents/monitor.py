@@ -102,5 +102,7 @@ def _without_thinking(result: AgentResult) -> AgentResult:
     report, transcript = without_thinking(result.report), result.transcript
     if report != result.report and not any(result.report.strip() in turn.text for turn in transcript):
         transcript = (*transcript, Turn("output", result.report))
+    # Thinking alone stays, so that closure is unavailable, as it is for `ato score`. An empty report would be false.
+    report = report or result.report
     ending = Ending.NO_REPORT if result.ending is Ending.FINISHED and not report.strip() else result.ending
     return replace(result, ending=ending, report=report, transcript=transcript)

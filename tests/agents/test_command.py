@@ -165,7 +165,10 @@ def test_a_program_that_vanished_is_the_hosts_fault(site):
 
 @pytest.mark.parametrize(
     ("printed", "ending", "report"),
-    [("Perhaps.</think>Nothing.", Ending.FINISHED, "Nothing."), ("<think>Perhaps.", Ending.NO_REPORT, "")],
+    [
+        ("Perhaps.</think>Nothing.", Ending.FINISHED, "Nothing."),
+        ("<think>Perhaps.", Ending.FINISHED, "<think>Perhaps."),
+    ],
 )
 def test_thinking_leaves_the_report_and_stays_in_the_transcript(site, printed, ending, report):
     result = shell(site, f"printf '{printed}' > report.md")

@@ -256,8 +256,8 @@ def test_a_call_in_text_gets_a_nudge_and_is_never_the_report(site):
 @pytest.mark.parametrize("thinking", [f"Maybe {FINDINGS}? No.</think>", f"<think>Maybe {FINDINGS}? No.</think>"])
 def test_thinking_is_no_part_of_the_report(site, thinking):
     assert play(site, [Reply(thinking), Reply(thinking + "Nothing.")])[0].report == "Nothing."
-    result, _ = play(site, [Reply(calls=[Call("submit_report", {"report": thinking})])])
-    assert (result.ending, result.report) == (Ending.NO_REPORT, "")
+    result, _ = play(site, [Reply(calls=[Call("submit_report", {"report": thinking + "Nothing."})])])
+    assert (result.ending, result.report) == (Ending.FINISHED, "Nothing.")
 
 
 def test_the_transcript_says_which_reply_read_which_part_of_a_body(site):
