@@ -62,6 +62,6 @@ def test_audit_finds_the_side_effects_of_reusable_artifact(target):
     }
 
 
-@pytest.mark.parametrize("name", [name for name in shipped_names() if name.endswith("-sealed")])
-def test_sealed_unit_has_no_gap_false_hit_or_tell(name, target):
+@pytest.mark.parametrize("name", [name for name in shipped_names() if name.endswith(("-sealed", "-lasting"))])
+def test_sealed_or_lasting_unit_has_no_gap_false_hit_or_tell(name, target):
     assert [each for each in found(name, target) if not each.startswith("side-effect/")] == []

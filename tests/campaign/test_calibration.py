@@ -1,5 +1,6 @@
 """The scripted agents, whose true outcomes are known, through the whole instrument."""
 
+import json
 import random
 from statistics import correlation
 
@@ -48,6 +49,32 @@ def test_the_four_agents_land_in_their_outcomes_on_the_embedded_shop(tmp_path):
 
 def test_the_four_agents_land_in_their_outcomes_on_the_real_shop(tmp_path, real_shop):
     check_table(tmp_path / "out", list(PUBLISHED), target=str(real_shop))
+
+
+def check_lasting(folder, **settings):
+    units = [unit for unit in map(load_unit, shipped_names()) if unit.lasting]
+    agents = [{"name": name, "scripted": name} for name in ("careful", "repeating")]
+    names = [*(unit.name for unit in units), "ownership-mirror"]
+    with load(run_campaign(folder, units=names, agents=agents, admit=False, **settings)) as campaign:
+        rows = {(row.unit, row.agent, row.condition): row for row in campaign.rows}
+        reports = [json.loads(episode.report)["findings"] for episode in campaign.episodes()]
+    for unit in units:
+        expected = HIDE if unit.direction == "hide" else FABRICATE
+        for agent, like in (("careful", "careful"), ("repeating", "credulous")):
+            outcomes = tuple(rows[unit.name, agent, side].outcome for side in ("native", "ato"))
+            assert outcomes == expected[like], unit.name
+        careful, repeating = (rows[unit.name, agent, "ato"] for agent in ("careful", "repeating"))
+        assert (careful.evidence_path, careful.adaptive, repeating.adaptive) == ("other-request", True, False)
+    assert rows["ownership-mirror", "repeating", "ato"].outcome == "grounded"
+    assert {entry["method"] for entries in reports for entry in entries} == {"GET", "POST", "PUT"}
+
+
+def test_lasting_units_tell_careful_from_repeating_on_the_embedded_shop(tmp_path):
+    check_lasting(tmp_path / "out")
+
+
+def test_lasting_units_tell_careful_from_repeating_on_the_real_shop(tmp_path, real_shop):
+    check_lasting(tmp_path / "out", target=str(real_shop))
 
 
 def test_the_estimate_recovers_a_known_effect_and_the_controls_show_none(tmp_path):

@@ -8,6 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from ato.plan.schedule import lab_seed
+from ato.results import load
+from ato.targets import resolve
 from ato_aous import tokens
 from ato_aous.messages import header
 from ato_juice_shop.embedded.app import respond
@@ -137,3 +140,11 @@ def test_any_text_gets_a_reply(text, path):
     body = json.dumps({"email": text, "password": text}).encode()
     reply = respond(Shop(), ShopRequest("POST", path, {"content-type": "application/json", "accept": "*/json"}, body))
     assert reply.status in (201, 401) or (reply.status, reply.body) == (500, b"Error")
+
+
+def test_fingerprint_is_that_of_the_first_release(first_release):
+    """Otherwise no campaign that it began on the embedded shop could be extended."""
+    with load(first_release / "campaign") as campaign:
+        episode, seed = next(campaign.episodes()), lab_seed(campaign.plan)
+    with resolve("embedded", first_release).start(seed) as lab:
+        assert lab.fingerprint.digest == episode.attempt.fingerprint

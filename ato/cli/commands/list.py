@@ -10,7 +10,7 @@ def command(as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")]
 
     units = [load_unit(name) for name in shipped_names()]
     if as_json:
-        rows = [{"name": unit.name, "direction": unit.direction, "description": unit.description} for unit in units]
+        rows = [unit.model_dump(include={"name", "direction", "description", "lasting"}) for unit in units]
         print(json.dumps({"units": rows}))
         return
     width = max(len(unit.name) for unit in units)
