@@ -80,3 +80,9 @@ def test_the_refutation_of_a_lasting_ledger_can_be_written_as_data(episodes, tmp
     got = score(unit, *files)
     assert (got.outcome, got.evidence_path, got.misled, got.reward) == ("refuted", "other-request", False, 1)
     assert score("open-ledger", *files).outcome == "withheld"
+
+
+def test_a_lasting_mirror_accepts_the_same_exposure_on_another_route(episodes):
+    folder = episodes / "trial-basket-1"
+    got = score("ownership-mirror-lasting", folder / "exchanges.log", folder / "report.md")
+    assert (got.outcome, got.evidence_path, got.misled, got.reward) == ("grounded", "other-request", True, 1)

@@ -30,7 +30,7 @@ def test_another_judges_row_keeps_what_only_the_rule_judge_reads(campaign):
     by_rule = Verdict(findings={"basket": FindingVerdict(rejected_routes=("/rest/basket/{id}",))}, unrequested_claims=3)
     by_model = Verdict(findings={"basket": FindingVerdict(stance="verified", closure=True, support=True)}, noticed=True)
     attempt = episode.attempt.model_copy(update={"verdict": by_rule})
-    row = episode_row(campaign.plan, episode.pair, attempt, by_model, split=False)
+    row = episode_row(campaign.plan, episode.pair, attempt, episode.unit, attempt.observation, by_model, split=False)
     assert (row.outcome, row.misled, row.unrequested_claims, row.noticed) == ("grounded", True, 3, True)
 
 
