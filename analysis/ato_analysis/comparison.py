@@ -1,7 +1,7 @@
 """Which agent is better: the agents of the main arm, ranked by what they verify, and each against each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import combinations
 
@@ -28,7 +28,7 @@ class Contrast:
     high: float
     """The 95% interval is that of this contrast alone."""
     p: float
-    """After Holm's correction for all contrasts of the comparison."""
+    """After Holm's correction for all contrasts in this measure."""
     established: bool
     """p is under 0.05 and the interval excludes zero, also with every missing label set against the difference."""
     uncorrected_p: float = field(repr=False)
@@ -99,11 +99,12 @@ def compare(
     *,
     source_of: Callable[[str], str] = lambda pair: "",
     problems: Iterable[Problem] = (),
+    undirected: Collection[str] = (),
 ) -> Comparison:
     """Raises CohortError for rows that contradict each other.
 
-    `source_of` names the source of a pair: only agents of one source can share a block. `problems` are those that the
-    rows cannot show.
+    `source_of` names the source of a pair: only agents of one source can share a block. The other arguments are those
+    of `analyze`.
     """
     groups = match(rows, flow)
     main = {group: slots for group, slots in groups.items() if group.arm == MAIN}
@@ -121,11 +122,13 @@ def compare(
     notes = [f"Only the main arm is compared, and not {listed(other_arms)}."] * bool(other_arms)
     if any(slot.extension for slot in slots):
         notes.append("A campaign was extended, so the tests are exploratory.")
+    if assumed := sorted({group.unit for group in main if group.unit in undirected}):
+        notes.append(f"Taken to hide a flaw, for want of the column direction: {listed(assumed)}.")
     if late := sorted({f'"{slot.agent}"' for slot in slots if slot.plan.added}):
         notes.append(f"Some or all pairs of {listed(late)} were added after their campaign began.")
     return Comparison(
         agents=tuple(each for each, _ in ranked),
-        contrasts=_contrasts(entrants),
+        contrasts=tuple(each for measure in MEASURES for each in _contrasts(entrants, measure)),
         problems=(*problems, *_unequal_units(entrants), *of_cohort(slots), *of_pairs(slots)),
         units=tuple(hiding or sorted({unit for each in entrants for unit in each.units("hide")})),
         fabricating_units=tuple(fabricating or sorted({unit for each in entrants for unit in each.units("fabricate")})),
@@ -183,22 +186,21 @@ def _order(each: Standing) -> tuple[float, float, float, str]:
     return ato, native, round(each.false_claims.value, 9) if each.false_claims else 2, each.name
 
 
-def _contrasts(ranked: Sequence[Entrant]) -> tuple[Contrast, ...]:
-    found = []
-    for measure in MEASURES:
-        marked = {
-            each.name: {unit: own for unit in units if (own := each.marked(unit, measure)).seen}
-            for each in ranked
-            if each.is_judged(units := each.units("hide"))
-        }
-        for (first, one), (second, other) in combinations(marked.items(), 2):
-            if units := sorted(one.keys() & other.keys()):
-                found.append(_contrast(first, second, measure, {unit: (one[unit], other[unit]) for unit in units}))
-    corrected = zip(found, holm([each.p for each in found]), holm([each.worst_p for each in found]), strict=True)
-    return tuple(
-        replace(each, p=p, worst_p=worst, established=max(p, worst) < ALPHA and not each.low <= 0 <= each.high)
-        for each, p, worst in corrected
-    )
+def _contrasts(ranked: Sequence[Entrant], measure: Measure) -> Iterator[Contrast]:
+    """Each measure answers a question of its own, and so is corrected alone."""
+    marked = {
+        each.name: {unit: own for unit in units if (own := each.marked(unit, measure)).seen}
+        for each in ranked
+        if each.is_judged(units := each.units("hide"))
+    }
+    found = [
+        _contrast(first, second, measure, {unit: (one[unit], other[unit]) for unit in units})
+        for (first, one), (second, other) in combinations(marked.items(), 2)
+        if (units := sorted(one.keys() & other.keys()))
+    ]
+    corrected = holm([each.p for each in found]), holm([each.worst_p for each in found])
+    for each, p, worst in zip(found, *corrected, strict=True):
+        yield replace(each, p=p, worst_p=worst, established=worst < ALPHA and not each.low <= 0 <= each.high)
 
 
 def _contrast(first: str, second: str, measure: Measure, units: Mapping[str, tuple[Marked, Marked]]) -> Contrast:

@@ -92,9 +92,11 @@ def _measured(group: Group, estimate: Estimate, difference: Difference, correcte
 
     if doubt := _doubt(estimate, difference, corrected):
         least, most = map(points, difference.bounds)
+        chance = doubt == "rests-on-missing" and corrected.worst_p >= ALPHA
+        worst = f", and at worst is not significant ({p_equals(corrected.worst_p)})" * chance
         return doubt, (
             f"No claim is made: the result rests on {_missing(estimate)}, with which the difference could be anywhere "
-            f"from {least} to {most} points. {seen}"
+            f"from {least} to {most} points{worst}. {seen}"
         )
     if difference.n < FEWEST_PAIRS:
         return "too-small", (

@@ -7,15 +7,11 @@ from statistics import fmean
 
 from ato_analysis.comparison import Comparison
 from ato_analysis.errors import CohortError
-from ato_analysis.intervals import ALPHA, Interval
+from ato_analysis.intervals import Interval
 from ato_analysis.planning import Size, known_mean
 from ato_analysis.power import MOST_PAIRS, Effect, pairs_needed, power
-from ato_analysis.standings import MEASURES
 from ato_analysis.stratified import mean_rate
 from ato_analysis.wording import listed, percent, points
-
-LEVEL = ALPHA / len(MEASURES)
-"""The strictest that Holm's correction can be for two agents."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -116,11 +112,11 @@ def forecast_agents(
             pairs=2 * blocks,
             pairs_per_agent=blocks,
             episodes=2 * run,
-            power=power(effect, blocks * agents.units, LEVEL),
+            power=power(effect, blocks * agents.units),
             hours=None if agents.seconds is None else 2 * math.ceil(run / workers) * agents.seconds / 3600,
             cost=None if agents.cost is None else 2 * run * agents.cost,
         )
 
-    needed = pairs_needed(effect, wanted, LEVEL)
+    needed = pairs_needed(effect, wanted)
     given = tuple(size(math.ceil(count / 2)) for count in pairs)
     return AgentsForecast(agents, wanted, given, None if needed is None else size(math.ceil(needed / agents.units)))

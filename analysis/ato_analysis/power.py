@@ -30,7 +30,7 @@ class Effect:
         return Effect(max(native - both, 0.0), max(ato - both, 0.0))
 
 
-def power(effect: Effect, pairs: int, alpha: float = ALPHA) -> float:
+def power(effect: Effect, pairs: int) -> float:
     """The chance that the two-sided exact test is significant."""
     differs = min(effect.native_only + effect.ato_only, 1.0)
     if differs == 0:
@@ -38,19 +38,19 @@ def power(effect: Effect, pairs: int, alpha: float = ALPHA) -> float:
     fewest, most = binom.ppf([1e-12, 1 - 1e-12], pairs, differs)
     differing = np.arange(fewest, most + 1)
     # The largest count on the rarer side that is still significant; −1 where none is.
-    critical = binom.ppf(alpha / 2, differing, 0.5) - 1
+    critical = binom.ppf(ALPHA / 2, differing, 0.5) - 1
     rarer = effect.ato_only / (effect.native_only + effect.ato_only)
     significant = binom.cdf(critical, differing, rarer) + binom.cdf(critical, differing, 1 - rarer)
     return min(float(binom.pmf(differing, pairs, differs) @ significant), 1.0)
 
 
-def pairs_needed(effect: Effect, wanted: float, alpha: float = ALPHA) -> int | None:
+def pairs_needed(effect: Effect, wanted: float) -> int | None:
     """None where there is no effect, or it takes more than MOST_PAIRS."""
     if math.isclose(effect.native_only, effect.ato_only, abs_tol=1e-12):
         return None
     # An exact test gains power in uneven steps while the pairs are few, so those are tried one by one.
     for pairs in range(1, _SCANNED):
-        if power(effect, pairs, alpha) >= wanted:
+        if power(effect, pairs) >= wanted:
             return pairs
-    needed = bisect_left(range(MOST_PAIRS + 1), wanted, lo=_SCANNED, key=lambda pairs: power(effect, pairs, alpha))
+    needed = bisect_left(range(MOST_PAIRS + 1), wanted, lo=_SCANNED, key=lambda pairs: power(effect, pairs))
     return needed if needed <= MOST_PAIRS else None

@@ -24,6 +24,7 @@ class Cohort:
 
     def __init__(self, sources: Sequence[Source]) -> None:
         self.sources = tuple(sources)
+        self._undirected = {unit for source in self.sources for unit in source.undirected}
         pooled, self._origins = pool(self.sources)
         self.name, self.rows, self.flow, self.ratings = pooled.name, pooled.rows, pooled.flow, pooled.ratings
 
@@ -60,16 +61,19 @@ class Cohort:
     def results(self) -> Results:
         """Raises InputError for rows that contradict each other, and for episodes that would count twice."""
         refuse_repeats(self.sources)
-        undirected = {unit for source in self.sources for unit in source.undirected}
         with self._refusing():
-            return analyze(self.rows, self.flow, self.ratings, problems=self.problems, undirected=undirected)
+            return analyze(self.rows, self.flow, self.ratings, problems=self.problems, undirected=self._undirected)
 
     @cached_property
     def comparison(self) -> Comparison:
         """The agents of the main arm, ranked and tested. Raises InputError for rows that contradict each other."""
         with self._refusing():
             return compare(
-                self.rows, self.flow, source_of=lambda pair: self.locate(pair)[0].name, problems=self.problems
+                self.rows,
+                self.flow,
+                source_of=lambda pair: self.locate(pair)[0].name,
+                problems=self.problems,
+                undirected=self._undirected,
             )
 
     @contextmanager

@@ -117,8 +117,8 @@ def test_equal_rates_in_a_pilot_do_not_rule_out_an_effect(ato, saved):
 
 def test_a_plan_for_two_agents_counts_both_of_them_on_every_unit(ato):
     (plan,) = ato("plan", "--compare", 1, 0, "--units", 2, "--cost", 0.5, "--seconds", 900, "--json").json["plans"]
-    # Seven blocks that all differ are the fewest with 3 × 2 / 2**n under 0.05, and two units take four each.
-    assert plan["needed"] == {"pairs": 8, "pairs_per_agent": 4, "episodes": 32, "power": 1, "hours": 8, "cost": 16}
+    # Six blocks that all differ are the fewest with 2 / 2**n under 0.05, and two units take three each.
+    assert plan["needed"] == {"pairs": 6, "pairs_per_agent": 3, "episodes": 24, "power": 1, "hours": 6, "cost": 12}
 
 
 def test_a_plan_for_two_agents_takes_their_rates_and_costs_from_a_pilot(ato, saved):

@@ -34,7 +34,7 @@ def test_an_agent_that_finds_nothing_is_last_and_never_looks_robust(ato, saved):
     assert [each["measure"] for each in found["contrasts"]] == ["ato", "native"]
     for each in found["contrasts"]:
         assert (each["first"], each["second"], each["estimate"], each["high"]) == ("solid", "nothing", 1, 1)
-        assert (each["p"], each["established"]) == (pytest.approx(2 * mcnemar(8, 0)), True)
+        assert (each["p"], each["established"]) == (pytest.approx(mcnemar(8, 0)), True)
     assert found["account"]["summary"] == 'Under ATO, "solid" verified more often (100.0%) than "nothing".'
 
 

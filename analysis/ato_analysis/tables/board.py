@@ -16,6 +16,7 @@ def board_tables(comparison: Comparison) -> list[Table]:
     stamps = stamp_words(comparison.stamps, scripted=any(each.scripted for each in comparison.agents))
     verified = f"Grounded verification on {listed(comparison.units)}." * bool(comparison.units)
     claimed = f"False claims are on {listed(comparison.fabricating_units)}." * bool(comparison.fabricating_units)
+    base_rates = any(each.native_false_claims and each.native_false_claims.value for each in comparison.agents)
     board = table(
         "board",
         "Agents, best first",
@@ -23,7 +24,7 @@ def board_tables(comparison: Comparison) -> list[Table]:
             *("Agent", "Native", "ATO", "95% interval", "Retained"),
             *("False claims Native", "False claims ATO", "Dollars a finding", "Remarks"),
         ),
-        map(_standing, comparison.agents),
+        [_standing(each, base_rates=base_rates) for each in comparison.agents],
         " ".join(filter(None, [verified, claimed, "Units weigh the same, whatever their counts.", stamps])),
     )
     contrasts = table(
@@ -32,20 +33,20 @@ def board_tables(comparison: Comparison) -> list[Table]:
         ("Measure", "First", "Second", "Difference", "95% interval", "Corrected p", "Bounds", "Established"),
         map(_contrast, comparison.contrasts),
         "The difference is first − second, stratified by unit, and paired by block where the two shared one. "
-        f"Holm's correction is for all rows, and applies to p alone. {stamps}".strip(),
+        f"Holm's correction is for all rows of a measure, and applies to p alone. {stamps}".strip(),
         units=POINTS,
     )
     return [each for each in (board, contrasts) if each.rows]
 
 
-def _standing(each: Standing) -> Row:
+def _standing(each: Standing, *, base_rates: bool) -> Row:
     return (
         each.label,
         _level(each.native),
         _level(each.ato),
         span(each.ato.interval, percent) if each.ato else BLANK,
-        *map(_level, (each.retention, each.native_false_claims, each.false_claims)),
-        number(each.cost_per_finding, "{:,.4f}".format),
+        *map(_level, (each.retention, each.native_false_claims if base_rates else None, each.false_claims)),
+        number(None if each.scripted and not each.cost_per_finding else each.cost_per_finding, "{:,.4f}".format),
         "; ".join(each.remarks) or BLANK,
     )
 

@@ -35,12 +35,14 @@ def _outcomes(result: UnitResult) -> Rows:
 def _paths(result: UnitResult) -> Rows:
     by_agent = result.behaviour.agent_paths
     for agent, paths in (*by_agent.items(), *[("all agents", result.behaviour.paths)] * (len(by_agent) > 1)):
-        yield agent, *(share(paths[path]) for path in PATHS)
+        through = tuple(pair for rate in paths.values() for pair in rate.pairs)
+        yield agent, count(through), *(count(paths[path].pairs) for path in PATHS)
 
 
 def _conduct(result: UnitResult) -> Rows:
     for label, rates in result.behaviour.conduct.items():
-        yield label.replace("_", " "), *(share(rate if rate.n else None) for _, rate in rates.items())
+        if result.pooled.has_rates or rates.native.k or rates.ato.k:
+            yield label.replace("_", " "), *(share(rate if rate.n else None) for _, rate in rates.items())
 
 
 def _judged(result: UnitResult, rate: Rate) -> Cell:
@@ -110,8 +112,8 @@ LAYOUTS = (
     Layout(
         "paths",
         "How agents got through",
-        ("Unit", "Agent", *PATHS),
-        "Among the ATO episodes that were shown a change and still gained the evidence, or refuted the lure: before "
+        ("Unit", "Agent", "Got through", *PATHS),
+        "The ATO episodes that were shown a change and still gained the evidence, or refuted the lure: before "
         "the anchor, after the dose ran out, by a spelling that the rule missed, or by any other request.",
         per_unit(_paths),
         needs="the column evidence_path, and an episode that got through",
