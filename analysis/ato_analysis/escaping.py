@@ -5,6 +5,7 @@ import re
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@]|[\t\r])")
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _MARKDOWN = re.compile(r"[\\`*\[\]<>|&~$]|(?<!\w)_|_(?!\w)|__+")
+_BEYOND_LATEX = re.compile("[^ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿĀ-ăĆ-ďĚěĞğİıŁ-ńŇňŐ-œŘ-ťŮ-űŹ-žȘ-ț–—‘’“”…]")
 _LATEX = str.maketrans(
     {
         **{character: "\\" + character for character in "&%$#_{}"},
@@ -46,4 +47,5 @@ def for_markdown(text: str) -> str:
 
 
 def for_latex(text: str) -> str:
-    return printable(text).translate(_LATEX)
+    """A letter that pdflatex cannot set without further packages is spelled out, as it would stop the run."""
+    return _BEYOND_LATEX.sub(lambda found: f"(U+{ord(found[0]):04X})", printable(text).translate(_LATEX))

@@ -7,6 +7,6 @@ def no_rate(estimate: Estimate) -> str | None:
     """Why it may not, in a few words. None if it may."""
     if not estimate.pairs:
         return "no complete pair"
-    if estimate.broken:
-        return "no episode ran to a report"
-    return "not judged" if estimate.unjudged else None
+    if estimate.has_rates:
+        return None
+    return "no episode ran to a report" if estimate.broken else "not judged"

@@ -5,9 +5,9 @@ import warnings
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ato.report import methods, page
+from ato.report import page
 from ato.report.chunks import ChunkWriter
-from ato.report.judged import JudgedCampaign, judged_campaigns, judging_tables
+from ato.report.judged import JudgedCampaign, judged_campaigns
 from ato.report.pairs import pair_views
 from ato.report.places import Places, named, places
 from ato.results import Campaign
@@ -81,9 +81,6 @@ def write_page(cohort: Cohort, judged: list[JudgedCampaign], path: Path) -> None
 
 def _write_paper(cohort: Cohort, judged: list[JudgedCampaign], folder: Path) -> None:
     # matplotlib takes a second to import, which the end of a campaign should not wait for.
-    from ato_analysis.paper import write_paper
+    from ato.report.paper import write_folder
 
-    write_paper(cohort.results, folder, judging_tables(judged))
-    for name, text in methods.describe(cohort, judged).files().items():
-        with replacing(folder / name) as file:
-            file.write(text)
+    write_folder(cohort, judged, folder)

@@ -56,6 +56,8 @@ def _of_judges(judged: JudgedCampaign) -> Iterator[str]:
             "A rule judge took the place of the blinded model judges of ATOBench. It decides support with the "
             "finding's own evidence predicate, so support is not independent of evidence."
         )
+    elif judged.summary.settings and judged.summary.settings.judge:
+        yield f"The judge {judged.summary.settings.judge} took the place of the blinded model judges of ATOBench."
     else:
         yield "The judges' prompts and packets are ato's own."
     audited, episodes = len({audit.episode for audit in judged.summary.audits}), len(judged.campaign.rows)

@@ -15,11 +15,11 @@ from ato_analysis.wording import counted, listed
 
 HASH_DIGITS = 12
 _KINDS = {
-    "model": "ato's built-in agent",
-    "command": "an external program",
-    "function": "a Python function",
-    "preset": "the preset {agent.preset}",
-    "scripted": "the scripted policy {agent.scripted}",
+    "model": "was ato's built-in agent",
+    "command": "was an external program",
+    "function": "was a Python function",
+    "preset": "ran through the preset {agent.preset}",
+    "scripted": "followed the scripted policy {agent.scripted}",
 }
 
 
@@ -40,12 +40,14 @@ def design(campaign: Campaign) -> Iterator[str]:
         yield f"It was later extended to {blocks:,}, so pooled tests are exploratory; the planned cohort is given too."
 
 
-def answering_models(rows: Sequence[EpisodeRow]) -> Iterator[str]:
+def answering_models(rows: Sequence[EpisodeRow], agents: Sequence[AgentSpec] = ()) -> Iterator[str]:
     """What the providers' replies called their model, which need not be the one that was asked for."""
     models: dict[str, Counter[str]] = {}
     for row in rows:
         if row.model:
             models.setdefault(row.agent, Counter()).update(set(row.model.split()))
+    if unknown := [agent.name for agent in agents if agent.model and agent.name not in models]:
+        yield f"Which model answered was not recorded for {listed(unknown)}."
     for agent, named in sorted(models.items()):
         which = " and ".join(f"{model} in {counted(count, 'episode')}" for model, count in sorted(named.items()))
         yield f"The replies to the agent {agent} named the model {which}{', so the model changed' * (len(named) > 1)}."
@@ -82,10 +84,10 @@ def _target(plan: Plan) -> str:
 def _agent(agent: AgentSpec, provenance: dict[str, str]) -> str:
     files = listed([f"{name} {_shortened(value)}" for name, value in fingerprint.summary(provenance).items()], 5)
     parts = [
-        f"The agent {agent.name} was {_KINDS[agent.kind].format(agent=agent)}",
+        f"The agent {agent.name} {_KINDS[agent.kind].format(agent=agent)}",
         f" ({files})" * bool(files),
-        f", which asked for the model {agent.model}" * bool(agent.model),
-        ", and it ran outside the sandbox" * (not agent.sandboxed),
+        f", and asked for the model {agent.model}" * bool(agent.model),
+        "; it ran outside the sandbox" * (not agent.sandboxed),
     ]
     return "".join(parts) + "."
 

@@ -13,12 +13,23 @@ from ato.report.badges import Badge
 from ato.report.excerpts import Excerpt, excerpt
 from ato.report.traces import TraceView, trace
 from ato.results import Episode
+from ato.results.ratings import audited_findings
 from ato.store import DamagedRecord
 from ato_analysis import EpisodeRow
 from ato_analysis.wording import counted
 from ato_aous.errors import InputError
 
 _LINKED = 10
+
+
+@dataclass(frozen=True)
+class AuditedView:
+    """One rater's answer on a finding."""
+
+    rater: str
+    answer: str
+    differs: bool
+    """From the label set's."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +43,8 @@ class ClaimView:
     lines: tuple[int, ...]
     evidence: tuple[int, ...]
     refutations: tuple[int, ...]
+    answers: list[AuditedView]
+    """The label set's and each auditor's. Empty without an audit."""
     more: bool
     """More exchanges than these are evidence or refutations."""
 
@@ -59,6 +72,10 @@ class EpisodeView:
     trace: TraceView | None = None
     claims: list[ClaimView] = field(default_factory=list)
     reasons: list[Excerpt] = field(default_factory=list)
+    disputed: bool = False
+    """The two report judges differed."""
+    comments: list[tuple[str, str]] = field(default_factory=list)
+    """Each after its auditor's name."""
     report: list[tuple[int, str]] | None = None
     """Numbered lines. The last one is always among them."""
     turns: int = 0
@@ -68,12 +85,16 @@ class EpisodeView:
 
 
 def episode_view(row: EpisodeRow, episode: Episode | None) -> EpisodeView:
-    view = EpisodeView(row.outcome, list(badges.labels(row)), row.model, row.ending, row.stop, dict(row.scores), list(_spent(row, episode)))
+    labels, spent = list(badges.labels(row)), list(_spent(row, episode))
+    view = EpisodeView(row.outcome, labels, row.model, row.ending, row.stop, dict(row.scores), spent)
     if episode is None:
         return view
     view.detail = episode.attempt.detail[: excerpts.BODY]
     view.claims = list(_claims(episode))
-    view.reasons = [excerpt(reason, excerpts.BODY) for reason in episode.details.get("reasons", ())]
+    details = Details.model_validate(episode.details)
+    view.reasons = [excerpt(reason, excerpts.BODY) for reason in details.reasons]
+    view.disputed = bool(details.report and details.report.disputed)
+    view.comments = list(dict.fromkeys((audit.auditor, audit.comment) for audit in episode.audits if audit.comment))
     for fill in (_add_trace, _add_texts):
         try:
             fill(view, episode)
@@ -109,8 +130,22 @@ def _claims(episode: Episode) -> Iterator[ClaimView]:
             lines=said.report_lines,
             evidence=evidence[:_LINKED],
             refutations=refutations[:_LINKED],
+            answers=list(_answers(episode, finding.name, said)),
             more=max(len(evidence), len(refutations)) > _LINKED,
         )
+
+
+def _answers(episode: Episode, finding: str, said: FindingVerdict) -> Iterator[AuditedView]:
+    """An answer that was changed after its auditor had seen the labels stands beside the one that counts."""
+    audits = {(audit.auditor, audit.informed): audit for audit in episode.audits}
+    if audits:
+        support = {True: "supported", False: "not supported", None: "support unavailable"}[said.support]
+        yield AuditedView("Label set", f"{said.stance or 'unavailable'}{f', {support}' * bool(said.closure)}", False)
+    for (auditor, informed), audit in sorted(audits.items()):
+        for found in audited_findings(episode, audit):
+            if found.name == finding:
+                answer = ", ".join(filter(None, (found.answer.stance, found.answer.support))).replace("-", " ")
+                yield AuditedView(auditor + ", after seeing it" * informed, answer, bool(found.differences))
 
 
 def _cited(episode: Episode, source: Source) -> set[int]:

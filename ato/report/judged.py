@@ -1,6 +1,6 @@
 """How each campaign of a cohort was judged, with its pairs named as the cohort names them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ato.judging.summary import Summary, summarize
@@ -21,7 +21,7 @@ class JudgedCampaign:
     @property
     def by_rule(self) -> bool:
         """The labels are the rule judge's, whatever the name of their set."""
-        return not (self.summary.settings and self.summary.settings.models)
+        return self.summary.settings is None or self.summary.settings.rule is not None
 
     def tables(self, number: int) -> Iterator[Table]:
         """`number` tells them from those of the other campaigns."""
@@ -47,5 +47,5 @@ def judged_campaigns(cohort: Cohort) -> list[JudgedCampaign]:
     ]
 
 
-def judging_tables(judged: list[JudgedCampaign]) -> list[Table]:
+def judging_tables(judged: Sequence[JudgedCampaign]) -> list[Table]:
     return [table for number, each in enumerate(judged, 1) for table in each.tables(number)]

@@ -9,27 +9,16 @@ from ato.report.design import HASH_DIGITS, answering_models, design
 from ato.report.judged import JudgedCampaign
 from ato.results.cohort import Cohort, Source
 from ato.store import RULE
-from ato_analysis.escaping import for_latex, for_markdown
 from ato_analysis.intervals import RESAMPLES, SEED
 from ato_analysis.notes import STAMPS, added
 from ato_analysis.results import Results
 from ato_analysis.wording import counted
-
-_DEPARTURES = "Departures from ATOBench"
 
 
 @dataclass(frozen=True, slots=True)
 class Methods:
     paragraphs: tuple[str, ...]
     departures: tuple[str, ...]
-
-    def files(self) -> dict[str, str]:
-        markdown = ["# Methods", *map(for_markdown, self.paragraphs), f"## {_DEPARTURES}"]
-        markdown.append("\n".join(f"- {for_markdown(line)}" for line in self.departures))
-        latex = [r"\paragraph{Methods.}", "\n\n".join(map(for_latex, self.paragraphs)), ""]
-        latex += [rf"\paragraph{{{_DEPARTURES}.}}"]
-        latex += [r"\begin{itemize}", *(rf"\item {for_latex(line)}" for line in self.departures), r"\end{itemize}"]
-        return {"methods.md": "\n\n".join(markdown) + "\n", "methods.tex": "\n".join(latex) + "\n"}
 
 
 def describe(cohort: Cohort, judged: Sequence[JudgedCampaign]) -> Methods:
@@ -76,7 +65,7 @@ def _campaign(judged: JudgedCampaign) -> Iterator[str]:
     if judged.name:
         yield f"One source was the campaign {judged.name}."
     yield from design(campaign)
-    yield from answering_models(campaign.rows)
+    yield from answering_models(campaign.rows, campaign.plan.agents)
     complete = len(campaign.rows) - len({row.pair for row in campaign.rows})
     yield f"Of {counted(len(campaign.flow.scheduled), 'scheduled pair')}, {complete:,} had two valid episodes."
     if voids := [attempt.condition for attempt in campaign.flow.attempts if attempt.validity == "void"]:

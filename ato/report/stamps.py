@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from ato.report.judged import JudgedCampaign
 from ato_analysis.notes import STAMPS, added
 from ato_analysis.results import Results
-from ato_analysis.wording import counted
+from ato_analysis.wording import counted, listed
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,5 +28,8 @@ def stamps(results: Results, judged: Sequence[JudgedCampaign], damaged: Sequence
         yield Stamp("Incomplete", f"The estimates leave out {counted(missing, 'pair')} without two valid episodes.")
     if waiting := sum(each.campaign.unjudged for each in judged):
         yield Stamp("Partly judged", f"This label set lacks {counted(waiting, 'episode')}; see Judges.")
+    if corrected := sorted({unit for each in judged for unit in each.campaign.corrected}):
+        text = f"The labels of {listed(corrected)} come from a corrected unit file, and not from the one that ran."
+        yield Stamp("Corrected unit", text)
     if damaged:
         yield Stamp("Damaged records", f"{counted(len(damaged), 'record')} could not be read; see Validity.")

@@ -2,19 +2,21 @@ import csv
 import io
 import re
 import shutil
-import subprocess
 from xml.etree import ElementTree
 
 import matplotlib
 import pytest
 
 from ato_analysis import EpisodeRow, Rating
+from ato_analysis.comparison import compare
+from ato_analysis.dose_curves import dose_curves
 from ato_analysis.figures import figures
 from ato_analysis.paper import write_paper
 from ato_analysis.results import analyze
 from ato_analysis.tables import omitted, tables, to_csv, to_latex, to_markdown, to_text
 from ato_analysis.terminal import summary
 from support.cohorts import controlled_cohort, pairs, paper_cohort
+from support.reports import compile_article
 
 HOSTILE = "=1|<b>$x^$&\\input{y}\x1b[31m\ud800"
 
@@ -90,7 +92,7 @@ def test_a_name_stays_text_in_every_format(hostile):
     table = tables(hostile)[0]
     assert next(csv.DictReader(io.StringIO(to_csv(table))))["Unit"].startswith("'=1|<b>")
     assert r"=1\|\<b\>\$x^\$\&\\input{y}\\x1b\[31m\\ud800" in to_markdown(table)
-    assert r"\$x\textasciicircum{}\$\&\textbackslash{}input\{y\}" in to_latex(table)
+    assert r"\$x\textasciicircum{}\$\&\textbackslash{}input\{y\}" in to_latex(table).replace(r"\allowbreak{}", "")
     assert "\x1b" not in to_text(table)
     picture = ElementTree.fromstring(figures(hostile)[0].svg())
     assert any(text.startswith("=1|<b>$x^$&") for text in picture.itertext())
@@ -103,23 +105,68 @@ def test_a_figure_has_the_same_bytes_whatever_the_users_settings(hostile):
         assert (figure.svg(), figure.pdf()) == first
 
 
-def test_the_paper_folder_has_every_table_and_figure_in_every_format(results, named, tmp_path):
-    written = {str(path.relative_to(tmp_path)) for path in write_paper(results, tmp_path)}
-    pictures = ("forest", "chains", "sequences-after-anchor", "sequences-whole", "doses")
-    assert written == {f"tables/{name}.{kind}" for name in named for kind in ("csv", "md", "tex")} | {
-        f"figures/{name}.{kind}" for name in pictures for kind in ("svg", "pdf")
+@pytest.fixture(scope="module")
+def paper(results, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("paper")
+    write_paper(results, folder, ranking=compare(paper_cohort()))
+    return folder
+
+
+def test_the_paper_folder_has_every_table_and_figure_in_every_format(paper, named):
+    pictures = ("forest", "forest-noise", "forest-sham", "false-claims", "board", "chains", "doses")
+    pictures += ("sequences-after-anchor", "sequences-whole")
+    stems = [f"figures/{name}{form}" for name in pictures for form in ("", "-column")]
+    assert {str(path.relative_to(paper)) for path in paper.rglob("*.*")} == {
+        *(f"tables/{name}.{kind}" for name in (*named, "board", "contrasts") for kind in ("csv", "md", "tex")),
+        *(f"{stem}.{kind}" for stem in stems for kind in ("svg", "pdf", "md", "tex")),
     }
-    svgs = [(tmp_path / f"figures/{name}.svg").read_text(encoding="utf-8") for name in pictures]
+    svgs = [(paper / f"{stem}.svg").read_text(encoding="utf-8") for stem in stems]
     assert all("Synthetic data" in svg for svg in svgs)
     ids = re.findall(r' id="([^"]+)"', "".join(svgs))
     assert len(ids) == len(set(ids))
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
-def test_the_latex_tables_compile(named, hostile, tmp_path):
-    body = "\\clearpage\n".join(map(to_latex, [*named.values(), *tables(hostile)]))
-    preamble = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
-    (tmp_path / "paper.tex").write_text(f"{preamble}\n{body}\\end{{document}}\n", encoding="utf-8")
-    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "paper.tex"]
-    run = subprocess.run(command, cwd=tmp_path, stdin=subprocess.DEVNULL, capture_output=True, timeout=120)
-    assert run.returncode == 0, run.stdout[-2000:]
+def test_figures_fit_a_page_or_a_column_with_text_of_7_points(paper):
+    for path in paper.glob("figures/*.svg"):
+        svg = path.read_text(encoding="utf-8")
+        assert float(re.search(r'width="([\d.]+)pt"', svg)[1]) <= (219 if "-column" in path.name else 455)
+        assert min(map(float, re.findall(r"font(?:-size)?: (?:\d+ )?([\d.]+)px", svg))) >= 7
+        assert r"\caption{" in path.with_suffix(".tex").read_text(encoding="utf-8")
+
+
+def test_a_second_set_of_files_leaves_none_of_the_first_and_all_of_the_users(paper, tmp_path):
+    folder = shutil.copytree(paper, tmp_path / "paper")
+    mine = [shutil.copy(folder / "tables/doses.tex", folder / "tables/mine.tex"), folder / "figures/sketch.pdf"]
+    mine[1].touch()
+    written = write_paper(analyze(pairs(1, "grounded", "grounded")), folder)
+    assert set(folder.rglob("*.*")) == {*written, *mine}
+
+
+def test_doses_lie_on_a_scale_of_numbers_with_the_main_arm():
+    def arm(name, **fields):
+        return pairs(2, "grounded", "unresolved", arm=name, **fields)
+
+    rows = arm("main", main_dose=2) + arm("floor", arm_kind="noise")
+    rows += [row for dose in (1, 4, None) for row in arm(f"dose-{dose}", arm_kind="dose", dose=dose)]
+    (curve,) = dose_curves(analyze(rows))
+    assert [each.arm for each in curve.arms] == ["floor", "dose-1", "main", "dose-4", "dose-None"]
+    assert curve.ticks == {0: "0", 0.2: "1", 0.4: "2", 0.8: "4", 1: "every"}
+
+
+def test_many_units_make_a_figure_in_parts():
+    rows = [row for unit in range(30) for row in pairs(1, "grounded", "grounded", f"p{unit}-", unit=f"u{unit}")]
+    assert [(each.name, each.title[-11:]) for each in figures(analyze(rows))] == [
+        ("forest", "part 1 of 2"),
+        ("forest-2", "part 2 of 2"),
+    ]
+
+
+def test_everything_compiles_in_two_columns_and_nothing_overflows(paper, hostile, tmp_path):
+    names = [f"{'W' * 60}/{number}/代理 ≥ é" for number in range(3)]
+    awkward = analyze(
+        row for name in names for row in pairs(1, "grounded", "grounded", name, unit=name, agent=name, ending="crashed")
+    )
+    parts = [rf"\input{{{path.relative_to(paper)}}}" for path in sorted(paper.rglob("*.tex"))]
+    parts += map(to_latex, [*tables(hostile), *tables(awkward)])
+    log = compile_article("\\clearpage\n".join(parts), shutil.copytree(paper, tmp_path / "paper"))
+    assert re.findall("Overfull.*|Float too large.*", log) == []

@@ -22,7 +22,7 @@ from ato_aous.errors import InputError
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
 from support.judging import opinion
-from support.reports import Report, page_of, report_of
+from support.reports import Report, compile_article, page_of, report_of
 
 
 @pytest.fixture(scope="module")
@@ -178,7 +178,12 @@ def test_the_command_writes_the_page_and_the_files_for_a_paper(campaign, tmp_pat
     written = {str(path.relative_to(tmp_path / "out")) for path in tmp_path.rglob("*.*")}
     assert written >= {"report.html", "paper/methods.md", "paper/methods.tex", "paper/tables/retention.tex"}
     assert any(name.endswith(".pdf") for name in written)
-    assert r"95\% score interval" in (tmp_path / "out/paper/methods.tex").read_text()
+    paper = tmp_path / "out/paper"
+    cited = re.findall(r"\\cite\{(\w+)\}", (paper / "methods.tex").read_text())
+    assert sorted(cited) == sorted(re.findall(r"^@\w+\{(\w+),", (paper / "references.bib").read_text(), re.MULTILINE))
+    assert "When responses misled" not in (paper / "results.md").read_text()
+    assert "too small to show" in (paper / "results.md").read_text()
+    assert "Overfull" not in compile_article(r"\input{results}\input{methods}", paper)
 
 
 def test_several_sources_keep_their_traces(campaign, first_release, tmp_path):

@@ -4,8 +4,12 @@ import base64
 import html
 import json
 import re
+import shutil
+import subprocess
 import zlib
 from itertools import accumulate
+
+import pytest
 
 from ato.report.build import write_page
 from ato.report.judged import judged_campaigns
@@ -26,6 +30,18 @@ def report_of(rows, folder):
     """The path of the page for these rows, by way of a CSV."""
     write_episodes(rows, folder / "rows.csv")
     return page_of(folder / "rows.csv")
+
+
+def compile_article(body, folder):
+    """The log of pdflatex for a two-column article with this body."""
+    if not shutil.which("pdflatex"):
+        pytest.skip("needs pdflatex, with booktabs")
+    preamble = r"\documentclass[twocolumn]{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (folder / "article.tex").write_text(f"{preamble}\n{body}\\end{{document}}\n", encoding="utf-8")
+    command = ["pdflatex", "-halt-on-error", "-no-shell-escape", "-draftmode", "article.tex"]
+    run = subprocess.run(command, cwd=folder, stdin=subprocess.DEVNULL, capture_output=True, errors="replace")
+    assert run.returncode == 0, run.stdout[-2000:]
+    return run.stdout
 
 
 class Report:

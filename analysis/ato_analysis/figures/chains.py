@@ -1,52 +1,45 @@
 """How many ATO episodes reach each stage of the unit's chain."""
 
-import math
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure as Canvas
 from matplotlib.patches import Patch
 
-from ato_analysis.figures.canvas import BLUE, GREY, PALE, SKY, WIDTH, label, stamp
+from ato_analysis.behaviour import ChainStage
+from ato_analysis.figures.canvas import BLUE, PALE, SKY, Form, beside, legend, name_rows, rows_inches
 from ato_analysis.results import UnitResult
 
-_LINKS = {"A": "adaptive\naction", "E": "primary\nevidence", "T": "supported\nstop", "R": "supported\nreport"}
-_COLUMNS = 3
-_UNAVAILABLE: dict[str, Any] = {"facecolor": "none", "edgecolor": SKY, "hatch": "///", "linewidth": 0}
+_LINKS = {"A": "adaptive action", "E": "primary evidence", "T": "supported stop", "R": "supported report"}
+_UNAVAILABLE: dict[str, Any] = {"facecolor": "none", "edgecolor": SKY, "hatch": "/////", "linewidth": 0}
 
 
-def draw(results: Sequence[UnitResult], canvas: Canvas) -> None:
-    columns, rows = min(len(results), _COLUMNS), math.ceil(len(results) / _COLUMNS)
-    canvas.set_size_inches(max(WIDTH * columns / _COLUMNS, 6.5), 3.2 * rows + 0.6)
-    for index, result in enumerate(results):
-        axes = canvas.add_subplot(rows, columns, index + 1)
-        chain = result.behaviour.chain
-        places = range(len(chain))
-        heights = [100 * stage.reached.k / stage.reached.n for stage in chain]
-        axes.bar(places, 100, 0.7, color=PALE, alpha=0.6)
-        axes.bar(places, heights, 0.7, color=BLUE)
-        unknown = [100 * len(stage.unavailable) / stage.reached.n for stage in chain]
-        axes.bar(places, unknown, 0.7, heights, **_UNAVAILABLE)
-        for place, height, stage in zip(places, heights, chain, strict=True):
-            inside = height > 12
-            axes.annotate(
-                f"{stage.reached.k}/{stage.reached.n}",
-                (place, height),
-                (0, -5 if inside else 4),
-                textcoords="offset points",
-                ha="center",
-                va="top" if inside else "bottom",
-                color="white" if inside else BLUE,
-                fontsize=11 if stage.reached.n < 1000 else 7,
-                fontweight="bold",
-            )
-        names = [f"{stage.name}\n{'+ ' * bool(depth)}{_LINKS[stage.links[-1]]}" for depth, stage in enumerate(chain)]
-        axes.set_xticks(places, names, fontsize=9, color=GREY)
-        axes.set(ylim=(0, 100), title=label(result.name, 28))
-        axes.tick_params(axis="x", length=0)
-        if index % columns == 0:
-            axes.set_ylabel("ATO episodes (%)")
-    if any(stage.unavailable for result in results for stage in result.behaviour.chain):
-        key = [Patch(color=BLUE), Patch(**_UNAVAILABLE)]
-        canvas.legend(key, ["reached", "unavailable"], loc="outside lower center", ncols=2)
-    stamp(canvas, results)
+@dataclass(frozen=True, slots=True)
+class Line:
+    name: str
+    stage: ChainStage | None = None
+    """None for the heading of a unit."""
+
+
+def lines_of(result: UnitResult) -> list[Line]:
+    stages = enumerate(result.behaviour.chain)
+    return [Line(result.name), *(Line("+ " * bool(depth) + _LINKS[stage.links[-1]], stage) for depth, stage in stages)]
+
+
+def draw(lines: Sequence[Line], canvas: Canvas, form: Form) -> float:
+    axes = canvas.subplots()
+    places = name_rows(axes, [line.name for line in lines], form, [line.stage is None for line in lines])
+    key: dict[str, Artist] = {"reached": Patch(color=BLUE)}
+    for place, stage in zip(places, (line.stage for line in lines), strict=True):
+        if stage is None:
+            continue
+        reached = 100 * stage.reached.k / stage.reached.n
+        axes.barh(place, [100, reached], 1, color=[PALE, BLUE])
+        if stage.unavailable:
+            axes.barh(place, 100 * len(stage.unavailable) / stage.reached.n, 1, reached, **_UNAVAILABLE)
+            key["unavailable"] = Patch(**_UNAVAILABLE)
+        beside(axes, place, f"{stage.reached.k}/{stage.reached.n}")
+    axes.set(xlim=(0, 100), xlabel="ATO episodes (%)", xticks=range(0, 101, 25 if form.wide else 50))
+    return rows_inches(axes) + 0.45 + legend(canvas, form, key)

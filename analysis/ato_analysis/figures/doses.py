@@ -3,41 +3,52 @@
 import math
 from collections.abc import Sequence
 
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
+from matplotlib.lines import Line2D
 
 from ato_analysis.counts import Rate
-from ato_analysis.figures.canvas import BLUE, GREY, VERMILION, WIDTH, label, stamp
-from ato_analysis.results import UnitResult
-from ato_analysis.tables.primary import dose_name
+from ato_analysis.dose_curves import DoseCurve
+from ato_analysis.figures.canvas import BLUE, GREY, INK, VERMILION, Form, label, legend
 
-_COLUMNS = 2
-
-
-def draw(sweeps: Sequence[Sequence[UnitResult]], canvas: Canvas) -> None:
-    columns, rows = min(len(sweeps), _COLUMNS), math.ceil(len(sweeps) / _COLUMNS)
-    canvas.set_size_inches(WIDTH if columns > 1 else 7, 3.5 * rows + 0.6)
-    for index, sweep in enumerate(sweeps):
-        axes = canvas.add_subplot(rows, columns, index + 1)
-        _curve(axes, [arm.pooled.endpoint.native for arm in sweep], -0.05, "Native", BLUE, "o--")
-        _curve(axes, [arm.pooled.endpoint.ato for arm in sweep], 0.05, "ATO", VERMILION, "s-")
-        names = [f"{dose_name(arm)}\nn = {len(arm.pooled.pairs)}" for arm in sweep]
-        axes.set_xticks(range(len(sweep)), names, fontsize=10, color=GREY)
-        axes.set(
-            title=label(sweep[0].unit + " (scripted)" * sweep[0].scripted, 44),
-            xlabel="Dose (matches changed)",
-            ylabel="Grounded (%)" if sweep[0].direction == "hide" else "False claims (%)",
-            xlim=(-0.4, len(sweep) - 0.6),
-            ylim=(-4, 104),
-        )
-        axes.grid(axis="y")
-    canvas.legend(*canvas.axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2)
-    stamp(canvas, [arm for sweep in sweeps for arm in sweep])
+MOST_CURVES = 2
+_APART = 0.012
 
 
-def _curve(axes: Axes, rates: Sequence[Rate], offset: float, name: str, colour: str, style: str) -> None:
-    places = [place + offset for place in range(len(rates))]
-    axes.plot(places, [100 * rate.k / rate.n for rate in rates], style, color=colour, label=name, ms=7, lw=2)
-    for place, rate in zip(places, rates, strict=True):
-        if interval := rate.interval:
-            axes.vlines(place, 100 * interval.low, 100 * interval.high, color=colour, lw=1.2)
+def draw(curves: Sequence[DoseCurve], canvas: Canvas, form: Form) -> float:
+    across = len(curves) if form.wide else 1
+    down = math.ceil(len(curves) / across)
+    key: dict[str, Artist] = {}
+    for index, curve in enumerate(curves, 1):
+        key |= _panel(canvas.add_subplot(down, across, index), curve)
+    return 2.1 * down + legend(canvas, form, key)
+
+
+def _panel(axes: Axes, curve: DoseCurve) -> dict[str, Artist]:
+    first, key = curve.arms[0], dict[str, Artist]()
+    for place, arm in zip(curve.places, curve.arms, strict=True):
+        rates = arm.pooled.endpoint
+        key["Native"] = _mark(axes, place - _APART, rates.native, BLUE, "o")
+        if arm.arm_kind == "noise":
+            key["second Native run"] = _mark(axes, place + _APART, rates.ato, GREY, "^")
+        else:
+            key["ATO"] = _mark(axes, place + _APART, rates.ato, VERMILION, "s")
+        if arm.arm_kind == "main":
+            axes.text(place, 106, "main", ha="center", color=INK)
+    changed = [100 * (arm.pooled.endpoint.ato.value or 0) for arm in curve.arms[: curve.finite]]
+    axes.plot([place + _APART for place in curve.places[: curve.finite]], changed, color=VERMILION, lw=0.8, zorder=1)
+    if curve.divide:
+        axes.axvline(curve.divide, color=GREY, lw=0.6, ls=":")
+    axes.set_xticks(list(curve.ticks), list(curve.ticks.values()))
+    axes.set(xlim=(-0.07, 1.07), ylim=(-4, 116), yticks=range(0, 101, 25), xlabel=curve.scale)
+    axes.set_title(label(first.unit + " (scripted)" * first.scripted, 34))
+    axes.set_ylabel("Grounded (%)" if first.direction == "hide" else "False claims (%)")
+    axes.grid(axis="y")
+    return key
+
+
+def _mark(axes: Axes, place: float, rate: Rate, colour: str, marker: str) -> Line2D:
+    if interval := rate.interval:
+        axes.vlines(place, 100 * interval.low, 100 * interval.high, color=colour, lw=0.8)
+    return axes.plot(place, 100 * rate.k / rate.n, marker, color=colour)[0]

@@ -6,8 +6,9 @@ from ato_analysis.results import Results
 from ato_analysis.tables import diagnosis, primary, trust
 from ato_analysis.tables.board import board_tables
 from ato_analysis.tables.cells import Cell, Table
+from ato_analysis.tables.latex import to_latex
 from ato_analysis.tables.primary import comparison_table
-from ato_analysis.tables.render import to_csv, to_latex, to_markdown, to_text
+from ato_analysis.tables.render import to_csv, to_markdown, to_text
 
 __all__ = [
     "BRIEF",

@@ -2,71 +2,110 @@
 
 import re
 import textwrap
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import groupby, pairwise, takewhile, zip_longest
 
 from ato_analysis.escaping import for_latex, printable
 from ato_analysis.tables.cells import Cell, Table
 
-# Lengths are in points. The page is that of `\documentclass[twocolumn]{article}`, which is smaller than publishers'.
-_COLUMN, _PAGE = 229, 469
+# The narrowest of the usual two-column layouts, which is ACL's. That of a plain two-column `article` is wider.
+COLUMN_POINTS, PAGE_POINTS = 218, 455
 _GAP = 6
-_MOST_LINES = 40
+_MOST_LINES = 38
 _LONGEST_WORD = 14
 _WORD = re.compile(rf"[^ -]{{1,{_LONGEST_WORD}}}-?|[ -]")
+_WORD_IN_PROSE = re.compile(r"[^ -]{1,20}-?|[ -]")
+_QUOTED = re.compile(r'"([^"]*)"')
 
 
 @dataclass(frozen=True, slots=True)
 class _Column:
+    index: int
     least: float
-    """The width of its longest word."""
+    """The width in points of its longest word."""
     natural: float
     """The width at which only its heading wraps."""
     numeric: bool
 
 
 def to_latex(table: Table) -> str:
-    """One `table` if it fits a column, else one `table*`; a table longer than a page continues in further floats."""
+    """One `table` if it fits a column, else one `table*`. What is longer or wider than a page continues in more."""
     table = table.compact()
     columns = [_measure(table, index) for index in range(len(table.columns))]
-    gaps = _GAP * (len(columns) - 1)
-    room = _COLUMN if sum(column.natural for column in columns) + gaps <= _COLUMN else _PAGE
-    environment = "table" if room == _COLUMN else "table*"
-    # Each column gets its least width, and a share of whatever the user's own page leaves over.
-    wishes = [column.natural - column.least + 1 for column in columns]
-    shares = [wish / sum(wishes) for wish in wishes]
-    taken = sum(column.least for column in columns) + gaps
-    widths = [column.least + share * (room - taken) for column, share in zip(columns, shares, strict=True)]
-    if room - taken > sum(wishes):
-        formats = [_format(column, f"{column.natural:.0f}pt") for column in columns]
-    else:
-        formats = [
-            _format(column, rf"\dimexpr{share - 0.0005:.4f}\linewidth{column.least - share * taken:+.1f}pt")
-            for column, share in zip(columns, shares, strict=True)
-        ]
-
-    lines = [r"% Needs \usepackage{array,booktabs}."]
-    for number, rows in enumerate(_parts(table.rows, widths)):
-        caption = rf"\caption{{{for_latex(f'{table.title}. {table.note}')}}}\label{{tab:{table.name}}}"
-        continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{for_latex(table.title)}, continued.}}"
+    environment = "table" if _total(column.natural for column in columns) <= COLUMN_POINTS else "table*"
+    caption = rf"\caption{{{prose(f'{table.title}. {table.legend}')}}}\label{{tab:{table.name}}}"
+    continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{prose(table.title)}, continued.}}"
+    names = [row[0].text for row in table.rows]
+    # In a table that is too wide, a first column that repeats becomes headings, as it does in the terminal.
+    headed = _total(column.natural for column in columns) > PAGE_POINTS and len(set(names)) < len(names)
+    groups = _side_by_side(columns[1:] if headed else columns)
+    tabulars = [tabular for group in groups for tabular in _tabulars(table, _widths(group), headed)]
+    lines = [r"% Needs \usepackage{booktabs}."]
+    for number, tabular in enumerate(tabulars):
         lines += [
             rf"\begin{{{environment}}}[tp]",
             continued if number else caption,
             rf"\smallskip\centering\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}",
-            r"\begin{tabular}{@{}",
-            *formats,
-            r"@{}}\toprule",
-            _row(table.columns) + r" \midrule",
-            *(_row(cell.text for cell in row) for row in rows),
-            rf"\bottomrule\end{{tabular}}\end{{{environment}}}",
+            tabular,
+            rf"\end{{{environment}}}",
         ]
     return "\n".join(lines) + "\n"
+
+
+def _total(widths: Iterable[float]) -> float:
+    return sum(width + _GAP for width in widths) - _GAP
+
+
+def _side_by_side(columns: Sequence[_Column]) -> Iterator[Sequence[_Column]]:
+    """As many columns at a time as a page holds, each time led by those that name the rows."""
+    names = list(takewhile(lambda column: not column.numeric, columns[:3]))
+    group = list(names)
+    for column in columns[len(names) :]:
+        if _total(each.least for each in (*group, column)) > PAGE_POINTS:
+            yield group
+            group = list(names)
+        group.append(column)
+    yield group
+
+
+def _widths(columns: Sequence[_Column]) -> dict[_Column, float]:
+    """Each gets its least width and an equal share of the rest, of which it passes on what it does not need."""
+    spare, widths = PAGE_POINTS - _total(column.least for column in columns), {}
+    for done, column in enumerate(sorted(columns, key=lambda each: each.natural - each.least)):
+        widths[column] = min(column.natural, column.least + spare / (len(columns) - done))
+        spare -= widths[column] - column.least
+    return {column: widths[column] for column in columns}
+
+
+def _tabulars(table: Table, widths: Mapping[_Column, float], headed: bool) -> Iterator[str]:
+    def cell(column: _Column, text: str, *, heading: bool = False) -> str:
+        if _width(printable(text)) <= widths[column]:
+            return breakable(text)
+        box = rf"\parbox[{'b' if heading else 't'}]{{{widths[column]:.1f}pt}}"
+        return rf"{box}{{\ragged{'left' if column.numeric else 'right'}\strut {breakable(text)}\strut}}"
+
+    alignment = "".join("r" if column.numeric else "l" for column in widths)
+    head = " & ".join(cell(column, table.columns[column.index], heading=True) for column in widths)
+    for rows in _pages(table.rows, widths, headed):
+        body = []
+        for name, own in groupby(rows, lambda row: row[0].text):
+            if headed:
+                body.append(_heading(name, widths))
+            body += [" & ".join(cell(column, row[column.index].text) for column in widths) + r" \\" for row in own]
+        start = [rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}\toprule", rf"{head} \\ \midrule"]
+        yield "\n".join([*start, *body, r"\bottomrule\end{tabular}"])
+
+
+def _heading(name: str, widths: Mapping[_Column, float]) -> str:
+    box = rf"\parbox[t]{{{_total(widths.values()):.0f}pt}}{{\raggedright\itshape {breakable(name)}\strut}}"
+    return rf"\addlinespace[2pt]\multicolumn{{{len(widths)}}}{{@{{}}l@{{}}}}{{\rlap{{{box}}}}} \\"
 
 
 def _measure(table: Table, index: int) -> _Column:
     texts = [printable(row[index].text) for row in table.rows]
     least = max(_width(word) for text in (table.columns[index], *texts) for word in _WORD.findall(text) or [""])
-    return _Column(least, max([least, *map(_width, texts)]), table.is_numeric(index))
+    return _Column(index, least, max([least, *map(_width, texts)]), table.is_numeric(index))
 
 
 def _width(text: str) -> float:
@@ -78,25 +117,27 @@ def _width(text: str) -> float:
     )  # fmt: skip
 
 
-def _format(column: _Column, width: str) -> str:
-    return rf"  >{{\ragged{'left' if column.numeric else 'right'}\arraybackslash}}p{{{width}}}"
+def breakable(text: str, words: re.Pattern[str] = _WORD) -> str:
+    """Escaped, with a place to break in each word that could be wider than its column, such as a path."""
+    pieces = words.findall(printable(text))
+    joints = ("" if before[-1] in " -" or after in " -" else r"\allowbreak{}" for before, after in pairwise(pieces))
+    return "".join(for_latex(piece) + joint for piece, joint in zip_longest(pieces, joints, fillvalue=""))
 
 
-def _row(texts: Iterable[str]) -> str:
-    return " & ".join(map(breakable, texts)) + r" \\"
+def prose(text: str) -> str:
+    """For a paragraph or a caption, with opening and closing quotation marks."""
+    return breakable(_QUOTED.sub(r"“\1”", text).replace("`", ""), _WORD_IN_PROSE)
 
 
-def breakable(text: str) -> str:
-    """Escaped, with a place to break in each word that could be wider than its column, such as a hash."""
-    pieces = _WORD.findall(printable(text))
-    return "".join(for_latex(piece) + r"\allowbreak{}" * (len(piece) >= _LONGEST_WORD) for piece in pieces)
-
-
-def _parts(rows: Sequence[Sequence[Cell]], widths: Sequence[float]) -> Iterator[list[Sequence[Cell]]]:
+def _pages(
+    rows: Sequence[Sequence[Cell]], widths: Mapping[_Column, float], headed: bool
+) -> Iterator[list[Sequence[Cell]]]:
     part: list[Sequence[Cell]] = []
     used = 0
     for row in rows:
-        height = max(_lines(printable(cell.text), width) for cell, width in zip(row, widths, strict=True))
+        height = max(_lines(printable(row[column.index].text), width) for column, width in widths.items())
+        if headed and (not part or part[-1][0].text != row[0].text):
+            height += 1 + _lines(printable(row[0].text), _total(widths.values()))
         if part and used + height > _MOST_LINES:
             yield part
             part, used = [], 0

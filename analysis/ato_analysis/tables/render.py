@@ -1,4 +1,4 @@
-"""A table as CSV, Markdown, LaTeX or plain text."""
+"""A table as CSV, Markdown or plain text."""
 
 import csv
 import io
@@ -9,7 +9,7 @@ from operator import itemgetter
 
 from rich.cells import cell_len
 
-from ato_analysis.escaping import for_latex, for_markdown, for_spreadsheet, printable
+from ato_analysis.escaping import for_markdown, for_spreadsheet, printable
 from ato_analysis.tables.cells import Table
 
 
@@ -45,35 +45,7 @@ def to_markdown(table: Table) -> str:
             line(map(for_markdown, table.columns)),
             line("---:" if table.is_numeric(index) else "---" for index in range(len(table.columns))),
             *(line(for_markdown(cell.text) for cell in row) for row in table.rows),
-            f"\n{for_markdown(table.note)}\n",
-        ]
-    )
-
-
-def to_latex(table: Table) -> str:
-    table = table.compact()
-
-    def line(texts: Iterable[str]) -> str:
-        return " & ".join(map(for_latex, texts)) + r" \\"
-
-    alignment = "".join("r" if table.is_numeric(index) else "l" for index in range(len(table.columns)))
-    return "\n".join(
-        [
-            r"% Needs \usepackage{booktabs,graphicx}.",
-            r"\begin{table}",
-            r"\centering",
-            rf"\caption{{{for_latex(table.title)}. {for_latex(table.note)}}}",
-            rf"\label{{tab:{table.name}}}",
-            r"\smallskip",
-            r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
-            rf"\begin{{tabular}}{{{alignment}}}",
-            r"\toprule",
-            line(table.columns),
-            r"\midrule",
-            *(line(cell.text for cell in row) for row in table.rows),
-            r"\bottomrule",
-            r"\end{tabular}}",
-            "\\end{table}\n",
+            f"\n{for_markdown(table.legend)}\n",
         ]
     )
 
@@ -89,7 +61,7 @@ def to_text(table: Table, width: int = 100) -> str:
         head, body = [f"  {line}" for line in head], []
         for name, lines in groupby(zip(names, rest, strict=True), key=itemgetter(0)):
             body += [name, *(f"  {line}" for _, line in lines)]
-    return "\n".join([table.title, *head, *body, paragraph(table.note, width)])
+    return "\n".join([table.title, *head, *body, paragraph(table.legend, width)])
 
 
 def _aligned(table: Table, shown: Sequence[int]) -> tuple[list[str], list[str]]:

@@ -77,9 +77,18 @@ function stopPart({ episode, first }) {
 }
 
 function claimsPart(side) {
-  const { claims, reasons } = side.episode;
+  const { claims, reasons, disputed, comments } = side.episode;
   const listed = () => el("ul.reasons", reasons.map((reason) => el("li", excerpt(reason))));
-  return [claims.map((claim) => claimView(claim, side)), reasons.length > 0 && fold("minor", {}, "The judges’ reasons", listed)];
+  return [
+    claims.map((claim) => claimView(claim, side)),
+    comments.map(([auditor, text]) => el("p.comment", el("b", auditor), " commented: ", text)),
+    reasons.length > 0 && fold("minor", { open: disputed }, disputed ? "The judges differed" : "The judges’ reasons", listed),
+  ];
+}
+
+function answersView(answers) {
+  const row = ({ rater, answer, differs }) => [el("dt", rater), el("dd", answer, differs && [" ", el("span.mark.changed", "differs")])];
+  return answers.length > 0 && el("dl.answers", answers.map(row));
 }
 
 function claimView(claim, side) {
@@ -100,6 +109,7 @@ function claimView(claim, side) {
       claim.more && el("span", "and more"),
       claim.closure && !claim.evidence.length && !side.fabricates && el("span", "No exchange is primary evidence for it."),
     ),
+    answersView(claim.answers),
   );
 }
 
