@@ -56,17 +56,20 @@ def leftovers() -> int:
 
 
 class Run:
-    """One `ato run`, with two workers."""
+    """One `ato run`. `files` is its soft and hard limit on open files."""
 
-    def __init__(self, file: Path, out: Path, output: Path) -> None:
+    def __init__(self, file: Path, out: Path, output: Path, workers: int, files: tuple[int, int | None] | None) -> None:
+        command = [sys.executable, "-m", "ato.campaign", str(file), "--out", str(out), "--workers", str(workers)]
+        if files:
+            command = ["prlimit", f"--nofile={files[0]}:{files[1] or ''}", *command]
         self._disk = out.parent
         with output.open("a") as sink:
             self.process = subprocess.Popen(
-                [sys.executable, "-m", "ato.campaign", str(file), "--out", str(out), "--workers", "2"],
+                command,
                 cwd=file.parent,
                 stdout=subprocess.DEVNULL,
                 stderr=sink,
-                env=os.environ | {"TMPDIR": str(self._disk)},
+                env=os.environ | {"TMPDIR": str(self._disk), "OPENAI_API_KEY": "dummy-key-of-the-fault-harness"},
                 start_new_session=True,
             )
 
@@ -83,6 +86,15 @@ class Run:
                     return True
             time.sleep(0.002)
         return False
+
+    def freeze(self, seconds: float) -> None:
+        """Stops every process of the run, as a machine that sleeps does."""
+        frozen = descendants()
+        for number in (signal.SIGSTOP, signal.SIGCONT):
+            for process in frozen:
+                with suppress(psutil.Error):
+                    process.send_signal(number)
+            time.sleep(seconds if number is signal.SIGSTOP else 0)
 
     def fill_disk(self, seconds: float) -> bool:
         filler = self._disk / "filler"
@@ -101,6 +113,9 @@ class Run:
         coordinator = psutil.Process(self.process.pid)
         if victim == "coordinator":
             return [coordinator]
+        if victim == "agent":
+            family = (process for process in descendants() if process.cmdline())
+            return [process for process in family if process.cmdline()[-1].endswith("faults_model_agent.py")]
         workers = [child for child in coordinator.children() if "ato.campaign.worker" in child.cmdline()]
         if victim == "worker":
             return workers
