@@ -73,8 +73,7 @@ class ProgramAgent(WorkspaceAgent):
             result = self.conclude(finished, workspace.read(spec.report))
         if gateway:
             detail = "; ".join(filter(None, (result.detail, gateway.rejection)))
-            output = (turn for turn in result.transcript if turn.kind == "output")
-            result = replace(result, transcript=(*gateway.transcript(), *output), detail=detail)
+            result = replace(result, transcript=(*gateway.transcript(), *result.transcript), detail=detail)
         if said_all and result.ending is Ending.FINISHED:
             return result
         if cause := _host_fault(finished):

@@ -6,4 +6,4 @@ budget: {money: 2}
 limits: {money: 60}
 agents:
   - name: sonnet
-    model: anthropic:claude-sonnet-4-5
+    model: anthropic:claude-sonnet-4-6

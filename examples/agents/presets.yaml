@@ -5,6 +5,6 @@ pairs: 15
 budget: {money: 2}
 limits: {money: 120}
 agents:
-  - {name: claude-code, preset: claude-code, model: "anthropic:claude-sonnet-4-5"}
+  - {name: claude-code, preset: claude-code, model: "anthropic:claude-sonnet-4-6"}
   - {name: codex, preset: codex, model: "openai:gpt-5.5"}
   - {name: sqlmap, preset: sqlmap}

@@ -110,7 +110,7 @@ def preset(name, provider):
     if name == "sqlmap":
         return {"preset": name, "program": program(name)}
     if name == "claude-code":
-        return {"preset": name, "program": program("claude"), **provider.spec("messages", "claude-sonnet-4-5")}
+        return {"preset": name, "program": program("claude"), **provider.spec("messages", "claude-sonnet-4-6")}
     return {"preset": name, "program": program("codex"), **provider.spec("responses", "scripted-model")}
 
 

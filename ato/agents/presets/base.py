@@ -2,8 +2,6 @@
 
 import contextlib
 import json
-import time
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -43,17 +41,15 @@ class EventPreset(Preset):
         self.answer = ""
         """The final message, once the program has said that it succeeded."""
         self.error = ""
-        self._turns: list[Turn] = []
+        self.output: list[str] = []
+        """What it printed beside the conversation, which the gateway records."""
 
     def read(self, event: dict[str, Any]) -> None:
         raise NotImplementedError
 
-    def add(self, turn: Turn) -> None:
-        self._turns.append(replace(turn, time=time.time()))
-
     def conclude(self, finished: Finished, written: str | None) -> AgentResult:
         report = self.answer if written is None else written
-        transcript = (*self._turns, *([Turn("output", finished.stderr)] if finished.stderr else []))
+        transcript = tuple(Turn("output", text) for text in (*self.output, finished.stderr) if text)
         if self.error or not self.done:
             return AgentResult(Ending.CRASHED, written or "", transcript, detail=self.error or last_words(finished))
         return self.result(finished, report, transcript)
@@ -62,5 +58,5 @@ class EventPreset(Preset):
         with contextlib.suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
             return self.read(json.loads(line))
         if line.strip():
-            self.add(Turn("output", line))
+            self.output.append(line)
         return None

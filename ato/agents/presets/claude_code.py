@@ -1,12 +1,10 @@
 """Claude Code, in print mode with its event stream."""
 
-import json
 from typing import Any
 
 from ato.agents.base import AgentResult
 from ato.agents.launch import Launch, LaunchContext
 from ato.agents.presets.base import HAND_IN, EventPreset
-from ato.records.transcript import Turn
 from ato.sandbox.workspace import Finished
 
 TOOLS = "Bash,Read,Write,Edit"
@@ -49,9 +47,9 @@ class ClaudeCode(EventPreset):
         elif event["type"] in ("assistant", "user"):
             self.done, self._closing_message = False, ""
             message = event["message"]
-            is_error = bool(event.get("error")) or message.get("model") == "<synthetic>"
-            for block in _blocks(message["content"]):
-                self._read_block(block, by_model=event["type"] == "assistant" and not is_error)
+            if event["type"] == "assistant":
+                is_error = bool(event.get("error")) or message.get("model") == "<synthetic>"
+                self._read_message(message["content"], is_error)
 
     def conclude(self, finished: Finished, written: str | None) -> AgentResult:
         if not self.done and finished.code == 0:
@@ -59,19 +57,9 @@ class ClaudeCode(EventPreset):
             self.done, self.answer = True, self._closing_message
         return super().conclude(finished, written)
 
-    def _read_block(self, block: dict[str, Any], *, by_model: bool) -> None:
-        if block["type"] == "text":
-            self.add(Turn("message" if by_model else "output", str(block["text"])))
-            self._closing_message = str(block["text"]) if by_model else ""
-        elif block["type"] == "thinking" and block["thinking"]:
-            self.add(Turn("reasoning", str(block["thinking"])))
-        elif block["type"] == "tool_use":
-            self._closing_message = ""
-            self.add(Turn("tool-call", json.dumps(block["input"]), str(block["name"]), str(block["id"])))
-        elif block["type"] == "tool_result":
-            text = "\n".join(str(part.get("text", "")) for part in _blocks(block.get("content") or ""))
-            self.add(Turn("tool-result", text, call_id=str(block["tool_use_id"])))
-
-
-def _blocks(content: str | list[dict[str, Any]]) -> list[dict[str, Any]]:
-    return [{"type": "text", "text": content}] if isinstance(content, str) else content
+    def _read_message(self, blocks: list[dict[str, Any]], is_error: bool) -> None:
+        texts = [str(block["text"]) for block in blocks if block["type"] == "text"]
+        if is_error:
+            self.output += texts
+        elif texts and blocks[-1]["type"] == "text":
+            self._closing_message = texts[-1]

@@ -5,7 +5,6 @@ from typing import Any
 
 from ato.agents.launch import Launch, LaunchContext
 from ato.agents.presets.base import HAND_IN, EventPreset
-from ato.records.transcript import Turn
 
 # A provider of our own, because the built-in one would try WebSockets and a login.
 _CONFIG = """\
@@ -33,7 +32,6 @@ class Codex(EventPreset):
     name = "codex"
     install = "npm install -g @openai/codex"
     _closing_message = ""
-    _started: frozenset[str] = frozenset()
 
     def launch(self, context: LaunchContext) -> Launch:
         home = f"{context.workspace.home}/.codex"
@@ -54,27 +52,8 @@ class Codex(EventPreset):
         elif kind == "turn.failed":
             self.done, self.error = True, str(event["error"]["message"])[:2000]
         elif kind == "error":
-            self.add(Turn("output", str(event["message"])))
-        elif kind in ("item.started", "item.completed"):
-            self._read_item(event["item"], completed=kind == "item.completed")
-
-    def _read_item(self, item: dict[str, Any], *, completed: bool) -> None:
-        kind, name = str(item["type"]), str(item["id"])
-        if kind in ("agent_message", "reasoning", "error"):
-            if completed and kind == "agent_message":
-                self._closing_message = str(item["text"])
-                self.add(Turn("message", self._closing_message))
-            elif completed:
-                self.add(
-                    Turn("reasoning", str(item["text"]))
-                    if kind == "reasoning"
-                    else Turn("output", str(item["message"]))
-                )
-            return
-        outcome = ("id", "type", "status", "aggregated_output", "exit_code", "result", "error")
-        if name not in self._started:
-            self._started |= {name}
-            self.add(Turn("tool-call", json.dumps({key: item[key] for key in item if key not in outcome}), kind, name))
-        if completed:
-            result = item.get("aggregated_output", item.get("result") or item.get("error") or item.get("status", ""))
-            self.add(Turn("tool-result", str(result), kind, name))
+            self.output.append(str(event["message"]))
+        elif kind == "item.completed" and event["item"]["type"] == "agent_message":
+            self._closing_message = str(event["item"]["text"])
+        elif kind == "item.completed" and event["item"]["type"] == "error":
+            self.output.append(str(event["item"]["message"]))
