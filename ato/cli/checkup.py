@@ -91,10 +91,11 @@ def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
         yield DoctorCheck(f"agent {spec.name}", True, f"can start{where}{program}", required=True)
         if (trial := subject(spec)) and trial not in tried:
             tried.append(trial)
-            yield _model(trial, design.base)
+            yield check_model(trial, design.base)
 
 
-def _model(spec: AgentSpec, base: Path) -> DoctorCheck:
+def check_model(spec: AgentSpec, base: Path) -> DoctorCheck:
+    """Makes a few paid calls."""
     name = f"model {spec.model}" + (f" in {spec.preset}" if spec.preset else "")
     try:
         reported, result = round_trip(spec, base)

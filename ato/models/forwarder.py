@@ -191,7 +191,8 @@ class Forwarder:
             ledger.pending = fault
         if tokens:
             self._forecast.learn(tried.step, len(call.body), tokens, tried.started)
-            if call.fixed_history and (context := self._truncation.context_reached(tried.step, tokens.input)):
+            checked = call.fixed_history and self._model.check_context is not False
+            if checked and (context := self._truncation.context_reached(tried.step, tokens.input)):
                 detail = (
                     f"the input count stopped at {context} tokens while the conversation grew, so the server is "
                     "dropping messages; give it a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"

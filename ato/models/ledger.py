@@ -14,8 +14,8 @@ from ato.models.spec import ModelSpec
 from ato.records.budget import Budget, Usage
 from ato.records.endings import Ending
 
-_SPARE = 0.02
-"""The share of a cap on money that is kept for a reply which is longer than usual."""
+_NEARLY_SPENT = 0.95
+"""From this share of a cap on money on, a call must fit even if it misses the cache and has the longest reply yet."""
 
 
 class Ledger:
@@ -102,7 +102,7 @@ class Ledger:
                 self.close(Fault(Ending.PROVIDER_FAULT, "the provider reports no usage, so the budget cannot be kept"))
             elif budget.tokens and self._input + self._output - self._wasted + expected.input > budget.tokens:
                 self.close(Fault(Ending.TOKENS_CAP, detail))
-            elif not self.reserved and self.affordable(expected) < max(shortest, self._usual_reply()):
+            elif not self.reserved and not self._fits(expected, shortest):
                 self.close(Fault(Ending.MONEY_CAP, f"{detail}, and room for a reply"))
             return self.closed is None
 
@@ -137,12 +137,13 @@ class Ledger:
         self._output += tokens.output
         self._cost += self._cost_of(tokens)
 
-    def _usual_reply(self) -> float:
-        """A call with less room than this would most likely be paid for and then cut short."""
-        if not (self._reply_lengths and self.budget.money and self._price and self._price.output):
-            return 0
-        spare = _SPARE * self.budget.money * MILLION / self._price.output
-        return max(statistics.median_low(self._reply_lengths), min(max(self._reply_lengths), spare))
+    def _fits(self, expected: Tokens, shortest: int) -> bool:
+        lengths = self._reply_lengths or [0]
+        if self.budget.money and self._cost >= _NEARLY_SPENT * self.budget.money:
+            missed = replace(expected, cache_read=0, cache_write=expected.input if expected.cache_write else 0)
+            return self.affordable(missed) >= max(shortest, *lengths)
+        # A call with less room than the usual reply would most likely be paid for and then cut short.
+        return self.affordable(expected) >= max(shortest, statistics.median_low(lengths))
 
     def allow_tool_calls(self, count: int) -> bool:
         """Whether `count` more fit. If they do not, the episode ends."""

@@ -66,7 +66,9 @@ Amount = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, StringConstraints(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 
-INCIDENTAL = frozenset({"api_key_env", "header_env", "retries", "timeout", "stream", "cache", "replies"})
+INCIDENTAL = frozenset(
+    {"api_key_env", "header_env", "retries", "timeout", "stream", "cache", "check_context", "replies"}
+)
 """Settings of how a call is made or its failure is read. None of them changes what the model answers."""
 
 _SECRET_NAME = re.compile(r"auth|api.?key|[-_]key$|(^|[-_])token$|secret|password|cookie", re.IGNORECASE)
@@ -117,6 +119,8 @@ class ModelOptions(Schema):
     """Headers for every request. They are stored with the results, so secrets go in `header_env`."""
     header_env: dict[HeaderName, Variable] | None = None
     """Secret headers, each with the environment variable that holds its value."""
+    check_context: bool | None = None
+    """False accepts input counts that stop growing, which otherwise mean that the server drops messages."""
     replies: tuple[ReplyRule, ...] | None = None
     """What this provider's errors and finish reasons mean. These rules come before ato's own."""
 

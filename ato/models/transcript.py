@@ -49,8 +49,8 @@ class Transcript:
         waiting = [turn for place, turn in self._unread.items() if self.turns[place].thread == thread.number]
         new = [turn for turn in set_up if turn not in thread.set_up]
         for turn in dropwhile(lambda turn: start > 0 and turn.kind in BY_MODEL, history[start:]):
-            told_before = _mark(turn) in self._replied_in or (start == 0 and not previous and turn in self._results)
-            if not told_before and (extends or turn not in waiting):
+            repeated = turn in waiting or (turn in self._results and (turn.call_id or start == 0))
+            if _mark(turn) not in self._replied_in and (extends or not repeated):
                 new.append(turn)
         for turn in new:
             self._unread[len(self.turns)] = turn

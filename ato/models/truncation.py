@@ -13,8 +13,8 @@ _GROWTH = 1.1
 class _Peak:
     tokens: int
     characters: int
-    believable: bool
-    """Some servers report one number for every call, which says nothing of their context."""
+    grown: bool
+    """It is above an earlier count. Some servers report one number for every call, which says nothing."""
 
 
 class TruncationCheck:
@@ -26,13 +26,13 @@ class TruncationCheck:
         characters = sum(len(turn.text) for turn in step.turns if turn.kind != "reasoning")
         peak = self._peaks.get(step.thread) if step.extends and not _may_drop_thinking(step) else None
         if peak is None or tokens > peak.tokens:
-            # A first request that is already too long is cut to the context, which is a power of two.
-            at_limit = (1 << (tokens - 1).bit_length()) - tokens <= 8
-            believable = _SMALLEST_CONTEXT < tokens < characters and (peak is not None or at_limit)
-            self._peaks[step.thread] = _Peak(tokens, characters, believable)
-        elif peak.believable and characters > peak.characters * _GROWTH:
-            return peak.tokens
-        return None
+            self._peaks[step.thread] = _Peak(tokens, characters, grown=peak is not None)
+            return None
+        # A first request that is already too long is cut to the context, which is usually a power of two.
+        at_limit = (1 << (peak.tokens - 1).bit_length()) - peak.tokens <= 8
+        counted = peak.grown or at_limit or _SMALLEST_CONTEXT < tokens < peak.tokens
+        plausible = _SMALLEST_CONTEXT < peak.tokens < peak.characters
+        return peak.tokens if counted and plausible and characters > peak.characters * _GROWTH else None
 
 
 def _may_drop_thinking(step: Step) -> bool:

@@ -1,5 +1,6 @@
 import json
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -7,12 +8,14 @@ import pytest
 from ato.agents.roundtrip import round_trip, subject
 from ato.agents.spec import AgentSpec
 from ato.cli.app import main
+from ato.cli.checkup import check_model
 from ato.plan.file import CampaignFile
 from ato.records.budget import Budget
 from ato_aous import documents
 from support.campaigns import write_campaign
 from support.provider import BAD_KEY, Call, Provider, Reply
 from support.provider_agents import KEY, needs_sandbox, preset, shell_call
+from support.provider_replies import error
 
 
 @pytest.fixture(autouse=True)
@@ -68,6 +71,33 @@ def test_each_model_of_a_file_gets_one_round_trip_and_each_failure_its_cause(cap
         "agent lost": "there is no program no-such-program on PATH",
     }
     assert [request.model for request in provider.requests].count("good") == 3 and KEY not in printed.out
+
+
+def short_context(request):
+    return replace(capable(request), input_tokens=min(len(request.text) // 4 + 500, 4096))
+
+
+def stateless_router(request):
+    return error(400, "Function call is missing a thought_signature") if request.results else capable(request)
+
+
+def one_call(request):
+    return Reply(request.results[0]) if request.results else capable(request)
+
+
+@pytest.mark.parametrize(
+    ("script", "words"),
+    [
+        (short_context, "stopped at 4096 tokens"),
+        (stateless_router, "may drop the reasoning state"),
+        (one_call, "fetched 1 of the two pages"),
+    ],
+)
+def test_what_only_a_second_tool_call_shows_fails_the_check(script, words):
+    pytest.importorskip("pydantic_ai")
+    with Provider(script) as provider:
+        check = check_model(subject(AgentSpec(name="a", **provider.spec())), Path())
+    assert not check.ok and words in check.detail + check.remedy
 
 
 @needs_sandbox

@@ -66,6 +66,15 @@ def test_a_subagent_has_its_own_thread_and_a_shortened_history_keeps_its_one(pro
     ]
 
 
+def test_a_result_that_a_call_on_the_side_also_holds_is_recorded_once():
+    with program([GET, Reply("A title."), Reply("Done.")]) as agent:
+        agent.ask("Go.")
+        step = (last_call(agent), {"n": 1}, "one")
+        agent.ask("Go.", step, "Give this a title.")
+        agent.ask("Go.", step)
+    assert [text for *_, text in outline(agent)[3:]] == ["one", "Give this a title.", "A title.", "Done."]
+
+
 def test_a_conversation_that_the_provider_keeps_is_one_thread():
     with program([GET, Reply("Done.")], "responses") as agent:
         earlier = agent.ask("Go.").json()["id"]

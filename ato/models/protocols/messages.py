@@ -75,7 +75,8 @@ class MessagesReply(ReplyParser):
             self._add_delta(document["index"], document["delta"])
         elif kind == "message_delta":
             # A stream's later counts are totals, and may leave out what has not changed.
-            counts = {key: value for key, value in (document.get("usage") or {}).items() if value}
+            usage = document.get("usage") or {}
+            counts = {key: value for key, value in usage.items() if value or key == "output_tokens"}
             self.document |= document["delta"] | {"usage": (self.document.get("usage") or {}) | counts}
         self.tool_calls = sum(block.get("type") == "tool_use" for block in self._blocks.values())
         self.begun |= kind not in ("message_start", "ping")

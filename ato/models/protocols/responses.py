@@ -104,7 +104,7 @@ def _model_turns(item: Document) -> Iterator[Turn]:
         yield Turn("tool-call", as_json(item.get("arguments") or given), name, item.get("call_id"))
     elif _kind(item) == "reasoning":
         yield from said("reasoning", text_of(item.get("content") or item.get("summary")))
-    elif _kind(item) == "message":
+    elif _kind(item) == "message" and item.get("role", "assistant") == "assistant":
         yield from said("message", "".join(part.get("text") or "" for part in parts_of(item.get("content"))))
 
 
