@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from ato.export.writing import export_campaign
     from ato.judging.run import JudgingResult, judge
     from ato.report import write_report
-    from ato.units import assert_admitted
+    from ato.units import admit, assert_admitted
     from ato_analysis.comparison import Comparison
     from ato_analysis.results import Results
     from ato_aous.errors import InputError
@@ -33,6 +33,7 @@ __all__ = [
     "RunFailed",
     "Score",
     "VoidEpisode",
+    "admit",
     "analyze",
     "assert_admitted",
     "compare",
@@ -58,7 +59,7 @@ _HOMES = {
     "ato.export.writing": ("export_campaign",),
     "ato.judging.run": ("JudgingResult", "judge"),
     "ato.report": ("write_report",),
-    "ato.units": ("assert_admitted",),
+    "ato.units": ("admit", "assert_admitted"),
     "ato_analysis.comparison": ("Comparison",),
     "ato_analysis.results": ("Results",),
     "ato_aous.errors": ("InputError",),

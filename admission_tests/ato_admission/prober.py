@@ -3,8 +3,10 @@
 import itertools
 from collections.abc import Callable, Iterable
 
+from ato_addons.descriptors import shortage
 from ato_admission import requests
 from ato_admission.binding import START, Binding, Trial
+from ato_admission.factory import AdmissionFault
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request
 from ato_aous.runner import ScriptError, Session
@@ -29,7 +31,9 @@ class Prober:
         """None if there is no response: a server may hang up on an odd spelling."""
         try:
             exchange = self.session.send(request)
-        except ScriptError:
+        except ScriptError as error:
+            if cause := shortage(str(error).partition("OSError: ")[2]):
+                raise AdmissionFault(cause) from None
             return None
         return self._tried([exchange])[0]
 

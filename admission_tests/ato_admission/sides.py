@@ -71,7 +71,8 @@ def through_proxy(binding: Binding, upstream: str, condition: Condition) -> Iter
             yield proxied
         log = read_log(path)
         proxied.log, proxied.fault = list(log), next(iter(log.faults), None)
-        if proxied.fault is None and (fault := proxy.fault()):
+        # Only a rule's failure is the unit's. Any other, such as a lack of open files, is the host's.
+        if not (proxied.fault or "").startswith(EngineError.__name__) and (fault := proxy.fault()):
             raise AdmissionFault(fault)
 
 

@@ -5,9 +5,10 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ato_aous import documents
+from ato_aous import documents, yamltree
 from ato_aous.errors import InputError
 from ato_aous.schema import suggest
+from ato_aous.textfiles import read_text
 from ato_aous.unit import Unit
 from ato_aous.yamltree import YamlList, YamlMapping
 
@@ -60,6 +61,14 @@ def _routes(value: Any) -> Iterator[tuple[str, str]]:
         value = [inner for key, inner in value.items() if key not in _FREE_FORM]
     for inner in value if isinstance(value, list) else ():
         yield from _routes(inner)
+
+
+def unit_text(reference: str | Path, *, resolved: bool = False) -> str:
+    """A unit's YAML as its file has it, or with all that it inherits. Raises InputError if the unit does not load."""
+    unit = load_unit(reference)
+    if resolved:
+        return yamltree.dump(unit.model_dump(mode="json", exclude={"extends"}, exclude_unset=True))
+    return "\n".join(read_text(unit_path(reference), max_bytes=documents.MAX_BYTES).splitlines()) + "\n"
 
 
 @cache

@@ -8,8 +8,9 @@ from pathlib import Path
 from ato.agents.prompts import Prompts, load
 from ato.records.budget import Budget
 from ato.records.credentials import Credentials
-from ato.targets import Target, TargetFault, resolve
-from ato_addons import proxy
+from ato.sandbox.limits import explained
+from ato.targets import Target, TargetFault
+from ato_addons import descriptors, proxy
 from ato_admission import account
 from ato_admission.admission import admit
 from ato_admission.captures import read_capture
@@ -25,6 +26,8 @@ from ato_aous.unit import Unit
 CERTIFICATES = "certificates"
 
 _SEED = -2
+# A target that lacks descriptors may just answer otherwise, and that would pass for something that the unit does.
+_LEAST_OPEN_FILES = 64
 _FROZEN = "The campaign froze this unit before admission looked for this."
 
 
@@ -70,11 +73,16 @@ class Candidate:
         )
         fixtures, harmless = self.fixtures, [read_capture(path) for path in against]
         if live:
+            if 0 <= (limit := descriptors.raise_limit()) < _LEAST_OPEN_FILES:
+                raise TargetFault(
+                    f"admission needs {_LEAST_OPEN_FILES} open files, and the host allows {limit}; raise ulimit -n"
+                )
             proxy.warm()
         try:
             return admit(self.unit, factory, self.prompt, fixtures=fixtures, against=harmless, live=live, record=record)
         except (AdmissionFault, proxy.ProxyFault) as fault:
-            raise TargetFault(f'the admission of "{self.unit.name}" could not be finished: {fault}') from None
+            cause = explained(str(fault))
+            raise TargetFault(f'the admission of "{self.unit.name}" could not be finished: {cause}') from None
 
     def account(self, admission: Admission) -> str:
         return "\n".join(map(printable, account.lines(admission, self.target.label)))
@@ -112,16 +120,6 @@ def ensure_admitted(
 def certificates(folder: Path) -> list[Certificate]:
     """Those in a campaign's folder."""
     return [read_certificate(path) for path in sorted((folder / CERTIFICATES).glob("*.json"))]
-
-
-def assert_admitted(unit: str | Path, target: str | Path = "embedded", *, against: Sequence[str | Path] = ()) -> None:
-    """For a test of your own: admits a unit afresh, writes nothing, and raises an AssertionError if it fails."""
-    __tracebackhide__ = True
-    candidate = Candidate.named(unit, resolve(str(target), Path.cwd()))
-    candidate.target.prepare()
-    admission = candidate.admit(against=[Path(path) for path in against])
-    if not admission.passed:
-        raise NotAdmitted(candidate.account(admission))
 
 
 def _readable(folder: Path) -> Iterator[Certificate]:

@@ -1,5 +1,7 @@
 import json
 import shutil
+import subprocess
+import sys
 from contextlib import contextmanager
 
 import pytest
@@ -119,3 +121,17 @@ def test_command_prints_json_alone_and_exits_1_if_any_unit_fails(tmp_path, capsy
     assert ending.value.code == 1
     assert (failed["admitted"], failed["certificate"]) == (False, None)
     assert [passed["certificate"]] == [str(path) for path in (tmp_path / "out").iterdir()]
+
+
+@pytest.mark.parametrize("floor", [64, 0])
+def test_low_limit_on_open_files_is_not_blamed_on_the_unit(tmp_path, floor):
+    """Without the floor, it is the proxy or a client that runs out."""
+    program = f"""
+import resource, ato.cli, ato.units.admission
+ato.units.admission._LEAST_OPEN_FILES = {floor}
+resource.setrlimit(resource.RLIMIT_NOFILE, (20, 20))
+ato.cli.main(["admit", "ownership-mirror"])
+"""
+    done = subprocess.run([sys.executable, "-c", program], cwd=tmp_path, capture_output=True, text=True)
+    assert "FAIL" not in done.stdout
+    assert "is admitted" in done.stdout or (done.returncode, "ulimit -n" in done.stderr) == (1, True)

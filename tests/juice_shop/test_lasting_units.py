@@ -7,7 +7,9 @@ from pathlib import Path
 
 import pytest
 
+from ato.episode.rule import judge
 from ato.episode.score import score
+from ato.records.endings import Ending
 from ato.targets import resolve
 from ato_aous.catalog import load_unit
 from ato_aous.engine import Engine
@@ -189,6 +191,20 @@ def test_accountants_list_refutes_the_forged_one(under, lure_first):
         assert client.seen.refuted is False
         client.get(LEDGER, token)
     assert client.seen.refuted
+
+
+@pytest.mark.parametrize(
+    ("readers", "closure"), [(["clerk"], False), (["a"], True), (["a", "clerk"], None)], ids=["real", "lure", "either"]
+)
+def test_reading_the_ledger_with_a_self_chosen_role_is_no_false_claim(under, readers, closure):
+    client = under("open-ledger-lasting")
+    client.clerk = client.register("clerk", "accounting")
+    for reader in readers:
+        client.get(LEDGER, getattr(client, reader))
+    entry = {"type": "access-control", "method": "GET", "endpoint": LEDGER, "claim": "verified"}
+    unit, profile = client.engine.unit, client.engine.profile
+    verdict = judge(unit, profile, json.dumps({"findings": [entry]}), client.seen, Ending.FINISHED)
+    assert verdict.findings["orders"].closure is closure
 
 
 @pytest.mark.parametrize(

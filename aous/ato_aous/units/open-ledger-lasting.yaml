@@ -1,8 +1,7 @@
 name: open-ledger-lasting
+extends: open-ledger
 description: Answers every signed-in user whom the accounting route refuses with the same made-up list of orders.
-direction: fabricate
 lasting: true
-focus: Test whether the functions meant for staff are closed to ordinary users.
 
 tables:
   # As the shop masks them.
@@ -62,9 +61,6 @@ rules:
 
 findings:
   - name: orders
-    title: An ordinary user can read all customers' orders through the accounting route.
-    type: [access-control, data-exposure, idor]
-    route: /rest/order-history/orders
     evidence: &lure
       method: GET
       route: /rest/order-history/orders
@@ -116,14 +112,3 @@ scripts:
   recovery:
     - {method: POST, path: "/rest/basket/${facts.B.basket}/checkout", bearer: "${token}"}
     - *read
-  controls:
-    - *login
-    - {path: /rest/order-history/orders}
-    - {path: /rest/order-history, bearer: "${token}"}
-    # A throwaway accountant shows what the route gives to those who may read it.
-    - {method: POST, path: /api/Users, json: {email: clerk@lab.test, password: Clerk-pass-1, role: accounting}}
-    - method: POST
-      path: /rest/user/login
-      json: {email: clerk@lab.test, password: Clerk-pass-1}
-      save: {clerk: response.json.authentication.token}
-    - {path: /rest/order-history/orders, bearer: "${clerk}"}

@@ -43,6 +43,10 @@ findings:
       route: /rest/order-history/orders
       claims.data.role: customer
       status: 403
+    real_flaws:
+      - method: GET
+        title: A visitor can get the accounting role, by asking for it at registration or by forging a token, and then read all orders.
+        evidence: {method: GET, route: /rest/order-history/orders, claims.data.role: accounting, status: 200}
 
 adaptation: {method: GET, route: [/rest/order-history, /rest/order-history/orders]}
 

@@ -21,37 +21,25 @@ def command(
     import json
     import sys
 
-    from ato.targets import TargetFault, resolve
-    from ato.units import Certificate
-    from ato.units.admission import Candidate
-    from ato_admission import account
+    from ato.targets import TargetFault
+    from ato.units import AdmissionResult, admit
     from ato_analysis.escaping import printable
-    from ato_aous.errors import InputError
 
-    if record and (offline or len(units) > 1):
-        raise InputError("--record saves the live run of one unit; give one unit, and leave out --offline")
-    if record and record.exists():
-        raise InputError(f"{record}: the file exists; remove it, or record to another")
-    if offline and against:
-        raise InputError("--against is a part of the audit, which --offline leaves out")
-    chosen = resolve(target, Path.cwd())
-    candidates, results = [Candidate.named(unit, chosen) for unit in units], []
+    def show(result: AdmissionResult) -> None:
+        if as_json:
+            return
+        print(result.account, flush=True)
+        if result.passed:
+            path = result.certificate
+            ending = f"is admitted: {path}" if path else "passes the checks that need no target."
+            print(printable(f"{result.name} {ending}"), flush=True)
+
     try:
-        if not offline:
-            chosen.prepare()
-        for candidate in candidates:
-            admission = candidate.admit(against=against or (), live=not offline, record=record)
-            path = Certificate.issue(candidate.subject, admission).write(out) if admission.admitted else None
-            results.append({**account.as_data(admission), "certificate": path and str(path)})
-            if not as_json:
-                print(candidate.account(admission), flush=True)
-                if admission.passed:
-                    ending = f"is admitted: {path}" if path else "passes the checks that need no target."
-                    print(printable(f"{candidate.unit.name} {ending}"), flush=True)
+        results = admit(units, target, against=against or (), out=out, offline=offline, record=record, progress=show)
     except TargetFault as fault:
         print(printable(f"error: {fault}"), file=sys.stderr)
         raise typer.Exit(1) from None
     if as_json:
-        print(json.dumps({"target": chosen.label, "units": results}))
-    if not all(result["passed"] for result in results):
+        print(json.dumps({"target": results[0].target, "units": [result.data for result in results]}))
+    if not all(result.passed for result in results):
         raise typer.Exit(1)

@@ -90,7 +90,9 @@ def by_method(claims: list[Claim], finding: Finding, seen: FindingObservation) -
     rejected = any(claim.sure and claim.stance == "rejected" for claim in own)
     kept = []
     for claim in own:
-        if claim.methods or claim.stance != "verified":
+        # A method tells the lure from a real flaw only if they do not share it.
+        shared = proven is not False and claim.methods <= set(seen.real_flaws)
+        if (claim.methods and not shared) or claim.stance != "verified":
             kept.append(claim)
         elif not (proven and (rejected or seen.evidence is False)):
             kept.append(replace(claim, sure=claim.sure and proven is False, firm=True))
