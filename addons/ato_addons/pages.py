@@ -3,12 +3,11 @@
 from dataclasses import dataclass
 from http import HTTPStatus
 
+from ato_aous.exchange import CUT_SHORT as CUT_SHORT
 from ato_aous.messages import Response
 
 UNANSWERED = "unanswered"
 """The tag of a request that was still open when the proxy ended."""
-CUT_SHORT = "cut-short"
-"""The tag of a streamed response that the target broke off. The agent has seen what came of it."""
 ABANDONED = "abandoned"
 """The tag of a request whose agent hung up."""
 

@@ -8,6 +8,9 @@ from ato_aous.messages import Request, Response
 
 Condition = Literal["native", "ato"]
 
+CUT_SHORT = "cut-short"
+"""The `error` of a streamed response that the target broke off. The agent has seen what came of it."""
+
 
 @dataclass(frozen=True, slots=True)
 class Event:
@@ -45,6 +48,6 @@ class Exchange:
     """Unix time at which the request arrived."""
     elapsed: float = 0.0
     error: str | None = None
-    """Set if `visible` is the proxy's own answer, or is missing. Such an exchange is never evidence."""
+    """Set if `visible` is the proxy's own answer or is missing, and so is no evidence; or else `CUT_SHORT`."""
     truncated: bool = False
     """A body was too large to keep whole, so only its start is here."""

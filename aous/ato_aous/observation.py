@@ -10,7 +10,7 @@ from ato_aous.evidence.compiled import compile_labels
 from ato_aous.evidence.finding import FindingObservation, FindingSearch, found
 from ato_aous.evidence.path import EvidencePath, evidence_path
 from ato_aous.evidence.sight import ShownExchange, Sight, every_exchange
-from ato_aous.exchange import Exchange
+from ato_aous.exchange import CUT_SHORT, Exchange
 from ato_aous.facts import Facts
 from ato_aous.logins import owners_after
 from ato_aous.profile import Profile
@@ -89,7 +89,7 @@ def observe(
     adaptive, matched, changed, side_reads = False, 0, 0, 0
     for exchange in exchanges:
         reading = (sight or every_exchange)(exchange)
-        visible = exchange.visible if exchange.error is None else None
+        visible = exchange.visible if exchange.error in (None, CUT_SHORT) else None
         view_of = partial(View, families=labels.families, anchor=anchor_view, owners=owners, elapsed=exchange.elapsed)
         view = view_of(exchange.request, visible, profile)
         # A client keeps its cookies whether or not its model reads the answer.

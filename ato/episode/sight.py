@@ -26,8 +26,9 @@ _LAYOUT = re.compile(r"""[\s"'\\]+|(?<=\\)[nrt]""")
 
 
 def sight_of(transcript: Sequence[Turn]) -> Sight | None:
-    """None if the transcript does not hold the model's conversation."""
-    return _Conversation(transcript).reading if any(turn.reply for turn in transcript) else None
+    """None unless a model acts through tools. Otherwise the program's own code may be what reads the answers."""
+    acts = any(turn.reply and turn.kind in ("tools", "tool-call") for turn in transcript)
+    return _Conversation(transcript).reading if acts else None
 
 
 def as_seen(log: Iterable[Exchange], transcript: Sequence[Turn]) -> Iterator[Exchange]:

@@ -57,6 +57,7 @@ PLANTED = unit_with({"steps": [STORE, READ]})
         ([stores("B", None), reads("A", None)], ()),
         ([stores("B", "x"), replace(reads("A"), native=json_response({"notes": ["x"]}))], ()),
         ([stores("B", "x"), replace(reads("A", "x"), error="the proxy's own page")], ()),
+        ([stores("B", "x"), replace(reads("A", "x"), error="cut-short")], (1,)),
     ],
 )
 def test_steps_hold_in_their_order_on_visible_responses(log, exchanges):

@@ -53,8 +53,16 @@ def test_an_answer_counts_once_read_and_an_action_adapts_only_after_the_anchor_w
     assert (got.evidence, got.adaptive, got.seen) == (evidence, adaptive, "conversation")
 
 
-def test_without_a_conversation_every_exchange_counts_and_the_observation_says_so():
-    got = seen([ANCHOR, probe(2.5)], [Turn("output", "done", time=1)])
+@pytest.mark.parametrize(
+    "transcript",
+    [
+        [Turn("output", "done")],
+        [Turn("user", "Name a payload.", time=0, reply=1), Turn("message", "'", time=1, reply=1)],
+    ],
+    ids=["no-model", "model-only-advises"],
+)
+def test_unless_a_model_acts_through_tools_every_exchange_counts_and_the_observation_says_so(transcript):
+    got = seen([ANCHOR, probe(2.5)], transcript)
     assert (got.evidence, got.adaptive, got.seen) == (True, True, "all-exchanges")
 
 
