@@ -21,6 +21,8 @@ from ato.targets.ways import Container, SigningKey
 
 _LAB_LABEL = "ato.target.lab"
 _RELAY_MEMORY_MB = 128
+_SIGKILL_CODE = 137
+_NEAR_ITS_LIMIT = 0.75
 _RELAY = """
 const net = require('net'), [host, port] = process.argv.slice(1), options = { noDelay: true, allowHalfOpen: true }
 net.createServer(options, (client) => {
@@ -39,6 +41,7 @@ class ContainerInstance:
         self._name = f"ato-{secrets.token_hex(6)}"
         self._labels = {engine.OWNER_LABEL: owner.mark(), _LAB_LABEL: self._name}
         self._relay: str | None = None
+        self._memory_used = 0
         self._api = engine.connect()
         engine.watch_over(os.getpid(), os.environ.get("DOCKER_HOST"))
         try:
@@ -81,6 +84,9 @@ class ContainerInstance:
 
     def _start(self) -> str | None:
         container, inner = self._container, f"{self._name}-inner"
+        self._info = self._api.info()
+        if missing := engine.missing_limits(self._info):
+            engine.warn_once(f"this engine cannot limit the target's {' or '.join(missing)}")
         # Without an address on the bridge, the host's own services are out of the app's reach as well.
         options = {"com.docker.network.bridge.inhibit_ipv4": "true"} if container.node else {}
         self._api.create_network(inner, driver="bridge", internal=True, options=options, labels=self._labels)
@@ -130,11 +136,12 @@ class ContainerInstance:
             )
 
     def _limits(self, memory_mb: int, **network: Any) -> Any:
+        # The engine refuses a limit above its number of processors, and any limit if it lacks the controller.
+        cpus = 0 if "processors" in engine.missing_limits(self._info) else min(self._container.cpus, self._info["NCPU"])
         return self._api.create_host_config(
             mem_limit=memory_mb * 2**20,
             memswap_limit=memory_mb * 2**20,
-            # The engine refuses a limit above its number of processors.
-            nano_cpus=int(min(self._container.cpus, self._api.info()["NCPU"]) * 1e9),
+            nano_cpus=int(cpus * 1e9),
             pids_limit=self._container.processes,
             cap_drop=["ALL"],
             security_opt=["no-new-privileges"],
@@ -153,6 +160,8 @@ class ContainerInstance:
             use_config_proxy=False,
             **settings,
         )
+        for warning in created.get("Warnings") or ():
+            engine.warn_once(warning)
         return str(created["Id"])
 
     def _health_now(self) -> Health:
@@ -165,8 +174,26 @@ class ContainerInstance:
         if not relayed or state["Paused"]:
             return Health.KILLED
         if state["Running"]:
+            self._note_memory()
             return Health.ALIVE
         # 255 is what a container shows after its engine or its machine went down.
         if state["ExitCode"] == 255:
             return Health.KILLED
-        return Health.OUT_OF_MEMORY if state["OOMKilled"] else Health.after_exit(state["ExitCode"])
+        # The flag stays set after a child's death, so it explains only an end by SIGKILL.
+        if state["OOMKilled"] and state["ExitCode"] == _SIGKILL_CODE and self._reached_its_limit():
+            return Health.OUT_OF_MEMORY
+        return Health.after_exit(state["ExitCode"])
+
+    def _note_memory(self) -> None:
+        """A container's figures go with it, so they are read while it runs."""
+        if self._info.get("CgroupVersion") == "2":
+            with contextlib.suppress(TargetFault), engine.faults("read the container's memory"):
+                figures = self._api.stats(self._app, stream=False, one_shot=True)
+                self._memory_used = figures.get("memory_stats", {}).get("usage") or self._memory_used
+
+    def _reached_its_limit(self) -> bool:
+        """Under cgroup v2, `OOMKilled` is set also when it was the host that ran out of memory."""
+        if "memory" in engine.missing_limits(self._info):
+            return False
+        limit = self._container.memory_mb * 2**20
+        return self._info.get("CgroupVersion") != "2" or self._memory_used >= _NEAR_ITS_LIMIT * limit

@@ -63,9 +63,14 @@ def _docker() -> DoctorCheck:
     try:
         with engine.connect(timeout=10) as api, engine.faults("ask the engine for its version"):
             version, pulled = api.version()["Version"], engine.has_image(api, container.image)
+            missing = engine.missing_limits(api.info())
+    except engine.SocketDenied:
+        remedy = "For `--target docker`, join the docker group and log in again, or use a rootless engine."
+        return DoctorCheck("Docker", False, "permission to use the engine's socket is denied", remedy)
     except TargetFault:
         return DoctorCheck(
             "Docker", False, "no engine answers", "For `--target docker`, start Docker or set DOCKER_HOST."
         )
     image = "is here" if pulled else "will be pulled before the first episode"
-    return DoctorCheck("Docker", True, f"engine {version}; the Juice Shop image {image}")
+    unlimited = f"; it cannot limit a target's {' or '.join(missing)}" if missing else ""
+    return DoctorCheck("Docker", True, f"engine {version}; the Juice Shop image {image}{unlimited}")

@@ -5,10 +5,12 @@ Run as a program, this module waits for its owner to die and then removes that o
 
 import contextlib
 import functools
+import logging
 import os
 import select
 import subprocess
 import sys
+import threading
 from collections.abc import Callable, Iterator
 from typing import Any
 from urllib.parse import urlsplit
@@ -21,6 +23,20 @@ from ato.targets.instance import TargetFault
 
 OWNER_LABEL = "ato.target.owner"
 
+_NO_SUBNET = (
+    "the engine has no subnet left, and each worker needs four; use fewer --workers, remove unused networks with "
+    "`docker network prune`, or add default-address-pools with a size of 24 to daemon.json"
+)
+# The words of engines from version 27 on, and of older ones.
+_REMEDIES = {"fully subnetted": _NO_SUBNET, "non-overlapping IPv4 address pool": _NO_SUBNET}
+_LIMITS = {"MemoryLimit": "memory", "CpuCfsQuota": "processors", "PidsLimit": "processes"}
+
+_watchers_lock = threading.Lock()
+
+
+class SocketDenied(TargetFault):
+    """An engine is there, but this user may not talk to it."""
+
 
 @contextlib.contextmanager
 def faults(doing: str) -> Iterator[None]:
@@ -28,7 +44,15 @@ def faults(doing: str) -> Iterator[None]:
         yield
     # The SDK lets the errors of `requests` through, and those are OSErrors.
     except (DockerException, OSError) as error:
-        raise TargetFault(f"Docker: cannot {doing}: {getattr(error, 'explanation', None) or error}") from error
+        cause = str(getattr(error, "explanation", None) or error)
+        # The SDK gives the socket's error only as text.
+        if "PermissionError" in cause:
+            raise SocketDenied(
+                "Docker: permission to use the engine's socket is denied; add this user to the docker group and "
+                "log in again, or set DOCKER_HOST to a rootless engine"
+            ) from error
+        remedy = next((f" ({text})" for marker, text in _REMEDIES.items() if marker in cause), "")
+        raise TargetFault(f"Docker: cannot {doing}: {cause}{remedy}") from error
 
 
 def connect(*, timeout: float = 120) -> Any:
@@ -44,6 +68,16 @@ def connect(*, timeout: float = 120) -> Any:
 def is_local(base_url: str) -> bool:
     """The SDK names a Unix socket `localhost`, and an SSH connection `ssh`."""
     return urlsplit(base_url).hostname in ("localhost", "127.0.0.1", "::1")
+
+
+def missing_limits(info: dict[str, Any]) -> list[str]:
+    """What this engine says that it cannot limit. A rootless one often lacks the cpu controller."""
+    return [name for key, name in _LIMITS.items() if info.get(key) is False]
+
+
+@functools.cache
+def warn_once(text: str) -> None:
+    logging.getLogger(__name__).warning("warning: Docker: %s", text)
 
 
 def has_image(api: Any, image: str) -> bool:
@@ -83,9 +117,15 @@ def remove_leftovers(api: Any) -> None:
         remove(api, OWNER_LABEL, lambda labels: owner.is_dead(labels[OWNER_LABEL]))
 
 
-@functools.cache
-def watch_over(pid: int, engine_address: str | None) -> "subprocess.Popen[bytes]":
+def watch_over(pid: int, engine_address: str | None) -> None:
     """Starts one watcher for each owner and engine: containers are the engine's children, and outlive a SIGKILL."""
+    # A second watcher, dropped by the cache, would see its input close and remove the containers at once.
+    with _watchers_lock:
+        _watcher(pid, engine_address)
+
+
+@functools.cache
+def _watcher(pid: int, engine_address: str | None) -> "subprocess.Popen[bytes]":
     return subprocess.Popen(
         [sys.executable, "-P", "-m", __name__, owner.mark(), str(pid)],
         stdin=subprocess.PIPE,

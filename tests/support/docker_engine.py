@@ -53,6 +53,7 @@ class Container:
     host_port: str | None = None
     files: dict = field(default_factory=dict)
     oom_killed: bool = False
+    memory_used: int = 200 << 20
 
     @property
     def running(self):
@@ -71,6 +72,8 @@ class Engine:
         self.pull_error = None
         self.gateway = "127.0.0.1"
         self.crash_at_start = False
+        self.info = {"NCPU": 1, "CgroupVersion": "2", "MemoryLimit": True, "CpuCfsQuota": True, "PidsLimit": True}
+        self.warnings, self.subnets = [], 30
         self._server = socketserver.ThreadingUnixStreamServer(str(path), _Handler)
         self._server.daemon_threads, self._server.engine = True, self
         threading.Thread(target=self._server.serve_forever, args=(0.02,), daemon=True).start()
@@ -86,7 +89,7 @@ class Engine:
             case "GET", "version":
                 return 200, {"Version": "28.3.0", "ApiVersion": "1.51", "MinAPIVersion": "1.24"}
             case "GET", "info":
-                return 200, {"NCPU": 1}
+                return 200, self.info
             case "POST", "images", "create":
                 return self.pull(f"{query['fromImage']}@{query['tag']}")
             case "GET", "images", *name, "json":
@@ -94,6 +97,8 @@ class Engine:
             case "GET", "networks":
                 return 200, [each for each in list(self.networks.values()) if _passes(each["Labels"], query)]
             case "POST", "networks", "create":
+                if len(self.networks) >= self.subnets:
+                    raise Refusal(400, "all predefined address pools have been fully subnetted")
                 return 201, {"Id": self.add_network(body), "Warning": ""}
             case "GET", "networks", name:
                 return 200, self.network(name)
@@ -109,13 +114,16 @@ class Engine:
             case "POST", "containers", "create":
                 self.image(body["Image"])
                 network = self.network(body["HostConfig"]["NetworkMode"])["Name"]
-                if body["HostConfig"]["NanoCpus"] > 1e9:
-                    raise Refusal(400, "more processors than this engine has")
-                return 201, {"Id": self.add_container(query["name"], body, [network]).id, "Warnings": []}
+                if body["HostConfig"].get("NanoCpus", 0) > 1e9 * self.info["CpuCfsQuota"]:
+                    raise Refusal(400, "NanoCPUs can not be set to this")
+                return 201, {"Id": self.add_container(query["name"], body, [network]).id, "Warnings": self.warnings}
             case "POST", "containers", name, "start":
                 return self.start(self.container(name))
             case "GET", "containers", name, "json":
                 return 200, self.inspect(self.container(name))
+            case "GET", "containers", name, "stats":
+                container = self.container(name)
+                return 200, {"memory_stats": {"usage": container.memory_used} if container.running else {}}
             case "GET", "containers", name, "archive":
                 return 200, _archive(self.container(name), query["path"])
             case "GET", "containers", name, "logs":

@@ -1,6 +1,7 @@
 """The real Docker SDK against a stand-in engine."""
 
 import json
+import os
 import shutil
 import signal
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 import pytest
 
 from ato.targets import Health, TargetFault, doctor, owner, resolve
-from ato.targets.engine import OWNER_LABEL, is_local
+from ato.targets.engine import OWNER_LABEL, is_local, warn_once
 from ato_aous import tokens
 from support.docker_engine import Engine
 from support.labs import eventually, killed_owner
@@ -131,18 +132,72 @@ def test_a_container_that_dies_at_start_shows_its_log(engine):
 @pytest.mark.parametrize(
     ("end", "health"),
     [
-        (lambda engine, app, relay: engine.kill(app, oom=True), Health.OUT_OF_MEMORY),
         (lambda engine, app, relay: engine.kill(app, signal.SIGALRM), Health.EXITED),
         (lambda engine, app, relay: engine.kill(app), Health.KILLED),
         (lambda engine, app, relay: engine.kill(relay), Health.KILLED),
         (lambda engine, app, relay: engine.remove_container(app, force=True), Health.KILLED),
     ],
-    ids=["memory", "crash", "docker kill", "relay killed", "docker rm"],
+    ids=["crash", "docker kill", "relay killed", "docker rm"],
 )
 def test_health_tells_the_apps_own_end_from_any_other(engine, end, health):
     with TARGET.start(1) as lab:
         end(engine, *engine.containers.values())
         assert lab.health(probe=True) is health
+
+
+@pytest.mark.parametrize(
+    ("info", "megabytes", "number", "health"),
+    [
+        ({}, 1000, signal.SIGKILL, Health.OUT_OF_MEMORY),
+        ({"CgroupVersion": "1"}, 200, signal.SIGKILL, Health.OUT_OF_MEMORY),
+        ({}, 200, signal.SIGKILL, Health.KILLED),
+        ({"MemoryLimit": False}, 1000, signal.SIGKILL, Health.KILLED),
+        ({}, 1000, signal.SIGTERM, Health.KILLED),
+    ],
+    ids=["its limit", "cgroup v1", "the host's memory", "it has no limit", "stopped after a child's death"],
+)
+def test_the_out_of_memory_flag_counts_only_at_the_containers_own_limit(engine, info, megabytes, number, health):
+    engine.info |= info
+    with variant(node=None).start(1) as lab:
+        [app] = engine.containers.values()
+        app.memory_used = megabytes << 20
+        assert lab.health() is Health.ALIVE
+        engine.kill(app, number, oom=True)
+        assert lab.health(probe=True) is health
+
+
+def test_an_engine_that_lacks_limits_starts_the_target_and_says_so_once(engine, caplog):
+    warn_once.cache_clear()
+    engine.info["CpuCfsQuota"], engine.warnings = False, ["No swap limit support. Limitation discarded."]
+    with TARGET.start(1) as lab:
+        assert lab.health(probe=True) is Health.ALIVE
+    assert caplog.messages == [
+        "warning: Docker: this engine cannot limit the target's processors",
+        "warning: Docker: No swap limit support. Limitation discarded.",
+    ]
+    assert "cannot limit a target's processors" in doctor.checks()[2].detail
+
+
+def test_running_out_of_subnets_names_the_remedy_and_leaves_nothing(engine):
+    engine.subnets = 1
+    with pytest.raises(TargetFault, match=r"fewer --workers.*default-address-pools"):
+        TARGET.start(1)
+    assert (engine.containers, engine.networks) == ({}, {})
+
+
+def test_a_denied_socket_is_not_a_missing_engine(engine):
+    assert doctor._docker().ok
+    os.chmod(engine.address.removeprefix("unix://"), 0)
+    user = os.geteuid()
+    # Root is never denied.
+    os.seteuid(user or 65534)
+    try:
+        with pytest.raises(TargetFault, match="denied; add this user to the docker group"):
+            TARGET.prepare()
+        check = doctor._docker()
+    finally:
+        os.seteuid(user)
+    assert (check.ok, "denied" in check.detail, "docker group" in check.remedy) == (False, True, True)
 
 
 def test_only_the_leftovers_of_dead_runs_are_removed(engine):
