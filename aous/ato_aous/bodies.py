@@ -1,6 +1,7 @@
 """Bodies: their content encodings, character sets and JSON."""
 
 import contextlib
+import email
 import gzip
 import json
 import re
@@ -87,6 +88,21 @@ def text(message: Request | Response, errors: str = "replace") -> str:
     except UnicodeError:
         # UTF-16 cannot escape every byte.
         return data.decode("utf-8", errors)
+
+
+def form_data(request: Request) -> list[tuple[str, str]]:
+    """The names and values in a `multipart/form-data` body, with any file as text."""
+    head = f"Content-Type: {header(request.headers, 'content-type')}\r\n\r\n".encode("latin-1")
+    try:
+        parts = list(email.message_from_bytes(head + (content(request) or b"")).walk())
+    except RecursionError:
+        return []
+    fields = ((part.get_param("name", header="content-disposition"), part.get_payload(decode=True)) for part in parts)
+    return [
+        (name, data.decode("utf-8", "replace"))
+        for name, data in fields
+        if isinstance(name, str) and isinstance(data, bytes)
+    ]
 
 
 def encode(body: str, content_type: str | None) -> bytes:

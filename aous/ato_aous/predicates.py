@@ -79,8 +79,8 @@ def compile_predicate(spec: Any, scope: Scope) -> CompiledPredicate:
     parts, scope = [], replace(scope, routes=(*routes_of(spec), *(scope.routes or ())))
     for key, value in spec.items():
         with inside(key):
-            if key.startswith("route.") and key[6:].split("|")[0].strip() not in _parameters(spec.get("route")):
-                raise Invalid("this needs a `route` beside it with that {parameter}")
+            if key.startswith("route.") and key[6:].split("|")[0].strip() not in _parameters(scope.routes):
+                raise Invalid("this needs a `route` beside it or around it with that {parameter}")
             parts.append(_condition(key, value, scope))
     return _every(parts)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlencode
 
 from ato_aous import bodies, routes, tokens
 from ato_aous.messages import Headers, Request, Response
@@ -90,8 +91,11 @@ class View:
 
     @cached_property
     def input(self) -> Any:
-        if "x-www-form-urlencoded" in self.headers.get("content-type", "").lower():
+        content_type = self.headers.get("content-type", "")
+        if "x-www-form-urlencoded" in content_type.lower():
             return routes.parameters(self.body, self.profile.routing)
+        if content_type.lower().startswith("multipart/form-data") and (fields := bodies.form_data(self.request)):
+            return routes.parameters(urlencode(fields, errors="replace"), self.profile.routing)
         return bodies.parse_json(self.body) if self.request.body else MISSING
 
     @cached_property
