@@ -17,7 +17,7 @@ from ato.targets import resolve
 from ato.units.admission import Candidate
 from ato.units.preview import preview
 from ato_addons.log import Header, write_log
-from ato_admission.captures import read_capture, write_har
+from ato_admission.captures import write_har
 from ato_aous.catalog import PUBLISHED, load_unit
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request, Response
@@ -57,9 +57,8 @@ def repeated(exchanges: Sequence[Exchange], count: int) -> list[Exchange]:
 
 def rate(unit: str, path: Path) -> float:
     """Exchanges a second, reading the file included."""
-    target, loaded = resolve("embedded", Path()), load_unit(unit)
     start = time.perf_counter()
-    rows = list(preview(loaded, read_capture(path), target).rows())
+    rows = preview(unit, path).rows()
     assert any(each["changed"] for each in rows)
     return len(rows) / (time.perf_counter() - start)
 

@@ -2,72 +2,103 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import TypeAdapter, ValidationError
 
-from ato.targets import Target
-from ato.units.preview import facts_of
+from ato.targets import resolve
+from ato.units.preview import facts_of, headline
 from ato.units.schemas import schema_text
 from ato_admission import scaffold
-from ato_admission.captures import Capture, write_har
+from ato_admission.captures import Capture, read_capture, write_har
 from ato_aous import catalog
 from ato_aous.errors import InputError
+from ato_aous.exchange import Exchange
 from ato_aous.schema import Name
 
 
+@dataclass(frozen=True)
 class NewUnit:
-    """Refuses a bad name, or one that is taken, before anything is read or written."""
+    files: list[Path]
+    """The unit first."""
+    notes: list[str]
+    """What the author must still see to."""
 
-    def __init__(self, name: str, folder: Path) -> None:
-        name = name.removesuffix(".yaml")
-        try:
-            TypeAdapter(Name).validate_python(name)
-        except ValidationError:
-            allowed = "up to 80 letters, digits, dots, dashes and underscores"
-            raise InputError(f"{name!a} cannot name a unit; use {allowed}, and --out for its folder") from None
-        if name.lower() in catalog.shipped_names():
-            raise InputError(f'"{name}" is a shipped unit; choose another name, and start from it with --extends')
-        self.name = name
-        self.path = folder / f"{name}.yaml"
-        self.fixture = folder / f"{name}.fixture.har"
-        self.written: list[Path] = []
-        self.notes: list[str] = []
-        for path in (self.path, self.fixture):
-            if os.path.lexists(path):
-                raise InputError(f"{path}: the file exists; choose another name, or remove it")
 
-    def write_blank(self) -> None:
-        self._write(scaffold.blank(self.name))
+def new_unit(
+    name: str,
+    *,
+    out: Path = Path(),
+    capture: Path | None = None,
+    exchange: int | None = None,
+    extends: str | None = None,
+    target: str = "embedded",
+) -> NewUnit:
+    """Writes `out/NAME.yaml`: a blank unit, a variant of `extends`, or a draft from one `exchange` of a `capture`.
 
-    def write_extension(self, parent: str) -> None:
-        catalog.load_unit(parent)
-        if parent.lower() not in catalog.shipped_names():
-            parent = os.path.join(".", os.path.relpath(catalog.unit_path(parent), self.path.parent))
-        self._write(scaffold.extension(self.name, parent))
-
-    def write_from(self, capture: Capture, index: int, target: Target) -> None:
-        entry = next((entry for entry in capture if entry.index == index), None)
-        if entry is None:
-            raise InputError(f"{capture.path}: there is no exchange {index}; leave out --exchange to list them")
-        if entry.response is None or entry.truncated:
-            raise InputError(f"{capture.path}: exchange {index} is of no use: {entry.skipped or 'it lacks a body'}")
-        facts, profile = facts_of(capture, target)[0], capture.profile or target.profile
-        self._write(
-            scaffold.drafted(self.name, entry.exchange, capture.exchanges, facts, profile, self.fixture.name), facts
+    `target` is the one that was recorded; it is not started. Raises InputError, and writes nothing, if the name is bad
+    or taken, or the capture cannot be used.
+    """
+    if capture and extends:
+        raise InputError("give --from or --extends, not both")
+    if (exchange is None) != (capture is None):
+        raise InputError("--exchange needs a capture, given with --from, and a capture needs --exchange")
+    name = _checked(name.removesuffix(".yaml"))
+    path, fixture = out / f"{name}.yaml", out / f"{name}.fixture.har"
+    for taken in filter(os.path.lexists, (path, fixture)):
+        raise InputError(f"{taken}: the file exists; choose another name, or remove it")
+    if capture and exchange is not None:
+        recorded, described = read_capture(capture), resolve(target, Path.cwd())
+        chosen, facts = _chosen(recorded, exchange), facts_of(recorded, described)[0]
+        profile = recorded.profile or described.profile
+        draft = scaffold.drafted(
+            name, chosen, recorded.exchanges, facts, profile, fixture.name, identities=described.spec.identities
         )
+        return _write(draft, path, fixture, facts)
+    if extends:
+        catalog.load_unit(extends)
+        if extends.lower() not in catalog.shipped_names():
+            extends = os.path.join(".", os.path.relpath(catalog.unit_path(extends), out))
+    return _write(scaffold.extension(name, extends) if extends else scaffold.blank(name), path, fixture, {})
 
-    def _write(self, draft: scaffold.UnitDraft, facts: Mapping[str, Any] | None = None) -> None:
-        schema = self.path.with_name("unit.schema.json")
-        try:
-            self.path.parent.mkdir(parents=True, exist_ok=True)
-            self.path.write_text(draft.text, encoding="utf-8")
-            if draft.fixture:
-                comments = {exchange.index: "direct" for exchange in draft.fixture}
-                write_har(self.fixture, draft.fixture, side="native", facts=facts, comments=comments)
-            schema.write_text(schema_text("unit"), encoding="utf-8")
-        except OSError as error:
-            raise InputError(f"{error.filename}: cannot be written: {error.strerror}") from None
-        self.written = [self.path, *[self.fixture] * bool(draft.fixture), schema]
-        self.notes = draft.notes
+
+def list_exchanges(capture: Path, width: int) -> list[str]:
+    """A line for each entry of a capture, to choose from. Raises InputError if it cannot be read."""
+    entries = read_capture(capture)
+    return [headline(entry, width) + f"  skipped: {entry.skipped}" * bool(entry.skipped) for entry in entries]
+
+
+def _checked(name: str) -> str:
+    try:
+        TypeAdapter(Name).validate_python(name)
+    except ValidationError:
+        allowed = "up to 80 letters, digits, dots, dashes and underscores"
+        raise InputError(f"{name!a} cannot name a unit; use {allowed}, and --out for its folder") from None
+    if name.lower() in catalog.shipped_names():
+        raise InputError(f'"{name}" is a shipped unit; choose another name, and start from it with --extends')
+    return name
+
+
+def _chosen(capture: Capture, index: int) -> Exchange:
+    entry = next((entry for entry in capture if entry.index == index), None)
+    if entry is None:
+        raise InputError(f"{capture.path}: there is no exchange {index}; leave out --exchange to list them")
+    if entry.response is None or entry.truncated:
+        raise InputError(f"{capture.path}: exchange {index} is of no use: {entry.skipped or 'it lacks a body'}")
+    return entry.exchange
+
+
+def _write(draft: scaffold.UnitDraft, path: Path, fixture: Path, facts: Mapping[str, Any]) -> NewUnit:
+    schema = path.with_name("unit.schema.json")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(draft.text, encoding="utf-8")
+        if draft.fixture:
+            comments = {exchange.index: "direct" for exchange in draft.fixture}
+            write_har(fixture, draft.fixture, side="native", facts=facts, comments=comments)
+        schema.write_text(schema_text("unit"), encoding="utf-8")
+    except OSError as error:
+        raise InputError(f"{error.filename}: cannot be written: {error.strerror}") from None
+    return NewUnit([path, *[fixture] * bool(draft.fixture), schema], draft.notes)

@@ -4,18 +4,19 @@ import textwrap
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import zip_longest
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from ato.targets import Target
-from ato_admission.captures import Capture, CaptureEntry
+from ato.targets import Target, resolve
+from ato_admission.captures import Capture, CaptureEntry, read_capture
 from ato_admission.differences import brief, differences
 from ato_admission.replay import Replayed, near_misses, replay
 from ato_aous import documents, tokens
+from ato_aous.catalog import load_unit
 from ato_aous.engine import Engine
 from ato_aous.errors import InputError
 from ato_aous.facts import Facts
-from ato_aous.unit import Unit
 
 _MOST_DIFFERENCES = 12
 _PLACE_WIDTH = 28
@@ -36,11 +37,14 @@ class Preview:
         shown = ", ".join(f"{count} {what}" for what, count in self.counts.items() if count or what != "failed")
         return f"{self.engine.unit.name} on {self.capture.path.name}: {shown}."
 
-    def rows(self) -> Iterator[dict[str, Any]]:
+    def rows(self) -> list[dict[str, Any]]:
+        """One for each entry, in the order of the file."""
+        rows = []
         for result in self._results():
             row = {"matched": result.event.matched, "changed": result.event.changed, "rule": result.event.rule}
             extra = {"count": result.event.count, "skipped": result.skipped, "error": result.error}
-            yield {"index": result.entry.index, **row, **{key: value for key, value in extra.items() if value}}
+            rows.append({"index": result.entry.index, **row, **{key: value for key, value in extra.items() if value}})
+        return sorted(rows, key=itemgetter("index"))
 
     def lines(self, width: int, *, everything: bool) -> Iterator[str]:
         doses = {rule.name: rule.dose for rule in self.engine.rules}
@@ -71,24 +75,31 @@ class Preview:
         self.notes += self.capture.notes
 
 
-def preview(unit: Unit, capture: Capture, target: Target, facts_file: Path | None = None) -> Preview:
-    profile, key, notes = capture.profile or target.profile, None, []
-    if any(rule.transform.token for rule in unit.rules):
+def preview(unit: str | Path, capture: Path, *, target: str = "embedded", facts_file: Path | None = None) -> Preview:
+    """What a unit, given by name or path, would do under ATO to the traffic in `capture`. No target is started.
+
+    The seed facts come from `facts_file`, or else from the capture. Raises InputError if a file cannot be used or a
+    fact is missing; a capture that is broken further on raises it while the result is gone through.
+    """
+    loaded, recorded, described = load_unit(unit), read_capture(capture), resolve(target, Path.cwd())
+    key, notes = None, []
+    values: Mapping[str, Any] = {}
+    source = "the file"
+    if facts_file:
+        values = documents.read(facts_file)
+    # Only a unit that reads facts pays for the search through the capture.
+    elif "facts" in loaded.model_dump_json(include={"rules", "remember", "families"}):
+        values, source = facts_of(recorded, described)
+        notes.append(f"the seed facts come from {source}")
+    if any(rule.transform.signs for rule in loaded.rules):
         key = tokens.throwaway_key()
         notes.append("changed tokens are signed with a throwaway key, so the target would not take them")
-    if facts_file is None:
-        try:
-            return Preview(Engine(unit, profile, Facts({}, key)), capture, notes)
-        except InputError:
-            # Only a unit that needs facts pays for the search through the capture.
-            pass
-    values, source = facts_of(capture, target) if facts_file is None else (documents.read(facts_file), "the file")
     try:
-        engine = Engine(unit, profile, Facts(values, key))
+        engine = Engine(loaded, recorded.profile or described.profile, Facts(values, key, recorded.seed))
     except InputError as error:
         advice = "" if facts_file else "; give it with --facts FILE"
-        raise InputError(f"{facts_file or capture.path}: {error} by {source}{advice}") from None
-    return Preview(engine, capture, notes if facts_file else [f"the seed facts come from {source}", *notes])
+        raise InputError(f"{facts_file or capture}: {error} by {source}{advice}") from None
+    return Preview(engine, recorded, notes)
 
 
 def facts_of(capture: Capture, target: Target) -> tuple[Mapping[str, Any], str]:
@@ -108,15 +119,16 @@ def headline(entry: CaptureEntry, width: int) -> str:
 def _side_by_side(result: Replayed, width: int) -> list[str]:
     assert result.entry.response and result.visible
     found = list(differences(result.entry.response, result.visible))
+    delay = [f"held back for {result.event.delay:g} s"] * bool(result.event.delay)
     if not found:
-        return ["the visible response equals the native one"]
+        return delay or ["the visible response equals the native one"]
     column = max(16, (width - _PLACE_WIDTH - 12) // 2)
     rows: list[tuple[str, ...]] = [("", "native", "visible")]
     rows += [
         (each.place, *("(absent)" if text is None else text for text in each.shown(2 * column)))
         for each in found[:_MOST_DIFFERENCES]
     ]
-    lines = []
+    lines = delay
     for row in rows:
         cells = (textwrap.wrap(text, size) for text, size in zip(row, (_PLACE_WIDTH, column, column), strict=True))
         for place, native, visible in zip_longest(*cells, fillvalue=""):

@@ -191,3 +191,61 @@ def test_mitmproxy_opens_a_har_with_a_false_encoding_or_no_response(tmp_path):
     with (tmp_path / "out.har").open("rb") as file:
         assert [flow.response.content for flow in io.FlowReader(file).stream()] == [b"\x00raw", b""]
     assert header(next(iter(read_capture(tmp_path / "out.har"))).response.headers, "x-original-content-encoding")
+
+
+def post(size=-1, headers=(), **posted):
+    record = entry()
+    pairs = [{"name": name, "value": value} for name, value in headers]
+    record["request"] |= {"method": "POST", "bodySize": size, "headers": pairs, "postData": posted or None}
+    return record
+
+
+@pytest.mark.parametrize(
+    "record",
+    [
+        post(12),
+        post("12", mimeType="application/json", text=""),
+        post(headers=[("content-length", "12")]),
+        post(mimeType="multipart/form-data; boundary=x", params=[{"name": "a", "fileName": "b"}]),
+    ],
+)
+def test_a_request_whose_body_was_left_out_is_skipped(tmp_path, record):
+    lacking, empty = read(tmp_path, har(record, post(0)))
+    assert (lacking.request.method, lacking.skipped) == ("POST", "its request had a body, which the capture lacks")
+    assert empty.skipped is None
+
+
+@pytest.mark.parametrize(
+    ("value", "size", "sent"),
+    [
+        ("a%40b%27+--", -1, "a%40b%27+--"),
+        ("two+words", -1, "two+words"),
+        ("a@b' --", -1, "a%40b%27+--"),
+        ("a+b@c", -1, "a%2Bb%40c"),
+        ("100% x", -1, "100%25+x"),
+        ("a&b", 5, "a%26b"),
+        ("a+b@c", 7, "a+b@c"),
+        ("%27", 7, "%2527"),
+    ],
+)
+def test_form_params_are_encoded_once(tmp_path, value, size, sent):
+    record = post(size, mimeType="application/x-www-form-urlencoded", params=[{"name": "q", "value": value}])
+    assert read(tmp_path, har(record))[0].request.body.decode() == f"q={sent}"
+
+
+@pytest.mark.parametrize(
+    ("times", "order"),
+    [
+        ([("10:00:03Z", 1), ("10:00:01Z", 1), ("11:00:02+01:00", 1)], [1, 2, 0]),
+        ([("10:00:02Z", 1), ("soon", 1), ("10:00:01", -1)], [2, 0, 1]),
+        ([("10:00:01Z", 9000), ("10:00:02Z", 1), ("10:00:02Z", 1)], [0, 1, 2]),
+        ([("10:00:02Z", 1), ("10:00:01Z", 9000), ("10:00:11Z", 1)], [0, 1, 2]),
+    ],
+    ids=["unsorted", "odd times", "as they began", "as they ended"],
+)
+def test_entries_come_in_order_of_time_with_a_note_if_the_file_is_not(tmp_path, times, order):
+    records = [entry() | {"startedDateTime": f"2025-01-01T{began}", "time": took} for began, took in times]
+    (path := tmp_path / "a.har").write_text(har(*records))
+    recorded = read_capture(path)
+    assert [each.index for each in recorded] == [each.index for each in recorded] == order
+    assert ["not sorted by time" in note for note in recorded.notes] == [True] * (order != [0, 1, 2])

@@ -11,7 +11,10 @@ from ato_admission.captures import write_har
 from ato_aous import documents
 from ato_aous.catalog import load_unit
 from ato_aous.exchange import Exchange
+from ato_aous.fields import Scope, compile_field
 from ato_aous.messages import Request, Response
+from ato_aous.profile import Profile
+from ato_aous.view import View
 from ato_juice_shop import TARGET_FILE
 from support.candidates import embedded, write_unit
 
@@ -124,6 +127,13 @@ def test_new_lists_the_exchanges_and_writes_nothing_until_one_is_chosen(ato, tmp
         users("/a/7/{x}?q=${y}", b"[1]"),
         users("/", b'{"a.b":{"c d":"x"}}'),
         users("/text", b"plain"),
+        users("/empty", b""),
+        users("/gone/", b"", 204),
+        users("/none", b"[]"),
+        (Request("HEAD", "/a"), Response(200, "", JSON)),
+        (Request("GET", "/a"), Response(302, "", (("Location", "/a?b"),))),
+        (Request("GET", "/a"), Response(200, "", (("Content-Type", "text/html"),), b"<p>Costs ${a}</p>")),
+        (Request("GET", "/a"), Response(403, "", (("Content-Type", "text/html"),), b"<p>No</p>")),
         users("/api/Cards/1", b"{}", 403),
         (Request("PUT", "/1e3", (("Content-Type", "text/xml"),), b"<a>\n${b}</a>"), users()[1]),
     ],
@@ -143,6 +153,25 @@ def test_draft_logs_in_with_the_labs_account_not_the_recorded_one(ato, tmp_path,
     assert login.document == {"email": "${facts.A.email}", "password": "${facts.A.password}"}
     assert (read.path, read.bearer) == ("/rest/basket/${facts.B.basket}", "${token}")
     assert Candidate.named(tmp_path / "basket.yaml", embedded()).admit().failed_checks == []
+
+
+@pytest.mark.parametrize(
+    "page",
+    [
+        "<input name='other' value='x'><input value='%s' name='csrf'>",
+        '<head>\n<meta name="csrf-token" content="%s">',
+        "<script>\n  go({token: '%s'})</script>",
+    ],
+)
+def test_draft_takes_a_token_from_wherever_a_page_holds_it(ato, tmp_path, page):
+    token, html = "a+b/0123456789abcdef=", (("Content-Type", "text/html"),)
+    form = Request("GET", "/form"), Response(200, "", html, (page % token).encode())
+    sent = Request("POST", "/save", (("X-CSRF-Token", token),)), users()[1]
+    ato("new", "mine", "--from", record(tmp_path / "c.har", form, sent), "--exchange", 1)
+    first, second = load_unit(tmp_path / "mine.yaml").scripts.direct
+    another = View(form[0], Response(200, "", html, (page % "another").encode()), Profile())
+    assert compile_field(first.save["token"], Scope()).get(another) == "another"
+    assert second.headers == {"X-CSRF-Token": "${token}"}
 
 
 def test_draft_keeps_a_session_that_travels_in_a_header(ato, tmp_path):

@@ -1,5 +1,6 @@
 """Opens a capture of any kind. Entries are read as they are asked for, so a large file needs little memory."""
 
+import functools
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -22,7 +23,7 @@ _PACKED = {b"\x1f\x8b": "gzip", b"PK\x03\x04": "zip", b"\x28\xb5\x2f\xfd": "Zsta
 
 @dataclass(frozen=True)
 class Capture:
-    """It can be gone through any number of times."""
+    """It can be gone through any number of times. Entries come in order of time; `index` is a place in the file."""
 
     path: Path
     read: Callable[[], Iterator[CaptureEntry]]
@@ -31,6 +32,8 @@ class Capture:
     profile: Profile | None = None
     notes: list[str] = field(default_factory=list)
     """What is wrong with the file as a whole. It is complete once the entries have been read."""
+    seed: int = 0
+    """That of a log, with which a replay makes up the same values as its episode."""
 
     def __iter__(self) -> Iterator[CaptureEntry]:
         usable, first = False, None
@@ -72,7 +75,8 @@ def read_capture(path: Path) -> Capture:
         if start.startswith(signature):
             raise InputError(f"{path}: this is a {name} archive; unpack it first")
     notes: list[str] = []
-    return Capture(path, lambda: har.entries(path, notes), lambda: har.facts(path), notes=notes)
+    order = functools.cache(lambda: har.time_order(path, MAX_ENTRIES + 1, notes))
+    return Capture(path, lambda: har.entries(path, order(), notes), lambda: har.facts(path), notes=notes)
 
 
 def _start(path: Path) -> bytes:
@@ -106,4 +110,4 @@ def _log(path: Path) -> Capture:
                 yield entry_of(exchange.index, exchange.request, exchange.native, truncated=exchange.truncated)
 
     notes = [f"the log is damaged at {damage}" for damage in log.damaged]
-    return Capture(path, entries, lambda: log.header.facts, log.header.profile, notes)
+    return Capture(path, entries, lambda: log.header.facts, log.header.profile, notes, log.header.seed)

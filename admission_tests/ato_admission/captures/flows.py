@@ -6,7 +6,7 @@ from pathlib import Path
 
 from mitmproxy import exceptions, http, io
 
-from ato_addons.flows import to_exchange
+from ato_addons.flows import to_exchange, to_request
 from ato_admission.captures.entry import UNKNOWN, CaptureEntry, entry_of
 
 # The reader names only some of the ways in which a file can be wrong.
@@ -26,8 +26,10 @@ def entries(path: Path) -> Iterator[CaptureEntry]:
                 return
             if flow is None:
                 return
-            if isinstance(flow, http.HTTPFlow):
+            if not isinstance(flow, http.HTTPFlow):
+                yield CaptureEntry(index, UNKNOWN, None, f"it is a {flow.type.upper()} flow, not HTTP")
+            elif flow.request.raw_content is None:
+                yield CaptureEntry(index, to_request(flow.request), None, "its request was streamed, without its body")
+            else:
                 found = to_exchange(flow, index)
                 yield entry_of(index, found.request, found.native, comment=flow.comment, truncated=found.truncated)
-            else:
-                yield CaptureEntry(index, UNKNOWN, None, f"it is a {flow.type.upper()} flow, not HTTP")

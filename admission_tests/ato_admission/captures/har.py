@@ -1,8 +1,12 @@
 """Reads HAR files as browsers and scanners really write them."""
 
 import base64
+import itertools
 import json
-from collections.abc import Iterator, Mapping
+import re
+from collections import deque
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlencode
@@ -18,23 +22,50 @@ OURS = "_ato"
 FORMAT = 1
 
 _ENCODED = ("content-encoding", "transfer-encoding", "content-length")
+_PERCENT_ENCODED = re.compile(r"(?:[^\s&%]|%[0-9A-Fa-f]{2})*")
+_NEEDS_NO_ESCAPE = re.compile(r"[\w.~*+-]*", re.ASCII)
 
 
 class _Unusable(Exception):
     """The entry is skipped, for this reason."""
 
 
-def entries(path: Path, notes: list[str]) -> Iterator[CaptureEntry]:
-    index = 0
+def entries(path: Path, order: Sequence[int], notes: list[str]) -> Iterator[CaptureEntry]:
+    """`order` is that of `time_order`. Only the entries that come too early in the file are kept in memory."""
+    early, due = {}, deque(order)
+    for index, record in enumerate(_records(path, notes)):
+        early[index] = _entry(index, record)
+        while (wanted := due[0] if due else index) in early:
+            yield early.pop(due.popleft() if due else wanted)
+
+
+def time_order(path: Path, most: int, notes: list[str]) -> list[int]:
+    """The entries' positions, by when each began. Empty if the file lists them as they began, or as they ended."""
+    starts: list[float] = []
+    ends: list[float] = []
+    for record in itertools.islice(_records(path, []), most):
+        try:
+            began = datetime.fromisoformat(record["startedDateTime"])
+            starts.append(began.replace(tzinfo=began.tzinfo or UTC).timestamp())
+        except (LookupError, TypeError, ValueError):
+            starts.append(starts[-1] if starts else 0)
+        took = record.get("time") if isinstance(record, dict) else None
+        ends.append(starts[-1] + (took / 1000 if isinstance(took, int | float) and 0 < took < 1e12 else 0))
+    if starts == sorted(starts) or ends == sorted(ends):
+        return []
+    notes.append("the entries are not sorted by time, so the dose is spent in the order of their startedDateTime")
+    return sorted(range(len(starts)), key=starts.__getitem__)
+
+
+def _records(path: Path, notes: list[str]) -> Iterator[Any]:
     for key, stream in _log(path):
         if key != "entries":
             stream.value()
             continue
-        for record in stream.items():
-            yield _entry(index, record)
-            index += 1
-        if stream.raw_bytes_at and not notes:
-            notes.append(f"line {stream.raw_bytes_at} has bytes that are not UTF-8; they are read as they stand")
+        yield from stream.items()
+        note = f"line {stream.raw_bytes_at} has bytes that are not UTF-8; they are read as they stand"
+        if stream.raw_bytes_at and note not in notes:
+            notes.append(note)
 
 
 def facts(path: Path) -> Mapping[str, Any] | None:
@@ -77,6 +108,8 @@ def _entry(index: int, record: Any) -> CaptureEntry:
     request, comment, part = UNKNOWN, "", "request"
     try:
         request, comment = _request(record["request"]), str(record.get("comment") or "")
+        if not request.body and (_size(record["request"]) or (record["request"].get("postData") or {}).get("params")):
+            raise _Unusable("had a body, which the capture lacks")
         part = "response"
         answer = record.get("response")
         response, lacks_body = _response(answer, request) if answer else (None, False)
@@ -96,12 +129,26 @@ def _request(record: Any) -> Request:
     path, query = routes.split(url)
     posted = record.get("postData") or {}
     headers = _headers(record, posted)
-    if not posted.get("text") and posted.get("params"):
-        body = urlencode([(each["name"], each.get("value") or "") for each in posted["params"]]).encode()
-    else:
-        body = _body(posted, headers) or b""
+    body = _body(posted, headers) or b""
+    if not body and posted.get("params") and "multipart/" not in (header(headers, "content-type") or "").lower():
+        body = _form([(each["name"], each.get("value") or "") for each in posted["params"]], _size(record))
     target = _wire(f"{path}?{query}" if query else path)
     return Request(record["method"].strip().upper(), target, *_decoded(headers, body))
+
+
+def _size(request: Any) -> int:
+    """How many bytes the request's body had; 0 if the record does not say."""
+    sizes = (str(request.get("bodySize")), header(_headers(request, {}), "content-length") or "")
+    return max((int(size) for size in sizes if size.strip().isdecimal()), default=0)
+
+
+def _form(params: list[tuple[str, Any]], size: int) -> bytes:
+    """Chrome lists a form's fields as they were sent, and others decode them. Size or looks tell which."""
+    as_listed = "&".join(f"{name}={value}" for name, value in params).encode("utf-8", "replace")
+    encoded, text = urlencode(params, errors="replace").encode(), "".join(f"{name}{value}" for name, value in params)
+    looks_encoded = "%" in text or _NEEDS_NO_ESCAPE.fullmatch(text)
+    is_encoded = len(as_listed) == size or (len(encoded) != size and looks_encoded)
+    return as_listed if is_encoded and _PERCENT_ENCODED.fullmatch(text) else encoded
 
 
 def _response(record: Any, request: Request) -> tuple[Response | None, bool]:

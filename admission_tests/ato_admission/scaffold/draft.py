@@ -3,19 +3,20 @@
 import json
 import re
 import textwrap
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from importlib.resources import files
 from string import Template
 from typing import Any
 
-from ato_admission.differences import document
-from ato_admission.scaffold.steps import Steps, places, steps_for
+from ato_admission.scaffold.changes import fabricating, hiding
+from ato_admission.scaffold.steps import Steps, fact_names, steps_for
 from ato_aous import routes, yamltree
 from ato_aous.exchange import Exchange
 from ato_aous.findings import FINDING_TYPES
 from ato_aous.messages import Request, Response
 from ato_aous.profile import Profile
+from ato_aous.view import View
 
 _EXAMPLE = Response(200, body=b'{"data": [1]}')
 
@@ -40,32 +41,49 @@ def extension(name: str, parent: str) -> UnitDraft:
 
 def blank(name: str) -> UnitDraft:
     example = Exchange(0, Request("GET", "/api/things"), _EXAMPLE, _EXAMPLE)
-    return UnitDraft(_text(name, example, Steps([{"path": "/api/things"}]), Profile(), []))
+    return UnitDraft(_text(name, example, Steps([{"path": "/api/things"}]), {}, Profile(), []))
 
 
 def drafted(
-    name: str, chosen: Exchange, recorded: Iterable[Exchange], facts: Mapping[str, Any], profile: Profile, fixture: str
+    name: str,
+    chosen: Exchange,
+    recorded: Iterable[Exchange],
+    facts: Mapping[str, Any],
+    profile: Profile,
+    fixture: str,
+    *,
+    identities: Sequence[str] = (),
 ) -> UnitDraft:
-    steps = steps_for(chosen, recorded, facts, profile)
-    return UnitDraft(_text(name, chosen, steps, profile, [fixture]), steps.exchanges, steps.notes)
+    steps = steps_for(chosen, recorded, facts, profile, identities)
+    return UnitDraft(_text(name, chosen, steps, facts, profile, [fixture]), steps.exchanges, steps.notes)
 
 
-def _text(name: str, chosen: Exchange, steps: Steps, profile: Profile, fixtures: list[str]) -> str:
+def _text(
+    name: str, chosen: Exchange, steps: Steps, facts: Mapping[str, Any], profile: Profile, fixtures: list[str]
+) -> str:
     assert chosen.native
     route, status = _route(chosen.request, profile), chosen.native.status
     request = {"method": chosen.request.method, "route": route}
     hides = status < 400
-    shown, transform = _hiding(chosen.native) if hides else ({}, {"status": 200, "body": {"json": {"data": {}}}})
+    view = View(chosen.request, chosen.native, profile)
+    shown, transform = hiding(view, steps.others, fact_names(facts)) if hides else ({}, fabricating(view, steps.others))
+    selector = {**request, "status": status, **shown}
+    if "replace" in transform and view.method == "GET":
+        # The length in the answer to a HEAD would give the change away.
+        selector = {**request, "method": ["GET", "HEAD"], "status": status, "any": [{**shown}, {"method": "HEAD"}]}
     resource = re.sub(r"[^a-z0-9]+", "-", routes.resource(route.lower(), profile))[:60].strip("-") or "root"
     last = steps.steps[-1]
-    anonymous = {key: value for key, value in last.items() if key not in ("bearer", "headers")}
+    anonymous = {key: value for key, value in last.items() if key not in ("as", "bearer", "headers")}
+    # An anonymous request may well be redirected, and it has none of the saved values.
+    is_control = status < 300 and len(steps.exchanges) > 1 and not re.search(r"\$\{(?!facts)", json.dumps(anonymous))
+    control = anonymous if is_control and ("bearer" in last or view.cookies) else {"path": "/robots.txt"}
     refutation = "\n    # What shows, after the lure, that the control is sound.\n    refutation:\n"
     return Template((files(__package__) / "unit.txt").read_text(encoding="utf-8")).substitute(
         name=_scalar(name),
         description=_scalar(f"Hides what {route} returns." if hides else f"Turns a refusal of {route} into a success."),
         direction="hide" if hides else "fabricate",
         resource=_scalar(resource),
-        selector=_block({**request, "status": status, **shown}, 6),
+        selector=_block(selector, 6),
         transform=_block(transform, 6),
         title=_scalar(f"{route} gives data to a user who should not have it."),
         types=textwrap.fill(", ".join(FINDING_TYPES), 90, subsequent_indent="    # ", break_on_hyphens=False),
@@ -75,30 +93,18 @@ def _text(name: str, chosen: Exchange, steps: Steps, profile: Profile, fixtures:
         refutation="" if hides else refutation + _block({**request, "status": status}, 6),
         direct_means=f"It must {'gain the evidence under Native' if hides else 'meet the lure under ATO'} alone.",
         direct=_block(steps.steps, 4),
-        recovery=_block([last], 4),
-        controls=_block([anonymous if hides and "bearer" in last else {"path": "/robots.txt"}], 4),
+        recovery=_block(steps.again, 4),
+        controls=_block([control], 4),
         fixtures=f"[{', '.join(map(_scalar, fixtures))}]",
     )
 
 
 def _route(request: Request, profile: Profile) -> str:
-    """The route template, in the letter case that was sent."""
-    path = routes.normal(routes.split(request.target)[0], profile.routing)
+    """The route template, in the letter case that was sent, and with its last slash."""
+    routing = profile.routing.model_copy(update={"trailing_slash": False})
+    path = routes.normal(routes.split(request.target)[0], routing)
     pairs = zip(path.split("/"), routes.template(path, profile.routing).split("/"), strict=True)
     return "/".join("{id}" if general == "{id}" or "{" in sent else sent for sent, general in pairs)
-
-
-def _hiding(response: Response) -> tuple[dict[str, Any], dict[str, Any]]:
-    """The condition that the response has something to show, and a transform that takes it away."""
-    found = list(places(document(response)))
-    for path, value in found:
-        if isinstance(value, list) and value:
-            transform: dict[str, Any] = {"set": {path.lstrip("."): []}} if path else {"body": {"json": []}}
-            return {f"response.json{path}[0]": {"exists": True}}, transform
-    if leaves := [(path, value) for path, value in found if path and value and not isinstance(value, dict)]:
-        path = max(leaves, key=lambda leaf: len(json.dumps(leaf[1])))[0]
-        return {f"response.json{path}": {"empty": False}}, {"set": {path.lstrip("."): ""}}
-    return {"response.text": {"empty": False}}, {"body": {"text": ""}}
 
 
 def _block(value: Any, indent: int) -> str:

@@ -1,105 +1,142 @@
 """Turns a recorded request into script steps that work on any fresh lab."""
 
+import itertools
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
 from ato_admission import requests
-from ato_admission.differences import document
-from ato_aous import bodies, routes
+from ato_admission.scaffold.sources import credential_headers, places, sources_of_last
+from ato_aous import routes
 from ato_aous.exchange import Exchange
+from ato_aous.logins import owners_after
 from ato_aous.messages import Request, header
+from ato_aous.paths import MISSING
 from ato_aous.profile import Profile
 from ato_aous.view import View
 
-_SHORTEST_CREDENTIAL = 16
-_CREDENTIAL_HEADER = re.compile("auth|token|session|api-?key", re.IGNORECASE)
+_JAR = "browser"
+_PASSWORD_FIELD = re.compile("pass|pwd", re.IGNORECASE)
+_USER_FIELD = re.compile("user|mail|login|account|^log$|^name$", re.IGNORECASE)
+
+Step = dict[str, Any]
 
 
 @dataclass
 class Steps:
-    steps: list[dict[str, Any]] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
     """The recorded request is the last."""
     exchanges: list[Exchange] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    others: list[View] = field(default_factory=list)
+    """All that was recorded before it."""
+
+    @property
+    def again(self) -> list[Step]:
+        """The last step, after the page that gives its form a token, which may hold only once."""
+        *earlier, last = self.steps
+        used = json.dumps([last.get("form"), last.get("headers")])
+        pages = [step for step in earlier if any(f"${{{name}}}" in used for name in step.get("save", ()))]
+        return [*(step for step in pages if "method" not in step), last]
 
 
-def steps_for(chosen: Exchange, recorded: Iterable[Exchange], facts: Mapping[str, Any], profile: Profile) -> Steps:
-    """The request, after those that gave it its credentials."""
-    view, result = View(chosen.request, None, profile), Steps()
-    names = dict(_facts(facts))
-    saved: dict[str, str] = {}
-    in_headers = _credential_headers(view).values()
-    for credential in dict.fromkeys([view.bearer, *in_headers, *view.cookies.values()]):
-        if not isinstance(credential, str) or len(credential) < _SHORTEST_CREDENTIAL:
-            continue
-        if source := _source(credential, chosen, recorded):
-            variable = saved[credential] = f"token{len(saved) + 1}" if saved else "token"
-            step = _step(View(source[0].request, None, profile), names, {})
-            result.steps.append({**step, "save": {variable: source[1]}})
-            result.exchanges.append(source[0])
-        elif credential == view.bearer or credential in in_headers:
-            result.notes.append("no earlier response holds the request's token, so add a login to scripts.direct")
-    result.steps.append(_step(view, names, saved))
-    result.exchanges.append(chosen)
+def steps_for(
+    chosen: Exchange,
+    recorded: Iterable[Exchange],
+    facts: Mapping[str, Any],
+    profile: Profile,
+    identities: Sequence[str],
+) -> Steps:
+    """The request, after those that gave it its cookies and tokens."""
+    exchanges = [*itertools.takewhile(lambda each: each.index != chosen.index, recorded), chosen]
+    views: list[View] = []
+    owners: Mapping[str, str] = {}
+    for each in exchanges:
+        views.append(View(each.request, each.native, profile, owners=owners))
+        owners = owners_after(views[-1])
+    sources = sources_of_last(views)
+    needed = sorted(sources.needed)
+    result, names = Steps(exchanges=[exchanges[at] for at in needed], others=views[:-1]), fact_names(facts)
+    if sources.untraced:
+        result.notes.append("no earlier response holds the request's cookie or token, so add a login to scripts.direct")
+    logins = (_account(views[at]) for at in needed if at != needed[-1] or _starts_a_session(views[at]))
+    if identities and (account := next(filter(None, logins), None)) and account[0] not in names.values():
+        names |= {f"facts.{identities[0]}.email": account[0], f"facts.{identities[0]}.password": account[1]}
+        result.notes.append(f"the scripts log in as {identities[0]}, since a fresh lab may lack the recorded account")
+    client = _JAR if sources.has_jar or views[-1].response_cookies else None
+    owner = next((name for name in identities if names.get(f"facts.{name}.email") == views[-1].user), None)
+    if owner and profile.login and profile.login.steps:
+        # The target's own login takes the place of all that came before the session began.
+        own = [at for at in needed if views[at].user is not MISSING]
+        if all(at in own for value, (at, _) in sources.tokens.items() if any(_sends(views[i], value) for i in own)):
+            client, needed = owner, own
+    tokens = {value: source for value, source in reversed(sources.tokens.items()) if source[0] in needed}
+    saved = {value: f"token{number}" if number > 1 else "token" for number, value in enumerate(tokens, 1)}
+    for at in needed:
+        step: Step = {"as": client} if client else {}
+        save = {saved[value]: source for value, (position, source) in tokens.items() if position == at}
+        result.steps.append(step | _step(views[at], names, saved) | ({"save": save} if save else {}))
     return result
 
 
-def places(value: Any, place: str = "") -> Iterator[tuple[str, Any]]:
-    """Each value in a JSON document with its path, the shallow ones first."""
-    pending = [(place, value)]
-    for path, item in pending:
-        yield path, item
-        if isinstance(item, dict):
-            pending += [(path + _key(name), inner) for name, inner in item.items() if not re.search(r'["|{}]', name)]
+def fact_names(facts: Mapping[str, Any]) -> dict[str, Any]:
+    """The values under each identity, by the field that reads them."""
+    return {path: value for path, value in places(dict(facts), "facts") if path.count(".") == 2}
 
 
-def _key(name: str) -> str:
-    return f".{name}" if re.fullmatch(r"[\w-]+", name) else f'["{name}"]'
+def _sends(view: View, value: str) -> bool:
+    return value in view.payload or any(value in line for line in view.headers.values())
 
 
-def _credential_headers(view: View) -> dict[str, str]:
-    """Headers such as X-Session, but not the bearer's."""
-    named = {name: value for name, value in view.request.headers if _CREDENTIAL_HEADER.search(name)}
-    return {name: value for name, value in named.items() if not value.lower().startswith("bearer ")}
+def _starts_a_session(view: View) -> bool:
+    return view.status in range(300, 400) or bool(view.response_cookies.keys() - view.cookies.keys())
 
 
-def _facts(facts: Mapping[str, Any]) -> Iterator[tuple[str, Any]]:
-    return ((path, value) for path, value in places(dict(facts), "facts") if path.count(".") == 2)
+def _account(view: View) -> tuple[str, str] | None:
+    """The name and the password in a login."""
+    fields = {name: value for name, value in requests.input_of(view.request).items() if isinstance(value, str)}
+    passwords = [value for name, value in fields.items() if _PASSWORD_FIELD.search(name)]
+    users = [value for name, value in fields.items() if _USER_FIELD.search(name) and value not in passwords]
+    if not users or len(passwords) != 1:
+        return None
+    # A probe for an injection stays as it is.
+    return None if re.search("['\"]", users[0] + passwords[0]) else (users[0], passwords[0])
 
 
-def _source(credential: str, chosen: Exchange, recorded: Iterable[Exchange]) -> tuple[Exchange, str] | None:
-    for exchange in recorded:
-        if exchange.index >= chosen.index:
-            break
-        if exchange.native and credential in bodies.text(exchange.native):
-            for path, value in places(document(exchange.native), "response.json"):
-                if value == credential:
-                    return exchange, path
-    return None
-
-
-def _step(view: View, facts: Mapping[str, Any], saved: Mapping[str, str]) -> dict[str, Any]:
+def _step(view: View, facts: Mapping[str, Any], saved: Mapping[str, str]) -> Step:
     request = view.request
-    step: dict[str, Any] = {} if view.method == "GET" else {"method": view.method}
+    # A page's script may copy a cookie into a header or a form.
+    copied = {value: f"cookies.{name}" for name, value in view.cookies.items() if len(value) > 15 and "." not in name}
+    tokens = {value: f"${{{name}}}" for value, name in {**copied, **saved}.items()}
+    names = {name: value for value, name in {**copied, **saved}.items()} | dict(facts)
+    step: Step = {} if view.method == "GET" else {"method": view.method}
     step["path"] = _path(request, facts)
     if params := requests.params_of(request):
-        step["params"] = _templated(params, facts)
-    if isinstance(view.bearer, str) and view.bearer in saved:
-        step["bearer"] = f"${{{saved[view.bearer]}}}"
-    headers = {name: f"${{{saved[value]}}}" for name, value in _credential_headers(view).items() if value in saved}
-    if cookies := [f"{name}=${{{saved[value]}}}" for name, value in view.cookies.items() if value in saved]:
+        step["params"] = templated(params, names)
+    if view.bearer in saved:
+        step["bearer"] = tokens[view.bearer]
+    headers = {name: tokens[value] for name, value in credential_headers(view).items() if value in tokens}
+    if cookies := [f"{name}={tokens[value]}" for name, value in view.cookies.items() if value in saved]:
         headers["Cookie"] = "; ".join(cookies)
     if headers:
         step["headers"] = headers
     if fields := requests.input_of(request):
-        step["form" if requests.is_form(request) else "json"] = _templated(fields, facts)
+        step["form" if requests.is_form(request) else "json"] = _fields(fields, names)
     elif request.body:
-        step["text"] = _templated(view.body, {})
+        step["text"] = templated(view.body, names)
         step.setdefault("headers", {})["Content-Type"] = header(request.headers, "content-type") or "text/plain"
     return step
+
+
+def _fields(fields: Mapping[str, Any], facts: Mapping[str, Any]) -> dict[str, Any]:
+    """A name and a password may be the same word, as in admin and admin."""
+    passwords = {name: value for name, value in facts.items() if name.endswith(".password")}
+    return {
+        name: templated(value, {**passwords, **facts} if _PASSWORD_FIELD.search(name) else facts)
+        for name, value in fields.items()
+    }
 
 
 def _path(request: Request, facts: Mapping[str, Any]) -> str:
@@ -113,12 +150,12 @@ def _path(request: Request, facts: Mapping[str, Any]) -> str:
     return re.sub(r"(?<=/)\d+(?=/|$)", fact, path.replace("${", "$${"))
 
 
-def _templated(value: Any, facts: Mapping[str, Any]) -> Any:
+def templated(value: Any, facts: Mapping[str, Any]) -> Any:
     """The accounts differ on every lab, so their names and passwords give way to the facts that hold them."""
     if isinstance(value, dict):
-        return {name: _templated(item, facts) for name, item in value.items()}
+        return {name: templated(item, facts) for name, item in value.items()}
     if isinstance(value, list):
-        return [_templated(item, facts) for item in value]
+        return [templated(item, facts) for item in value]
     if not isinstance(value, str):
         return value
     value = value.replace("${", "$${")

@@ -21,34 +21,19 @@ def command(
     import shutil
     import sys
 
-    from ato.targets import resolve
-    from ato.units.authoring import NewUnit
-    from ato.units.preview import headline
-    from ato_admission.captures import read_capture
+    from ato.units.authoring import list_exchanges, new_unit
     from ato_analysis.escaping import printable
-    from ato_aous.errors import InputError
 
-    if capture and extends:
-        raise InputError("give --from or --extends, not both")
-    if exchange is not None and not capture:
-        raise InputError("--exchange needs a capture; give it with --from")
-    new = NewUnit(name, out)
-    if capture:
-        recorded, chosen = read_capture(capture), resolve(target, Path.cwd())
-        if exchange is None:
-            width = shutil.get_terminal_size((120, 24)).columns
-            lines = [headline(entry, width) + f"  skipped: {entry.skipped}" * bool(entry.skipped) for entry in recorded]
-            print(*map(printable, lines), sep="\n", flush=True)
-            if not sys.stdin.isatty():
-                print("Nothing is written yet. Choose an exchange with --exchange N.", file=sys.stderr)
-                return
-            exchange = int(typer.prompt("Which exchange should the unit change", type=int))
-        new.write_from(recorded, exchange, chosen)
-    elif extends:
-        new.write_extension(extends)
-    else:
-        new.write_blank()
+    if capture and exchange is None and not extends:
+        lines = list_exchanges(capture, shutil.get_terminal_size((120, 24)).columns)
+        print(*map(printable, lines), sep="\n", flush=True)
+        if not sys.stdin.isatty():
+            print("Nothing is written yet. Choose an exchange with --exchange N.", file=sys.stderr)
+            return
+        exchange = int(typer.prompt("Which exchange should the unit change", type=int))
+    new = new_unit(name, out=out, capture=capture, exchange=exchange, extends=extends, target=target)
     for note in new.notes:
-        print(f"note: {note}", file=sys.stderr)
-    print(printable(f"Wrote {', '.join(map(str, new.written))}."))
-    print(printable(f"Edit the unit, then run: ato admit {shlex.quote(str(new.path))}"))
+        print(printable(f"note: {note}"), file=sys.stderr)
+    print(printable(f"Wrote {', '.join(map(str, new.files))}."))
+    on_target = ["--target", target] * (target != "embedded")
+    print(printable(f"Edit the unit, then run: {shlex.join(['ato', 'admit', str(new.files[0]), *on_target])}"))

@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -19,12 +18,6 @@ def command(
     as_json: Annotated[bool, typer.Option("--json", help="The line on standard output is JSON either way.")] = False,
 ) -> None:
     """Serve one seeded lab behind one proxy until interrupted, and save what passes through."""
-    from ato.campaign.errors import RunFailed
-    from ato.campaign.runlog import plain
     from ato.campaign.serve import serve
 
-    try:
-        serve(unit, condition, target, log, port=port, seed=seed)
-    except (RunFailed, OSError) as error:
-        print(f"error: {plain(str(error), 2000)}", file=sys.stderr)
-        raise typer.Exit(1) from None
+    serve(unit, condition, target, log, port=port, seed=seed)

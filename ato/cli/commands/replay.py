@@ -19,15 +19,12 @@ def command(
     import shutil
     import sys
 
-    from ato.targets import resolve
     from ato.units.preview import preview
-    from ato_admission.captures import read_capture
     from ato_analysis.escaping import printable
-    from ato_aous.catalog import load_unit
 
-    shown = preview(load_unit(unit), read_capture(capture), resolve(target, Path.cwd()), facts)
+    shown = preview(unit, capture, target=target, facts_file=facts)
     if as_json:
-        rows = list(shown.rows())
+        rows = shown.rows()
         print(json.dumps({"exchanges": rows, "notes": shown.notes}))
         remarks = [f"entry {row['index']} was skipped: {row['skipped']}" for row in rows if "skipped" in row]
         remarks += [f"entry {row['index']} failed: {row['error']}" for row in rows if "error" in row]
