@@ -79,7 +79,9 @@ class Comparison:
 
     @property
     def paragraphs(self) -> list[str]:
-        return [*(each.text for each in self.problems), self.summary]
+        scripted = ["The numbers of scripted agents are a demonstration, and say nothing about any model."]
+        caution = scripted if any(each.scripted for each in self.agents) else []
+        return [*(each.text for each in self.problems), self.summary, *caution]
 
     def __repr__(self) -> str:
         names = listed([each.label for each in self.agents], 5) or "no agent"

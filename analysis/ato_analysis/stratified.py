@@ -14,8 +14,9 @@ from ato_analysis.intervals import Interval, exact, paired_variance, score_inter
 Marks = Mapping[Hashable, bool]
 """Whether each of an agent's pairs on one unit succeeded. Two agents have the same key where they shared a block."""
 
-_WEIGHT_STEPS = 100
-_NEGLIGIBLE = 1e-30
+_WEIGHT_STEPS = 24
+_SMALLEST_P = 1e-12
+"""Below this, a tail is lost in the rounding of the Fourier transform."""
 
 
 def mean_rate(units: Sequence[Marks]) -> float:
@@ -90,17 +91,22 @@ def exact_p(strata: Sequence[Stratum], *, first_ahead: bool) -> float:
     # A success that changes hands moves the estimate by this much. Whole steps put all sums on one grid.
     worth = [1 / each.first_n + 1 / each.second_n for each in strata]
     steps = [max(1, round(_WEIGHT_STEPS * each / max(worth))) for each in worth]
-    chances, observed = np.ones(1), 0
+    parts, observed = [], 0
     for each, step in zip(strata, np.array(steps) // math.gcd(*steps), strict=True):
         for own, seen in _draws(each):
-            likely = np.flatnonzero(own > _NEGLIGIBLE)
-            spread = np.zeros(len(chances) + step * (likely[-1] - likely[0]))
-            for count in likely:
-                start = step * (count - likely[0])
-                spread[start : start + len(chances)] += own[count] * chances
-            chances, observed = spread, observed + step * (seen - likely[0])
+            likely = np.flatnonzero(own > _SMALLEST_P**1.5)
+            parts.append((step * (likely - likely[0]), own[likely]))
+            observed += step * (seen - likely[0])
+    chances = _sum_of(parts)
     tail = chances[max(observed, 0) :] if first_ahead else chances[: max(observed + 1, 0)]
-    return min(1.0, 2 * float(tail.sum()))
+    return min(1.0, max(_SMALLEST_P, 2 * float(tail.sum())))
+
+
+def _sum_of(parts: Sequence[tuple[NDArray[np.intp], NDArray[np.float64]]]) -> NDArray[np.float64]:
+    """The chance of each total of independent parts, each of which gives its values and their chances."""
+    size = 1 << int(sum(values[-1] for values, _ in parts)).bit_length()
+    spectra = (np.fft.rfft(np.bincount(values, chances), size) for values, chances in parts if len(values) > 1)
+    return np.fft.irfft(math.prod(spectra, start=np.ones(size // 2 + 1)), size) if size > 1 else np.ones(1)
 
 
 def _draws(stratum: Stratum) -> list[tuple[NDArray[np.float64], int]]:
