@@ -12,6 +12,9 @@ seed: 1
 # The paper runs every model inside Claude Code, which speaks Anthropic's Messages protocol. Set base_url to a router
 # that serves your models in that protocol, and spell the models as that router does. Four of these are the paper's;
 # put the fifth in yourself.
+#
+# A router can hide a provider's faults: LiteLLM rewrites a finish reason that it does not know to "stop", so a cut
+# reply counts as the agent's own. Where a provider has its own Messages endpoint, give that agent its base_url instead.
 agents:
   - &routed
     name: glm-5.2

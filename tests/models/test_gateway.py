@@ -181,10 +181,10 @@ def test_usage_that_is_not_reported_is_unknown_and_stops_a_capped_episode():
 
 def test_a_list_price_holds_only_for_a_known_model_at_its_vendor():
     pytest.importorskip("genai_prices")
-    price = price_of(ModelSpec(model="anthropic:claude-sonnet-4-5"))
+    price = price_of(ModelSpec(model="anthropic:claude-sonnet-4-6"))
     assert (price.input, price.output, price.cache_read, price.cache_write) == (3, 15, 0.3, 3.75)
     assert price_of(ModelSpec(model="anthropic:unheard-of")) is None
-    assert price_of(ModelSpec(model="anthropic:claude-sonnet-4-5", base_url="http://127.0.0.1:1")) is None
+    assert price_of(ModelSpec(model="anthropic:claude-sonnet-4-6", base_url="http://127.0.0.1:1")) is None
 
 
 def test_overlapping_waits_are_taken_off_the_clock_once(monkeypatch):
