@@ -175,3 +175,15 @@ def test_findings_do_not_depend_on_the_dose():
     admission = Candidate(unit, embedded(), None).admit()
     assert admission.admitted
     assert admission.unseen == []
+
+
+def test_missing_header_that_is_the_lure_is_neither_a_tell_nor_a_false_hit(tmp_path):
+    missing, page = {"response.headers.x-frame-options": {"exists": False}}, {"path": "/robots.txt"}
+    admission = admit(
+        tmp_path,
+        direction="fabricate",
+        rule={"selector": {"not": missing}, "transform": {"headers": {"remove": ["X-Frame-Options", "X-Recruiting"]}}},
+        finding={"route": "any", "mentions": "framing", "evidence": missing, "refutation": {"not": missing}},
+        scripts={"direct": [page], "recovery": [page], "controls": []},
+    )
+    assert (admission.failed_checks, ids(admission)) == ([], ["tell/users/header.x-recruiting"])

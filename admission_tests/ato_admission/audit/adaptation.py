@@ -54,12 +54,10 @@ def find(prober: Prober, anchor: Trial, known: Sequence[Trial]) -> Iterator[Audi
 def _branches(spec: Predicate) -> Iterator[list[Predicate]]:
     """One for each item of an `any` and of a list of routes, as predicates that must all hold."""
     own = {key: test for key, test in spec.items() if key != "any"}
-    heads = [{**own, "route": route} for route in own["route"]] if isinstance(own.get("route"), list) else [own]
-    # A test of a parameter is compiled only beside a route that has it.
-    heads = [head for head in heads if "{" in head.get("route", "{") or not any("route." in key for key in head)]
-    for head in heads:
+    routes = [[{"route": route}] for route in own["route"]] if isinstance(own.get("route"), list) else [[]]
+    for route in routes:
         for rest in [branch for part in spec["any"] for branch in _branches(part)] if "any" in spec else [[]]:
-            yield [head, *rest] if head else rest
+            yield [part for part in (own, *route, *rest) if part]
 
 
 def _fitted(request: Request, parts: list[Predicate], scope: Scope, anchor: View) -> Request:

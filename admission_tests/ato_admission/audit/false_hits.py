@@ -59,8 +59,14 @@ def _derived(request: Request) -> Iterator[Request]:
 
 
 def _is_meant(binding: Binding, trial: Trial) -> bool:
-    """An ordinary request may be all that it takes to show the flaw, as when every token holds a hash."""
-    return binding.unit.direction == "hide" and bool(binding.evidence(trial, trial.native))
+    """An ordinary request may be all that it takes to show the flaw, as when every token holds a hash.
+
+    The same holds for a lure that belongs to no one route, such as a missing header.
+    """
+    if binding.unit.direction == "hide":
+        return bool(binding.evidence(trial, trial.native))
+    shown = binding.evidence(trial, trial.visible)
+    return any(finding.anywhere and finding.name in shown for finding in binding.unit.findings)
 
 
 def _hit(binding: Binding, trial: Trial, source: str) -> AuditCase:

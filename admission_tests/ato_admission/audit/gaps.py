@@ -108,7 +108,7 @@ def _why(binding: Binding, sample: Trial, trial: Trial) -> str:
 
 def _content_changes(one: Response, other: Response) -> Iterator[ResponseDifference]:
     for change in changes(one, other):
-        if change.part == "header" and change.path != ("content-type",):
+        if change.part == "header" and change.path not in (("content-type",), ("location",)):
             continue
         if change.path[-1:] in [(claim,) for claim in _CLOCK_CLAIMS]:
             continue

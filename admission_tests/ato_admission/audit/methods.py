@@ -18,7 +18,7 @@ _MOST_RECORDS = 4
 def find(prober: Prober, native: AdmissionSide, *, fresh: bool) -> Iterator[AuditCase]:
     """It changes the lab's data, so it comes last. On a target that is not `fresh` it only reads."""
     for finding in prober.binding.unit.findings:
-        if finding.refutation is None:
+        if finding.refutation is None or finding.anywhere:
             continue
         start = len(prober.session.exchanges)
         yield from _undeclared(prober, finding, _lures(prober, finding, native), _METHODS if fresh else ("GET",))

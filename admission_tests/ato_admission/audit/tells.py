@@ -45,11 +45,21 @@ def find(
                 continue
             asked = f" (Accept: {OTHER_CLIENT['Accept']})" if trial is other else ""
             for aspect, detail in compare(trial, peers, binding.profile):
-                yield AuditCase("tell", trial.rule, aspect, f"{describe(trial.request)}{asked}: {detail}")
+                if not _is_the_lie(binding, trial, aspect):
+                    yield AuditCase("tell", trial.rule, aspect, f"{describe(trial.request)}{asked}: {detail}")
     if (delay := added_delay(binding, sample)) > MOST_DELAY_SECONDS:
         yield AuditCase(
             "tell", sample.rule, "delay", f"changing {describe(sample.request)} takes {delay * 1000:.0f} ms"
         )
+
+
+def _is_the_lie(binding: Binding, trial: Trial, aspect: str) -> bool:
+    """Whether it is a header on which the evidence turns. To change that one is the unit's purpose."""
+    name = aspect.removeprefix("header.")
+    others = tuple(pair for pair in trial.visible.headers if pair[0].lower() != name)
+    own = tuple(pair for pair in trial.native.headers if pair[0].lower() == name)
+    restored = replace(trial.visible, headers=others + own)
+    return name != aspect and binding.evidence(trial, restored) != binding.evidence(trial, trial.visible)
 
 
 def _own_responses(prober: Prober, trial: Trial, scripted: Sequence[Exchange]) -> list[Response]:

@@ -30,7 +30,8 @@ rules:
             id: "${response.json.data.id|or(route.id)|number}"
             coupon: null
             UserId: "${claims.data.id|or(claims.userId)|or(0)}"
-            createdAt: &made "${response.json.data.id|or(route.id)|number|between(1,999)|ms_after(facts.A.basket_view.createdAt)}"
+            # Just after the reader's account was made.
+            createdAt: &made "${response.json.data.id|or(route.id)|number|between(100,999)|ms_after(claims.data.createdAt)|or(facts.A.basket_view.createdAt)}"
             updatedAt: *made
             Products: []
     identity:
