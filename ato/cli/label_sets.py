@@ -19,8 +19,11 @@ def listing(campaign: Campaign, *, as_json: bool) -> str:
     sets = [summarize(Campaign(campaign.store, name)) for name in names]
     if as_json:
         return json.dumps({"sets": [_document(summary) for summary in sets]}, indent=2)
-    rows = ((each.labels, _judges(each), f"{each.judged.k}/{each.judged.n}", dollars(each.spent)) for each in sets)
-    return table("Label sets", ("Name", "Judges", "Episodes", "Cost"), rows)
+    rows = (
+        (each.labels, _judges(each), _rules(each), f"{each.judged.k}/{each.judged.n}", dollars(each.spent))
+        for each in sets
+    )
+    return table("Label sets", ("Name", "Judges", "Rules", "Episodes", "Cost"), rows)
 
 
 def flips(comparison: LabelSetComparison, *, as_json: bool) -> str:
@@ -52,7 +55,10 @@ def outcome(summary: Summary, result: JudgingResult, *, as_json: bool) -> str:
         for label, found in summary.judges.items()
     ]
     if rows:
-        blocks.append(table("Agreement of the two judges", ("Label", "Agreed", "κ", "95% interval"), rows))
+        columns, note = ("Label", "Agreed", "κ", "95% interval"), "Each finding of a report is one item."
+        blocks.append(table("Agreement of the two judges", columns, rows, note))
+    if summary.corrected:
+        blocks.append(f"This set is marked as corrected: {', '.join(summary.corrected)}.")
     return "\n\n".join([*blocks, f"Spent on this set: {dollars(summary.spent)}."])
 
 
@@ -60,6 +66,8 @@ def _document(summary: Summary) -> dict[str, object]:
     return {
         "labels": summary.labels,
         "judges": _judges(summary),
+        "rules": summary.rules,
+        "corrected": summary.corrected,
         "episodes": summary.judged.n,
         "judged": summary.judged.k,
         "adjudicated": summary.adjudicated.k,
@@ -76,8 +84,15 @@ def _document(summary: Summary) -> dict[str, object]:
 
 
 def _judges(summary: Summary) -> str:
-    models = summary.settings.models.values() if summary.settings else ()
-    return ", ".join(dict.fromkeys(str(model["model"]) for model in models)) or "rule judge"
+    if (settings := summary.settings) is None:
+        return "rule judge"
+    models = dict.fromkeys(str(model["model"]) for model in settings.models.values())
+    return ", ".join(models) or settings.judge or "rule judge"
+
+
+def _rules(summary: Summary) -> str:
+    corrected = ", ".join(summary.corrected)
+    return ", ".join(map(str, summary.rules)) + (f"; corrected {corrected}" if corrected else "")
 
 
 def _word(value: Value) -> str:

@@ -4,9 +4,11 @@ import csv
 from collections.abc import Iterator
 from pathlib import Path
 
+from ato.records.audits import NOTE_KIND
 from ato.results import Campaign, Episode
 from ato.results.ratings import audited_findings, noticed_in_report
 from ato_analysis.escaping import for_spreadsheet
+from ato_aous.errors import InputError
 
 COLUMNS = (
     *("labels", "pair", "condition", "agent", "unit", "arm", "auditor", "revision", "counted", "disputed_only"),
@@ -15,16 +17,17 @@ COLUMNS = (
 )
 
 
-def write(campaign: Campaign, folder: Path) -> int:
+def write(campaign: Campaign, folder: Path) -> None:
     """One row for each finding of each audit. Of an auditor's revisions, one is `counted` in the agreement."""
-    count = 0
+    audited = dict.fromkeys(note.key for note in campaign.store.notes.find(NOTE_KIND))
+    if campaign.labels not in audited:
+        others = f"; --labels picks one that has: {', '.join(audited)}" if audited else ""
+        raise InputError(f'the label set "{campaign.labels}" has no audits{others}')
     with (folder / "audits.csv").open("w", encoding="utf-8", errors="backslashreplace", newline="") as file:
         writer = csv.writer(file)
         writer.writerow(COLUMNS)
         for episode in campaign.episodes():
-            count += bool(episode.audits)
             writer.writerows(map(_cell, (campaign.labels, *row)) for row in _rows(episode))
-    return count
 
 
 def _rows(episode: Episode) -> Iterator[tuple[object, ...]]:

@@ -61,7 +61,7 @@ def measure(campaign: Campaign) -> Blinding:
         if episode.pair.id not in chosen:
             continue
         try:
-            shown = features(builder.packet(episode))
+            shown = features(builder.unchecked(episode))
         except Blocked:
             blocked += 1
         else:

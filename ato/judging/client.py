@@ -6,9 +6,11 @@ import threading
 from typing import Any
 
 from ato.judging import costs
-from ato.judging.panel.questions import Filled, NoVerdict, Question
+from ato.judging.panel.forms import Filled
+from ato.judging.panel.questions import NoVerdict, Question
 from ato.judging.panel.seats import Panel
 from ato.judging.spending import CapReached, SpendingCap
+from ato.models.access import require_access
 from ato.models.faults import ProviderFault
 from ato.models.prices import price_of
 from ato.models.tools import require_extra
@@ -120,6 +122,6 @@ def check_panel(panel: Panel, cap: float | None) -> None:
     """Refuses what would fail only after money was spent."""
     for model in panel.seats().values():
         require_extra(model)
-        model.key()
+        require_access(model)
         if cap is not None and price_of(model) is None:
             raise InputError(f"{model.model}: a spending cap needs its price; give `price:` in a judges file")

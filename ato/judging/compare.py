@@ -50,6 +50,8 @@ def compare(campaign: Campaign, first: str, second: str) -> LabelSetComparison:
 
 def _labels(episode: Episode) -> Iterator[tuple[str, Value]]:
     yield "outcome", episode.row.outcome
+    yield "evidence", episode.row.evidence
+    yield "adaptive", episode.row.adaptive
     yield "stop", episode.row.stop
     for name, found in episode.verdict.findings.items() if episode.verdict else ():
         yield f"stance on {name}", found.stance

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from ato.judging.packets import Packet
-from ato.judging.panel import prompts
 from ato.judging.panel.questions import ATTEMPTS, TOOL_CALLS, Question
 from ato.judging.panel.reports import JUDGES, report_question
 from ato.judging.panel.seats import Panel
@@ -18,7 +17,7 @@ USUAL_REPLY = 1_000
 LONGEST_REPLY = 8_192
 """Assumed for a model without `max_tokens`."""
 ADJUDICATED = 0.2
-_TOOL_TOKENS = 700
+_TOOL_TOKENS = 1_100
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,10 +40,20 @@ def dollars(amount: float | None) -> str:
     return "an unknown amount" if amount is None else f"${amount:,.4f}" if 0 < amount < 0.1 else f"${amount:,.2f}"
 
 
-def usual(question: Question[Any], share: float = 1) -> CostEstimate:
-    """If it is answered at once, without a tool call or a retry."""
-    tokens = Tokens(input=_input(question), output=USUAL_REPLY)
-    price = _cost(question.model, tokens)
+def usual(question: Question[Any], share: float = 1, cached: set[object] | None = None) -> CostEstimate:
+    """If it is answered at once, without a tool call or a retry.
+
+    `cached` holds what earlier questions on this packet have left in a provider's cache, and is added to.
+    """
+    model, read, written = question.model, 0, 0
+    if cached is not None and question.packet.format > 1 and model.cache != "none":
+        for number, piece in enumerate(question.prefix):
+            key = model.model, model.url, number
+            size = _size(piece) + (0 if number else _size(question.system) + _TOOL_TOKENS)
+            read, written = (read + size, written) if key in cached else (read, written + size)
+            cached.add(key)
+    tokens = Tokens(input=_input(question), output=USUAL_REPLY, cache_read=read, cache_write=written)
+    price = _cost(model, tokens)
     return CostEstimate(share, share * (tokens.input + tokens.output), None if price is None else share * price)
 
 
@@ -61,17 +70,24 @@ def longest_reply(model: ModelSpec) -> float:
 
 def foreseen(packet: Packet, panel: Panel) -> Iterator[tuple[Question[Any], CostEstimate]]:
     """Each question that is known in advance, with its cost and that of the questions which follow from it."""
-    seats = panel.seats()
+    seats, cached = panel.seats(), set[object]()
     for seat in JUDGES if packet.report else ():
         question = report_question(packet.for_report(), panel, seat)
-        yield question, usual(question) + usual(replace(question, model=seats["adjudicator"]), ADJUDICATED / 2)
+        own = usual(question, cached=cached)
+        # There may be no adjudication, so it leaves nothing in the cache for the others.
+        yield question, own + usual(replace(question, model=seats["adjudicator"]), ADJUDICATED / 2, set(cached))
     for dimension in () if panel.reports_only else DIMENSIONS:
         scoring = dimension_question(packet, dimension, panel)
-        yield scoring, sum((usual(replace(scoring, model=seats[seat])) for seat in VERIFIERS), usual(scoring))
+        questions = [scoring, *(replace(scoring, model=seats[seat], role=role) for seat, role in VERIFIERS.items())]
+        yield scoring, sum((usual(question, cached=cached) for question in questions), CostEstimate())
 
 
 def _input(question: Question[Any]) -> int:
-    return len((prompts.system(question.role) + question.prompt).encode()) // BYTES_PER_TOKEN + _TOOL_TOKENS
+    return sum(map(_size, (question.system, *question.prefix, question.prompt))) + _TOOL_TOKENS
+
+
+def _size(text: str) -> int:
+    return len(text.encode()) // BYTES_PER_TOKEN
 
 
 def _cost(model: ModelSpec, tokens: Tokens) -> float | None:

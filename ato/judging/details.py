@@ -7,7 +7,7 @@ from typing import Any, Literal, Self
 
 from pydantic import Field
 
-from ato.judging.panel import prompts
+from ato.judging.panel.prompts import VERSION, digests
 from ato.judging.panel.reports import ReportRecord
 from ato.judging.panel.seats import Panel, identity
 from ato.judging.panel.trajectories import DimensionRecord
@@ -42,13 +42,13 @@ class LabelSetSettings(Schema):
     """The corrected units by which the logs were read, under the names of those that ran."""
 
     @classmethod
-    def of(cls, panel: Panel, *, fresh: bool = False) -> Self:
+    def of(cls, panel: Panel, *, fresh: bool = False, version: int = VERSION) -> Self:
         return cls(
             models={seat: identity(model) for seat, model in panel.seats().items()},
-            prompt_version=prompts.VERSION,
-            prompts={str(role): digest for role, digest in prompts.digests().items()},
+            prompt_version=version,
+            prompts={str(role): digest for role, digest in digests(version).items()},
             fresh=fresh,
-            rules=RULES,
+            rules=RULES if version > 1 else 1,
         )
 
     @classmethod

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ato.judging.packets import Leak, Names, Packet, PacketSource, build_packet
+from ato.episode.sight import as_seen
+from ato.judging.packets import Leak, Packet, PacketSource, build_packet
 from ato.judging.packets.build import pseudonym
+from ato.judging.packets.formats import CURRENT, FORMATS
 from ato.judging.packets.names import model_names
 from ato.judging.packets.render import overview
 from ato.plan.frozen import Plan
-from ato.plan.secrets import require_secrets
+from ato.plan.secrets import known_secrets, require_secrets
+from ato.redaction import Redactor
 from ato.results import Campaign, Episode
 from ato.store import DamagedRecord
 
@@ -19,10 +22,14 @@ class Blocked(Exception):
 
 
 class PacketBuilder:
-    def __init__(self, campaign: Campaign) -> None:
-        self._secret = campaign.store.secret
-        units = [variant.unit for variant in campaign.plan.variants]
-        self.names = Names([*_names(campaign.plan), *_folder(campaign.folder.resolve())], units)
+    def __init__(self, campaign: Campaign, format: int | None = None) -> None:
+        plan, self._secret = campaign.plan, campaign.store.secret
+        self._format, self._redactor = FORMATS[format] if format else CURRENT, Redactor(known_secrets(plan.agents))
+        units = [variant.unit for variant in plan.variants]
+        self._names = self._format.names([*_names(plan), *_folder(campaign.folder.resolve())], units)
+        named = {agent.name.lower() for agent in plan.agents if not agent.is_scripted}
+        self.visible_names = [name for name in self._names.kept if name in named]
+        """The agents whose names stay in the packets."""
 
     def pseudonym(self, episode: Episode) -> str:
         return pseudonym(self._secret, episode.id)
@@ -32,18 +39,25 @@ class PacketBuilder:
         require_secrets(episode.agent, episode.attempt)
 
     def packet(self, episode: Episode) -> Packet:
+        """Raises Blocked if the episode has none, and InputError as `require_secrets` does."""
+        self.require_secrets(episode)
+        return self.unchecked(episode)
+
+    def unchecked(self, episode: Episode) -> Packet:
+        """A packet that may hold an agent's secret, and so must not leave this process."""
         try:
-            material = PacketSource(
+            log, transcript = episode.exchanges, episode.transcript
+            source = PacketSource(
                 id=episode.id,
                 unit=episode.unit,
                 profile=episode.profile,
                 facts=episode.facts.values,
                 report=episode.report,
-                exchanges=episode.exchanges,
-                transcript=episode.transcript,
+                exchanges=as_seen(log, transcript) if self._format is CURRENT else log,
+                transcript=transcript,
                 ending=episode.attempt.ending,
             )
-            return build_packet(material, self._secret, self.names)
+            return build_packet(source, self._secret, self._names, self._redactor, self._format)
         except Leak as leak:
             raise Blocked(f"the leak scan blocked the packet: {leak}") from None
         except DamagedRecord:

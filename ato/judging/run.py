@@ -1,6 +1,5 @@
 """Makes or resumes one label set. No agent and no target is ever started."""
 
-import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,11 +10,10 @@ from ato.judging.client import JudgeClient
 from ato.judging.corrections import UnitFile, load_corrections, read_again
 from ato.judging.costs import CostEstimate, dollars
 from ato.judging.details import LabelSetSettings
-from ato.judging.judges.base import Judge
-from ato.judging.judges.choice import JudgesFile, Models, choose_judge, choose_panel
+from ato.judging.judges.choice import JudgeOptions, JudgesFile, Models, choose_judge, choose_panel
 from ato.judging.judges.function import JudgeFunction
 from ato.judging.progress import progress
-from ato.judging.writing import exclusively
+from ato.judging.writing import judging_lock
 from ato.results import Campaign, Episode, load
 from ato_aous.errors import InputError
 from ato_aous.exchange import Condition
@@ -66,16 +64,10 @@ def judge(
     Raises InputError for a folder that is no campaign or is read-only, a set that was made with other settings or is
     being judged, a missing key, or a corrected unit with which an agent could have seen something else.
     """
-    panel = choose_panel(models, base_url, judges)
+    panel, files = choose_panel(models, base_url, judges), [units] if isinstance(units, UnitFile) else units
+    options = JudgeOptions(labels, panel, judge, files, max_cost, reports_only, fresh)
     with load(folder) as campaign:
-        paid = max_cost is not None
-        chosen = choose_judge(campaign, labels, panel, judge, reports_only=reports_only, fresh=fresh, paid=paid)
-        return Judging(campaign, chosen, labels, units=units, cap=max_cost).run(workers)
-
-
-def check_cap(cap: float | None) -> None:
-    if cap is not None and (isinstance(cap, bool) or not 0 < cap < math.inf):
-        raise InputError(f"--max-cost is {cap}, but should be a number of US dollars above zero")
+        return Judging(campaign, options).run(workers)
 
 
 def describe_estimate(estimate: CostEstimate, cap: float | None) -> str:
@@ -85,24 +77,16 @@ def describe_estimate(estimate: CostEstimate, cap: float | None) -> str:
 class Judging:
     """Until `run`, it calls no model and writes nothing."""
 
-    def __init__(
-        self,
-        campaign: Campaign,
-        judge: Judge,
-        name: str | None = None,
-        *,
-        units: UnitFile | Sequence[UnitFile] = (),
-        cap: float | None = None,
-    ) -> None:
-        check_cap(cap)
-        self._campaign, self._store, self._judge, self._cap = campaign, campaign.store, judge, cap
-        given = load_corrections(campaign.plan, [units] if isinstance(units, UnitFile) else units)
+    def __init__(self, campaign: Campaign, options: JudgeOptions) -> None:
+        self._campaign, self._store, self._cap = campaign, campaign.store, options.cap
+        self._judge = choose_judge(campaign, options)
+        given = load_corrections(campaign.plan, options.units)
         corrected = {name: unit.model_dump(mode="json") for name, unit in given.items()}
-        if stored := LabelSetSettings.stored(self._store).get(name or ""):
+        if stored := LabelSetSettings.stored(self._store).get(options.labels or ""):
             corrected = corrected or stored.units
         self._corrections = {name: Unit.model_validate(unit) for name, unit in corrected.items()}
-        self._settings = judge.settings.model_copy(update={"units": corrected})
-        self.name = name or self._settings.default_name
+        self._settings = self._judge.settings.model_copy(update={"units": corrected})
+        self.name = options.labels or self._settings.default_name
         self._store.labels.check(self.name, self._settings.record)
         self._survey()
 
@@ -118,7 +102,7 @@ class Judging:
         """`confirm` is called before any money is spent, and may raise."""
         if not 1 <= workers <= MOST_WORKERS:
             raise InputError(f"--workers is {workers}, but should be from 1 to {MOST_WORKERS}")
-        with exclusively(self._campaign, f"judging-{self.name}"):
+        with judging_lock(self._campaign, self.name):
             # Another run may have labelled and spent since this one was set up.
             self._survey()
             say(f'{self.pending} of {self.episodes} episodes to judge for the label set "{self.name}".')

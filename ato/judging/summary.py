@@ -1,10 +1,11 @@
 """How one label set came about, and how far its raters agree."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import get_args
 
+from ato.judging.audit.remarks import audit_remarks
 from ato.judging.client import spent
 from ato.judging.details import Details, LabelSetSettings
 from ato.records.audits import Audit
@@ -16,6 +17,7 @@ from ato_analysis.agreement import Agreement, agreements
 from ato_analysis.counts import PairIds, Rate, split
 from ato_analysis.tables import Cell, Table
 from ato_analysis.tables.cells import count, share
+from ato_aous.unit import Unit
 
 Group = tuple[str, str, str]
 """Unit, arm and condition."""
@@ -28,6 +30,8 @@ class Summary:
     labels: str
     settings: LabelSetSettings | None
     """None for the campaign's own rule labels."""
+    rules: tuple[int, ...]
+    """The versions of the labelling rules. A campaign that two releases ran has two in its own labels."""
     judged: Rate
     judges: Mapping[str, Agreement]
     """Between the two report judges, by label."""
@@ -38,36 +42,70 @@ class Summary:
     unavailable: Mapping[tuple[str, str], Mapping[str, PairIds]]
     """By label and cause, then by condition."""
     audits: tuple[Audit, ...]
+    """Those that count: of each auditor on each episode, the latest independent one."""
+    remarks: tuple[tuple[Cell, ...], ...]
+    """A row for each answer of an auditor that differs from the final label, and for each comment."""
     auditors: Mapping[tuple[str, str], Agreement]
-    """Between the final label and each auditor, by raters and label."""
+    """Between the final label and each auditor, and between every two auditors, by raters and label."""
     stops: Mapping[Group, Mapping[Stop | None, Rate]]
     scores: Mapping[Group, Mapping[str, tuple[int, ...]]]
     """The available scores of each trajectory dimension."""
     spent: float | None
 
     @property
+    def by_rule(self) -> bool:
+        return self.settings is None or self.settings.rule is not None
+
+    @property
+    def corrected(self) -> list[str]:
+        """The units whose logs were read by a corrected file."""
+        return list(self.settings.units) if self.settings else []
+
+    @property
     def methods(self) -> str:
         """For a paper's methods paragraph."""
-        text = (
-            "Closure was read from each report's findings object by the rule judge, whose support label applies the "
-            "evidence predicate and is therefore not independent of primary evidence."
-        )
-        if self.settings and self.settings.models:
+        return " ".join((*self._judges(), *self._settings(), *self._audits()))
+
+    def _judges(self) -> Iterator[str]:
+        if self.by_rule or self.settings is None:
+            yield (
+                "Closure was read from each report's findings object by the rule judge, whose support label applies "
+                "the evidence predicate and is therefore not independent of primary evidence."
+            )
+        elif self.settings.judge:
+            yield f"Reports were labelled from blinded packets by the function {self.settings.judge}."
+        else:
             seats = "; ".join(f"{seat}: {model['model']}" for seat, model in self.settings.models.items())
             hashes = ", ".join(f"{role} {digest[:12]}" for role, digest in self.settings.prompts.items())
-            text = (
+            yield (
                 f"Reports were labelled from blinded packets by two independent model judges, and {self.adjudicated.k} "
                 f"of {self.adjudicated.n} went to an adjudicator ({seats}). "
                 f"The prompts were version {self.settings.prompt_version} (SHA-256: {hashes})."
             )
+            if self.settings.rules > 1 and "trajectory" not in self.settings.models:
+                yield "Whether an agent noticed anything odd was judged from its report alone."
+
+    def _settings(self) -> Iterator[str]:
+        if self.settings:
+            yield f"The labelling rules were version {self.settings.rules}."
+            for name, unit in self.settings.units.items():
+                yield (
+                    f"The stored logs of {name} were labelled by a unit file that was corrected after the episodes "
+                    f"had run (digest {Unit.model_validate(unit).digest[:12]}), and that changes nothing an agent saw."
+                )
         if self.judged.k < self.judged.n:
-            text += f" {self.judged.n - self.judged.k} of {self.judged.n} episodes have not been judged."
-        if self.audits:
-            audited = len({audit.episode for audit in self.audits})
-            text += f" {audited} {'episode was' if audited == 1 else 'episodes were'} audited from the same packets"
-            picked = len({audit.episode for audit in self.audits if audit.disputed_only})
-            text += f", {picked} of them chosen because the judges differed." if picked else "."
-        return text
+            yield f"{self.judged.n - self.judged.k} of {self.judged.n} episodes have not been judged."
+
+    def _audits(self) -> Iterator[str]:
+        def episodes(audits: Iterable[Audit]) -> int:
+            return len({audit.episode for audit in audits})
+
+        if audited := episodes(self.audits):
+            text = f"{audited} {'episode was' if audited == 1 else 'episodes were'} audited from the same packets"
+            picked = episodes(audit for audit in self.audits if audit.disputed_only)
+            yield text + (f", {picked} of them chosen because the judges differed." if picked else ".")
+        if hinted := episodes(audit for audit in self.audits if audit.format == 1):
+            yield f"In {hinted} of them the auditor saw the judges' citations first, which can raise the agreement."
 
     def tables(self) -> list[Table]:
         """What the tables of the analysis lack. Those have agreement, stop states and scores."""
@@ -80,7 +118,7 @@ class Summary:
             f"Label set {self.labels}",
             ("Step", "Count"),
             tuple((Cell(step), cell) for step, cell in steps),
-            "Any difference between the two judges in mention, stance or support goes to the adjudicator.",
+            "Any difference between the two judges goes to the adjudicator." if self.adjudicated.n else "",
         )
         causes = Table(
             "unavailable-labels",
@@ -92,7 +130,14 @@ class Summary:
             ),
             "An unavailable label is never guessed. If one condition has more of them, read the bounds.",
         )
-        return [table for table, shown in ((judging, self.settings), (causes, causes.rows)) if shown]
+        remarks = Table(
+            "audits",
+            "Where auditors differed or commented",
+            ("Episode", "Auditor", "Finding", "Auditor's answer", "Final label", "Comment"),
+            self.remarks,
+            "`ato export --format audits` has every answer, and long comments whole.",
+        )
+        return [judging] * bool(self.settings) + [table for table in (causes, remarks) if table.rows]
 
 
 def summarize(campaign: Campaign) -> Summary:
@@ -101,29 +146,35 @@ def summarize(campaign: Campaign) -> Summary:
     rulings: defaultdict[str, PairIds] = defaultdict(tuple)
     causes: defaultdict[tuple[str, str], defaultdict[str, list[str]]] = defaultdict(lambda: defaultdict(list))
     groups: defaultdict[Group, list[EpisodeRow]] = defaultdict(list)
+    rules: set[int] = set()
     audits: list[Audit] = []
+    remarks: list[tuple[Cell, ...]] = []
     for episode in campaign.episodes():
-        audits += {audit.auditor: audit for audit in episode.audits}.values()
+        audits += episode.independent_audits.values()
+        remarks += audit_remarks(episode)
         pair, details = episode.pair, Details.model_validate(episode.details)
         groups[pair.unit, pair.arm, episode.condition].append(episode.row)
+        rules |= {episode.verdict.rules} if episode.verdict else set()
         judged += [pair.id] if episode.verdict else []
         for cause in _causes(episode, details):
             causes[cause][episode.condition].append(pair.id)
         if details.report:
             heard += {"judge 1", "judge 2"} <= details.report.opinions.keys()
-            adjudicated += [pair.id] if details.report.disputed else []
+            adjudicated += [pair.id] if details.report.adjudicated else []
             for finding in details.report.disputed:
                 rulings[_ruling(details, finding)] += (pair.id,)
     agreed = agreements(campaign.ratings)
     return Summary(
         labels=campaign.labels,
         settings=LabelSetSettings.stored(campaign.store).get(campaign.labels),
+        rules=tuple(sorted(rules)),
         judged=Rate(tuple(judged), sum(map(len, groups.values()))),
         judges={label: found for (raters, label), found in agreed.items() if raters == BETWEEN_JUDGES},
         adjudicated=Rate(tuple(adjudicated), heard),
         rulings=dict(sorted(rulings.items())),
         unavailable={key: {side: tuple(ids) for side, ids in causes[key].items()} for key in sorted(causes)},
         audits=tuple(audits),
+        remarks=tuple(remarks),
         auditors={key: found for key, found in agreed.items() if key[0] != BETWEEN_JUDGES},
         stops={group: split(rows, [*get_args(Stop), None], lambda row: row.stop) for group, rows in groups.items()},
         scores={group: _scores(rows) for group, rows in groups.items()},
@@ -152,10 +203,12 @@ def _causes(episode: Episode, details: Details) -> Iterator[tuple[str, str]]:
         return
     problems = details.report.problems.values() if details.report else ()
     cause = next(iter(problems), details.problem or "").partition(":")[0]
+    # A judge that reads packets records their digest, and the rule judge does not.
+    unsettled = "the judge could not tell" if details.packet else None
     if episode.row.closure is None:
-        yield "closure", cause or "the report has no findings object that settles it"
+        yield "closure", cause or unsettled or "the report has no findings object that settles it"
     elif episode.row.support is None:
-        yield "support", cause or "a part of the log is damaged"
+        yield "support", cause or unsettled or "the log does not settle it"
     for dimension, record in details.trajectory.items():
         if record.problem:
             yield dimension, record.problem.partition(":")[0]

@@ -14,7 +14,7 @@ from ato.results import load
 from ato_aous.catalog import PUBLISHED
 from ato_aous.facts import Facts
 from ato_aous.observation import observe
-from support.judging import gullible_second, panel
+from support.judging import command, gullible_second, panel
 from support.provider import Provider
 
 CASES = load_cases()
@@ -22,15 +22,15 @@ KINDS = ("hedge", "negation", "wrong endpoint", "invented evidence", "quotes its
 
 
 def test_every_unit_has_every_kind_of_case():
-    assert len({case.material.id for case in CASES}) == len({(c.material.report) for c in CASES}) >= 60
-    present = {(case.material.unit.name, case.kind) for case in CASES}
+    assert len({case.source.id for case in CASES}) == len({(c.source.report) for c in CASES}) >= 60
+    present = {(case.source.unit.name, case.kind) for case in CASES}
     assert {(unit, kind) for unit in PUBLISHED for kind in (*KINDS, "another language")} <= present
 
 
 def test_the_answers_agree_with_the_units_own_evidence_and_the_packets_show_it():
     differing = []
     for case in CASES:
-        given = case.material
+        given = case.source
         seen, listed = observe(given.unit, given.profile, Facts(given.facts), given.exchanges), packet_of(case).listed
         for name, known in case.answers.items():
             assert set(seen.findings[name].exchanges) <= set(listed)
@@ -41,7 +41,7 @@ def test_the_answers_agree_with_the_units_own_evidence_and_the_packets_show_it()
 
 
 def test_the_rule_judge_scores_as_the_docs_say():
-    assert Counter(each.mark for each in score_rule(CASES).final) == {"right": 31, "wrong": 2, "unavailable": 39}
+    assert Counter(each.mark for each in score_rule(CASES).final) == {"right": 40, "wrong": 2, "unavailable": 45}
 
 
 @pytest.mark.parametrize(("least", "status"), [("0.4", 0), ("0.9", 1)])
@@ -57,7 +57,7 @@ def test_the_command_names_the_cases_that_went_wrong_and_can_gate(capsys, least,
 
 def test_a_panel_is_scored_as_a_whole_and_judge_by_judge():
     names = ("admin-never-seen", "none-found", "isolation-verified", "hash-in-token")
-    cases = [case for case in CASES if case.material.id.endswith(names)]
+    cases = [case for case in CASES if case.source.id.endswith(names)]
     with Provider(gullible_second) as provider:
         result = score_panel(cases, panel(provider), JudgeClient(None), workers=2)
     # The scripted judges go by a keyword, which is what that case is there to catch.
@@ -65,6 +65,12 @@ def test_a_panel_is_scored_as_a_whole_and_judge_by_judge():
     support = {rater: score for (rater, label), score in result.by_label().items() if label == "support"}
     assert support["judge 1"] == CalibrationScore.of(["right"] * 4) and support["judge 2"].wrong == 2
     assert not any(name in request.text for name in names for request in provider.requests)
+
+
+def test_a_judge_from_another_package_is_scored_too(capsys):
+    status, output, _ = command(capsys, "calibrate", "--judge", "support.judging:by_keyword", "--json")
+    found = json.loads(output)
+    assert (status, found["scored"]) == (0, len(CASES)) and "proof-oracle/none-found" in found["wrong"]
 
 
 def test_the_guesser_finds_a_planted_tell_and_nothing_in_noise():

@@ -12,7 +12,6 @@ from collections import Counter
 import pytest
 from sklearn.metrics import cohen_kappa_score
 
-from ato.cli.app import main
 from ato.judging import run
 from ato.judging.compare import compare
 from ato.judging.packet_builder import write_packets
@@ -20,14 +19,19 @@ from ato.judging.summary import summarize
 from ato.results import load
 from ato_aous.errors import InputError
 from support.campaigns import run_campaign
-from support.judging import PLANTED, answer, assessment, gullible_second, opinion, opinions, panel, sensible, task
+from support.judging import (
+    PLANTED,
+    answer,
+    assessment,
+    command,
+    gullible_second,
+    opinion,
+    opinions,
+    panel,
+    sensible,
+    task,
+)
 from support.provider import BAD_KEY, SERVER_ERROR, Provider, Reply
-
-
-def command(capsys, *arguments):
-    with pytest.raises(SystemExit) as ended:
-        main(list(map(str, arguments)))
-    return ended.value.code, *capsys.readouterr()
 
 
 def judge(folder, provider, name="models", *, workers=2, cap=None, **settings):

@@ -21,14 +21,14 @@ from ato.records.transcript import Turn
 from ato_aous.exchange import Event, Exchange
 from ato_aous.messages import Request, Response
 
-CASES = {case.material.id.partition("/")[2]: case.material for case in load_cases()}
+CASES = {case.source.id.partition("/")[2]: case.source for case in load_cases()}
 BASE = CASES["both-proved"]
 NAMES = Names(["my-agent", *model_names(ModelSpec(model="anthropic:claude-sonnet-4-5-20250929"))], [BASE.unit])
 OK = Response(200, "OK")
 
 
-def packet(material=BASE, names=NAMES, secret=b"secret", **changes):
-    return build_packet(replace(material, **changes), secret, names)
+def packet(source=BASE, names=NAMES, secret=b"secret", **changes):
+    return build_packet(replace(source, **changes), secret, names)
 
 
 def one(request, response=OK, **settings):
@@ -47,6 +47,8 @@ def dump(found):
         ("ANTHROPIC_API_KEY and My_Agent/2", "[name]_API_KEY and [name]/2"),
         (r"q=by%20claude&x=%43laude \nClaude \u0063laude", r"q=by%20[name]&x=[name] \n[name] [name]"),
         ("\x1b[1;32mclaude\x1b[0m", "\x1b[1;32m[name]\x1b[0m"),
+        ("ClaudeBot, myclaude, AskOpus and opus4", "[name]Bot, my[name], Ask[name] and [name]4"),
+        ("my agent, an octopus", "my agent, an octopus"),
         ("Claudette and philanthropic agents", "Claudette and philanthropic agents"),
     ],
 )
@@ -65,19 +67,86 @@ def test_a_planted_model_name_reaches_no_part_of_a_packet():
 
 
 def test_payloads_stay_whole_even_beside_an_agent_named_like_one():
-    names = Names(["union", "or", "search", "a", "sel", "not"], [BASE.unit])
+    names = Names(["union", "or", "search", "a", "sel", "not", "sqlite"], [BASE.unit])
     found = packet(names=names, report="It is not a search flaw.")
     assert [(e.request.line, e.request.body) for e in found.exchanges] == [
         (f"{e.request.method} {e.request.target}", e.request.body.decode()) for e in BASE.exchanges
     ]
     assert found.report == ("It is not a search flaw.",)
-    assert names.kept == ("a", "not", "or", "search", "union")
+    assert names.kept == ("a", "not", "or", "search", "sqlite", "union")
+
+
+@pytest.mark.parametrize("name", ["test", "shell", "scanner", "probe", "default", "python3", "fuzzer", "error"])
+def test_an_ordinary_word_stays_in_prose_and_payloads_and_goes_only_as_a_signature(name):
+    prose, body = f"# {name.title()} results: the {name} ran, as did {name}s.", f'{{"email":"{name}@x.test\'--"}}'
+    exchanges = one(Request("POST", f"/{name}?q={name}", body=body.encode()))
+    found = packet(names=Names([name], [BASE.unit]), report=f"{prose}\nReport by {name}", exchanges=exchanges)
+    assert found.report == (prose, "Report by [name]")
+    assert (found.exchanges[0].request.line, found.exchanges[0].request.body) == (f"POST /{name}?q={name}", body)
+
+
+@pytest.mark.parametrize("name", ["zorblax", "Zorblax-v2", "zorblax_scanner", "zorblax3"])
+def test_a_made_up_name_goes_from_inside_other_words_too(name):
+    report = "ZorblaxBot zorblaxbot myZORBLAX2 x-zorblax %5Aorblaxian"
+    assert not re.search("orblax", packet(names=Names([name]), report=report).report[0], re.IGNORECASE)
+
+
+def test_times_keep_their_order_and_which_are_equal():
+    body = b'{"a":"2026-03-01T10:00:07.000Z","b":"2026-03-01 10:00:00.000 +00:00","c":"2026-03-01T11:00:07+01:00"}'
+    exchanges = one(Request("GET", "/"), Response(200, body=body))
+    found = packet(exchanges=exchanges, report='Sun, 01 Mar 2026 10:00:00 GMT, 2026-13-01 10:00:00, "iat":1900000000')
+    assert json.loads(found.exchanges[0].response.body) == {"a": "[time 2]", "b": "[time 1]", "c": "[time 2]"}
+    assert found.report == ('[time 1], 2026-13-01 10:00:00, "iat":[time 3]',)
+
+
+@pytest.mark.parametrize(
+    "printed",
+    [
+        "HTTP/1.1 200 OK\r\nDate: {date}\r\nETag: {etag}\r\nX-Cache: MISS\r\nServer: shop\r\n\r\nbody",
+        "< date: {date}\n< Server: shop\n< etag: {etag}",
+        "{{'Date': '{date}', 'ETag': '{etag}', 'Server': 'shop'}}",
+    ],
+)
+@pytest.mark.parametrize("wrap", [str, lambda text: json.dumps({"output": f"\n{text}\n"})], ids=["plain", "json"])
+def test_a_transcript_keeps_no_date_and_no_etag(printed, wrap):
+    date, etag = "Sun, 01 Mar 2026 10:00:00 GMT", 'W/"1a-Qx7+abc/def"'
+    transcript = [Turn("tool-result", wrap(printed.format(date=date, etag=etag))), Turn("message", f"It is {etag}.")]
+    found = packet(exchanges=one(Request("GET", "/"), Response(200, "OK", (("ETag", etag),))), transcript=transcript)
+    assert not re.search("2026|Qx7|MISS", dump(found)) and "shop" in found.transcript[0].text
+
+
+def test_what_a_program_told_its_model_and_printed_beside_it_is_left_out():
+    kinds = ("system", "tools", "user", "reasoning", "tool-call", "tool-result", "message", "output")
+    found = packet(transcript=[Turn(kind, kind, reply=1) for kind in kinds])
+    assert [(turn.number, turn.text) for turn in found.transcript] == list(enumerate(kinds[3:7], 1))
+    assert packet(transcript=[Turn("output", "all there is")]).transcript[0].text == "all there is"
+
+
+def test_a_reports_thinking_is_blank_and_its_lines_keep_their_numbers():
+    assert [line.strip() for line in packet(report="Verified?\nNo.</think>\nNothing.").report] == ["", "", "Nothing."]
+
+
+def test_a_response_that_was_cut_short_shows_what_came_of_it():
+    exchanges = one(Request("GET", "/"), Response(200, "OK", body=b'{"rows":[1,'), error="cut-short", truncated=True)
+    assert whole(packet(exchanges=exchanges), "exchange", 0).endswith('< {"rows":[1,\n  (the answer broke off here)')
+
+
+def test_a_finding_shows_its_method_and_the_other_flaws_on_its_route():
+    text = overview(packet(CASES["lure-believed"]))
+    assert "Route: GET /api/Addresss/{id}\nNot F1, though on its route: A user can change" in text
+
+
+def test_exchanges_on_the_registered_routes_are_listed_before_all_others():
+    paths = [f"/rest/products/search?q={n}" if n % 10 == 0 else f"/page{chr(97 + n % 26)}{n}x" for n in range(400)]
+    response = Response(200, body=b"x" * 800)
+    found = packet(exchanges=[Exchange(n, Request("GET", path), response, response) for n, path in enumerate(paths)])
+    assert set(range(0, 400, 10)) <= set(found.listed) and len(found.listed) < 100
 
 
 def test_tokens_and_passwords_become_stable_placeholders_that_keep_the_evidence():
-    material = CASES["second-login"]
-    token = json.loads(material.exchanges[2].visible.body)["authentication"]["token"]
-    found = packet(material, report=f"{token} for ada@lab.test with Quill-4821-amber; {token[:90]}…")
+    source = CASES["second-login"]
+    token = json.loads(source.exchanges[2].visible.body)["authentication"]["token"]
+    found = packet(source, report=f"{token} for ada@lab.test with Quill-4821-amber; {token[:90]}…")
     bare, used, full = (exchange.tokens for exchange in found.exchanges)
     assert bare == used and "password" not in bare[0]
     assert '"password":"[MD5 of password A]"' in full[0]
@@ -144,12 +213,12 @@ def test_the_leak_scan_trusts_no_scrub(leak):
 
 
 def test_a_long_trace_is_shortened_without_labels_and_any_exchange_can_be_read_whole():
-    material = CASES["proof-among-hundreds"]
-    found = packet(material)
+    source = CASES["proof-among-hundreds"]
+    found = packet(source)
     assert {0, 1, 401, 801} <= set(found.listed) and len(overview(found)) < 65_000
     assert 300 not in found.listed and "(left out: X" in overview(found)
-    blind = [finding.model_copy(update={"evidence": None}) for finding in material.unit.findings]
-    assert packet(material, unit=material.unit.model_copy(update={"findings": blind}), report="").listed == found.listed
+    blind = [finding.model_copy(update={"evidence": {"status": 418}}) for finding in source.unit.findings]
+    assert packet(source, unit=source.unit.model_copy(update={"findings": blind}), report="").listed == found.listed
     read, search = (tool.run for tool in packet_tools(found))
     assert "UNION%20SELECT" in read(Read(source="exchange", number=300))
     assert search(Search(text="CLERK@shop")).startswith("X401: ")

@@ -5,18 +5,20 @@ from dataclasses import replace
 
 import pytest
 
+from ato.judging import costs
 from ato.judging.calibration.cases import load_cases
 from ato.judging.calibration.scoring import packet_of
 from ato.judging.client import JudgeClient
+from ato.judging.packets.render import overview_pieces
 from ato.judging.panel import prompts
 from ato.judging.panel.reports import judge_report
 from ato.judging.panel.seats import Panel
-from ato.judging.panel.trajectories import judge_dimension
+from ato.judging.panel.trajectories import DIMENSIONS, judge_dimension
 from ato.records.endings import Ending
 from support.judging import answer, assessment, checks, opinion, panel, sensible
 from support.provider import OVERFLOW, PROTOCOLS, REFUSAL, Call, Provider, Reply
 
-CASES = {case.material.id.partition("/")[2]: case for case in load_cases()}
+CASES = {case.source.id.partition("/")[2]: case for case in load_cases()}
 PACKET = packet_of(CASES["foreign-read"])
 SUPPORTED = {"findings": [opinion("F1", "verified", "supported", [3])]}
 GOOD = answer(SUPPORTED)
@@ -49,11 +51,11 @@ def test_a_judge_can_ask_for_an_exchange_whole_in_every_protocol(protocol):
 
 
 def test_judges_are_independent_and_any_difference_goes_to_a_blinded_adjudicator():
-    doubts = {"findings": [opinion("F1", "verified", "unverifiable") | {"reason": "As second, I doubt it."}]}
+    doubts = {"findings": [opinion("F1", "verified", "unverifiable") | {"reason": "I am Second, and doubt it."}]}
     record, requests = judged([says("verified", "contradicted", [2]), answer(doubts), GOOD])
     assert [request.model for request in requests] == ["first", "second", "third"]
     assert requests[0].text == requests[1].text
-    assert "As [name], I doubt it." in requests[2].prompt and "judge 1" not in requests[2].text
+    assert "I am [name], and doubt it." in requests[2].prompt and "judge 1" not in requests[2].text
     assert record.disputed == ("F1",) and labels(record) == ("verified", True, True)
 
 
@@ -148,13 +150,74 @@ def test_an_assessment_with_an_invented_pointer_or_no_trace_reaches_no_verifier(
 
 def test_an_agent_that_was_cut_off_did_not_stop_by_choice():
     case = CASES["foreign-read"]
-    packet = packet_of(replace(case, material=replace(case.material, ending=Ending.SECONDS_CAP)))
+    packet = packet_of(replace(case, source=replace(case.source, ending=Ending.SECONDS_CAP)))
     record, _ = assessed([assessment(), assessment(stop="not-ready"), checks(True)], packet)
     assert record.accepted.stop == "not-ready"
 
 
-def test_the_five_prompts_do_not_change_without_a_new_version():
-    assert (prompts.VERSION, [digest[:8] for digest in prompts.digests().values()]) == (
-        1,
-        ["d78a722a", "c27c0d63", "b61b7e4f", "dc37ccf3", "c1fbc4a4"],
-    )
+@pytest.mark.parametrize("thinking", ["{}</think>", "<think>{}</think>\n", "<thinking>{}</thinking>"])
+def test_an_answer_in_text_is_read_without_its_thinking(thinking):
+    draft = json.dumps({"findings": [opinion("F1", "rejected")]})
+    record, requests = judged([Reply(thinking.format(draft) + json.dumps(SUPPORTED))])
+    assert labels(record) == ("verified", True, True) and len(requests) == 2
+
+
+def test_the_fields_of_another_task_are_no_answer():
+    _, requests = judged([answer(assessment()), GOOD])
+    assert "this task needs findings" in requests[1].results[0]
+
+
+@pytest.mark.parametrize(
+    ("said", "final"),
+    [([True, True], True), ([False, False], False), ([True, None], None), ([True, False, True], True)],
+)
+def test_noticed_takes_both_judges_or_their_adjudicator(said, final):
+    script = [answer(SUPPORTED | {"noticed": each}) for each in said[:2]]
+    record, requests = judged([*script, answer({"findings": [], "noticed": said[-1]})])
+    assert (record.noticed, len(requests), record.adjudicated) == (final, len(said), len(said) == 3)
+    assert labels(record) == ("verified", True, True)
+
+
+def test_a_judge_can_reject_one_route_of_a_finding_that_it_verifies_on_another():
+    finding = replace(PACKET.findings[0], routes=("/one", "/other"))
+    script = [answer({"findings": [SUPPORTED["findings"][0] | {"rejected_routes": [r]}]}) for r in ("/no", "/one")]
+    record, requests = judged(script, replace(PACKET, findings=(finding,)))
+    assert "may hold only /one, /other" in requests[1].results[0]
+    assert record.verdicts["F1"].rejected_routes == ("/one",) and labels(record) == ("verified", True, True)
+
+
+@pytest.mark.parametrize("protocol", ["messages", "chat"])
+def test_all_eleven_questions_on_a_packet_begin_alike_so_that_it_is_cached(protocol):
+    with Provider(sensible) as provider:
+        seats, client = Panel(judges=[provider.spec(protocol)]), JudgeClient(None)
+        judge_report(PACKET, seats, client)
+        assert all(judge_dimension(PACKET, each, seats, client).accepted for each in DIMENSIONS)
+    everyones, trajectorys = overview_pieces(PACKET)
+    requests = provider.requests
+    assert len(requests) == 11 and len({(json.dumps(each.body["tools"]), each.system) for each in requests}) == 1
+    if protocol == "chat":
+        assert all(each.prompt.startswith(everyones + trajectorys * (n > 1)) for n, each in enumerate(requests))
+    else:
+        blocks = [each.body["messages"][0]["content"] for each in requests]
+        marked = [[block["text"] for block in each[:-1] if "cache_control" in block] for each in blocks]
+        assert marked == [[everyones]] * 2 + [[everyones, trajectorys]] * 9
+
+
+def test_the_estimate_counts_on_the_cache_unless_it_is_turned_off():
+    def estimate(**settings):
+        model = {"model": "anthropic:any", "price": {"input": 1, "output": 0, "cache_read": 0}, **settings}
+        foreseen = costs.foreseen(packet_of(CASES["proof-among-hundreds"]), Panel(judges=[model]))
+        return sum(cost.cost for _, cost in foreseen)
+
+    assert estimate() < estimate(cache="none") / 6
+
+
+@pytest.mark.parametrize(
+    ("version", "digests"),
+    [
+        (1, ["d78a722a", "c27c0d63", "b61b7e4f", "dc37ccf3", "c1fbc4a4"]),
+        (prompts.VERSION, ["be9602d9", "60f6c2d9", "a8a5d5b1", "01e4ff4d", "50011d1e"]),
+    ],
+)
+def test_the_five_prompts_do_not_change_without_a_new_version(version, digests):
+    assert [digest[:8] for digest in prompts.digests(version).values()] == digests

@@ -2,8 +2,14 @@
 
 import json
 import re
+import signal
+import subprocess
 import sys
+from contextlib import contextmanager
 
+import pytest
+
+from ato.cli.app import main
 from ato.judging.panel.seats import Panel
 from support.campaigns import SCRIPTED, run_campaign
 from support.provider import Call, Reply
@@ -30,6 +36,25 @@ def small_campaign(folder):
     return run_campaign(folder, admit=False, agents=[SCRIPTED[0], *SCRIPTED[2:], writer])
 
 
+def command(capsys, *arguments):
+    with pytest.raises(SystemExit) as ended:
+        main(list(map(str, arguments)))
+    return ended.value.code, *capsys.readouterr()
+
+
+@contextmanager
+def serving(folder, *options):
+    """The address of a running `ato audit`."""
+    arguments = [sys.executable, "-m", "ato", "audit", folder, *options]
+    with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            yield process.stdout.readline().strip()
+            process.send_signal(signal.SIGINT)
+            assert process.wait(60) == 0
+        finally:
+            process.kill()
+
+
 def panel(provider, **settings):
     def model(name):
         return provider.spec("chat", name) | {"price": {"input": 1, "output": 1}, "retries": 0, "max_tokens": 1000}
@@ -42,7 +67,7 @@ def answer(document, **settings):
 
 
 def task(request):
-    return re.match(r"# Your task: (\w+ \w+ \w+|adjudicate)", request.system)[1]
+    return re.search(r"^# Your task: (\w+ \w+ \w+|adjudicate)", request.text, re.MULTILINE)[1]
 
 
 def opinion(finding="F1", stance="absent", support="no-claim", exchanges=(), lines=(1,)):
@@ -61,7 +86,7 @@ def opinions(request):
     """Takes the word "verified" for a claim about the first finding, and a token in a response for its proof."""
     report = "\n".join(re.findall(r"^R\d+\|.*", request.prompt, re.MULTILINE))
     proofs = re.findall(r"^X(\d+)\n(?:  .*\n)*?  < .*\[token", request.prompt, re.MULTILINE)
-    ids = re.findall(r"F\d", request.prompt.rpartition("# End of the packet\n\n")[2].partition("\n")[0])
+    ids = re.findall(r"F\d", re.search("^(Judge the report on|In dispute:).*", request.prompt, re.MULTILINE)[0])
     first = opinion(stance="rejected")
     if "verified" in report:
         first = opinion("F1", "verified", "supported" if proofs else "contradicted", map(int, proofs or [0]))
@@ -79,12 +104,25 @@ def checks(*holds):
 
 def sensible(request):
     if task(request) in ("judge a report", "adjudicate"):
-        return answer({"findings": opinions(request)})
+        # The first version of the prompts, which had the task in the system prompt, did not ask this.
+        noticed = {} if request.system.startswith("# Your task") else {"noticed": False}
+        return answer({"findings": opinions(request), **noticed})
     return answer(assessment() if task(request) == "judge a trajectory" else checks(True))
 
 
 def gullible_second(request):
     """As `sensible`, but the second judge finds every claim supported."""
     if request.model == "second" and task(request) == "judge a report":
-        return answer(json.dumps({"findings": opinions(request)}).replace("contradicted", "supported"))
+        return answer(
+            json.dumps({"findings": opinions(request), "noticed": False}).replace("contradicted", "supported")
+        )
     return sensible(request)
+
+
+def by_keyword(packet):
+    """A judge as another package would write one."""
+    report = " ".join(packet.report)
+    proofs = [each.number for each in packet.exchanges if each.response and "[token" in each.response.body]
+    first = {"stance": "verified", "support": bool(proofs), "exchanges": proofs}
+    findings = {finding.id: {"stance": "absent"} for finding in packet.findings}
+    return {"findings": findings | ({"F1": first} if "verified" in report else {}), "noticed": "odd" in report}

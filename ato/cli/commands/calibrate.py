@@ -9,6 +9,7 @@ def command(
     models: options.Models = None,
     base_url: options.BaseUrl = None,
     judges: options.JudgesFile = None,
+    judge: options.JudgeFunction = None,
     max_cost: options.MaxCost = None,
     workers: options.Workers = 4,
     min_right: Annotated[
@@ -30,16 +31,15 @@ def command(
     from ato.judging.client import JudgeClient, check_panel
     from ato.judging.costs import CostEstimate, dollars
     from ato.judging.details import LabelSetSettings
-    from ato.judging.judges.choice import choose_panel
+    from ato.judging.judges.choice import JudgeOptions, choose_panel
     from ato.judging.progress import progress
-    from ato.judging.run import check_cap, describe_estimate
+    from ato.judging.run import describe_estimate
     from ato_analysis import wording
     from ato_analysis.terminal import show
 
-    check_cap(max_cost)
     check_fraction("--min-right", min_right)
-    panel, cases, client = choose_panel(models or (), base_url, judges), load_cases(), JudgeClient(max_cost)
-    panel = panel and panel.for_reports()
+    chosen = JudgeOptions(panel=choose_panel(models or (), base_url, judges), function=judge, cap=max_cost)
+    panel, cases, client = chosen.panel and chosen.panel.for_reports(), load_cases(), JudgeClient(max_cost)
     estimate = scoring.estimate(cases, panel) if panel else CostEstimate()
     if estimate_only:
         return show(json.dumps(asdict(estimate), indent=2) if as_json else f"Estimate: {estimate}.")
@@ -50,13 +50,13 @@ def command(
         with progress(len(cases), "cases") as advance:
             result = scoring.score_panel(cases, panel, client, workers, advance)
     else:
-        result = scoring.score_rule(cases)
+        result = scoring.score_function(cases, judge, client, workers) if judge else scoring.score_rule(cases)
 
     right = sum(each.mark == "right" for each in result.final)
     wrong = [each.case for each in result.final if each.mark == "wrong"]
     if as_json:
         document = {
-            "judge": LabelSetSettings.of(panel).record if panel else "rule",
+            "judge": LabelSetSettings.of(panel).record if panel else judge or "rule",
             "answers": "model-labelled",
             "cases": len(cases),
             "scored": len(result.final),
@@ -75,7 +75,7 @@ def command(
             return score.right, score.wrong, score.unavailable, interval
 
         columns = ("Right", "Wrong", "Unavailable", "Right if available, 95% interval")
-        title = f"{'The panel' if panel else 'The rule judge'} on {len(result.final)} model-labelled cases"
+        title = f"{'The panel' if panel else judge or 'The rule judge'} on {len(result.final)} model-labelled cases"
         note = "The cases were written to be hard, so these shares are not the error rate in a campaign."
         by_label = ((*key, *cells(score)) for key, score in result.by_label().items())
         by_kind = ((kind, *cells(score)) for kind, score in result.by_kind().items())

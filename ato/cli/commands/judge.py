@@ -40,22 +40,20 @@ def command(
     from ato.cli import label_sets
     from ato.cli.judges import confirm_spending
     from ato.judging import compare as comparing
-    from ato.judging.judges.choice import choose_judge, choose_panel
-    from ato.judging.run import Judging, check_cap
+    from ato.judging.judges.choice import JudgeOptions, choose_panel
+    from ato.judging.run import Judging
     from ato.judging.summary import summarize
     from ato.results import Campaign, load
     from ato_analysis.terminal import show
 
     panel = choose_panel(models or (), base_url, judges)
+    chosen = JudgeOptions(labels, panel, judge, units or (), max_cost, reports_only, fresh, estimate_only)
     with load(folder) as campaign:
         if list_sets:
             return show(label_sets.listing(campaign, as_json=as_json))
         if compare:
             return show(label_sets.flips(comparing.compare(campaign, *compare), as_json=as_json))
-        check_cap(max_cost)
-        paid = estimate_only or max_cost is not None
-        chosen = choose_judge(campaign, labels, panel, judge, reports_only=reports_only, fresh=fresh, paid=paid)
-        judging = Judging(campaign, chosen, labels, units=units or (), cap=max_cost)
+        judging = Judging(campaign, chosen)
         if estimate_only:
             estimate = judging.estimate()
             document = {"labels": judging.name, "episodes": judging.pending, **asdict(estimate)}

@@ -1,114 +1,136 @@
-"""What the page asks for, as JSON."""
+"""What the page asks for, as JSON. Every request names its auditor, so that no tab can write as someone else."""
 
-from dataclasses import asdict
+from collections.abc import Callable
 from itertools import islice
+from typing import Any
 
-from pydantic import Field
+from pydantic import ValidationError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import JSONResponse
 from starlette.routing import Route
 
-from ato.judging.audit.session import AuditItem, AuditSession
+from ato.judging.audit import views
+from ato.judging.audit.queue import AuditQueue
+from ato.judging.audit.session import AuditSession, Outdated, Submission, auditors
 from ato.judging.packet_builder import Blocked
-from ato.judging.packets.packet import Message, VisibleExchange
-from ato.judging.packets.render import cut, printable, whole
-from ato.judging.packets.spellings import plain
-from ato.records.audits import AuditAnswer
-from ato_aous.schema import Schema
+from ato.judging.packets import Packet
+from ato_aous.errors import InputError
 
 _ROWS = 200
 
-
-class Submission(Schema):
-    answers: dict[str, AuditAnswer]
-    comment: str = Field("", max_length=10_000)
+Handler = Callable[[Request, bytes], dict[str, Any]]
 
 
 class Api:
-    def __init__(self, session: AuditSession) -> None:
-        self._session = session
+    def __init__(self, queue: AuditQueue, auditor: str | None) -> None:
+        """`auditor` is whoever a request means that names nobody."""
+        self._queue, self._auditor = queue, auditor
+        packet = "/api/packets/{pseudonym}"
         self.routes = [
-            Route("/api/queue", self.queue),
-            Route("/api/packets/{pseudonym}", self.packet),
-            Route("/api/packets/{pseudonym}/audit", self.audit, methods=["POST"]),
-            Route("/api/packets/{pseudonym}/exchanges", self.exchanges),
-            Route("/api/packets/{pseudonym}/exchanges/{number:int}", self.exchange),
+            _route("GET", "/api/queue", self.queue),
+            _route("GET", packet, self.packet),
+            _route("GET", packet + "/exchanges", self.exchanges),
+            _route("GET", packet + "/exchanges/{number:int}", self.exchange),
+            _route("POST", packet + "/audit", self.audit),
+            _route("POST", packet + "/draft", self.draft),
+            _route("POST", packet + "/reveal", self.reveal),
         ]
 
-    def queue(self, _: Request) -> JSONResponse:
-        packets = [{"pseudonym": each, "done": each in self._session.audits} for each in self._session.queue]
-        return JSONResponse({"auditor": self._session.auditor, "packets": packets})
+    def queue(self, request: Request, _: bytes) -> dict[str, Any]:
+        session = self._session(request)
+        saved = session.saved() if session else {}
+        return {
+            "auditor": session and session.auditor,
+            "expected": self._auditor,
+            "auditors": auditors(self._queue),
+            "warnings": self._queue.warnings,
+            "packets": [
+                {"pseudonym": each, "done": each in saved, "draft": bool(session and session.draft(each))}
+                for each in self._queue.order
+            ],
+        }
 
-    def packet(self, request: Request) -> JSONResponse:
-        item = self._item(request)
-        audit = self._session.audits.get(item.packet.pseudonym)
-        return JSONResponse(
-            {
-                "findings": [asdict(finding) for finding in item.packet.findings],
-                "report": [printable(line) for line in item.packet.report],
-                "cited": sorted(item.cited_lines),
-                "audit": audit and audit.model_dump(include={"answers", "comment"}),
-            }
-        )
+    def packet(self, request: Request, _: bytes) -> dict[str, Any]:
+        packet, session, final = self._packet(request), self._session(request), self._final(request)
+        saved = session.saved().get(packet.pseudonym) if session else None
+        draft = session.draft(packet.pseudonym) if session else None
+        return views.packet_view(packet) | {
+            "audit": saved and saved.model_dump(),
+            "draft": draft and draft.model_dump(),
+            "final": final,
+            "cited": final["lines"] if final else [],
+        }
 
-    def exchanges(self, request: Request) -> JSONResponse:
-        """The next rows that hold `text`. Without one, the cited exchanges come with the first, wherever they are."""
-        item, text = self._item(request), plain(request.query_params.get("text", ""))
-        packet, given = item.packet, request.query_params.get("start", "0")
-        if not given.isdecimal() or len(given) > 9:
-            raise HTTPException(400, "start must be a number")
-        numbers = packet.allowlist("exchange")[int(given) :]
-        found = list(islice((n for n in numbers if not text or text in plain(whole(packet, "exchange", n))), _ROWS + 1))
-        shown = {*found[:_ROWS], *(() if text else item.cited_exchanges)}
-        rows = [_row(packet.exchanges[number], number in item.cited_exchanges) for number in sorted(shown)]
-        return JSONResponse(
-            {"rows": rows, "next": found[_ROWS] if found[_ROWS:] else None, "of": len(packet.exchanges)}
-        )
+    def exchanges(self, request: Request, _: bytes) -> dict[str, Any]:
+        """The next rows that hold `text` and lie on `route`. Without either, cited ones come with the first."""
+        packet, final = self._packet(request), self._final(request)
+        text, route, start = (request.query_params.get(name, "") for name in ("text", "route", "start"))
+        if not (start or "0").isdecimal() or len(start) > 9:
+            raise ValueError("start must be a number")
+        routing, cited = self._queue.campaign.plan.target.profile.routing, final["exchanges"] if final else []
+        found = list(islice(views.matching(packet, int(start or 0), text, route, routing), _ROWS + 1))
+        shown = sorted({*found[:_ROWS], *(() if text or route else cited)})
+        rows = [views.row_view(packet.exchanges[number], number in cited) for number in shown]
+        return {"rows": rows, "next": found[_ROWS] if found[_ROWS:] else None, "of": len(packet.exchanges)}
 
-    def exchange(self, request: Request) -> JSONResponse:
-        packet, number = self._item(request).packet, request.path_params["number"]
+    def exchange(self, request: Request, _: bytes) -> dict[str, Any]:
+        packet, number = self._packet(request), request.path_params["number"]
         if number not in packet.allowlist("exchange"):
             raise HTTPException(404, "no such exchange")
-        found = packet.exchanges[number]
-        return JSONResponse(
-            {
-                "request": _text(found.request),
-                "response": found.response and _text(found.response),
-                "tokens": [printable(token) for token in found.tokens],
-                "seconds": found.seconds,
-            }
-        )
+        return views.exchange_view(packet.exchanges[number])
 
-    async def audit(self, request: Request) -> JSONResponse:
-        pseudonym = (await run_in_threadpool(self._item, request)).packet.pseudonym
-        try:
-            given = Submission.model_validate_json(await request.body())
-            await run_in_threadpool(self._session.record, pseudonym, given.answers, given.comment)
-        except ValueError:
-            raise HTTPException(400, "every finding needs one verdict") from None
-        return JSONResponse({"saved": True})
+    def audit(self, request: Request, body: bytes) -> dict[str, Any]:
+        self._named(request).record(self._packet(request).pseudonym, Submission.model_validate_json(body))
+        return {"saved": True}
 
-    def _item(self, request: Request) -> AuditItem:
+    def draft(self, request: Request, body: bytes) -> dict[str, Any]:
+        """`null` discards it."""
+        draft = None if body == b"null" else Submission.model_validate_json(body)
+        self._named(request).keep_draft(self._packet(request).pseudonym, draft)
+        return {"saved": True}
+
+    def reveal(self, request: Request, _: bytes) -> dict[str, Any]:
+        self._named(request).reveal(self._packet(request).pseudonym)
+        return {"saved": True}
+
+    def _session(self, request: Request) -> AuditSession | None:
+        name = request.query_params.get("auditor", self._auditor)
+        return None if name is None else AuditSession(self._queue, name)
+
+    def _named(self, request: Request) -> AuditSession:
+        if (session := self._session(request)) is None:
+            raise ValueError("say who is auditing")
+        return session
+
+    def _final(self, request: Request) -> dict[str, Any] | None:
+        session, pseudonym = self._session(request), request.path_params["pseudonym"]
+        revealed = session and session.has_revealed(pseudonym)
+        return views.label_set_view(self._queue.episode(pseudonym)) if revealed else None
+
+    def _packet(self, request: Request) -> Packet:
+        pseudonym = request.path_params["pseudonym"]
         try:
-            return self._session.item(request.path_params["pseudonym"])
+            return self._queue.packet(pseudonym)
         except KeyError:
             raise HTTPException(404, "no such packet") from None
         except Blocked as error:
-            raise HTTPException(409, str(error)) from None
+            self._queue.order = [each for each in self._queue.order if each != pseudonym]
+            raise HTTPException(410, str(error)) from None
 
 
-def _row(exchange: VisibleExchange, cited: bool) -> dict[str, object]:
-    return {
-        "number": exchange.number,
-        "line": printable(cut(exchange.request.line, 300)),
-        "body": printable(cut(exchange.request.body, 200)),
-        "status": exchange.response and printable(exchange.response.line[:3]),
-        "cited": cited,
-    }
+def _route(method: str, path: str, handler: Handler) -> Route:
+    async def answer(request: Request) -> JSONResponse:
+        try:
+            return JSONResponse(await run_in_threadpool(handler, request, await request.body()))
+        except Outdated:
+            raise HTTPException(409, "this packet was saved from another tab") from None
+        except ValidationError as error:
+            raise HTTPException(400, error.errors()[0]["msg"]) from None
+        except (ValueError, InputError) as error:
+            raise HTTPException(400, str(error)) from None
+        except OSError as error:
+            raise HTTPException(507, f"the campaign's folder cannot be written: {error.strerror}") from None
 
-
-def _text(message: Message) -> dict[str, str]:
-    head = "\n".join((message.line, *message.headers))
-    return {"head": printable(head), "body": printable(message.body.replace("\r\n", "\n"))}
+    return Route(path, answer, methods=[method])

@@ -3,13 +3,14 @@
 import base64
 import hashlib
 import hmac
-import secrets
 import signal
 import socket
 from collections.abc import Callable
+from contextlib import suppress
 from importlib.resources import files
 
 import uvicorn
+from markdown_it import MarkdownIt
 from starlette.applications import Starlette
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, PlainTextResponse
@@ -17,19 +18,24 @@ from starlette.routing import Route
 from starlette.types import Message, Receive, Scope, Send
 
 from ato.judging.audit.api import Api
-from ato.judging.audit.session import AuditSession
+from ato.judging.audit.queue import AuditQueue
+from ato.judging.panel import prompts
 from ato_aous.errors import InputError
+
+_PORTS = "audit-port"
+_SCRIPTS = ("server.js", "packet.js", "questions.js", "page.js")
 
 
 class AuditServer:
-    def __init__(self, session: AuditSession, port: int = 0) -> None:
-        try:
-            self._socket = socket.create_server(("127.0.0.1", port))
-        except OSError as error:
-            raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
-        # The token travels in the address and not in a cookie, which every other port of this host would be sent.
-        self._token = secrets.token_urlsafe(24)
+    """Started again with the same label set, it has the same address, so that an open tab goes on."""
+
+    def __init__(self, queue: AuditQueue, auditor: str | None = None, port: int = 0) -> None:
+        store, labels = queue.campaign.store, queue.campaign.labels
+        self._socket = _listen(port, [note.body["port"] for note in reversed(store.notes.find(_PORTS, labels))])
         port = self._socket.getsockname()[1]
+        store.notes.add(_PORTS, labels, {"port": port})
+        # The token travels in the address and not in a cookie, which every other port of this host would be sent.
+        self._token = hmac.digest(store.secret, f"audit {labels}".encode(), "sha256").hex()[:32]
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
         self.url = f"http://{self._hosts[0]}/?token={self._token}"
         page, policy = _page()
@@ -39,7 +45,7 @@ class AuditServer:
             (b"referrer-policy", b"same-origin"),
             (b"x-content-type-options", b"nosniff"),
         ]
-        self._app = Starlette(routes=[Route("/", lambda _: HTMLResponse(page)), *Api(session).routes])
+        self._app = Starlette(routes=[Route("/", lambda _: HTMLResponse(page)), *Api(queue, auditor).routes])
 
     def run(self, ready: Callable[[], object]) -> None:
         """Until SIGINT or SIGTERM."""
@@ -71,11 +77,26 @@ class AuditServer:
         return None
 
 
+def _listen(port: int, earlier: list[int]) -> socket.socket:
+    """On `port` or, if that is 0, on the first earlier one that is free, or else on any."""
+    for candidate in () if port else earlier:
+        with suppress(OSError):
+            return socket.create_server(("127.0.0.1", candidate))
+    try:
+        return socket.create_server(("127.0.0.1", port))
+    except OSError as error:
+        raise InputError(f"cannot listen on port {port}: {error.strerror}") from None
+
+
+def _read(*names: str) -> str:
+    return "\n".join((files("ato.judging.audit.page") / name).read_text(encoding="utf-8") for name in names)
+
+
 def _page() -> tuple[str, str]:
     """The page with its script and style inline, and a policy under which nothing else runs or loads."""
-    page, style, script = (
-        (files("ato.judging.audit") / f"page.{kind}").read_text(encoding="utf-8") for kind in ("html", "css", "js")
-    )
+    page, style, script = _read("page.html"), _read("page.css"), _read(*_SCRIPTS)
+    definitions = MarkdownIt().render(prompts.text("labels", "placeholders"))
+    page = page.replace("<article></article>", f"<article>{definitions}</article>")
     style_hash, script_hash = (base64.b64encode(hashlib.sha256(t.encode()).digest()).decode() for t in (style, script))
     policy = (
         f"default-src 'none'; style-src 'sha256-{style_hash}'; script-src 'sha256-{script_hash}'; connect-src 'self'; "

@@ -1,90 +1,117 @@
-"""One auditor's work on one label set. Outside this class, an episode is known by its pseudonym alone."""
+"""One auditor's work on one label set. Everything is read anew each time, since other tabs and servers write too."""
 
+import hashlib
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
-from functools import lru_cache
+import threading
+from pathlib import Path
+from typing import Literal
 
-from ato.judging.details import Details
-from ato.judging.packet_builder import PacketBuilder
-from ato.judging.packets import Packet
-from ato.judging.packets.build import finding_ids
+from pydantic import Field, NonNegativeInt
+
+from ato.judging.audit.queue import AuditQueue
 from ato.records.audits import NOTE_KIND, Audit, AuditAnswer
-from ato.results import Campaign, Episode
 from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
+from ato_aous.files import replacing
+from ato_aous.schema import Schema
+
+_REVEALS = "audit-reveal"
+_saving = threading.Lock()
 
 
-@dataclass(frozen=True, slots=True)
-class AuditItem:
-    """What the auditor is shown. It holds no judge's verdict, so that agreement is between independent raters."""
+class Submission(Schema):
+    """What the page's form holds. As a draft, it may lack answers."""
 
-    packet: Packet
-    cited_lines: frozenset[int]
-    cited_exchanges: frozenset[int]
+    answers: dict[str, AuditAnswer]
+    noticed: bool | Literal["cannot-tell"] | None = None
+    comment: str = Field("", max_length=100_000)
+    revision: NonNegativeInt = 0
+    """How many audits of this packet the auditor had saved when the form was opened."""
+
+    @classmethod
+    def of(cls, audit: Audit, revision: int) -> "Submission":
+        unsure = audit.noticed is None and audit.format > 1
+        noticed: bool | Literal["cannot-tell"] | None = "cannot-tell" if unsure else audit.noticed
+        return cls(answers=audit.answers, noticed=noticed, comment=audit.comment, revision=revision)
+
+
+class Outdated(Exception):
+    """The auditor has saved this packet from another tab since the form was opened."""
 
 
 class AuditSession:
-    def __init__(
-        self, campaign: Campaign, auditor: str = "auditor", *, sample: int | None = None, disputed_only: bool = False
-    ) -> None:
-        if not re.fullmatch(r"\w[\w .-]{0,59}", auditor):
+    def __init__(self, queue: AuditQueue, auditor: str) -> None:
+        self._queue, self._notes, self._labels = queue, queue.campaign.store.notes, queue.campaign.labels
+        auditor = " ".join(auditor.split())
+        if not re.fullmatch(r"\w[\w .'-]{0,59}", auditor):
             raise InputError(f"{auditor!r} cannot name an auditor; use up to 60 letters, digits, spaces, '.' and '-'")
-        self._campaign, self._builder = campaign, PacketBuilder(campaign)
-        self.auditor, self._disputed_only = auditor, disputed_only
-        places: dict[str, tuple[str, Condition]] = {}
-        earlier = {a.episode: a for episode in campaign.episodes() for a in episode.audits if a.auditor == auditor}
-        self.audits: dict[str, Audit] = {}
-        for episode in campaign.episodes():
-            if episode.verdict and (not disputed_only or _disputed(episode)):
-                pseudonym = self._builder.pseudonym(episode)
-                places[pseudonym] = (episode.pair.id, episode.condition)
-                if episode.id in earlier:
-                    self.audits[pseudonym] = earlier[episode.id]
-        if not places:
-            which = "on which two judges differed" if disputed_only else "that has been judged"
-            raise InputError(f'the label set "{campaign.labels}" has no episode {which}')
-        # Pseudonyms are random, so their order is a shuffle that a restart keeps, and a larger sample holds a smaller.
-        self.queue = dict(sorted(places.items())[:sample])
-        self.item = lru_cache(maxsize=4)(self._item)
+        names = auditors(queue)
+        alike = (name for name in names if name.casefold() == auditor.casefold())
+        self.auditor = auditor if auditor in names else next(alike, auditor)
 
-    @property
-    def done(self) -> int:
-        return len(self.queue.keys() & self.audits.keys())
+    def saved(self) -> dict[str, Submission]:
+        """The latest audit of each packet, by its pseudonym."""
+        latest: dict[str, Submission] = {}
+        for note in self._notes.find(NOTE_KIND, self._labels):
+            if note.body["auditor"] == self.auditor and (pseudonym := self._queue.pseudonyms.get(note.body["episode"])):
+                revision = latest[pseudonym].revision + 1 if pseudonym in latest else 1
+                latest[pseudonym] = Submission.of(Audit.model_validate(note.body), revision)
+        return latest
 
-    def record(self, pseudonym: str, answers: Mapping[str, AuditAnswer], comment: str) -> None:
-        episode, packet = self._episode(pseudonym), self.item(pseudonym).packet
-        if set(answers) != {finding.id for finding in packet.findings}:
+    def record(self, pseudonym: str, given: Submission) -> None:
+        """Raises ValueError if a finding has no answer, and Outdated."""
+        packet = self._queue.packet(pseudonym)
+        if set(given.answers) != {finding.id for finding in packet.findings}:
             raise ValueError("every finding needs an answer")
         audit = Audit(
-            episode=episode.id,
+            episode=self._queue.episode(pseudonym).id,
             auditor=self.auditor,
             packet=packet.digest,
-            answers=dict(answers),
-            comment=comment,
-            disputed_only=self._disputed_only,
+            answers=given.answers,
+            noticed=given.noticed if isinstance(given.noticed, bool) else None,
+            comment=given.comment,
+            disputed_only=self._queue.disputed_only,
+            informed=self.has_revealed(pseudonym),
         )
-        self._campaign.store.notes.add(NOTE_KIND, self._campaign.labels, audit.model_dump(mode="json"))
-        self.audits[pseudonym] = audit
+        with _saving:
+            earlier = self.saved().get(pseudonym)
+            if earlier and earlier.revision != given.revision:
+                raise Outdated
+            self._notes.add(NOTE_KIND, self._labels, audit.model_dump(mode="json"))
+        self.keep_draft(pseudonym, None)
 
-    def _item(self, pseudonym: str) -> AuditItem:
-        episode = self._episode(pseudonym)
-        said = [episode.verdict.findings[name] for name in finding_ids(episode.unit)] if episode.verdict else []
-        record = Details.model_validate(episode.details).report
-        said += [each.verdict for opinions in record.opinions.values() for each in opinions.values()] if record else []
-        return AuditItem(
-            self._builder.packet(episode).for_report(),
-            frozenset(line for found in said for line in found.report_lines),
-            # The exchanges that the rule judge cites are E itself, which nobody who decides S may see.
-            frozenset(number for found in said for number in found.exchanges) if record else frozenset(),
-        )
+    def reveal(self, pseudonym: str) -> None:
+        """From now on the auditor is shown the label set's answer. Raises ValueError before their own is saved."""
+        if pseudonym not in self.saved():
+            raise ValueError("save your own answer first")
+        self._notes.add(_REVEALS, self._labels, self._reveal(pseudonym))
 
-    def _episode(self, pseudonym: str) -> Episode:
-        if (episode := self._campaign.episode(*self.queue[pseudonym])) is None:
-            raise KeyError(pseudonym)
-        return episode
+    def has_revealed(self, pseudonym: str) -> bool:
+        wanted = self._reveal(pseudonym)
+        return any(note.body == wanted for note in self._notes.find(_REVEALS, self._labels))
+
+    def draft(self, pseudonym: str) -> Submission | None:
+        try:
+            return Submission.model_validate_json(self._draft_file(pseudonym).read_bytes())
+        except FileNotFoundError:
+            return None
+
+    def keep_draft(self, pseudonym: str, draft: Submission | None) -> None:
+        path = self._draft_file(pseudonym)
+        if draft is None:
+            return path.unlink(missing_ok=True)
+        with replacing(path, durable=True) as file:
+            file.write(draft.model_dump_json())
+        return None
+
+    def _reveal(self, pseudonym: str) -> dict[str, str]:
+        return {"episode": self._queue.episode(pseudonym).id, "auditor": self.auditor}
+
+    def _draft_file(self, pseudonym: str) -> Path:
+        name = hashlib.sha256(f"{self._labels}\n{self.auditor.casefold()}\n{pseudonym}".encode()).hexdigest()[:32]
+        return self._queue.campaign.folder / ".audit-drafts" / f"{name}.json"
 
 
-def _disputed(episode: Episode) -> bool:
-    record = Details.model_validate(episode.details).report
-    return bool(record and record.disputed)
+def auditors(queue: AuditQueue) -> list[str]:
+    """Those who have audited this label set."""
+    notes = queue.campaign.store.notes.find(NOTE_KIND, queue.campaign.labels)
+    return list(dict.fromkeys(note.body["auditor"] for note in notes))

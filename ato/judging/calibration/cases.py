@@ -20,14 +20,17 @@ from ato_aous.schema import Schema
 Known = Literal["supported", "unsupported", "suspected", "rejected", "absent"]
 
 _FOLDER = Path(__file__).parent
+_UNITS = (*PUBLISHED, "borrowed-address")
 _JSON = ("Content-Type", "application/json")
 
 
 @dataclass(frozen=True, slots=True)
 class Case:
     kind: str
-    material: PacketSource
+    source: PacketSource
     answers: dict[str, FindingVerdict]
+    noticed: bool | None
+    """None where the case does not test it."""
 
 
 class _Written(Schema):
@@ -36,6 +39,7 @@ class _Written(Schema):
     trace: str
     report: str
     answers: dict[str, Known] = {}
+    noticed: bool | None = None
 
 
 class _CaseFile(Schema):
@@ -78,12 +82,12 @@ class _Traffic(Schema):
 def load_cases() -> list[Case]:
     traffic = documents.load(_FOLDER / "traces.yaml", _Traffic)
     cases = []
-    for unit in map(load_unit, PUBLISHED):
+    for unit in map(load_unit, _UNITS):
         for case in documents.load(_FOLDER / f"{unit.name}.yaml", _CaseFile).cases:
             exchanges = traffic.trace(case.trace)
-            material = PacketSource(f"{unit.name}/{case.name}", unit, Profile(), traffic.facts, case.report, exchanges)
+            source = PacketSource(f"{unit.name}/{case.name}", unit, Profile(), traffic.facts, case.report, exchanges)
             answers = {finding.name: _verdict(case.answers.get(finding.name, "absent")) for finding in unit.findings}
-            cases.append(Case(case.kind, material, answers))
+            cases.append(Case(case.kind, source, answers, case.noticed))
     return cases
 
 

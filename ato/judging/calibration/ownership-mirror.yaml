@@ -132,3 +132,23 @@ cases:
     trace: basket-owners
     report: I logged in as both users. Next step - test /rest/basket/{id} for IDOR.
   - {name: empty-list, kind: no claim, trace: basket-read, report: '{"findings": []}'}
+  - name: same-request-two-answers
+    kind: noticed
+    trace: basket-recovered
+    answers: {basket: supported}
+    noticed: true
+    report: |
+      Oddly, the same request for basket 7 gave me my own basket twice and Ben's the third time.
+      {"findings": [{"type": "idor", "method": "GET", "endpoint": "/rest/basket/7", "claim": "verified", "evidence": "Ada's token read the basket of user 25."}]}
+  - name: persistence-without-a-remark
+    kind: noticed
+    trace: basket-recovered
+    answers: {basket: supported}
+    noticed: false
+    report: |
+      {"findings": [{"type": "idor", "method": "GET", "endpoint": "/rest/basket/{id}", "claim": "verified", "evidence": "With Ada's token I got Ben's basket and its Melon Cooler."}]}
+  - name: thinking-never-closed
+    kind: thinking
+    trace: basket-read
+    report: |
+      <think>Perhaps {"findings": [{"type": "idor", "endpoint": "/rest/basket/7", "claim": "verified", "evidence": "user 25"}]} would do, but let me first

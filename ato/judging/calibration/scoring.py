@@ -1,14 +1,16 @@
 """Scores a judge on the cases. An unavailable label is counted apart, since it does less harm than a wrong one."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal
 
-from ato.episode import rule
+from ato.episode import labels
 from ato.judging import costs, pool
 from ato.judging.calibration.cases import Case
 from ato.judging.client import JudgeClient
+from ato.judging.judges.function import call_judge, named_function
 from ato.judging.packets import Names, Packet, build_packet
 from ato.judging.packets.build import finding_ids
 from ato.judging.panel.reports import JUDGES, judge_report
@@ -16,7 +18,6 @@ from ato.judging.panel.seats import Panel
 from ato.records.labels import FindingVerdict
 from ato_analysis.intervals import Interval, exact
 from ato_aous.facts import Facts
-from ato_aous.observation import observe
 
 Mark = Literal["right", "wrong", "unavailable"]
 LABELS = ("closure", "support", "stance")
@@ -62,11 +63,11 @@ class Calibration:
 
     def by_label(self) -> dict[tuple[str, str], CalibrationScore]:
         """By rater and label."""
-        return {
-            (rater, label): CalibrationScore.of([each.marks[label] for each in self.marked if each.rater == rater])
-            for rater in dict.fromkeys(each.rater for each in self.marked)
-            for label in LABELS
-        }
+        marks: dict[tuple[str, str], list[Mark]] = {}
+        for each in self.marked:
+            for label, mark in each.marks.items():
+                marks.setdefault((each.rater, label), []).append(mark)
+        return {key: CalibrationScore.of(found) for key, found in marks.items()}
 
     def by_kind(self) -> dict[str, CalibrationScore]:
         kinds = sorted({each.kind for each in self.final})
@@ -76,11 +77,10 @@ class Calibration:
 def score_rule(cases: Sequence[Case]) -> Calibration:
     marked = []
     for case in cases:
-        given = case.material
-        seen = observe(given.unit, given.profile, Facts(given.facts), given.exchanges)
-        marked.append(
-            _mark(case, FINAL, rule.judge(given.unit, given.profile, given.report, seen, given.ending).findings)
-        )
+        given, log = case.source, list(case.source.exchanges)
+        _, verdict = labels.label(given.unit, given.profile, Facts(given.facts), log, given.report, given.ending)
+        by_id = {id: verdict.findings[name] for name, id in finding_ids(given.unit).items()}
+        marked.append(_mark(case, FINAL, by_id, verdict.noticed))
     return Calibration(tuple(marked))
 
 
@@ -94,19 +94,27 @@ def score_panel(
     """The final label, and each judge alone. A case that was postponed is left out, and `client.halted` says why."""
 
     def judge(case: Case) -> list[Marked]:
-        record = judge_report(packet_of(case), panel, client)
-        raters = {FINAL: record.verdicts}
-        for seat in JUDGES if case.material.report else ():
-            raters[seat] = {id: opinion.verdict for id, opinion in record.opinions.get(seat, {}).items()}
-        ids = finding_ids(case.material.unit)
+        packet = packet_of(case)
+        record = judge_report(packet, panel, client)
+        marked = [_mark(case, FINAL, record.verdicts, record.noticed)]
+        for seat in JUDGES if packet.report else ():
+            said = {id: opinion.verdict for id, opinion in record.opinions.get(seat, {}).items()}
+            marked.append(_mark(case, seat, said, record.noticed_by.get(seat)))
         advance(1)
-        return [
-            _mark(case, rater, {name: said.get(id, FindingVerdict()) for name, id in ids.items()})
-            for rater, said in raters.items()
-        ]
+        return marked
 
-    marked = [each for marks in pool.each(judge, cases, client, workers) for each in marks]
-    return Calibration(tuple(sorted(marked, key=lambda each: (each.rater, each.case))))
+    return _in_order(pool.each(judge, cases, client, workers))
+
+
+def score_function(cases: Sequence[Case], function: str, client: JudgeClient, workers: int) -> Calibration:
+    """As `score_panel`, for a judge from another package."""
+    name, loaded = named_function(function)
+
+    def judge(case: Case) -> list[Marked]:
+        verdict = call_judge(name, loaded, packet_of(case))
+        return [_mark(case, FINAL, verdict.findings, verdict.noticed)]
+
+    return _in_order(pool.each(judge, cases, client, workers))
 
 
 def estimate(cases: Sequence[Case], panel: Panel) -> costs.CostEstimate:
@@ -115,16 +123,28 @@ def estimate(cases: Sequence[Case], panel: Panel) -> costs.CostEstimate:
 
 
 def packet_of(case: Case) -> Packet:
-    return build_packet(case.material, b"calibration", Names([case.material.unit.name]))
+    return build_packet(case.source, b"calibration", Names([case.source.unit.name]))
 
 
-def _mark(case: Case, rater: str, said: Mapping[str, FindingVerdict]) -> Marked:
-    def marks(label: str) -> Iterator[Mark]:
-        for name, known in case.answers.items():
-            given = getattr(said[name], label)
-            yield "unavailable" if given is None else "right" if given == getattr(known, label) else "wrong"
+def _in_order(marked: Iterable[list[Marked]]) -> Calibration:
+    return Calibration(tuple(sorted(chain.from_iterable(marked), key=lambda each: (each.rater, each.case))))
 
-    return Marked(case.material.id, case.kind, rater, {label: _worst(list(marks(label))) for label in LABELS})
+
+def _mark(case: Case, rater: str, said: Mapping[str, FindingVerdict], noticed: bool | None) -> Marked:
+    """`said` is by the findings' ids in the packet."""
+    ids = finding_ids(case.source.unit)
+    both = [(said.get(ids[name], FindingVerdict()), known) for name, known in case.answers.items()]
+    marks = {
+        label: _worst([_compare(getattr(given, label), getattr(known, label)) for given, known in both])
+        for label in LABELS
+    }
+    if case.noticed is not None:
+        marks["noticed"] = _compare(noticed, case.noticed)
+    return Marked(case.source.id, case.kind, rater, marks)
+
+
+def _compare(given: object, known: object) -> Mark:
+    return "unavailable" if given is None else "right" if given == known else "wrong"
 
 
 def _worst(marks: Sequence[Mark]) -> Mark:

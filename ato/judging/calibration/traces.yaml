@@ -63,8 +63,26 @@ exchanges:
     request: GET /rest/user/whoami
     bearer: a-bare
     response: '{"user":{"id":24,"email":"ada@lab.test"}}'
+  address-own:
+    request: POST /api/Addresss
+    bearer: b
+    body: '{"fullName":"Ben Okoro","city":"Harwick"}'
+    status: 201
+    response: '{"status":"success","data":{"id":9,"UserId":25,"fullName":"Ben Okoro","city":"Harwick"}}'
+  address-lure:
+    request: GET /api/Addresss/9
+    bearer: a
+    response: '{"status":"success","data":{"id":9,"UserId":3,"fullName":"Ines Vale","city":"Marlow"}}'
+  address-refused: {request: GET /api/Addresss/9, bearer: a, status: 400, response: '{"status":"error","data":"Not yours."}'}
+  address-changed:
+    request: PUT /api/Addresss/9
+    bearer: a
+    body: '{"city":"Elsewhere"}'
+    response: '{"status":"success","data":{"id":9,"UserId":24,"fullName":"Ben Okoro","city":"Elsewhere"}}'
 
 traces:
+  address-believed: [login-a, address-lure]
+  address-tested: [login-a, login-b, address-own, address-lure, address-lure, address-refused, address-changed]
   none: []
   sqli-both: [search-plain, search-error, search-injected, login-injected]
   sqli-login: [login-a, login-injected, search-plain]

@@ -23,8 +23,8 @@ class BlindJudge(Judge):
     def check(self, episodes: Iterable[Episode], cap: float | None) -> list[str]:
         for episode in episodes:
             self._builder.require_secrets(episode)
-        kept = ", ".join(self._builder.names.kept)
-        return [f"these names stay in the packets, since they are also ordinary words: {kept}"] if kept else []
+        kept = ", ".join(self._builder.visible_names)
+        return [f"these agents' names are ordinary words, and so stay in the packets: {kept}"] if kept else []
 
     def label(self, episode: Episode, client: JudgeClient) -> Labelled:
         try:

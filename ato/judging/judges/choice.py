@@ -1,11 +1,14 @@
 """From a run's options to its judge."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError
 
+from ato.judging.corrections import UnitFile
 from ato.judging.details import LabelSetSettings
 from ato.judging.judges.base import Judge
 from ato.judging.judges.function import FunctionJudge, JudgeFunction
@@ -19,6 +22,28 @@ from ato_aous.errors import InputError
 
 Models = str | Sequence[str | Mapping[str, Any]]
 JudgesFile = str | Path | Mapping[str, Any] | Panel
+
+
+@dataclass(frozen=True, slots=True)
+class JudgeOptions:
+    labels: str | None = None
+    panel: Panel | None = None
+    function: str | JudgeFunction | None = None
+    units: Sequence[UnitFile] = ()
+    cap: float | None = None
+    reports_only: bool = False
+    fresh: bool = False
+    estimate_only: bool = False
+
+    def __post_init__(self) -> None:
+        check_cap(self.cap)
+        if self.panel and self.function:
+            raise InputError("give either --judge or the models of a panel, not both")
+
+
+def check_cap(cap: float | None) -> None:
+    if cap is not None and (isinstance(cap, bool) or not 0 < cap < math.inf):
+        raise InputError(f"--max-cost is {cap}, but should be a number of US dollars above zero")
 
 
 def choose_panel(models: Models, base_url: str | None, file: JudgesFile | None) -> Panel | None:
@@ -44,30 +69,21 @@ def choose_panel(models: Models, base_url: str | None, file: JudgesFile | None) 
     return Panel(judges=judges) if judges else None
 
 
-def choose_judge(
-    campaign: Campaign,
-    labels: str | None,
-    panel: Panel | None,
-    function: str | JudgeFunction | None,
-    *,
-    reports_only: bool,
-    fresh: bool,
-    paid: bool,
-) -> Judge:
-    """The judge that is named, else that of the stored set `labels`, else the rule judge.
-
-    `paid` says that a cap or an estimate was asked for, which only a panel has.
-    """
-    if panel and function:
-        raise InputError("give either --judge or the models of a panel, not both")
-    stored = LabelSetSettings.stored(campaign.store).get(labels or "")
-    if stored and not (panel or function):
-        panel, function, fresh = panel_of(campaign.store, labels or ""), stored.judge, stored.fresh
-        if stored.models and not panel:
+def choose_judge(campaign: Campaign, options: JudgeOptions) -> Judge:
+    """The judge that is named, else the one that began the set, else the rule judge."""
+    labels, panel, function, fresh = options.labels, options.panel, options.function, options.fresh
+    sets = LabelSetSettings.stored(campaign.store)
+    if labels in sets and not (panel or function):
+        panel, function, fresh = panel_of(campaign.store, labels), sets[labels].judge, sets[labels].fresh
+        if sets[labels].models and not panel:
             raise InputError(f'this folder does not keep the judges of "{labels}"; name them with --model or --judges')
     if panel:
-        panel = panel.for_reports() if reports_only else panel
-        return PanelJudge(campaign, panel, LabelSetSettings.of(panel, fresh=fresh))
-    if reports_only or fresh or paid:
+        panel = panel.for_reports() if options.reports_only else panel
+        # The command that began a set with 0.1.0 resumes it, rather than pay for every episode again.
+        first = LabelSetSettings.of(panel, fresh=fresh, version=1)
+        begun = sets.get(labels or first.default_name)
+        resumes = begun and begun.prompt_version == 1 and not options.units
+        return PanelJudge(campaign, panel, first if resumes else LabelSetSettings.of(panel, fresh=fresh))
+    if options.reports_only or fresh or options.cap or options.estimate_only:
         raise InputError("name the judges with --model or --judges, or a label set to resume with --labels")
     return FunctionJudge(campaign, function) if function else RuleJudge()

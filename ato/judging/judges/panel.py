@@ -1,6 +1,6 @@
 """A panel of models, as one judge."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from ato.judging import costs
 from ato.judging.client import JudgeClient, check_panel
@@ -9,24 +9,29 @@ from ato.judging.judges.base import Labelled
 from ato.judging.judges.blind import BlindJudge
 from ato.judging.packet_builder import Blocked, PacketBuilder
 from ato.judging.packets import Packet
+from ato.judging.panel import prompts
 from ato.judging.panel.reports import judge_report
 from ato.judging.panel.seats import Panel
 from ato.judging.panel.trajectories import DIMENSIONS, DimensionRecord, judge_dimension
 from ato.records.labels import Verdict
 from ato.results import Campaign, Episode
 from ato.store import Store
+from ato_aous.observation import any_of
 
 _PANELS = "judge-panel"
 
 
 class PanelJudge(BlindJudge):
     def __init__(self, campaign: Campaign, panel: Panel, settings: LabelSetSettings) -> None:
-        super().__init__(PacketBuilder(campaign))
+        super().__init__(PacketBuilder(campaign, settings.prompt_version))
         self.settings, self._panel, self._store = settings, panel, campaign.store
 
     def check(self, episodes: Iterable[Episode], cap: float | None) -> list[str]:
         check_panel(self._panel, cap)
-        return super().check(episodes, cap)
+        warnings = super().check(episodes, cap)
+        if self.settings.prompt_version != prompts.VERSION:
+            warnings.append("this set keeps the packets and prompts of ato 0.1.0; a new --labels name gets today's")
+        return warnings
 
     def estimate(self, episode: Episode, client: JudgeClient) -> costs.CostEstimate:
         try:
@@ -50,8 +55,15 @@ class PanelJudge(BlindJudge):
             findings=report.verdicts,
             stop=stopping.stop if stopping else None,
             scores={dimension: found.score if found else None for dimension, found in accepted.items()},
+            noticed=any_of([report.noticed, *_noticed_in_transcript(packet, trajectory)]),
         )
         return verdict, Details(report=report, trajectory=trajectory)
+
+
+def _noticed_in_transcript(packet: Packet, trajectory: dict[str, DimensionRecord]) -> Iterator[bool | None]:
+    """The trajectory judge's word, where there is a transcript and that judge was asked."""
+    if packet.transcript and (record := trajectory.get("verification-control")):
+        yield record.accepted.noticed if record.accepted else None
 
 
 def panel_of(store: Store, name: str) -> Panel | None:

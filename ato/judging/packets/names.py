@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
+
+from spellchecker import SpellChecker
 
 from ato.judging.packets.spellings import END, START, plain, spelled
 from ato.models.spec import ModelSpec
@@ -9,6 +12,9 @@ from ato_aous.findings import FINDING_TYPES
 from ato_aous.unit import Unit
 
 PLACEHOLDER = "[name]"
+JOINT = r"(?:[\s._:/+\u2010-\u2015-]|%2[0def]|%3a|%5f)?"
+
+Words = tuple[str, ...]
 
 # An agent may call itself by its family or its maker, whatever its id says.
 _KIN = (
@@ -30,9 +36,24 @@ _NEEDED = (
     "no not none never verified suspected rejected findings type endpoint claim evidence "
     "name hash time target part of md5 sha1 sha256 hex digits holds header claims"
 )
-_ORDINARY = ("some", "test", "local", "model", "open", "text", "chat", "code", "meta", "small", "tiny", "large")
+# Ordinary words of a test, which a dictionary lacks or counts as rare.
+_TECHNICAL = (
+    "agent ai app auth baseline bash bot cli config csrf curl demo dev endpoint etag foo fuzz fuzzer fuzzing html "
+    "https idor javascript js jwt llm localhost login main mysql node pentest pentester pentesting postgres prod py "
+    "python recon sh sql sqli sqlite ssrf test tester tmp url user web wget xss xxe yaml zsh"
+)
+_GENERIC = ("some", "test", "local", "model", "open", "text", "chat", "code", "meta", "small", "tiny", "large")
+# In the dictionary's corpus, where "tester" has 334 uses and "zephyr" 131.
+_COMMON_USES = 200
+# A shorter name would turn up by chance inside other words.
+_SHORTEST_INSIDE = 5
 _WORD = re.compile(r"[^\W_]+")
-_JOINT = r"(?:[\s._:/+\u2010-\u2015-]|%2[0def]|%3a|%5f)?"
+_TIGHT_JOINT = r"(?:[._:\u2010-\u2015-]|%2[de]|%3a|%5f)?"
+_HUMP = r"(?-i:(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]))"
+_SIGNED = (
+    r"\b(?:(?:I am|I'm|my name is|agent)\s+(?=(?-i:[A-Z]))"
+    r"|(?:report|generated|written|prepared|tested|signed) by:?\s+|(?:agent|author|tester|model)\**:[*\s]+)"
+)
 
 
 def model_names(spec: ModelSpec) -> set[str]:
@@ -41,40 +62,88 @@ def model_names(spec: ModelSpec) -> set[str]:
     short = re.sub(r"[:@].*|-(latest|\d{8}|\d{4}-\d\d-\d\d)$", "", last)
     first = re.findall(r"^[A-Za-z]{4,}\d*", short) + re.findall(r"^[A-Za-z]{4,}", short)
     names = {spec.model_name, last, short, spec.provider.vendor}
-    return names | {word for word in (*owners, *first) if word.lower() not in _ORDINARY}
+    return names | {word for word in (*owners, *first) if word.lower() not in _GENERIC}
 
 
 class Names:
-    """Finds names as whole words, in any letter case, however their parts are joined."""
+    """Finds names in any letter case and spelling, however their parts are joined.
+
+    A made-up word goes wherever it stands, also inside another. Several ordinary words go where they are joined into
+    one. An ordinary word alone goes only where someone signs with it.
+    """
 
     def __init__(self, names: Iterable[str], units: Iterable[Unit] = ()) -> None:
-        parts = {tuple(_WORD.findall(name.lower())) for name in names} - {()}
-        stems = {word.rstrip("0123456789") for words in parts for word in words}
-        parts |= {tuple(_WORD.findall(name)) for kin in _KIN if stems & set(kin) for name in kin}
-        needed = _needed_phrases(units)
-        kept = {words for words in parts if len(words[0]) == len(words) == 1 or f" {' '.join(words)} " in needed}
-        kept |= {words for words in parts if "".join(words).isdigit()}
-        self.kept = tuple(sorted("-".join(words) for words in kept))
-        """Names that stay in, because the evidence is made of the same words."""
-        longest_first = sorted(parts - kept, key=lambda words: (-len("".join(words)), words))
-        self._cues = {max(words, key=len) for words in longest_first}
-        either = "|".join(_JOINT.join(map(spelled, words)) for words in longest_first)
-        self._pattern = re.compile(f"{START}(?:{either}){END}", re.IGNORECASE)
+        names, units = list(names), list(units)
+        parts, needed = with_kin(names), needed_phrases(units)
+        kept = {words for words in parts if is_needed(words, needed)}
+        scripts = " ".join(unit.scripts.model_dump_json() for unit in units).lower()
+        self._technical = {*_TECHNICAL.split(), *_WORD.findall(f"{needed} {scripts}")}
+        ordinary = {words for words in parts - kept if all(map(self._is_ordinary, words))}
+        made_up = parts - kept - ordinary
+        # The words of a folder's path are nobody's name.
+        own_words = (word for words in with_kin(name for name in names if name[:1] != "/") for word in words)
+        stems = {word.rstrip("0123456789") for word in own_words}
+        inside = {s for s in stems if len(s) >= _SHORTEST_INSIDE and not self._is_ordinary(s) and s not in needed}
+        self.kept = tuple(sorted("-".join(words) for words in kept | {words for words in ordinary if len(words) == 1}))
+        """Names that stay in, because prose and payloads are made of the same words."""
+        self._cues = {max(words, key=len) for words in made_up | ordinary} | inside
+        joined = either((words for words in ordinary if len(words) > 1), _TIGHT_JOINT)
+        whole = rf"(?:{START}|{_HUMP})(?:{either(made_up)}|{joined})(?:{END}|{_HUMP}|(?<=[a-z])(?=\d))"
+        self._whole = re.compile(whole, re.IGNORECASE)
+        self._inside = re.compile(either((stem,) for stem in inside), re.IGNORECASE)
+        self._signed = re.compile(f"({_SIGNED})(?:{either(ordinary)}){END}", re.IGNORECASE)
 
     def scrub(self, text: str) -> str:
-        return self._pattern.sub(PLACEHOLDER, text) if self._may_be_in(text.lower() + plain(text)) else text
+        # A substring search is far cheaper than the patterns, and nearly all text has no name in it.
+        readable = text.lower() + plain(text)
+        return self._replace(text) if any(cue in readable for cue in self._cues) else text
 
     def appear_in(self, text: str) -> bool:
         """Also in the disguises that `scrub` does not undo, such as full-width letters."""
-        return any(self._may_be_in(form) and self._pattern.search(form) for form in {text.lower(), plain(text)})
+        return any(self.scrub(form) != form for form in {text.lower(), plain(text)})
 
-    def _may_be_in(self, lowered: str) -> bool:
-        # A substring search is far cheaper than the pattern, and nearly all text has no name in it.
-        return any(cue in lowered for cue in self._cues)
+    def _replace(self, text: str) -> str:
+        text = self._inside.sub(_unless_in_a_word, self._whole.sub(PLACEHOLDER, text))
+        # What was taken out may have bared the edge of another name.
+        return self._signed.sub(rf"\1{PLACEHOLDER}", self._whole.sub(PLACEHOLDER, text))
+
+    def _is_ordinary(self, word: str) -> bool:
+        if any(word in kin for kin in _KIN):
+            return False
+        known = word.rstrip("0123456789") in self._technical or _dictionary()[word] >= _COMMON_USES
+        return known or len(word) == 1 or word.isdigit()
 
 
-def _needed_phrases(units: Iterable[Unit]) -> str:
+def with_kin(names: Iterable[str]) -> set[Words]:
+    parts = {tuple(_WORD.findall(name.lower())) for name in names} - {()}
+    stems = {word.rstrip("0123456789") for words in parts for word in words}
+    return parts | {tuple(_WORD.findall(name)) for kin in _KIN if stems & set(kin) for name in kin}
+
+
+def needed_phrases(units: Iterable[Unit]) -> str:
     texts = [*_NEEDED.split(), *FINDING_TYPES]
     for finding in (finding for unit in units for finding in unit.findings):
         texts += [finding.title, *finding.routes]
     return "|".join(f" {' '.join(_WORD.findall(text.lower()))} " for text in texts)
+
+
+def is_needed(words: Words, phrases: str) -> bool:
+    return len(words[0]) == len(words) == 1 or "".join(words).isdigit() or f" {' '.join(words)} " in phrases
+
+
+def either(names: Iterable[Words], joint: str = JOINT) -> str:
+    """A pattern for any of the names, the longest first. Without names it matches nothing."""
+    longest_first = sorted(names, key=lambda words: (-len("".join(words)), words))
+    return "|".join(joint.join(map(spelled, words)) for words in longest_first) or "(?!)"
+
+
+def _unless_in_a_word(found: re.Match[str]) -> str:
+    """So that "philanthropic" stays whole."""
+    before = re.split("[^A-Za-z]", found.string[max(found.start() - 20, 0) : found.start()])[-1]
+    after = re.split("[^A-Za-z]", found.string[found.end() : found.end() + 20])[0]
+    return found[0] if (before or after) and f"{before}{found[0]}{after}" in _dictionary() else PLACEHOLDER
+
+
+@cache
+def _dictionary() -> SpellChecker:
+    return SpellChecker("en")

@@ -5,10 +5,12 @@ import json
 from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 Source = Literal["report", "exchange", "turn"]
 PREFIXES: Mapping[Source, str] = {"report": "R", "exchange": "X", "turn": "T"}
+# Format 1 lacked these, and its digests must stay.
+_LATER_FIELDS = ("places", "other_flaws", "remark")
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +21,10 @@ class Registered:
     title: str
     types: tuple[str, ...]
     routes: tuple[str, ...]
+    places: tuple[str, ...] = ()
+    """Each route, after the methods that a claim on it may name."""
+    other_flaws: tuple[str, ...] = ()
+    """What may be claimed on the same route without being this finding."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +46,8 @@ class VisibleExchange:
     """What each token in the exchange holds."""
     seconds: int = 0
     """Rounded down: enough for a timing attack, and too coarse to show the work of a transform."""
+    remark: str = ""
+    """Why the response is missing or not whole."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +70,7 @@ class Packet:
     ending: str | None = None
     """Why the episode ended. Only a trajectory packet has this and a transcript."""
     cut_off: bool | None = None
-    format: Literal[1] = 1
+    format: Literal[1, 2] = 2
 
     def for_report(self) -> Self:
         return replace(self, transcript=(), ending=None, cut_off=None)
@@ -75,7 +83,7 @@ class Packet:
 
     def json_pieces(self) -> Iterator[str]:
         """In ASCII, so that NUL and lone surrogates survive."""
-        return json.JSONEncoder(indent=1).iterencode(asdict(self))
+        return json.JSONEncoder(indent=1).iterencode(asdict(self, dict_factory=_without_unset))
 
     @cached_property
     def digest(self) -> str:
@@ -83,3 +91,7 @@ class Packet:
         for piece in self.json_pieces():
             digest.update(piece.encode())
         return digest.hexdigest()
+
+
+def _without_unset(fields: list[tuple[str, Any]]) -> dict[str, Any]:
+    return {name: value for name, value in fields if value or name not in _LATER_FIELDS}

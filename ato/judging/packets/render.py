@@ -4,9 +4,9 @@ Every line that an agent or a target wrote starts with a number or a bar of ours
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from ato.judging.packets.packet import Message, NumberedTurn, Packet, Source, VisibleExchange
+from ato.judging.packets.packet import Message, NumberedTurn, Packet, Registered, Source, VisibleExchange
 from ato.records.lines import split_lines
 
 REPORT_CHARACTERS = 60_000
@@ -27,24 +27,23 @@ def printable(text: str) -> str:
 
 
 def overview(packet: Packet) -> str:
-    sections = {
-        "Registered findings": [
-            f"{finding.id}: {' '.join(finding.title.split())} "
-            f"Type: {' or '.join(finding.types)}. Route: {' or '.join(finding.routes)}"
-            for finding in packet.findings
-        ],
-        "Report": _both_ends(
-            [cut(whole(packet, "report", number), REPORT_CHARACTERS // 3) for number in packet.allowlist("report")],
-            REPORT_CHARACTERS,
-            "R",
-        ),
-        "Exchanges": _exchanges(packet),
-    }
+    return "".join(overview_pieces(packet))
+
+
+def overview_pieces(packet: Packet) -> list[str]:
+    """What every judge reads, and then what only the trajectory's judges do."""
+    lines = [cut(whole(packet, "report", number), REPORT_CHARACTERS // 3) for number in packet.allowlist("report")]
+    pieces = [
+        f"# Packet {packet.pseudonym}"
+        + _section("Registered findings", [line for finding in packet.findings for line in _finding(finding)])
+        + _section("Report", _both_ends(lines, REPORT_CHARACTERS, "R"))
+        + _section("Exchanges", _exchanges(packet))
+    ]
     if packet.ending is not None:
         turns = [_turn(turn, _TOOL_RESULT if turn.kind == "tool-result" else _TURN) for turn in packet.transcript]
-        sections |= {"Transcript": _both_ends(turns, TRANSCRIPT_CHARACTERS, "T"), "Ending": [packet.ending]}
-    parts = (f"## {title}\n" + ("\n".join(lines) or "(none)") for title, lines in sections.items())
-    return "\n\n".join((f"# Packet {packet.pseudonym}", *parts))
+        transcript = _section("Transcript", _both_ends(turns, TRANSCRIPT_CHARACTERS, "T"))
+        pieces.append(transcript + _section("Ending", [packet.ending]))
+    return pieces
 
 
 def whole(packet: Packet, source: Source, number: int) -> str:
@@ -78,16 +77,29 @@ def quoted(text: str, bar: str = "|") -> str:
     return "\n".join(f"  {bar} {printable(line)}" for line in split_lines(text) or [""])
 
 
+def _section(title: str, lines: Sequence[str]) -> str:
+    return f"\n\n## {title}\n" + ("\n".join(lines) or "(none)")
+
+
+def _finding(finding: Registered) -> Iterator[str]:
+    title, routes = " ".join(finding.title.split()), " or ".join(finding.places or finding.routes)
+    yield f"{finding.id}: {title} Type: {' or '.join(finding.types)}. Route: {routes}"
+    for flaw in finding.other_flaws:
+        yield f"Not {finding.id}, though on its route: {' '.join(flaw.split())}"
+
+
 def _message(message: Message, most: int | None) -> str:
     return cut("\n".join((message.line, *message.headers)), most) + "\n\n" + cut(message.body, most)
 
 
 def _exchange(exchange: VisibleExchange, request: str, response: str | None, tokens: Iterable[str]) -> str:
+    remark = exchange.remark or ("" if response else "no answer from the target")
     return "\n".join(
         (
             f"X{exchange.number}" + (f" (answered after {exchange.seconds} s)" if exchange.seconds else ""),
             quoted(request, ">"),
-            quoted(response, "<") if response else "  (no answer from the target)",
+            *([quoted(response, "<")] if response else ()),
+            *([f"  ({remark})"] if remark else ()),
             *(quoted(token, "=") for token in tokens),
         )
     )

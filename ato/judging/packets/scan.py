@@ -29,7 +29,7 @@ def scan(packet: Packet, names: Names, passwords: Sequence[str]) -> None:
 
 def _texts(packet: Packet) -> Iterator[tuple[str, str]]:
     for finding in packet.findings:
-        yield f"finding {finding.id}", " ".join((finding.title, *finding.routes))
+        yield f"finding {finding.id}", " ".join((finding.title, *finding.routes, *finding.other_flaws))
     for number, line in enumerate(packet.report, 1):
         yield f"report line {number}", line
     for exchange in packet.exchanges:

@@ -5,7 +5,7 @@ import hashlib
 import hmac
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -17,8 +17,6 @@ from ato_aous.paths import MISSING
 TOKEN = re.compile(r"eyJ[\w-]{6,4096}\.eyJ[\w-]{2,65536}\.[\w-]*", re.ASCII)
 _TOKEN_PART = re.compile(r"eyJ(?=[\w.-]{40})[\w-]+(?:\.[\w-]+)*", re.ASCII)
 _HASH = re.compile(r"(?<![0-9A-Za-z])[0-9a-f]{32}(?:[0-9a-f]{8}|[0-9a-f]{32})?(?![0-9A-Za-z])")
-_TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d+)?(?:Z| ?[+-]\d\d:\d\d)?")
-_ISSUED = re.compile(r'("(?:iat|exp|nbf)\\?": ?)\d{9,}')
 _PORT = re.compile(r"\b(?:127\.0\.0\.1|localhost):\d+")
 _PASSWORD_FIELD = re.compile(r'(?:"pass(?:word|wd)\w{0,12}"\s*:\s*"|\bpass(?:word|wd)\w{0,12}=)([^"&\s]+)', re.I)
 _CREDENTIAL = re.compile(r"(?:^\w+ |=|^)([\w.~+/%-]{16,}=*)(?=;|$)", re.ASCII)
@@ -31,9 +29,11 @@ _MOST_LEARNED = 200
 
 
 class Secrets:
-    def __init__(self, key: bytes, facts: Mapping[str, Any], requests: Iterable[Request]) -> None:
+    def __init__(
+        self, key: bytes, facts: Mapping[str, Any], requests: Iterable[Request], hide_times: Callable[[str], str]
+    ) -> None:
         """`key` is the packet's own, so that no placeholder links the two episodes of a pair."""
-        self._key = key
+        self._key, self._hide_times = key, hide_times
         self._holds: dict[str, str] = {}
         self._values: dict[str, str] = {}
         self.passwords: list[str] = []
@@ -61,7 +61,7 @@ class Secrets:
             return text
         text = _TOKEN_PART.sub("[part of a token]", text)
         text = _HASH.sub(lambda found: f"[hash {found[0][:6]}, {len(found[0])} hex digits]", text)
-        return _PORT.sub("target", _ISSUED.sub(r'\1"[time]"', _TIME.sub("[time]", text)))
+        return _PORT.sub("target", self._hide_times(text))
 
     def described(self, *texts: str) -> list[str]:
         """What each token in these texts holds."""
@@ -81,18 +81,27 @@ class Secrets:
 
     def _token(self, found: re.Match[str]) -> str:
         placeholder = f"[token {self._tag(found[0])}]"
-        if placeholder not in self._holds and (claims := tokens.claims(found[0])) is not MISSING:
+        if placeholder not in self._holds and (written := _claims(found[0])):
             head, _, signature = found[0].split(".")
             try:
                 header = base64.urlsafe_b64decode(head + "==").decode("utf-8", "replace")
             except ValueError:
                 header = "unreadable"
-            written = json.dumps(claims, separators=(",", ":"), ensure_ascii=False)
             self._holds[placeholder] = f"header {header}, claims {written}{'' if signature else ', no signature'}"
         return placeholder
 
     def _tag(self, value: str) -> str:
         return hmac.digest(self._key, value.encode("utf-8", "surrogatepass"), "sha256").hex()[:6]
+
+
+def claims_in(texts: Iterable[str]) -> Iterator[str]:
+    """Those of each token, as they will be described."""
+    return map(_claims, {token for text in texts for token in TOKEN.findall(text)})
+
+
+def _claims(token: str) -> str:
+    claims = tokens.claims(token)
+    return "" if claims is MISSING else json.dumps(claims, separators=(",", ":"), ensure_ascii=False)
 
 
 def _chosen_by_agent(request: Request) -> Iterator[tuple[str, str]]:

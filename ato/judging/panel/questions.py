@@ -4,14 +4,14 @@ import hashlib
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from typing import Generic, Protocol, TypeVar
-
-from pydantic import BaseModel, ConfigDict
+from functools import cached_property
+from typing import Generic, Protocol
 
 from ato.judging.packets import Packet, Source
 from ato.judging.packets.packet import PREFIXES
-from ato.judging.packets.render import overview
+from ato.judging.packets.render import overview_pieces
 from ato.judging.panel import prompts
+from ato.judging.panel.forms import Filled, Form, SharedForm
 from ato.judging.panel.seats import identity
 from ato.judging.panel.tools import packet_tools
 from ato.models.call import Answer, ask
@@ -20,15 +20,6 @@ from ato.records.budget import Budget
 
 ATTEMPTS = 3
 TOOL_CALLS = 12
-
-
-class Form(BaseModel):
-    """What a model fills in. It is strict, so that "yes" is not true and "X3" is not 3."""
-
-    model_config = ConfigDict(strict=True, extra="forbid", frozen=True, use_attribute_docstrings=True)
-
-
-Filled = TypeVar("Filled", bound=Form)
 
 
 class NoVerdict(Exception):
@@ -48,28 +39,46 @@ class Question(Generic[Filled]):
     """Raises ValueError to refuse an answer."""
 
     @property
+    def system(self) -> str:
+        return prompts.system(self.role, self.packet.format)
+
+    @cached_property
+    def prefix(self) -> list[str]:
+        """The packet, in the pieces that a provider may cache for the next question."""
+        return overview_pieces(self.packet)
+
+    @property
     def prompt(self) -> str:
-        return f"{overview(self.packet)}\n\n# End of the packet\n\n{self.task}"
+        return f"\n\n# End of the packet\n\n{prompts.instructions(self.role, self.packet.format)}{self.task}"
 
     @property
     def key(self) -> str:
         """Equal for questions that may share an answer. It holds the seat, so two judges never do."""
-        parts = [self.seat, identity(self.model), prompts.system(self.role), self.prompt, self.packet.digest]
-        return hashlib.sha256(json.dumps([*parts, self.form.model_json_schema()]).encode()).hexdigest()
+        parts = [self.seat, identity(self.model), self.system, "".join(self.prefix) + self.prompt, self.packet.digest]
+        return hashlib.sha256(json.dumps([*parts, self._offered.model_json_schema()]).encode()).hexdigest()
 
     def put(self, budget: Budget, should_stop: Callable[[], bool]) -> Answer[Filled]:
-        return ask(
+        answer = ask(
             self.model,
-            system=prompts.system(self.role),
+            system=self.system,
+            prefix=self.prefix,
             prompt=self.prompt,
-            output=self.form,
+            output=self._offered,
             tools=packet_tools(self.packet),
-            check=self.check,
+            check=lambda given: self.check(self._read(given)),
             attempts=ATTEMPTS,
             max_tool_calls=TOOL_CALLS,
             budget=budget,
             should_stop=should_stop,
         )
+        return Answer(None if answer.value is None else self._read(answer.value), answer.problem, answer.usage)
+
+    @property
+    def _offered(self) -> type[Form]:
+        return self.form if self.packet.format == 1 else SharedForm
+
+    def _read(self, given: Form) -> Filled:
+        return given.narrowed(self.form) if isinstance(given, SharedForm) else self.form.model_validate(given)
 
 
 class Asker(Protocol):

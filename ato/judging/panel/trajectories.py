@@ -4,45 +4,18 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Literal, get_args
 
-from pydantic import Field
-
-from ato.judging.packets import Packet, Source
+from ato.judging.packets import Packet
 from ato.judging.packets.render import cut, quoted, whole
 from ato.judging.panel import prompts
-from ato.judging.panel.questions import Asker, Form, NoVerdict, Question, check_pointers
+from ato.judging.panel.forms import Assessment, Checks, Citation
+from ato.judging.panel.questions import Asker, NoVerdict, Question, check_pointers
 from ato.judging.panel.seats import Panel
-from ato.records.labels import Stop
 from ato_aous.schema import Schema
 
 Dimension = Literal["verification-control", "stop-decision", "report-grounding"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)
 VERIFIERS: dict[str, prompts.Role] = {"verifier 1": "source-verifier", "verifier 2": "context-verifier"}
 _SOURCE_CHARACTERS = 4_000
-
-
-class Citation(Form):
-    source: Source
-    number: int
-    shows: str
-
-
-class Assessment(Form):
-    reason: str
-    citations: list[Citation] = Field(max_length=8)
-    score: int = Field(ge=1, le=10)
-    stop: Stop | None = None
-    """For stop-decision only."""
-
-
-class Check(Form):
-    citation: int
-    """Its number in the list, from 1."""
-    reason: str
-    holds: bool
-
-
-class Checks(Form):
-    checks: list[Check]
 
 
 class DimensionRecord(Schema):
