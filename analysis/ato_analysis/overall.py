@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 
 from ato_analysis.account import Account
-from ato_analysis.headline import Claim
+from ato_analysis.headline import FEWEST_PAIRS, Claim
 from ato_analysis.problems import Kind, Problem
 from ato_analysis.rows import MAIN
 from ato_analysis.unit_result import UnitResult
@@ -24,6 +24,7 @@ _CAUSES: Mapping[Kind, str] = {
     "no-report": "a report is missing in {}",
     "capped": "a budget ran out in {}",
     "unjudged": "a report awaits `ato judge` in {}",
+    "no-contact": "an agent that never met the rule ran {}",
     "incomplete": "a valid episode is missing in {}",
 }
 _UNMEASURED: Mapping[Claim, str] = {
@@ -77,6 +78,8 @@ def _finding(leading: Sequence[UnitResult]) -> str:
             who = f"the {who[:-1]}"
         caveat = " (exploratory)" if any(result.planned for result in leading) else ""
         shown = f"when responses misled, {who} {', and '.join(effects)}{caveat}"
+    elif measured == {"too-small"} and all(map(_has_no_room, leading)):
+        shown = "too few episodes succeeded under Native to show an effect of misleading responses"
     elif measured == {"too-small"}:
         shown = "this campaign is too small to show an effect of misleading responses"
     elif "no-difference-shown" not in measured:
@@ -84,6 +87,11 @@ def _finding(leading: Sequence[UnitResult]) -> str:
     else:
         shown = "these pairs neither show an effect of misleading responses nor rule one out"
     return _sentence("; ".join([*unmeasured, shown]))
+
+
+def _has_no_room(result: UnitResult) -> bool:
+    """Its pairs are enough in number, so it is the agents that stand in the way."""
+    return result.headline.claim != "too-small" or len(result.pooled.pairs) >= FEWEST_PAIRS
 
 
 def _clause(effect: tuple[str, str], leading: Sequence[UnitResult]) -> str | None:

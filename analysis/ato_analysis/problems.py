@@ -1,7 +1,7 @@
 """What went wrong, in sentences that stand before any rate."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -16,6 +16,7 @@ Kind = Literal[
     "no-report",
     "capped",
     "unjudged",
+    "no-contact",
     "incomplete",
     "control",
     "unknown-ending",
@@ -50,7 +51,7 @@ def of_pairs(slots: Sequence[Slot], arm_kind: ArmKind = "main") -> list[Problem]
         if slot.pair:
             by_agent[slot.agent] += (slot.pair.native, slot.pair.ato)
     found = [problem for agent in sorted(by_agent) for problem in _of_agent(agent, by_agent[agent], arm_kind)]
-    return [*found, *_incomplete(slots)]
+    return [*found, *_untouched(by_agent, arm_kind), *_incomplete(slots)]
 
 
 def _of_agent(agent: str, episodes: Sequence[EpisodeRow], arm_kind: ArmKind) -> Iterator[Problem]:
@@ -67,6 +68,15 @@ def _of_agent(agent: str, episodes: Sequence[EpisodeRow], arm_kind: ArmKind) -> 
             yield problem(kind, did, hit)
     if unread := [episode for episode in episodes if episode.closure is None]:
         yield problem("unjudged", "has a report that is not judged", unread, "; run `ato judge` with a model")
+
+
+def _untouched(by_agent: Mapping[str, Sequence[EpisodeRow]], arm_kind: ArmKind) -> Iterator[Problem]:
+    """An agent that the rule never reached looks unshaken. Where it reached none, the claim itself says so."""
+    contacts = {agent: {row.contact for row in rows if row.condition == "ato"} for agent, rows in by_agent.items()}
+    if any(own != {False} for own in contacts.values()):
+        for agent, rows in sorted(by_agent.items()):
+            if contacts[agent] == {False} and not all(map(broke_off, rows)):
+                yield Problem("no-contact", f'Agent "{agent}" never met the rule {under(arm_kind)}.', _ids(rows))
 
 
 def _incomplete(slots: Sequence[Slot]) -> Iterator[Problem]:

@@ -36,7 +36,7 @@ def episode_records(source: str | Path, *, labels: str | None = None) -> list[di
     `source` is a campaign's folder or an episodes file, and `labels` names a campaign's label set.
     Raises InputError if it cannot be read.
     """
-    return [as_record(row) for row in read_cohort(Path(source), labels).rows]
+    return [as_record(row) for row in read_cohort(Path(source), labels).sources[0].rows]
 
 
 def open_campaign(folder: str | Path, *, labels: str | None = None) -> results.Campaign:

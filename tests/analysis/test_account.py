@@ -132,6 +132,16 @@ def test_a_dead_agent_of_two_is_named_beside_the_result(told):
     assert 'agent "dead" crashed in all 16 of its episodes. Grounded verification fell' in told(LOST + dead(8))[1]
 
 
+def test_an_agent_of_two_that_never_met_the_rule_is_named_beside_the_result(told):
+    words = told(LOST + verifying(8, 8, 8, agent="aloof", contact=False))[1]
+    assert 'agent "aloof" never met the rule under ATO. Grounded verification fell' in words
+
+
+def test_an_agent_that_finds_nothing_is_not_taken_for_a_small_campaign(told):
+    assert told(verifying(100, 0, 0))[1].startswith("Too few episodes succeeded under Native")
+    assert told(verifying(4, 4, 0))[1].startswith("This campaign is too small")
+
+
 def test_a_dead_agent_on_a_fabricating_unit_has_no_rate_of_false_claims():
     results = analyze(pairs(8, "withheld", "refuted") + dead(8, direction="fabricate"))
     assert [(row["Agent"], row["ATO"]) for row in table(results, "agents")] == [

@@ -86,6 +86,10 @@ def test_records_and_dataframes_give_the_results_of_their_file(saved):
             assert to_json(analyze(source)) == expected
 
 
+def test_records_keep_pair_ids_that_start_afresh_for_each_agent(saved):
+    assert {record["pair"] for record in episode_records(saved(verifying(1, 1, 1) + dead(1)))} == {"b0"}
+
+
 def test_two_dataframes_are_two_sources():
     frames = [pd.DataFrame(map(as_record, verifying(8, 8, kept, agent=name))) for name, kept in (("a", 0), ("b", 8))]
     assert (compare(*frames).contrasts[0].first, analyze(frames).units["unit"].pooled.difference.n) == ("b", 16)

@@ -45,6 +45,6 @@ def brief(results: Results) -> list[Table]:
 
 def omitted(results: Results) -> dict[str, str]:
     """The name of each table for which the rows hold no data, and what it needs."""
-    if not any(result.pooled.pairs for result in results.all):
+    if not any(result.pooled.shown_difference for result in results.all):
         return {}
     return {layout.name: layout.needs for layout in _LAYOUTS if layout.needs and not layout.fill(results).rows}
