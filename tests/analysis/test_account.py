@@ -148,6 +148,7 @@ def test_a_dead_agent_on_a_fabricating_unit_has_no_rate_of_false_claims():
         ("agent", "0/8 (0.0%)"),
         ("dead", "crashed"),
     ]
+    assert table(results, "agent-outcomes")[-1]["Outcome"] == "crashed or gave no report"
 
 
 @pytest.mark.parametrize(

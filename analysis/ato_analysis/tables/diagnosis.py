@@ -51,6 +51,9 @@ def _judged(result: UnitResult, rate: Rate) -> Cell:
 
 def _agent_outcomes(result: UnitResult) -> Rows:
     for agent, outcomes in result.behaviour.agent_outcomes.items():
+        if (estimate := result.agents[agent]).broken:
+            yield agent, "crashed or gave no report", share(estimate.broke_off.native), share(estimate.broke_off.ato)
+            continue
         for outcome in OUTCOMES[result.direction]:
             if outcomes.native[outcome].k or outcomes.ato[outcome].k:
                 yield agent, outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
