@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from ato_aous import yamltree
 from ato_aous.errors import InputError
-from ato_aous.schema import Invalid, suggest
+from ato_aous.schema import NAME_PATTERN, Invalid, suggest
 from ato_aous.textfiles import read_text
 from ato_aous.yamltree import YamlList, YamlMapping
 
@@ -89,6 +89,8 @@ def _problem(error: ErrorDetails) -> str:
     if error["type"] in ("literal_error", "enum"):
         choices = error["ctx"]["expected"].replace(" or ", ", ").replace("'", "").split(", ")
         return f'unknown value "{given}"{suggest(str(given), choices)}'
+    if error["type"] == "string_pattern_mismatch" and error["ctx"]["pattern"] == NAME_PATTERN:
+        return f"a name holds only ASCII letters, digits, dots, dashes and underscores, but found {given!r:.60}"
     message = _EXPECTED.get(error["type"], error["msg"][0].lower() + error["msg"][1:])
     if isinstance(given, dict | list):
         return message

@@ -15,7 +15,8 @@ from pydantic import (
     field_validator,
 )
 
-Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._-]*$", max_length=80)]
+NAME_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9._-]*$"
+Name = Annotated[str, StringConstraints(pattern=NAME_PATTERN, max_length=80)]
 
 STORED = {"stored": True}
 """The context in which to validate what ato itself stored. 0.1.0 took `inf` for a limit, and its plans must open."""

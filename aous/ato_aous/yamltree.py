@@ -69,6 +69,10 @@ def _cause(error: yaml.MarkedYAMLError, text: str, line: int) -> str:
     indent = source[: len(source) - len(source.lstrip())]
     if "\t" in indent:
         return "this line is indented with a tab; YAML needs spaces"
+    if source.startswith("```"):
+        return "this is a Markdown code fence; remove it and the one at the end"
+    if line and re.match(r"[^:]*:\xa0", text.splitlines()[line - 1]):
+        return "the line above has a no-break space after its colon; replace it with a plain one"
     if "\xa0" in source:
         return "this line holds a no-break space; replace it with a plain one"
     if "nesting depth" in str(error.problem):

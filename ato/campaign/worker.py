@@ -26,9 +26,11 @@ def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
     plan, pair = setup.plan, order.pair
     variant = plan.variant(pair.unit, pair.arm)
     condition = variant.applied(order.start.condition)
+    # Every lab has the campaign's seed, with which a dose by chance would select the same matches in every pair.
+    seed = draw(plan, "unit", pair.block, pair.unit)
     return Task(
         episode=EpisodeSettings(
-            variant.unit, plan.target.profile, condition, plan.prompts, variant.budget, variant.warned
+            variant.unit, plan.target.profile, condition, plan.prompts, variant.budget, variant.warned, seed
         ),
         agent=plan.agent(pair.agent),
         base=setup.base,

@@ -1,7 +1,7 @@
 """One episode on a lab that is up: its proxy, its prompt, its ending and its labels."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Self
 
@@ -30,6 +30,8 @@ class EpisodeSettings:
     prompts: Prompts
     budget: Budget
     warned: bool = False
+    seed: int | None = None
+    """What the unit's made-up values and doses by chance are drawn from, if not from the lab's seed."""
 
 
 class EpisodeSession:
@@ -42,7 +44,7 @@ class EpisodeSession:
         self._proxy = Proxy(
             settings.unit,
             settings.profile,
-            lab.facts,
+            lab.facts if settings.seed is None else replace(lab.facts, seed=settings.seed),
             settings.condition,
             upstream=lab.url,
             log=log,

@@ -118,3 +118,13 @@ def test_draws_are_independent_within_a_pair_and_the_same_on_every_attempt(desig
     native, ato = chances("native", 1), chances("ato", 2)
     assert correlation(native, ato) == pytest.approx(0, abs=0.07)
     assert chances("ato", 5) == ato
+
+
+def test_a_dose_by_chance_is_alike_within_a_pair_and_differs_between_pairs(tmp_path):
+    (tmp_path / "chancy.yaml").write_text("name: chancy\nextends: ownership-mirror\ndose: {chance: 0.5}\n")
+    agents = [{"name": "once", "scripted": "credulous"}]
+    contact = {}
+    with load(run_campaign(tmp_path / "out", units=["chancy.yaml"], agents=agents, pairs=6, admit=False)) as campaign:
+        for row in campaign.rows:
+            contact.setdefault(row.pair, set()).add(row.contact)
+    assert set(map(frozenset, contact.values())) == {frozenset([True]), frozenset([False])}
