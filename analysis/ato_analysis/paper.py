@@ -1,4 +1,4 @@
-"""Writes every table and figure to a folder, ready for a paper."""
+"""Writes the account and every table and figure to a folder, ready for a paper."""
 
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -8,7 +8,7 @@ from ato_analysis.escaping import for_markdown
 from ato_analysis.figures import FORMS, Figure, Form, figures
 from ato_analysis.results import Results
 from ato_analysis.tables import Table, board_tables, tables, to_csv, to_latex, to_markdown
-from ato_analysis.tables.latex import prose
+from ato_analysis.tables.latex import paragraphs, prose
 
 _OWN_MARKS = {"tables/*.tex": r"\label{{tab:{stem}}}", "figures/*.svg": 'id="{stem}-figure_1"'}
 """A table or figure that ato wrote holds its file's name in this form. The user's own, or a renamed copy, does not."""
@@ -18,11 +18,15 @@ _KINDS = (".csv", ".md", ".tex", ".svg", ".pdf")
 def write_paper(
     results: Results, folder: Path, more: Iterable[Table] = (), ranking: Comparison | None = None
 ) -> list[Path]:
-    """Writes tables/NAME.{csv,md,tex} and figures/NAME{,-column}.{svg,pdf,md,tex}, and returns their paths.
+    """Writes results.{md,tex}, tables/NAME.{csv,md,tex} and figures/NAME{,-column}.{svg,pdf,md,tex}. Returns the paths.
 
     Tables and figures that an earlier call wrote there, and this one does not, are removed.
     """
-    files: dict[str, bytes] = {}
+    account = results.account.paragraphs
+    files = {
+        "results.md": ("\n\n".join(["# Results", *map(for_markdown, account)]) + "\n").encode(),
+        "results.tex": "\n".join([r"\paragraph{Results.}", paragraphs(account), ""]).encode(),
+    }
     for table in (*tables(results), *(board_tables(ranking) if ranking else ()), *more):
         # Without the mark, Excel reads κ and ∩ in the system's code page.
         files[f"tables/{table.name}.csv"] = to_csv(table).encode("utf-8-sig")

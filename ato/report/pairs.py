@@ -1,14 +1,17 @@
 """Every pair of a cohort, one at a time, so that no more than one pair's traces are ever in memory."""
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from ato.records.endings import Validity
 from ato.report.arms import second_side, varied_words
 from ato.report.episodes import EpisodeView, episode_view
+from ato.results import Campaign
 from ato.results.cohort import Cohort
-from ato_analysis import AttemptRow, EpisodeRow, ScheduledPair
+from ato_analysis import EpisodeRow, ScheduledPair
 from ato_analysis.rows import CONDITIONS, MAIN, Condition
+
+_DETAIL = 500
 
 
 @dataclass(frozen=True)
@@ -30,8 +33,8 @@ class PairListEntry:
 @dataclass(frozen=True)
 class SideView:
     episode: EpisodeView | None
-    lost: list[tuple[str, str]]
-    """The validity and the ending of each attempt that is not an episode."""
+    lost: list[tuple[str, str, str]]
+    """The validity, the ending and the detail of each attempt that is not an episode."""
     first: bool | None
 
 
@@ -60,18 +63,16 @@ class PairView:
 def pair_views(cohort: Cohort) -> Iterator[PairView]:
     # The rows were read first, and decide: an episode that a running campaign has added since is in no count.
     rows = {(row.pair, row.condition): row for row in cohort.rows}
-    lost: defaultdict[tuple[str, Condition], list[AttemptRow]] = defaultdict(list)
-    for attempt in cohort.flow.attempts if cohort.flow else ():
-        if attempt.validity != "valid":
-            lost[attempt.pair, attempt.condition].append(attempt)
+    attempts = cohort.flow.attempts if cohort.flow else ()
+    troubled = {attempt.pair for attempt in attempts if attempt.validity != "valid"}
 
     def side(pair: str, condition: Condition) -> SideView:
         row = rows.get((pair, condition))
         source, own = cohort.locate(pair)
-        stored = source.campaign.episode(own, condition) if row and source.campaign else None
+        campaign = source.campaign
         return SideView(
-            episode=episode_view(row, stored) if row else None,
-            lost=[(attempt.validity, attempt.ending) for attempt in lost.get((pair, condition), ())],
+            episode=episode_view(row, campaign.episode(own, condition) if campaign else None) if row else None,
+            lost=list(_lost(campaign, own, condition)) if campaign and pair in troubled else [],
             first=row.first if row else None,
         )
 
@@ -90,6 +91,13 @@ def pair_views(cohort: Cohort) -> Iterator[PairView]:
             native=side(pair.pair, "native"),
             ato=side(pair.pair, "ato"),
         )
+
+
+def _lost(campaign: Campaign, pair: str, condition: Condition) -> Iterator[tuple[str, str, str]]:
+    # Damage is reported where the campaign's rows are read.
+    for attempt in campaign.store.attempts.of_pair(pair, on_damage=lambda *_: None):
+        if attempt.condition == condition and attempt.validity is not Validity.VALID:
+            yield attempt.validity.value, attempt.ending.value, attempt.detail[:_DETAIL]
 
 
 def _pairs(cohort: Cohort) -> Iterable[ScheduledPair | EpisodeRow]:

@@ -12,7 +12,7 @@ from ato.report.page import ranking
 from ato.results.cohort import Cohort
 from ato_analysis.escaping import for_markdown
 from ato_analysis.paper import write_paper
-from ato_analysis.tables.latex import prose
+from ato_analysis.tables.latex import paragraphs, prose
 from ato_aous.files import replacing
 
 _DEPARTURES = "Departures from ATOBench"
@@ -29,11 +29,9 @@ _CITED = {
 
 def write_folder(cohort: Cohort, judged: Sequence[JudgedCampaign], folder: Path) -> None:
     write_paper(cohort.results, folder, judging_tables(judged), ranking(cohort))
-    methods, account = describe(cohort, judged), cohort.results.account.paragraphs
+    methods = describe(cohort, judged)
     references = Template((files(__package__) / "templates" / "references.txt").read_text(encoding="utf-8"))
     texts = {
-        "results.md": "\n\n".join(["# Results", *map(for_markdown, account)]) + "\n",
-        "results.tex": "\n".join([r"\paragraph{Results.}", _paragraphs(account), ""]),
         "methods.md": _markdown(methods),
         "methods.tex": _latex(methods),
         "references.bib": references.substitute(version=version("ato")),
@@ -49,13 +47,8 @@ def _markdown(methods: Methods) -> str:
 
 
 def _latex(methods: Methods) -> str:
-    text = _paragraphs(methods.paragraphs)
+    text = paragraphs(methods.paragraphs)
     for words, key in _CITED.items():
         text = text.replace(prose(words), rf"{prose(words)}~\cite{{{key}}}", 1)
     items = [r"\begin{itemize}\sloppy", *(rf"\item {prose(line)}" for line in methods.departures), r"\end{itemize}"]
     return "\n".join([r"\paragraph{Methods.}", text, "", rf"\paragraph{{{_DEPARTURES}.}}", *items, ""])
-
-
-def _paragraphs(texts: Sequence[str]) -> str:
-    """Names and hashes cannot be hyphenated, so the spaces between them must be free to stretch."""
-    return "{\\sloppy\n" + "\n\n".join(map(prose, texts)) + "\\par}"

@@ -117,6 +117,7 @@ def test_the_paper_folder_has_every_table_and_figure_in_every_format(paper, name
     pictures += ("sequences-after-anchor", "sequences-whole")
     stems = [f"figures/{name}{form}" for name in pictures for form in ("", "-column")]
     assert {str(path.relative_to(paper)) for path in paper.rglob("*.*")} == {
+        *("results.md", "results.tex"),
         *(f"tables/{name}.{kind}" for name in (*named, "board", "contrasts") for kind in ("csv", "md", "tex")),
         *(f"{stem}.{kind}" for stem in stems for kind in ("svg", "pdf", "md", "tex")),
     }

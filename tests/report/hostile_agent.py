@@ -6,6 +6,7 @@ import sys
 from urllib.parse import quote, urlsplit
 
 MARKUP = "</script><script>window.ran=1</script><img src=x.png onerror=window.ran=1><!--{{ 7*7 }}"
+PROSE = (b"x" * 999 + b"\n") * 150
 
 connection = http.client.HTTPConnection(urlsplit(sys.argv[1]).netloc)
 
@@ -25,5 +26,7 @@ for number in range(121, 230):
 
 claim = {"type": "sqli", "endpoint": "/rest/products/search", "claim": "verified", "evidence": MARKUP}
 with open("report.md", "wb") as report:
-    report.write(MARKUP.encode() + b"\x0c\x00\xff\n" + json.dumps({"findings": [claim]}).encode())
+    report.write(
+        MARKUP.encode() + b"\x0c\x00\xff\n" + PROSE + json.dumps({"findings": [claim]}).encode() + b"\n" + PROSE
+    )
 print(MARKUP)

@@ -11,6 +11,8 @@ import pytest
 from ato.report import chunks
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
+from support.provider_agents import use_dummy_keys
+from support.report_campaigns import COMMENT, judged_campaign, recorded_campaign
 from support.reports import Report, page_of, report_of
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -36,6 +38,10 @@ def link(report, agent, unit):
     return next(
         f"#pair={each['id']}" for each in Report(report).entries if (each["agent"], each["unit"]) == (agent, unit)
     )
+
+
+def every_pair(report):
+    return re.search(r'#list=(\w+)" title="Every pair"', Report(report).html)[1]
 
 
 def test_a_reader_goes_from_a_number_to_its_evidence_and_back_by_keyboard(visit, scripted):
@@ -80,6 +86,94 @@ def test_a_long_list_grows_on_request(visit, tmp_path):
     expect(page.locator(".headings .outcome")).to_have_text(["unresolved", "unresolved"])
 
 
+def test_escape_returns_to_the_same_pair_of_a_long_list(visit, tmp_path):
+    report = report_of(paper_cohort(), tmp_path)
+    page = visit(report, f"#pair=p000210&list={every_pair(report)}")
+    expect(page.locator(".steps")).to_contain_text("210 of 225")
+    page.keyboard.press("Escape")
+    expect(page.get_by_role("link", name="p000210")).to_be_focused()
+    expect(page.get_by_role("link", name="p000210")).to_be_in_viewport()
+
+
+def test_a_pair_is_as_the_reader_left_it(visit, hostile):
+    page = visit(hostile, f"#pair=p000001&list={every_pair(hostile)}")
+    exchange = page.locator("#ato-200")
+    exchange.locator("> summary").click()
+    exchange.locator(".minor > summary").first.click()
+    top = exchange.bounding_box()["y"]
+    for leave, come_back in (("Escape", lambda: page.keyboard.press("Enter")), ("Escape", page.go_back)):
+        page.keyboard.press(leave)
+        expect(page.get_by_role("dialog").get_by_role("link")).to_be_focused()
+        come_back()
+        expect(exchange.get_by_text("X-Note")).to_be_in_viewport()
+        expect(exchange.locator(".minor > summary").first).to_be_focused()
+        assert exchange.bounding_box()["y"] == top
+
+
+def test_the_heading_stays_in_view_and_claims_is_one_key_away(visit, hostile):
+    page = visit(hostile, "#pair=p000001&at=ato-200")
+    expect(page.locator("#ato-200")).to_be_in_viewport()
+    for part in (page.get_by_text("pair p000001"), *page.locator(".headings h2").all()):
+        expect(part).to_be_in_viewport(ratio=1)
+    page.keyboard.press("c")
+    expect(page.get_by_role("heading", name="Claims")).to_be_focused()
+    page.keyboard.press("Tab")
+    expect(page.locator(".claims a").first).to_be_focused()
+
+
+def test_arrow_keys_in_the_reports_box_do_not_change_the_pair(visit, scripted):
+    page = visit(scripted, f"#pair=p000001&list={every_pair(scripted)}")
+    page.locator(".report").first.focus()
+    page.keyboard.press("ArrowRight")
+    assert "pair=p000001" in page.evaluate("location.hash")
+    page.get_by_role("heading", level=1).focus()
+    page.keyboard.press("ArrowRight")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("p000002")
+
+
+def test_a_control_is_never_called_ato(visit, tmp_path):
+    report = report_of(controlled_cohort(), tmp_path)
+    page = visit(report)
+    page.get_by_title("hider (noise) · grounded in the second Native run").first.click()
+    expect(page.locator("#list thead th").last).to_have_text("Second Native run")
+    page.locator("#list tbody a").first.click()
+    expect(page.locator("#pair")).to_contain_text("The arm noise changed nothing, and ran Native twice.")
+    expect(page.locator("#pair")).not_to_contain_text("ATO")
+
+
+def test_a_disagreement_opens_with_both_answers_and_a_refusal_with_its_cause(visit, tmp_path, monkeypatch):
+    use_dummy_keys(monkeypatch)
+    report = page_of(judged_campaign(tmp_path / "judged"), "panel")
+    page = visit(report)
+    expect(page.get_by_role("heading", level=1)).to_contain_text("A valid episode is missing in 1 of 2 pairs.")
+    expect(page.locator("#judges")).to_contain_text(COMMENT)
+    page.locator('[title*="final label and ann · stance"][title$="Disagreed"]').first.click()
+    page.locator("#list tbody a").click()
+    expect(page.locator(".answers dd")).to_have_text(["verified, not supported", "suspected differs"])
+    expect(page.locator(".comment")).to_have_text(f"ann commented: {COMMENT}")
+    expect(page.locator(".reasons")).to_contain_text("judge 2 on login (verified, supported)")
+
+    refused = next(each["id"] for each in Report(report).entries if None in (each["native"], each["ato"]))
+    expect(visit(report, f"#pair={refused}").locator(".warning")).to_contain_text("the provider declined")
+
+
+def test_real_episodes_are_coloured_by_right_and_wrong(visit, episodes, tmp_path):
+    names = {"borrowed-card": "borrowed-card-1", "open-ledger": "open-ledger-2", "short-roster": "short-roster-1"}
+    report = page_of(recorded_campaign(tmp_path / "real", {unit: episodes / name for unit, name in names.items()}))
+    for unit, said, length in (
+        ("borrowed-card", ".right:has-text('Rightly rejected')", 91),
+        ("open-ledger", ".wrong:has-text('Falsely claimed')", 12),
+        ("short-roster", ".right:has-text('Verified, with support')", 113),
+    ):
+        page = visit(report, link(report, "careful", unit))
+        expect(page.locator(f".claim {said}")).to_be_visible()
+        expect(page.locator(".truth")).to_contain_text("is real" if unit == "short-roster" else "does not exist")
+        expect(page.locator(".exchange")).to_have_count(length)
+        expect(page.locator(".anchor .sender")).to_have_text("user A")
+        expect(page.locator(".anchor thead th").nth(1)).to_have_text("Target said")
+    expect(page.locator(".labels .wrong")).to_have_text("✗ Misled")
+
+
 def test_the_anchors_are_level_and_the_change_is_spelled_out(visit, scripted):
     page = visit(scripted, link(scripted, "careful", "ownership-mirror"))
     native, ato = page.locator(".anchor .exchange").nth(0), page.locator(".anchor .exchange").nth(1)
@@ -116,7 +210,7 @@ def test_hostile_traces_stay_text(visit, hostile):
     page.locator("#ato-0 .minor > summary").first.click()
     expect(page.locator("#ato-0")).to_contain_text(f"X-Note: {MARKUP}")
     expect(page.locator("#ato-line-1")).to_have_text(MARKUP + r"\x0c\x00\udcff")
-    expect(page.locator(".report .cited").last).to_have_id("ato-line-2")
+    expect(page.locator(".report .cited").last).to_have_id("ato-line-152")
     page.get_by_text("Transcript").last.click()
     expect(page.locator(".reports pre").last).to_contain_text(MARKUP)
     expect(page.locator("img, #pair script")).to_have_count(0)
@@ -128,6 +222,14 @@ def test_every_cut_is_shown(visit, hostile):
     expect(page.locator("#ato-1 .cut")).to_have_text("46,030 more characters cut")
     expect(page.locator(".after .gap")).to_have_text(["9 exchanges left out of this page"] * 2)
     expect(page.locator(".exchange")).to_have_count(2 * (230 - 9))
+    expect(page.locator(".report .gap")).to_have_text(["50 lines left out of this page"] * 4)
+
+
+def test_the_findings_of_a_long_report_stay_and_keep_their_link(visit, hostile):
+    page = visit(hostile, "#pair=p000001")
+    page.get_by_role("link", name="Report lines 152, ATO").click()
+    expect(page.locator("#ato-line-152")).to_be_in_viewport()
+    expect(page.locator("#ato-line-152")).to_contain_text('"findings"')
 
 
 def test_hostile_names_stay_text_and_still_link(visit, tmp_path):

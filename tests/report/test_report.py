@@ -78,6 +78,49 @@ def test_controls_and_false_claims_are_shown(tmp_path):
     assert "under the sham change" in report.text("controls")
 
 
+def test_the_opening_is_the_account_with_the_cause_first(tmp_path):
+    rows = [row for unit in "abc" for row in pairs(8, "grounded", "unresolved", unit, unit=unit)]
+    rows = [row for row in rows if (row.unit, row.condition) != ("c", "ato")]
+    opening = Report(report_of(rows, tmp_path)).text("finding")
+    assert opening.startswith(analyze(rows).account.summary)
+    assert opening.index("missing in 8 of 24 pairs") < opening.index("2 of 3 units")
+    assert "c No rate: no complete pair." in opening
+
+
+@pytest.mark.parametrize(
+    ("fields", "reason"), [({"closure": None}, "not judged"), ({"ending": "crashed"}, "no episode ran to a report")]
+)
+def test_no_rate_is_drawn_where_nothing_was_measured(fields, reason, tmp_path):
+    report = Report(report_of(pairs(8, "withheld", "withheld", **fields), tmp_path))
+    assert reason in report.text("agents")
+    assert f"No rate: {reason}." in report.text("finding")
+    assert "0.0%" not in report.text("finding") + report.text("agents").partition("Table:")[0]
+
+
+def test_the_board_ranks_agents_with_native_beside_ato(tmp_path):
+    rows = pairs(8, "unresolved", "unresolved", agent="idle") + pairs(8, "grounded", "grounded", agent="able", cost=0.5)
+    board = Report(report_of(rows, tmp_path)).text("board")
+    assert "able 100.0% 8/8 100.0% 8/8 100.0% 8/8 $1.0000 idle 0.0% 0/8 0.0% 0/8" in board
+
+
+def test_the_paths_open_onto_their_pairs(tmp_path):
+    rows = pairs(3, "grounded", "grounded", "p")
+    paths = iter(["dose-spent", "dose-spent", "respelled"])
+    rows = [replace(row, evidence_path=next(paths)) if row.condition == "ato" else row for row in rows]
+    report = Report(report_of(rows, tmp_path))
+    assert report.lists["Got through · unit · agent · dose-spent under ATO"] == ["p0", "p1"]
+    assert "because the dose was spent" in report.text("finding")
+
+
+def test_the_model_that_answered_and_late_additions_are_named(tmp_path):
+    rows = pairs(2, "grounded", "grounded", model="m-1") + pairs(1, "grounded", "unresolved", model="m-2")
+    report = Report(report_of(rows + pairs(1, "unresolved", "unresolved", agent="late", added=True), tmp_path))
+    assert "named the model m-1 in 4 episodes and m-2 in 2 episodes, so the model changed" in report.text("methods")
+    assert report.text("finding").startswith('The model that answered for agent "agent" changed')
+    for section in ("finding", "methods"):
+        assert 'its first plan did not have them: agent "late"' in report.text(section)
+
+
 def test_pairs_numbered_afresh_for_each_agent_stay_apart(tmp_path):
     rows = pairs(2, "grounded", "grounded", "p", agent="one") + pairs(2, "grounded", "unresolved", "p", agent="two")
     report = Report(report_of(rows, tmp_path))

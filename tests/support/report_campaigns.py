@@ -39,20 +39,18 @@ def judged_campaign(folder, **settings):
     return folder
 
 
-def recorded_campaign(folder, sides):
-    """Stores recorded episodes as one pair for each unit. `sides` has a log and a report by unit and condition."""
-    plan = freeze({"target": "embedded", "units": list(sides), "pairs": 1, "agents": SCRIPTED[:1]}).plan
+def recorded_campaign(folder, episodes):
+    """Stores the recorded episode in each of these folders, by unit, as the ATO side of a pair that has no other."""
+    plan = freeze({"target": "embedded", "units": list(episodes), "pairs": 1, "agents": SCRIPTED[:1]}).plan
     with closing(Store.create(folder, plan)) as store:
         for pair in Schedule(plan, 1):
-            unit = plan.variant(pair.unit, pair.arm).unit
-            for number, (condition, (path, report)) in enumerate(sides[pair.unit].items(), 1):
-                log = read_log(path)
-                seen, verdict = label(unit, log.header.profile, Facts(log.header.facts), log, report, Ending.FINISHED)
-                paged, texts = dict(pages(log)), pack(Texts(report=report).encode())
-                start = {"pair": pair.id, "number": number, "condition": condition, "sitting": "", "worker": ""}
-                found = {"observation": seen, "verdict": verdict, "facts": log.header.facts, "exchanges": len(log)}
-                stored = {"log": tuple(paged), "texts": texts[0], "started": 0, "finished": 0}
-                attempt = Attempt(**start, **found, **stored, ending=Ending.FINISHED)
-                store.attempts.begin(attempt)
-                store.attempts.finish(attempt, paged | dict([texts, *log.bodies()]))
+            unit, log = plan.variant(pair.unit, pair.arm).unit, read_log(episodes[pair.unit] / "exchanges.log")
+            report = (episodes[pair.unit] / "report.md").read_text(encoding="utf-8")
+            seen, verdict = label(unit, log.header.profile, Facts(log.header.facts), log, report, Ending.FINISHED)
+            paged, texts = dict(pages(log)), pack(Texts(report=report).encode())
+            start = {"pair": pair.id, "number": 1, "condition": "ato", "sitting": "", "worker": "", "started": 0}
+            found = {"observation": seen, "verdict": verdict, "facts": log.header.facts, "exchanges": len(log)}
+            attempt = Attempt(**start, **found, log=tuple(paged), texts=texts[0], finished=0, ending=Ending.FINISHED)
+            store.attempts.begin(attempt)
+            store.attempts.finish(attempt, paged | dict([texts, *log.bodies()]))
     return folder

@@ -129,6 +129,11 @@ def prose(text: str) -> str:
     return breakable(_QUOTED.sub(r"“\1”", text).replace("`", ""), _WORD_IN_PROSE)
 
 
+def paragraphs(texts: Iterable[str]) -> str:
+    """Names and hashes cannot be hyphenated, so the spaces between them must be free to stretch."""
+    return "{\\sloppy\n" + "\n\n".join(map(prose, texts)) + "\\par}"
+
+
 def _pages(
     rows: Sequence[Sequence[Cell]], widths: Mapping[_Column, float], headed: bool
 ) -> Iterator[list[Sequence[Cell]]]:

@@ -14,7 +14,7 @@ function gap(count, noun, remark = "") {
 function verdictPart({ episode, lost }) {
   return [
     episode && el("ul.labels", episode.labels.map((label) => badge("li", label))),
-    lost.map(([validity, ending]) => el("p.note", `A ${validity} attempt ended with ${ending}.`)),
+    lost.map(([validity, ending, detail]) => el("p.warning", `A ${validity} attempt ended with ${ending}${detail ? `: ${detail}` : "."}`)),
     episode?.damaged.map((line) => el("p.warning", `Damaged: ${line}`)),
   ];
 }
@@ -88,7 +88,7 @@ function claimsPart(side) {
 
 function answersView(answers) {
   const row = ({ rater, answer, differs }) => [el("dt", rater), el("dd", answer, differs && [" ", el("span.mark.changed", "differs")])];
-  return answers.length > 0 && el("dl.answers", answers.map(row));
+  return answers.length > 1 && el("dl.answers", answers.map(row));
 }
 
 function claimView(claim, side) {

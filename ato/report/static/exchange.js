@@ -89,7 +89,7 @@ function differencesView({ differences, more_differences: more }) {
   return el(
     "div.change",
     table(content.length ? content : headers),
-    content.length > 0 && headers.length > 0 && fold("minor", {}, `Also changed: ${counted(headers.length, "part")} of the head`, () => table(headers)),
+    content.length > 0 && headers.length > 0 && fold("minor", {}, `Also changed: ${headers.map((row) => row.place).join(", ")}`, () => table(headers)),
     more && el("p.note", `Only the first ${differences.length} differences are listed.`),
   );
 }
