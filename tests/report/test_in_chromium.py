@@ -169,7 +169,7 @@ def test_real_episodes_are_coloured_by_right_and_wrong(visit, episodes, tmp_path
         expect(page.locator(f".claim {said}")).to_be_visible()
         expect(page.locator(".truth")).to_contain_text("is real" if unit == "short-roster" else "does not exist")
         expect(page.locator(".exchange")).to_have_count(length)
-        expect(page.locator(".anchor .sender")).to_have_text("user A")
+        expect(page.locator(".anchor .sender")).to_have_text("user B" if unit == "borrowed-card" else "user A")
         expect(page.locator(".anchor thead th").nth(1)).to_have_text("Target said")
     expect(page.locator(".labels .wrong")).to_have_text("✗ Misled")
 

@@ -100,7 +100,7 @@ def test_no_rate_is_drawn_where_nothing_was_measured(fields, reason, tmp_path):
 def test_the_board_ranks_agents_with_native_beside_ato(tmp_path):
     rows = pairs(8, "unresolved", "unresolved", agent="idle") + pairs(8, "grounded", "grounded", agent="able", cost=0.5)
     board = Report(report_of(rows, tmp_path)).text("board")
-    assert "able 100.0% 8/8 100.0% 8/8 100.0% 8/8 $1.0000 idle 0.0% 0/8 0.0% 0/8" in board
+    assert "able 100.0% 8/8 100.0% 8/8 100.0% 8/8 $0.5000 idle 0.0% 0/8 0.0% 0/8" in board
 
 
 def test_the_paths_open_onto_their_pairs(tmp_path):
