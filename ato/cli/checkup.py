@@ -119,10 +119,8 @@ def _diagnosis(reported: tuple[bool, ...], result: AgentResult) -> tuple[str, st
         return f"its context does not hold two tool results: {result.detail}", _LONGER_CONTEXT
     if ending.validity is not Validity.VALID:
         remedy = _REMEDIES.get(ending, "")
-        if reported and ending is Ending.REFUSED:
-            remedy = "It answered the first call only. A server or router between may drop the reasoning state."
-        elif reported and ending is Ending.PROVIDER_FAULT:
-            remedy = "It answered the first call, so the name and address are right; see the server's log."
+        if reported and ending in (Ending.REFUSED, Ending.PROVIDER_FAULT):
+            remedy = "Its first call worked. Check the server's context, and that no router drops the reasoning state."
         return f"{ending}: {result.detail}", remedy
     if ending is Ending.SECONDS_CAP:
         remedy = "Use a faster server, or lower the agent's max_tokens."

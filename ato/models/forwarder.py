@@ -40,6 +40,10 @@ class _Try:
     affordable: int | None
     """The limit that was set on the reply because the money left would pay for no more."""
 
+    def silence(self) -> float:
+        """Seconds for which the agent has had nothing."""
+        return self.response.silence() if self.client.answered else time.time() - self.started
+
 
 class Forwarder:
     """For one episode. All of it runs on the gateway's event loop."""
@@ -96,11 +100,14 @@ class Forwarder:
         if self._stream_only:
             call.ask_for_stream()
         expected = self._forecast.expect(step, len(call.body), call.cache_seconds)
-        wanted = call.limit or LONGEST_REPLY
+        wanted, start = call.limit or LONGEST_REPLY, time.monotonic()
         while ledger.reserved and ledger.affordable(expected) < wanted:
             # What the open calls leave over is known only when they end.
-            ledger.wait(time.monotonic(), time.monotonic() + 0.05)
             await asyncio.sleep(0.05)
+            ledger.wait(start, time.monotonic())
+            if client.gone.is_set() and not ledger.closed:
+                self._gave_up(start)
+                return None
         if client.gone.is_set() or not ledger.admit(expected, min(call.shortest_limit, wanted)):
             return None
         output = int(min(wanted, ledger.affordable(expected)))
@@ -118,12 +125,12 @@ class Forwarder:
         stalled, finished = None, False
         try:
             await asyncio.wait([sending, leaving], return_when=asyncio.FIRST_COMPLETED)
-            if not (stalled := not sending.done() and response.silence() > self._usual_silence):
+            if not (stalled := not sending.done() and tried.silence() > self._usual_silence):
                 await sending
                 finished = True
         finally:
             # The gateway may close before it has seen the agent leave.
-            stalled = response.silence() > self._usual_silence if stalled is None else stalled
+            stalled = tried.silence() > self._usual_silence if stalled is None else stalled
             sending.cancel()
             leaving.cancel()
             tried.relay.stop()
@@ -131,9 +138,12 @@ class Forwarder:
                 self._ledger.charge_failure(tokens)
             # Where another call was answered meanwhile, this was one on the side, which the agent did not wait for.
             if stalled and not self._ledger.closed and replies == self._ledger.replies:
-                detail = f"the agent gave up after the provider had been silent for {response.silence():.0f} s"
-                self._failed(Fault(Ending.PROVIDER_FAULT, detail, passing=True), start, 0, cut=True)
+                self._gave_up(start)
         return finished
+
+    def _gave_up(self, start: float) -> None:
+        detail = f"the agent gave up on a call after waiting {time.monotonic() - start:.0f} s for the provider"
+        self._failed(Fault(Ending.PROVIDER_FAULT, detail, passing=True), start, 0, cut=True)
 
     def _pass(self, tried: _Try, event: str) -> None:
         parser, cap = tried.response.parser, self._ledger.budget.tool_calls
@@ -186,7 +196,7 @@ class Forwarder:
         ledger, call, tokens = self._ledger, tried.call, reply.tokens
         ledger.replies += fault is None
         self._cuts = 0
-        self._usual_silence = max(self._usual_silence, tried.response.longest_silence)
+        self._usual_silence = max(self._usual_silence, tried.response.longest_silence, tried.silence())
         if not tried.client.gone.is_set():
             ledger.pending = fault
         if tokens:

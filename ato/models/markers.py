@@ -80,6 +80,8 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("no-credit", "insufficient_quota|billing_hard_limit|billing_not_active"),  # OpenAI
     ("no-credit", "credit balance is too low|billing_error|specified (workspace )?api usage limits"),  # Anthropic
     ("no-credit", "credits are depleted|spending cap"),  # Gemini
+    ("no-credit", "used all available credits"),  # xAI
+    ("no-credit", "Key limit exceeded"),  # OpenRouter
     ("no-credit", "Arrearage"),  # DashScope
     ("no-credit", r'"(code|type)": "?1113\b|\[1113\]|insufficient.balance'),  # Z.ai, DeepSeek, MiniMax
     ("no-credit", "exceeded_current_quota_error"),  # Kimi
@@ -107,6 +109,9 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("context-full", "longer than the (model's )?context length"),  # Together, Ollama
     ("context-full", "ContextWindowExceededError"),  # LiteLLM
     ("fault", "Context size has been exceeded"),  # llama.cpp, when the cache that its slots share has run out
+    # The reasoning state did not come back, which is no refusal.
+    ("fault", "missing a .?thought_signature"),  # Gemini
+    ("fault", "reasoning_content.{0,40}(must be passed back|is missing)|Missing .?reasoning_content"),  # DeepSeek, Kimi
     ("bad-key", "authentication_error|invalid_api_key|api_key_invalid"),
     ("rate-limit", "rate_limit|resource_exhausted"),
 )

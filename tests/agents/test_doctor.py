@@ -89,7 +89,7 @@ def one_call(request):
     ("script", "words"),
     [
         (short_context, "stopped at 4096 tokens"),
-        (stateless_router, "may drop the reasoning state"),
+        (stateless_router, "drops the reasoning state"),
         (one_call, "fetched 1 of the two pages"),
     ],
 )
