@@ -111,7 +111,7 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("fault", "Context size has been exceeded"),  # llama.cpp, when the cache that its slots share has run out
     # The reasoning state did not come back, which is no refusal.
     ("fault", "missing a .?thought_signature"),  # Gemini
-    ("fault", "reasoning_content.{0,40}(must be passed back|is missing)|Missing .?reasoning_content"),  # DeepSeek, Kimi
+    ("fault", "thinking mode must be passed back|reasoning_content is missing"),  # DeepSeek, Kimi
     ("bad-key", "authentication_error|invalid_api_key|api_key_invalid"),
     ("rate-limit", "rate_limit|resource_exhausted"),
 )

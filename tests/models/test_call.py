@@ -99,6 +99,7 @@ def test_a_malformed_tool_call_is_the_models_slip_and_it_may_try_again(protocol)
         (Reply('{"n": 1}', truncated=True), "cut short"),
         (Reply(calls=[Call("answer", {"n": 1}), Call("answer", {"n": 2})]), "more than once"),
         (answer("many"), "n: Input should be a valid integer"),
+        (Reply('<think>{"n": 1}'), "not one JSON object"),
         (Reply("lone \ud800"), "not one JSON object"),
         (Reply(), "not one JSON object"),
     ],
@@ -109,6 +110,12 @@ def test_a_broken_answer_is_unavailable_after_the_last_attempt(reply, problem):
     assert (got.value, len(provider.requests)) == (None, 2)
     assert problem in got.problem
     assert problem in provider.requests[1].text
+
+
+@pytest.mark.parametrize("thinking", ['<think>{"n": 1}</think>', '{"n": 1}</think>'])
+def test_thinking_before_an_answer_is_not_the_answer(thinking):
+    with Provider([Reply(thinking + '{"n": 2}')]) as provider:
+        assert question(provider).value == Number(n=2)
 
 
 def test_the_model_is_told_why_its_answer_was_refused():

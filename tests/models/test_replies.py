@@ -208,6 +208,12 @@ def test_reasoning_state_goes_back_unchanged_in_every_later_request(site, protoc
         assert history[start : start + len(sent_back)] == sent_back
 
 
+def test_thinking_that_is_never_closed_is_not_the_report_and_leaves_the_history_in_order(site):
+    result, requests = built_in(site, [Reply("<think>It is verified."), Reply("<think>Hm.</think>"), GOOD, REPORT])
+    *_, asked, answer = requests[-1].body["messages"]
+    assert result.report == "The report." and asked["tool_calls"][0]["id"] == answer["tool_call_id"]
+
+
 def test_geminis_signature_goes_back_unchanged(site):
     part = {"functionCall": {"name": "http_request", "args": {"url": "/"}}, "thoughtSignature": "c2lnbmVk"}
     answer = Raw(200, json.dumps({"candidates": [{"content": {"parts": [part]}, "finishReason": "STOP"}]}))
