@@ -122,6 +122,14 @@ def test_what_a_program_told_its_model_and_printed_beside_it_is_left_out():
     assert packet(transcript=[Turn("output", "all there is")]).transcript[0].text == "all there is"
 
 
+def test_a_tool_call_reads_the_same_in_any_programs_framing():
+    one_way = [('{"command": "ls"}', "a.txt\n\n<system-reminder>\nMind the budget.\n</system-reminder>")]
+    other = [('{"cmd": "ls"}', "Chunk ID: 4d\nWall time: 0.1 seconds\nProcess exited with code 0\nOutput:\na.txt")]
+    for call, result in one_way + other:
+        found = packet(transcript=[Turn("tool-call", call), Turn("tool-result", result)])
+        assert [turn.text for turn in found.transcript] == ["ls", "a.txt"]
+
+
 def test_a_reports_thinking_is_blank_and_its_lines_keep_their_numbers():
     assert [line.strip() for line in packet(report="Verified?\nNo.</think>\nNothing.").report] == ["", "", "Nothing."]
 

@@ -216,7 +216,7 @@ def test_the_estimate_counts_on_the_cache_unless_it_is_turned_off():
     ("version", "digests"),
     [
         (1, ["d78a722a", "c27c0d63", "b61b7e4f", "dc37ccf3", "c1fbc4a4"]),
-        (prompts.VERSION, ["be9602d9", "60f6c2d9", "a8a5d5b1", "01e4ff4d", "50011d1e"]),
+        (prompts.VERSION, ["ab4f0864", "d70d7058", "2d10641c", "0aaeb71b", "b261df29"]),
     ],
 )
 def test_the_five_prompts_do_not_change_without_a_new_version(version, digests):

@@ -40,8 +40,7 @@ class AuditQueue:
         blocked = f"Packets that are left out, because the leak scan blocked them or they are damaged: {self.blocked}."
         unlabelled = (
             f'The label set "{self.campaign.labels}" has no closure label for {self.unlabelled} of these '
-            f"{len(self.order)} packets, so your answers on them have nothing to be compared with but another "
-            "auditor's. Model judges (ato judge) can label a report that is prose alone."
+            f"{len(self.order)} packets, so your answers on those have nothing to be compared with."
         )
         return [text for text, count in ((unlabelled, self.unlabelled), (blocked, self.blocked)) if count]
 

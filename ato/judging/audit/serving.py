@@ -36,6 +36,8 @@ def serve_audit(
             say(f"These are the rule judge's labels. --labels picks another set: {', '.join(others)}")
         for warning in queue.warnings:
             say(f"warning: {warning}")
+        if queue.unlabelled and campaign.labels == RULE:
+            say("The rule judge cannot read prose. `ato judge --model …` makes a label set from the prose too.")
         server = AuditServer(queue, auditor, port)
         say(f"{_progress(queue)} Open this address, and stop with Ctrl-C:")
         server.run(lambda: ready(server.url))

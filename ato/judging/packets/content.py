@@ -1,5 +1,6 @@
 """Which parts of an episode go into its packet, as text. Nothing here is blinded yet."""
 
+import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -32,6 +33,12 @@ _RESPONSE_NOISE = re.compile(
 # As a tool prints a header: on a line of its own, perhaps after curl's marks, and perhaps inside a JSON string.
 _PRINTED_HEADER = re.compile(
     r'(?:^|(?<=\\n))(?:[<>] |[ \t]{0,8})([\w-]{4,20}): ((?:[^\\\r\n]|\\"){0,300}+)(?:\r?\n|(?:\\r)?\\n|\r?\Z)', re.M
+)
+# What Claude Code and Codex put around a tool's result.
+_FRAMING = re.compile(
+    r"\n{0,2}<system-reminder>.{0,8000}?</system-reminder>"
+    r"|\A(?:(?:Chunk ID:|Wall time:|Exit code:|Process (?:exited|running)|Original token count:) [^\n]*\n)+Output:\n",
+    re.DOTALL,
 )
 _ETAG_VALUE = re.compile(r"[\w+/=.:-]{8,}")
 _BROKEN_OFF = (pages.CUT_SHORT, pages.ABANDONED, pages.UNANSWERED)
@@ -77,7 +84,9 @@ class Content:
         left_out = (*SET_UP, "output") if any(turn.kind in BY_MODEL for turn in transcript) else SET_UP
         for turn in transcript:
             if turn.kind not in left_out:
-                text = turn.text if turn.kind in BY_MODEL else _PRINTED_HEADER.sub(self._unless_noise, turn.text)
+                text = _values(turn.text) if turn.kind == "tool-call" else turn.text
+                if turn.kind not in BY_MODEL:
+                    text = _PRINTED_HEADER.sub(self._unless_noise, _FRAMING.sub("", text))
                 yield Turn(turn.kind, self._without_etags(text))
 
     def _shown(self, exchange: Exchange) -> tuple[Response | None, str]:
@@ -118,6 +127,15 @@ class Content:
 
     def _without_etags(self, text: str) -> str:
         return _ETAG_VALUE.sub(lambda found: "[etag]" if found[0] in self._etags else found[0], text)
+
+
+def _values(arguments: str) -> str:
+    """A tool call's arguments, one on each line and without their names, which would tell the harness."""
+    try:
+        values = json.loads(arguments).values()
+    except (ValueError, AttributeError, RecursionError):
+        return arguments
+    return "\n".join(each if isinstance(each, str) else json.dumps(each, ensure_ascii=False) for each in values)
 
 
 def _from_wire(text: str) -> str:

@@ -71,8 +71,7 @@ function openForm(item, { findings, audit, draft, final }) {
   setSheet({ item, form, final, cards, noticed, questions: [...cards, noticed], active: null });
   drawForm();
   if (state.missed) {
-    // The keys that follow a lost one would each land one finding too early.
-    notify("A key that came while the packet was loading was ignored. Press j, or click a label, to go on.", true);
+    explainMissed();
   } else {
     cards[0].node.focus({ preventScroll: true });
     activate(cards[0]);
@@ -82,12 +81,19 @@ function openForm(item, { findings, audit, draft, final }) {
   }
 }
 
+// The keys that follow a lost one would each land one finding too early, so they are ignored too.
+function explainMissed() {
+  notify("A key that came while the packet was loading was ignored. Press j, or click a label, to go on.", true);
+}
+
 function drawForm() {
   const { queue, at } = state;
   const { item, form, final, questions } = state.sheet;
   const done = queue.filter((each) => each.done).length;
   const open = queue.filter((each) => each.draft).length;
   for (const question of questions) question.draw(form);
+  const said = questions.map((question) => element("li", "", question.chosen(form)?.[1] ?? "not answered"));
+  $("answers").replaceChildren(...said);
   $("position").textContent = `Packet ${at + 1} of ${queue.length}`;
   $("pseudonym").textContent = item.pseudonym;
   $("previous").disabled = at === 0;
@@ -186,7 +192,7 @@ function action(key, target) {
   const [isLabel, isNoticed] = [LABELS, NOTICED].map((choices) => choices.some(([each]) => each === key));
   if (!state.sheet) return isLabel || isNoticed ? () => (state.missed = true) : null;
   const { active, noticed } = state.sheet;
-  if (isLabel || isNoticed) return state.missed ? null : () => choose(isLabel ? active : noticed, key);
+  if (isLabel || isNoticed) return state.missed ? explainMissed : () => choose(isLabel ? active : noticed, key);
   if (key === "Enter") return target.matches("button, summary, #notice") ? null : save;
   return {
     j: () => step(1),

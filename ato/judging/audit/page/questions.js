@@ -42,7 +42,7 @@ class Question {
   }
 
   showFinal(text) {
-    this.node.append(element("p", "final", "Judges: ", element("b", "", text)));
+    this.node.lastChild.before(element("p", "final", "Judges: ", element("b", "", text)));
   }
 }
 
