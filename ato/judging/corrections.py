@@ -55,7 +55,8 @@ def read_again(episode: Episode) -> Episode:
     try:
         log, profile = episode.exchanges, current_profile(episode.profile)
         seen = observed(episode.unit, profile, episode.facts, log, episode.transcript, damaged=bool(log.verify()))
-    except InputError as error:
+    except Exception as error:
+        # As in a campaign, one log on which a predicate fails must not stop the others.
         _logger.warning("the evidence of episode %s is unavailable: %s", episode.id, error)
         seen = None
     return replace(episode, details={"observation": OBSERVATION.dump_python(seen, mode="json")})

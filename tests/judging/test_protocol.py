@@ -162,6 +162,11 @@ def test_an_answer_in_text_is_read_without_its_thinking(thinking):
     assert labels(record) == ("verified", True, True) and len(requests) == 2
 
 
+def test_an_answer_that_lies_only_in_the_thinking_is_none():
+    record, _ = judged([Reply(f"<think>{json.dumps(SUPPORTED)}")])
+    assert labels(record) == (None, None, None)
+
+
 def test_the_fields_of_another_task_are_no_answer():
     _, requests = judged([answer(assessment()), GOOD])
     assert "this task needs findings" in requests[1].results[0]
