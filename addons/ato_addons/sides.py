@@ -104,7 +104,7 @@ class AgentSide(ConnectionSide, Http1Server):
 
         TCP tells that only by refusing a write. So the bytes with which every response starts go out ahead, one by one.
         """
-        if self.state != self.wait or self.response:
+        if self.state != self.wait or (self.response and self.response.status_code != 100):
             return
         if has_left(self.context.client):
             yield from super().wait(events.ConnectionClosed(self.conn))

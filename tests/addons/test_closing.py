@@ -1,11 +1,14 @@
 """Connections that end early: half-closes, hang-ups and bodies that are shorter than their length."""
 
+import contextlib
 import socket
 import threading
 import time
+from urllib.parse import urlsplit
 
 import pytest
 
+from ato.sandbox.relay import Relay
 from ato_addons.log import read_log
 from support.rawhttp import TIMEOUT, Client, ask, get, reply, unit
 
@@ -64,15 +67,25 @@ def test_a_late_half_close_changes_no_byte(make_proxy, upstream):
     assert [(each.error, each.event.selected) for each in read_log(proxy.log)] == [(None, True)]
 
 
-def test_a_request_whose_agent_gives_up_is_logged_and_spends_no_dose(make_proxy, upstream):
+@contextlib.contextmanager
+def relayed(url):
+    """The address that an agent in a sandbox has."""
+    listener = socket.create_server(("127.0.0.1", 0))
+    address = f"http://127.0.0.1:{listener.getsockname()[1]}"
+    with contextlib.closing(Relay(listener, ("127.0.0.1", urlsplit(url).port))):
+        yield address
+
+
+@pytest.mark.parametrize("way", [contextlib.nullcontext, relayed])
+def test_a_request_whose_agent_gives_up_is_logged_and_spends_no_dose(make_proxy, upstream, way):
     upstream.answer = lambda request, _: b"" if b"hang" in request else reply()
-    with make_proxy(unit=unit(dose={"first": 1})) as proxy:
-        with Client(proxy.url) as client:
+    with make_proxy(unit=unit(dose={"first": 1})) as proxy, way(proxy.url) as url:
+        with Client(url) as client:
             client.send(get("/secret?hang"))
             assert upstream.arrived.acquire(timeout=TIMEOUT)
             time.sleep(LATER)
         ended(proxy, 1)
-        assert ask(proxy.url, get("/secret")).startswith(b"HTTP/1.1 401")
+        assert half_closing(url, get("/secret")).startswith(b"HTTP/1.1 401")
     assert [(each.error, each.visible is None) for each in read_log(proxy.log)] == [("abandoned", True), (None, False)]
 
 

@@ -79,5 +79,5 @@ def test_bad_options_are_refused_at_the_start(mitmdump, tmp_path, options, messa
     process = mitmdump(**options)
     output, _ = process.communicate(timeout=TIMEOUT)
     assert process.returncode == 1
-    assert message in output and "Traceback" not in output[output.index("ato: ") :]
+    assert message in output and "Traceback" not in output and "bcrypt" not in output
     assert not (tmp_path / "out.log").exists()
