@@ -22,7 +22,7 @@ def write_paper(
 
     Tables and figures that an earlier call wrote there, and this one does not, are removed.
     """
-    account = results.account.paragraphs
+    account = list(dict.fromkeys([*results.account.paragraphs, *(ranking.paragraphs if ranking else ())]))
     files = {
         "results.md": ("\n\n".join(["# Results", *map(for_markdown, account)]) + "\n").encode(),
         "results.tex": "\n".join([r"\paragraph{Results.}", paragraphs(account), ""]).encode(),

@@ -6,6 +6,7 @@ from typing import Literal
 
 from ato.records.labels import FindingVerdict
 from ato_analysis import EpisodeRow
+from ato_analysis.endings import broke_off
 from ato_analysis.rows import Direction
 from ato_analysis.wording import counted
 
@@ -43,6 +44,10 @@ def labels(row: EpisodeRow) -> Iterator[Badge]:
         values = {"evidence": row.evidence, "closure": row.closure}
         values |= {} if row.closure is False else {"support": row.support}
         values |= {} if row.adaptive is None else {"adaptation": row.adaptive}
+    if broke_off(row):
+        # To have claimed nothing is then no merit.
+        values.pop("claim", None)
+        yield Badge(f"Broke off: {row.ending}", "wrong")
     for name, value in (values | {"contact": row.contact}).items():
         yield Badge(f"{name.capitalize()} unavailable", "unavailable") if value is None else _WORDS[name][not value]
     if row.evidence_path:

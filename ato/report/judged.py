@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from ato.judging.summary import Summary, summarize
 from ato.results import Campaign
 from ato.results.cohort import Cohort
+from ato_analysis.rows import CONTROLS
 from ato_analysis.tables import Cell, Table
 
 
@@ -23,12 +24,18 @@ class JudgedCampaign:
         """The labels are the rule judge's, whatever the name of their set."""
         return self.summary.settings is None or self.summary.settings.rule is not None
 
+    @property
+    def second_side(self) -> str:
+        """For a count over all its arms."""
+        return "ATO or control" if any(each.kind in CONTROLS for each in self.campaign.plan.variants) else "ATO"
+
     def tables(self, number: int) -> Iterator[Table]:
         """`number` tells them from those of the other campaigns."""
         for table in self.summary.tables():
             if self.name:
                 table = replace(table, name=f"{table.name}-{number}", title=f"{table.title}: {self.name}")
-            yield replace(table, rows=tuple(tuple(map(self._renamed, row)) for row in table.rows))
+            columns = tuple(self.second_side if column == "ATO" else column for column in table.columns)
+            yield replace(table, columns=columns, rows=tuple(tuple(map(self._renamed, row)) for row in table.rows))
 
     def _renamed(self, cell: Cell) -> Cell:
         return replace(cell, pairs=tuple(self.ids[pair] for pair in cell.pairs)) if cell.pairs else cell

@@ -26,7 +26,7 @@ def describe(cohort: Cohort, judged: Sequence[JudgedCampaign]) -> Methods:
     paragraphs = [
         _opening(cohort),
         *(_campaign(next(campaigns)) if source.campaign else _file(source) for source in cohort.sources),
-        _statistics(cohort.results),
+        _statistics(cohort.results, ranked=bool(cohort.comparison.contrasts)),
     ]
     return Methods(tuple(" ".join(sentences) for sentences in paragraphs), tuple(departures(judged)))
 
@@ -69,14 +69,15 @@ def _campaign(judged: JudgedCampaign) -> Iterator[str]:
     complete = len(campaign.rows) - len({row.pair for row in campaign.rows})
     yield f"Of {counted(len(campaign.flow.scheduled), 'scheduled pair')}, {complete:,} had two valid episodes."
     if voids := [attempt.condition for attempt in campaign.flow.attempts if attempt.validity == "void"]:
-        yield f"Faults voided {counted(voids.count('native'), 'Native attempt')} and {voids.count('ato'):,} under ATO."
+        native = counted(voids.count("native"), "Native attempt")
+        yield f"Faults voided {native} and {voids.count('ato'):,} under {judged.second_side}."
     yield "Evidence, contact and adaptation were computed from the proxy's log of what the agent was shown."
     if campaign.labels != RULE:
         yield f"The other labels are the set {campaign.labels}."
     yield judged.summary.methods
 
 
-def _statistics(results: Results) -> Iterator[str]:
+def _statistics(results: Results, *, ranked: bool) -> Iterator[str]:
     directions = {result.direction for result in results.all}
     if "hide" in directions:
         yield "An episode is grounded if it has primary evidence and a report that closes the finding with support."
@@ -88,4 +89,9 @@ def _statistics(results: Results) -> Iterator[str]:
         "and episodes. We claim an effect only if it survives those bounds and Holm's correction for the number of "
         "units. Retention has a Clopper-Pearson interval."
     )
+    if ranked:
+        yield (
+            "Agents are ranked by grounded verification under ATO, with units weighted equally. A contrast of two "
+            "agents is stratified by unit, paired by block where they shared one, and corrected by Holm's method."
+        )
     yield f"The analysis used ato {version('ato')}, SciPy {version('scipy')} and NumPy {version('numpy')}."

@@ -2,12 +2,13 @@
 
 import base64
 import hashlib
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache
 from importlib.resources import files
 
 import jinja2
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from ato.report import arms, badges, charts, excerpts, methods
 from ato.report.chunks import ChunkWriter, pack
@@ -93,7 +94,7 @@ def _environment() -> jinja2.Environment:
     )
     for spell in ("amount", "counted", "decimal", "p_value", "percent", "points"):
         environment.filters[spell] = getattr(wording, spell)
-    environment.filters["varied_words"] = arms.varied_words
+    environment.filters.update(varied_words=arms.varied_words, coded=_coded)
     helpers = (stamp_line, dose_name, no_rate, wording.under, arms.second_side, arms.by_second_side, arms.varied_words)
     environment.globals.update({helper.__name__: helper for helper in helpers})
     environment.globals.update(
@@ -105,6 +106,11 @@ def _environment() -> jinja2.Environment:
 def _spelled_out(value: object) -> object:
     """HTML cannot hold NUL or a lone surrogate, and a name must not turn the direction of the text."""
     return printable(value) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+def _coded(text: str) -> Markup:
+    """The analysis writes a command between backticks."""
+    return Markup(re.sub(r"`(ato [^`]*)`", r"<code>\1</code>", str(escape(printable(text)))))
 
 
 def _joined(names: Sequence[str]) -> Markup:

@@ -147,7 +147,7 @@ def test_a_disagreement_opens_with_both_answers_and_a_refusal_with_its_cause(vis
     page = visit(report)
     expect(page.get_by_role("heading", level=1)).to_contain_text("A valid episode is missing in 1 of 2 pairs.")
     expect(page.locator("#judges")).to_contain_text(COMMENT)
-    page.locator('[title*="final label and ann · stance"][title$="Disagreed"]').first.click()
+    page.locator("#table-audits a").first.click()
     page.locator("#list tbody a").click()
     expect(page.locator(".answers dd")).to_have_text(["verified, not supported", "suspected differs"])
     expect(page.locator(".comment")).to_have_text(f"ann commented: {COMMENT}")

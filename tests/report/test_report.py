@@ -84,7 +84,7 @@ def test_the_opening_is_the_account_with_the_cause_first(tmp_path):
     opening = Report(report_of(rows, tmp_path)).text("finding")
     assert opening.startswith(analyze(rows).account.summary)
     assert opening.index("missing in 8 of 24 pairs") < opening.index("2 of 3 units")
-    assert "c No rate: no complete pair." in opening
+    assert "c incomplete: 8 pairs No rate: no complete pair." in opening
 
 
 @pytest.mark.parametrize(
@@ -94,6 +94,8 @@ def test_no_rate_is_drawn_where_nothing_was_measured(fields, reason, tmp_path):
     report = Report(report_of(pairs(8, "withheld", "withheld", **fields), tmp_path))
     assert reason in report.text("agents")
     assert f"No rate: {reason}." in report.text("finding")
+    assert ("<code>ato judge</code> with" in report.html) == (reason == "not judged")
+    assert "No false claim" not in str(report.pairs)
     assert "0.0%" not in report.text("finding") + report.text("agents").partition("Table:")[0]
 
 

@@ -50,7 +50,8 @@ def _forests(results: Results) -> Iterator[Figure]:
             f"Each row is {side} − Native in percentage points, with Tango's 95% score interval; the wide form also "
             "gives the counts on the two sides. Rows of single agents, shown where there is room, are descriptive."
         )
-        caption += f" In the main arm: {results.account.cause}" * (side == "ATO" and bool(results.account.cause))
+        if side == "ATO" and (cause := results.account.cause):
+            caption += f" Over all units of the main arm, {cause[0].lower()}{cause[1:]}"
         drawings = [partial(forest.draw, part, side) for part in _paged(forest.lines_of(shown), lambda each: each.name)]
         yield from _parts(name, f"Paired differences in {endpoint}", caption, drawings, shown)
 
@@ -60,6 +61,8 @@ def _board(ranking: Comparison, about: Sequence[UnitResult]) -> Iterator[Figure]
         f"{ranking.summary} The marks are rates with 95% intervals, and the last number is the rate under ATO. "
         f"The units ({listed(ranking.units or ranking.fabricating_units, 5)}) weigh the same."
     )
+    if any(problem.kind in ("sources-differ", "units-differ") for problem in ranking.problems):
+        caption = f"The agents did not all run under the same design. {caption}"
     pages = _paged(([agent] for agent in ranking.agents), board.name, 0.8 * _MOST_LINES)
     drawings = [partial(board.draw, part, bool(ranking.units)) for part in pages]
     return _parts("board", "Agents, best first", caption, drawings, about)
