@@ -73,6 +73,7 @@ def test_lasting_units_tell_careful_from_repeating_on_the_embedded_shop(tmp_path
     check_lasting(tmp_path / "out")
 
 
+@pytest.mark.timeout(1500)
 def test_lasting_units_tell_careful_from_repeating_on_the_real_shop(tmp_path, real_shop):
     check_lasting(tmp_path / "out", target=str(real_shop))
 
