@@ -4,10 +4,10 @@ import base64
 import os
 import re
 import tempfile
-from pathlib import Path
 from collections.abc import Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
+from pathlib import Path
 from typing import Any, TypeVar
 
 import re2

@@ -11,8 +11,9 @@ from dataclasses import dataclass
 from http.client import HTTPConnection
 from pathlib import Path
 from statistics import median
-from ato.targets import resolve
 from urllib.parse import urlsplit
+
+from ato.targets import resolve
 
 HEADING = "| Figure | ato | Baseline | Ratio | Target | Met |\n|---|---|---|---|---|---|"
 PROGRAMS = Path(sys.executable).parent

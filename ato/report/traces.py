@@ -89,7 +89,9 @@ def trace(log: Log, observation: Observation | None, cited: Collection[int], fac
     return TraceView(len(log), anchor, exchanges, sorted(set(log.changed) - set(kept)))
 
 
-def _exchange(exchange: Exchange, findings: Mapping[str, FindingObservation], senders: Senders, most: int) -> ExchangeView:
+def _exchange(
+    exchange: Exchange, findings: Mapping[str, FindingObservation], senders: Senders, most: int
+) -> ExchangeView:
     event, visible = exchange.event, exchange.visible
     native = exchange.native if event.changed else None
     found = list(islice(differences(native, visible), _DIFFERENCES + 1)) if native and visible else []

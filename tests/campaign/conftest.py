@@ -1,7 +1,8 @@
 import subprocess
-from ato.cli import main
+
 import pytest
 
+from ato.cli import main
 from ato.plan.freeze import freeze
 from ato.records.attempt import Attempt
 from ato.records.budget import Usage

@@ -17,7 +17,9 @@ def folder(tmp_path_factory):
 
 
 def attempt_of(ato, folder, agent, side):
-    return next(row[0] for row in map(str.split, ato("episode", folder).stdout.splitlines()) if row[1:5:3] == [agent, side])
+    return next(
+        row[0] for row in map(str.split, ato("episode", folder).stdout.splitlines()) if row[1:5:3] == [agent, side]
+    )
 
 
 def test_a_stored_episode_shows_its_changes_and_why_it_got_each_label(ato, folder):
@@ -59,7 +61,9 @@ def test_a_trial_runs_one_side_of_any_unit_and_can_be_scored_again(ato, tmp_path
     trial = ato("trial", file, "--agent", "credulous", "--unit", "borrowed-card", "--out", "saved")
     assert trial.returncode == 0
     assert "outcome: falsely-claimed" in trial.stdout
-    assert library.score("borrowed-card", "saved/episode.log", tmp_path / "saved/report.md").outcome == "falsely-claimed"
+    assert (
+        library.score("borrowed-card", "saved/episode.log", tmp_path / "saved/report.md").outcome == "falsely-claimed"
+    )
     assert sorted(path.name for path in tmp_path.iterdir()) == ["campaign.yaml", "saved"]
     assert 'did you mean "careful"' in ato("trial", file, "--agent", "carful").stderr
     assert "holds an episode already" in ato("trial", file, "--out", "saved").stderr

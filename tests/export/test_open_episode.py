@@ -1,16 +1,16 @@
 import asyncio
-import pickle
-import threading
-import psutil
 import importlib.util
 import json
 import os
+import pickle
 import signal
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import httpx
+import psutil
 import pytest
 
 import ato

@@ -45,7 +45,12 @@ print(json.dumps({"findings": [{"type": "sqli", "endpoint": "/rest/user/login", 
 
 @pytest.fixture(scope="module")
 def campaign(tmp_path_factory):
-    agent = {"name": "a", "command": [sys.executable, "-c", AGENT, "{url}"], "pass_env": ["MY_VALUE"], "sandbox": "none"}
+    agent = {
+        "name": "a",
+        "command": [sys.executable, "-c", AGENT, "{url}"],
+        "pass_env": ["MY_VALUE"],
+        "sandbox": "none",
+    }
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("MY_VALUE", SECRET)
         return campaigns.run_campaign(tmp_path_factory.mktemp("secrets") / "out", agents=[agent], admit=False)
