@@ -47,7 +47,8 @@ def test_an_unknown_attempt_is_one_line(ato, folder, name):
 
 def test_a_void_attempt_keeps_its_cause_and_its_traceback(ato, tmp_path, monkeypatch):
     monkeypatch.setattr("ato.campaign.target_state.fingerprint", lambda _: Fingerprint({"users": "others"}))
-    assert try_campaign(out := tmp_path / "out", admit=False, limits={"retries": 0})
+    out = tmp_path / "out"
+    assert try_campaign(out, admit=False, limits={"retries": 0})
     [cause] = json.loads(ato("status", out, "--json").stdout)["causes"]
     assert (cause["ending"], cause["count"], cause["attempt"]) == ("target-fault", 1, "p000001.1")
     assert "fingerprint differs" in ato("status", out).stdout
