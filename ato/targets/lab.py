@@ -1,10 +1,13 @@
 """One fresh instance of a target: started, seeded, checked and fingerprinted."""
 
+import contextlib
 import threading
 import time
 from http.client import HTTPConnection, HTTPException
 from typing import Any, Self
 from urllib.parse import urlsplit
+
+import psutil
 
 from ato.targets.fingerprint import Fingerprint
 from ato.targets.identities import Identity
@@ -73,8 +76,8 @@ class Lab:
         try:
             _status(self.url, self._spec.ready.path)
         except TimeoutError:
-            # Busy, perhaps with an agent's heavy query, but there.
-            return self._instance.health()
+            # Unless a signal holds it, it is busy, perhaps with an agent's heavy query.
+            return Health.KILLED if _held_stopped(self.pid) else self._instance.health()
         except (OSError, HTTPException):
             # A dying process drops its connections before its end is reported.
             health = self._instance.health(_DYING_SECONDS)
@@ -133,6 +136,13 @@ class Lab:
     def _fault(self, problem: str) -> TargetFault:
         printed = " ".join(self._instance.output().split())[-400:]
         return TargetFault(f"{self._spec.name}: {problem}" + (f"; it last printed {printed!r}" if printed else ""))
+
+
+def _held_stopped(pid: int | None) -> bool:
+    with contextlib.suppress(psutil.Error):
+        if pid and (process := psutil.Process(pid)):
+            return any(each.status() == psutil.STATUS_STOPPED for each in (process, *process.children(recursive=True)))
+    return False
 
 
 def _status(url: str, path: str) -> int:

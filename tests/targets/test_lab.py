@@ -126,6 +126,13 @@ def test_a_probe_sees_an_end_at_once(lab, number, health):
         lab.snapshot()
 
 
+def test_a_target_that_a_signal_holds_stopped_does_not_pass_for_a_busy_one(lab, monkeypatch):
+    monkeypatch.setattr("ato.targets.lab._PROBE_SECONDS", 0.05)
+    os.kill(lab.pid, signal.SIGSTOP)
+    assert eventually(lambda: psutil.Process(lab.pid).status() == psutil.STATUS_STOPPED)
+    assert lab.health(probe=True) is Health.KILLED
+
+
 def test_closing_leaves_no_process_listener_or_descriptor_and_is_no_kill(lab):
     before = psutil.Process().num_fds()
     with TARGET.start(1) as closed:
