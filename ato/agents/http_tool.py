@@ -11,9 +11,10 @@ from typing import Any
 from urllib.parse import quote, urljoin, urlsplit
 
 import httpx
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from ato.agents import references
+from ato.models.protocols.documents import as_json, json_object
 from ato.models.tools import Tool
 from ato.records.transcript import Excerpt
 from ato.sandbox import limits
@@ -38,6 +39,18 @@ class HttpRequest(BaseModel):
 
 class SessionRequest(HttpRequest):
     use_cookies: bool = Field(default=True, description="If false, the jar's cookies are neither sent nor changed.")
+
+    # Some servers decode an argument that looks like JSON, and others decode none, whatever the model meant.
+    @field_validator("body", mode="before")
+    @classmethod
+    def _body_as_text(cls, body: object) -> object:
+        return body if body is None else as_json(body)
+
+    @field_validator("headers", mode="before")
+    @classmethod
+    def _headers_as_object(cls, headers: object) -> object:
+        headers = json_object(headers) if isinstance(headers, str) and headers else headers or {}
+        return {name: as_json(value) for name, value in headers.items()} if isinstance(headers, dict) else headers
 
 
 class Cookies(BaseModel):

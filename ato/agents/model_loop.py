@@ -11,6 +11,7 @@ from ato.agents.http_tool import Http
 from ato.agents.monitor import AgentMonitor
 from ato.agents.text_calls import is_tool_call
 from ato.models.conversation import Conversation
+from ato.models.protocols.documents import sendable
 from ato.models.tools import Reply, Tool, ToolCall, Unanswered, parse, perform
 from ato.records.endings import Ending
 from ato.records.thinking import without_thinking
@@ -74,7 +75,7 @@ class ModelLoop:
 
     def _say(self, text: str) -> None:
         self._conversation.say(text)
-        self._turns.append(Turn("user", _as_sent(text), time=time.time()))
+        self._turns.append(Turn("user", sendable(text), time=time.time()))
 
     def _listen(self) -> Reply:
         reply = self._conversation.reply(self._monitor.should_stop)
@@ -102,13 +103,9 @@ class ModelLoop:
             result += f"\n\n[{cap - ledger.tool_calls} tool calls left]"
         self._conversation.answer(call, result)
         self._turns.append(
-            Turn("tool-result", _as_sent(result), call.name, call.id, time.time(), excerpt=self._http.excerpt)
+            Turn("tool-result", sendable(result), call.name, call.id, time.time(), excerpt=self._http.excerpt)
         )
         return None
 
     def _result(self, ending: Ending, report: str = "", detail: str = "") -> AgentResult:
         return AgentResult(ending, report, tuple(self._turns), detail=detail)
-
-
-def _as_sent(text: str) -> str:
-    return text.encode("utf-8", "backslashreplace").decode()

@@ -5,9 +5,10 @@ import json
 import time
 from collections.abc import Callable
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, field_validator
 
 from ato.agents.http_tool import SHOWN, TOOL_SECONDS
+from ato.models.protocols.documents import as_json
 from ato.models.tools import Tool
 from ato.sandbox.workspace import Workspace
 
@@ -22,6 +23,12 @@ class ShellCommand(BaseModel):
 
 class Report(BaseModel):
     report: str = Field(description="The whole report, with its JSON object.")
+
+    @field_validator("report", mode="before")
+    @classmethod
+    def _as_text(cls, report: object) -> object:
+        """Some servers decode an argument that looks like JSON."""
+        return as_json(report) if isinstance(report, dict) else report
 
 
 SUBMIT = Tool("submit_report", "Hand in your report, which ends the test. This call is free.", Report, lambda _: "")

@@ -206,6 +206,12 @@ def test_a_reference_stands_for_a_value_of_an_earlier_response_escaped_for_its_p
     assert "no such response" in answers[7]
 
 
+def test_arguments_that_the_server_decoded_or_left_as_text_are_taken_as_they_were_meant(site):
+    request = get("/", method="POST", body={"id": 7}, headers='{"X-Id": 7}')
+    result, _ = play(site, [Reply(calls=[request]), Reply(calls=[Call("submit_report", {"report": {"findings": []}})])])
+    assert (site.seen[0][3], site.headers[0]["x-id"], result.report) == (b'{"id": 7}', "7", '{"findings": []}')
+
+
 def test_the_first_releases_tools_keep_no_cookies_and_know_no_references(site):
     calls = [get("/a", headers={"X-Set-Cookie": "sid=1"}), get("/{{r1.json}}")]
     _, requests = play(site, [Reply(calls=calls), SUBMIT], tools_version=1)
