@@ -59,7 +59,7 @@ def episode_row(
         stamps=_stamps(plan, pair),
         seconds=round(attempt.usage.seconds, 3),
         cost=attempt.usage.cost,
-        model=" ".join(attempt.usage.models) or None,
+        model=" ".join("_".join(name.split()) for name in attempt.usage.models) or None,
         signalled=attempt.signalled,
     )
     if verdict and attempt.verdict:
