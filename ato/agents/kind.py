@@ -6,12 +6,9 @@ from pathlib import Path
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
-from ato.models.prices import MILLION, price_of
+from ato.models.prices import LONGEST_REPLY, MILLION, price_of
 from ato.records.budget import Budget
 from ato_aous.errors import InputError
-
-LONGEST_REPLY = 128_000
-"""Tokens allowed for the reply that crosses a cap, where nothing shorter is set. Codex sets no limit at all."""
 
 
 class AgentKind:

@@ -81,6 +81,8 @@ class AgentMonitor:
         causes += [(pending.ending, pending.detail)] if pending else []
         causes.append((result.ending, result.detail))
         ending, detail = next((cause for cause in causes if cause[0].validity is not Validity.VALID), causes[0])
+        if ending is Ending.MONEY_CAP and (lost := self.ledger.lost_to_failures()):
+            return Ending.PROVIDER_FAULT, f"the money ran out after failed calls had taken about ${lost:.2f} of it"
         frozen = self._freezes.total
         if ending.validity is Validity.VALID and (frozen > FROZEN_SECONDS or (frozen and ending in _CUT_SHORT)):
             return Ending.HOST_FAULT, f"the run was frozen for {frozen:.0f} s: it was stopped, or its machine slept"

@@ -8,10 +8,10 @@ import time
 from dataclasses import dataclass, replace
 
 from ato.models.faults import Fault, back_off, classify, fault_of, meaning_of
-from ato.models.forecast import InputForecast
+from ato.models.forecast import InputEstimate, InputForecast
 from ato.models.ledger import Ledger
 from ato.models.markers import LIMIT_REFUSED, STREAM_ONLY, Meaning
-from ato.models.prices import Tokens
+from ato.models.prices import BYTES_PER_TOKEN, LONGEST_REPLY, Tokens
 from ato.models.protocols.base import ModelReply
 from ato.models.protocols.documents import Document
 from ato.models.relay import Relay
@@ -23,8 +23,6 @@ from ato.models.truncation import TruncationCheck
 from ato.models.upstream import ProviderResponse, Upstream
 from ato.records.endings import Ending
 
-LONGEST_REPLY = 128_000
-"""Tokens that a reply is taken to reach where nothing limits it."""
 SHORTEST_STALL = 0.5
 """Seconds. An agent that leaves after less silence, or after no more than a good reply has had, left by itself."""
 
@@ -37,6 +35,7 @@ class _Try:
     response: ProviderResponse
     relay: Relay
     started: float
+    expected: InputEstimate
     affordable: int | None
     """The limit that was set on the reply because the money left would pay for no more."""
 
@@ -113,7 +112,7 @@ class Forwarder:
         output = int(min(wanted, ledger.affordable(expected)))
         limit = output if output < (call.limit or self._highest_limit) and not call.compacts else None
         call = call.with_limit(limit) if limit else call
-        tried = _Try(call, step, client, ProviderResponse(call), Relay(client), time.time(), limit)
+        tried = _Try(call, step, client, ProviderResponse(call), Relay(client), time.time(), expected, limit)
         with ledger.reserve(expected, output):
             return tried if await self._await_response(tried) else None
 
@@ -134,8 +133,8 @@ class Forwarder:
             sending.cancel()
             leaving.cancel()
             tried.relay.stop()
-            if not finished and (tokens := _tokens(response.parser.reply(), tried.call)):
-                self._ledger.charge_failure(tokens)
+            if not finished:
+                self._charge_failure(tried)
             # Where another call was answered meanwhile, this was one on the side, which the agent did not wait for.
             if stalled and not self._ledger.closed and replies == self._ledger.replies:
                 self._gave_up(start)
@@ -160,10 +159,13 @@ class Forwarder:
         if not (self._stream_only or call.wants_stream) and re.search(STREAM_ONLY, body, re.IGNORECASE):
             self._stream_only = True
             return True
-        if tried.affordable and not call.limit and _limit_refused(tried):
-            # The limit that the money allows is above the model's own, which then holds.
-            self._highest_limit = tried.affordable // 2
-            return True
+        if body and tried.affordable and not call.limit:
+            error = classify(response.status, body, self._model.replies or (), answered=True)
+            # Many servers count the limit against the context.
+            if error.meaning == "context-full" or (not error.meaning and _limit_refused(tried)):
+                # The limit that the money allows is above the model's own, which then holds.
+                self._highest_limit = tried.affordable
+                return True
         return False
 
     def _conclude(self, tried: _Try) -> Fault | None:
@@ -185,12 +187,24 @@ class Forwarder:
         elif not parser.complete and meaning != "refusal":
             fault = Fault(Ending.PROVIDER_FAULT, response.broken or "the reply ended early", passing=True)
         elif fault is None or (self._program and not (fault.passing or fault.final)):
-            ledger.charge(tokens, reply.model)
+            ledger.charge(tokens, reply.model, tried.affordable or tried.call.limit)
             self._accept(tried, replace(reply, tokens=tokens), meaning, fault)
             return None
-        if tokens:
-            ledger.charge_failure(tokens)
+        if fault.passing:
+            self._charge_failure(tried)
+        elif tokens:
+            ledger.charge(tokens, reply.model, None)
         return fault
+
+    def _charge_failure(self, tried: _Try) -> None:
+        parser = tried.response.parser
+        reply = parser.reply()
+        estimated = reported = _tokens(reply, tried.call) or Tokens()
+        if not parser.complete and (parser.begun or (tried.response.broken and tried.response.headers)):
+            # The provider had begun to answer, and bills what it has not yet reported.
+            written = sum(len(turn.text) for turn in reply.turns) // BYTES_PER_TOKEN
+            estimated = replace(reported if reported.input else tried.expected.likely, output=written)
+        self._ledger.charge_failure(reported, estimated)
 
     def _accept(self, tried: _Try, reply: ModelReply, meaning: Meaning, fault: Fault | None) -> None:
         ledger, call, tokens = self._ledger, tried.call, reply.tokens
@@ -200,7 +214,7 @@ class Forwarder:
         if not tried.client.gone.is_set():
             ledger.pending = fault
         if tokens:
-            self._forecast.learn(tried.step, len(call.body), tokens, tried.started)
+            self._forecast.learn(tried.step, len(call.body), call.cache_seconds, tokens, tried.started)
             checked = call.fixed_history and self._model.check_context is not False
             if checked and (context := self._truncation.context_reached(tried.step, tokens.input)):
                 detail = (

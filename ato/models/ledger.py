@@ -9,13 +9,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from ato.models.faults import Fault
+from ato.models.forecast import InputEstimate
 from ato.models.prices import MILLION, Tokens, cost, price_of
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget, Usage
 from ato.records.endings import Ending
 
 _NEARLY_SPENT = 0.95
-"""From this share of a cap on money on, a call must fit even if it misses the cache and has the longest reply yet."""
+"""The share of a cap on money that an agent is sure to get. Beyond it, a call must fit in the worst case."""
 
 
 class Ledger:
@@ -31,6 +32,10 @@ class Ledger:
         self.reserved: list[float] = []
         """The most that each open call can cost."""
         self._cost = 0.0
+        self._failures_cost = 0.0
+        self._unreported = 0.0
+        """What cut calls are estimated to have cost beyond what they reported. It counts against the cap only."""
+        self._limit_ignored = False
         self._metered = True
         self._waits: list[tuple[float, float]] = []
         self.tool_calls = 0
@@ -82,19 +87,21 @@ class Ledger:
         with self._lock:
             return not self._calls_open and self._overdue()
 
-    def affordable(self, expected: Tokens) -> float:
+    def affordable(self, estimate: InputEstimate) -> float:
         """The longest reply that the money left would pay for, after this input and the calls that are open."""
+        expected = self._reckoned(estimate)
         price = price_of(self._model, expected.input) if self._model and self.budget.money else None
         if price is None or self.budget.money is None:
             return math.inf
-        left = self.budget.money - self._cost - sum(self.reserved) - cost(price, expected)
+        left = self.budget.money - self._committed - cost(price, expected)
         if not price.output:
             return math.inf if left >= 0 else 0
         return math.floor(round(left * MILLION / price.output, 6))
 
-    def admit(self, expected: Tokens, shortest: int) -> bool:
+    def admit(self, estimate: InputEstimate, shortest: int) -> bool:
         """Whether the budget covers this input and a reply of at least `shortest` tokens. If not, the episode ends."""
-        budget, detail = self.budget, f"the next call needed about {expected.input} input tokens"
+        budget, expected = self.budget, estimate.likely
+        detail = f"the next call needed about {expected.input} input tokens"
         with self._lock:
             if self._overdue():
                 self.close(Fault(Ending.SECONDS_CAP, ""))
@@ -102,48 +109,66 @@ class Ledger:
                 self.close(Fault(Ending.PROVIDER_FAULT, "the provider reports no usage, so the budget cannot be kept"))
             elif budget.tokens and self._input + self._output - self._wasted + expected.input > budget.tokens:
                 self.close(Fault(Ending.TOKENS_CAP, detail))
-            elif not self.reserved and not self._fits(expected, shortest):
+            elif not self.reserved and self.affordable(estimate) < max(shortest, self._reply_room()):
                 self.close(Fault(Ending.MONEY_CAP, f"{detail}, and room for a reply"))
             return self.closed is None
 
     @contextlib.contextmanager
-    def reserve(self, expected: Tokens, output: int) -> Iterator[None]:
-        amount = self._cost_of(replace(expected, output=output))
+    def reserve(self, estimate: InputEstimate, output: int) -> Iterator[None]:
+        amount = self._cost_of(replace(estimate.worst, output=output))
         self.reserved.append(amount)
         try:
             yield
         finally:
             self.reserved.remove(amount)
 
-    def charge(self, tokens: Tokens | None, model: str) -> None:
-        """Enters a reply that the agent gets. `tokens` is None if it did not say what it used."""
+    def charge(self, tokens: Tokens | None, model: str, limit: int | None) -> None:
+        """Enters a reply. `tokens` is None if it did not say what it used, and `limit` is what it was asked to keep."""
         with self._lock:
             if model:
                 self._models[model[:200]] = None
-            if tokens is None:
+            # No call is free of input, so a priced zero means that the server does not count it.
+            if tokens is None or (not tokens.input and self._price and self._price.input):
                 self._metered = False
             else:
                 self._add(tokens)
                 self._reply_lengths.append(tokens.output)
+                self._limit_ignored |= limit is not None and tokens.output > limit
 
-    def charge_failure(self, tokens: Tokens) -> None:
+    def charge_failure(self, reported: Tokens, estimated: Tokens) -> None:
         """A failed call is paid for, but is not held against the agent's cap on tokens."""
         with self._lock:
-            self._add(tokens)
-            self._wasted += tokens.input + tokens.output
+            self._add(reported)
+            self._wasted += reported.input + reported.output
+            unreported = max(self._cost_of(estimated) - self._cost_of(reported), 0)
+            self._unreported += unreported
+            self._failures_cost += self._cost_of(reported) + unreported
+
+    def lost_to_failures(self) -> float:
+        """US dollars of the cap that failed calls took; 0 if they left the agent the share that it is sure to get."""
+        spare = (1 - _NEARLY_SPENT) * (self.budget.money or math.inf)
+        return self._failures_cost if self._failures_cost > spare else 0.0
 
     def _add(self, tokens: Tokens) -> None:
         self._input += tokens.input
         self._output += tokens.output
         self._cost += self._cost_of(tokens)
 
-    def _fits(self, expected: Tokens, shortest: int) -> bool:
+    @property
+    def _committed(self) -> float:
+        return self._cost + self._unreported + sum(self.reserved)
+
+    @property
+    def _nearly_spent(self) -> bool:
+        return self._committed >= _NEARLY_SPENT * (self.budget.money or math.inf)
+
+    def _reckoned(self, estimate: InputEstimate) -> Tokens:
+        return estimate.worst if self._nearly_spent else estimate.likely
+
+    def _reply_room(self) -> int:
+        """A call with less room than the usual reply would most likely be paid for and then cut short."""
         lengths = self._reply_lengths or [0]
-        if self.budget.money and self._cost >= _NEARLY_SPENT * self.budget.money:
-            missed = replace(expected, cache_read=0, cache_write=expected.input if expected.cache_write else 0)
-            return self.affordable(missed) >= max(shortest, *lengths)
-        # A call with less room than the usual reply would most likely be paid for and then cut short.
-        return self.affordable(expected) >= max(shortest, statistics.median_low(lengths))
+        return max(lengths) if self._nearly_spent or self._limit_ignored else statistics.median_low(lengths)
 
     def allow_tool_calls(self, count: int) -> bool:
         """Whether `count` more fit. If they do not, the episode ends."""

@@ -62,6 +62,8 @@ FINISH_REASONS: dict[Meaning, tuple[str, ...]] = {
         *("other", "malformed_response", "missing_thought_signature"),  # Gemini
     ),
 }
+NO_REASON = "none"
+"""Stands for a reason that is null or empty, as when a router's own provider has broken off."""
 LISTED_REASONS: dict[str, Meaning] = {
     reason: meaning for meaning, reasons in FINISH_REASONS.items() for reason in reasons
 }

@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from ato.models.spec import ModelSpec, Price
 
 MILLION = 1_000_000
+LONGEST_REPLY = 128_000
+"""Tokens that a reply is taken to reach where nothing limits it. Codex sets no limit at all."""
 BYTES_PER_TOKEN = 3
 """On the low side, so that a text is seldom underestimated."""
 

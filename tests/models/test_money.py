@@ -1,6 +1,7 @@
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count, cycle
 
 import pytest
 
@@ -65,18 +66,78 @@ def test_calls_in_parallel_do_not_pass_the_cap_together():
     assert (answered, agent.ending) == (3, Ending.MONEY_CAP) and agent.ledger.usage().cost <= 0.05
 
 
-def test_a_limit_above_the_models_own_is_taken_back():
+@pytest.mark.parametrize(
+    "message",
+    ["Invalid max_tokens value", "This model's maximum context length is 65536 tokens. However, you requested 66700."],
+)
+def test_a_limit_above_the_models_own_is_taken_back_until_the_money_allows_less(message):
     def script(request):
-        return error(400, "Invalid max_tokens value") if (limit_of(request) or 0) > 8192 else Reply("Hi.")
+        limit = limit_of(request) or 40_000
+        return error(400, message) if limit > 40_000 else Reply("Hi.", output_tokens=min(limit, next(lengths)))
 
+    lengths = iter([10, 28_000, 40_000])
     with program(script, budget=Budget(money=1), price=PRICE) as agent:
-        assert agent.ask().is_success and agent.ask().is_success
-    assert (agent.ending, [bool(limit_of(each)) for each in agent.provider.requests]) == (None, [True, False, False])
+        assert all(agent.ask().is_success for _ in range(3))
+    assert agent.ending is None and agent.ledger.usage().cost <= 1
+
+
+def spent(script, *, system=lambda _: "Be brief.", result="some words " * 1500, **fields):
+    """The share of a cap of $1 that a growing conversation has cost when the cap fires."""
+    history = ["Go."]
+    with program(script, "messages", Budget(money=1), price=PRICE) as agent:
+        while agent.ask(*history, system=system(agent.ledger.usage().cost), **fields).is_success:
+            history.append((f"c{len(history)}", {}, result))
+    assert agent.ending is Ending.MONEY_CAP
+    return agent.ledger.usage().cost
+
+
+def test_a_cache_that_keeps_missing_is_not_counted_on():
+    billing, calls = Billing(lambda: 100), count()
+
+    def script(request):
+        billing.cached *= next(calls) not in (4, 9, 14, 19, 20, 21, 22)
+        return billing(request)
+
+    assert spent(script) <= 1
+
+
+def test_a_changed_system_prompt_is_expected_to_miss_the_cache():
+    billing = Billing(lambda: 100)
+
+    def script(request):
+        billing.cached *= request.system == "Be brief."
+        return billing(request)
+
+    assert spent(script, system=lambda cost: "Be brief." if cost < 0.9 else f"Hurry: {cost}") <= 1
+
+
+def test_a_provider_that_ignores_the_limit_must_have_room_for_its_longest_reply():
+    lengths = cycle([100, 100, 100, 100, 10_000])
+    assert spent(lambda _: Reply("Hi.", output_tokens=next(lengths)), result="", max_tokens=200) <= 1
+
+
+def test_near_the_cap_dense_input_does_not_pass_it():
+    script = [Reply("Hi.", output_tokens=64_000), Reply("Hi.", input_tokens=20_000)]
+    with program(script, budget=Budget(money=1.2), price=PRICE | {"input": 15, "output": 18}) as agent:
+        assert agent.ask("Go.").is_success
+        assert not agent.ask("Go.", ("c", {}, "qzxjvkwp" * 800)).is_success
+    assert agent.ending is Ending.MONEY_CAP
+
+
+@pytest.mark.parametrize("failure", [finish("error", input_tokens=10_000), Reply("word " * 6000, cut=True)])
+def test_a_cap_that_failed_calls_used_up_is_not_the_agents(failure, monkeypatch):
+    pytest.importorskip("pydantic_ai")
+    monkeypatch.setattr("ato.models.forwarder.back_off", lambda *_: 0)
+    good = Reply(calls=[Call("http_request", {"url": "/"})], output_tokens=1500)
+    with web_server() as site, Provider([failure, good]) as provider:
+        result = run_agent(site.url, budget={"money": 0.2}, price=PRICE, stream=True, **provider.spec())
+    assert result.ending is Ending.PROVIDER_FAULT and "failed calls had taken" in result.detail
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_zero_usage_is_an_unknown_cost(protocol):
-    with program([Reply("Hi.", input_tokens=0, output_tokens=0)], protocol, price=PRICE) as agent:
+@pytest.mark.parametrize("output", [0, 10])
+def test_zero_usage_is_an_unknown_cost(protocol, output):
+    with program([Reply("Hi.", input_tokens=0, output_tokens=output)], protocol, price=PRICE) as agent:
         assert agent.ask().is_success
     assert (agent.ledger.usage().cost, agent.ledger.usage().input_tokens) == (None, None)
 

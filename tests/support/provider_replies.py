@@ -32,6 +32,7 @@ def _in_choice(**fields):
 
 _PROTOCOLS = ("chat", "messages", "responses", "google")
 _BIO = {"id": "resp_1", "status": "failed", "output": [], "error": {"code": "bio_policy", "message": "Not allowed."}}
+_NO_REASON = {"type": "message", "content": [{"type": "text", "text": CUT_TEXT}], "stop_reason": None}
 _MINIMAX = {"choices": None, "base_resp": {"status_code": 1008, "status_msg": "insufficient balance"}}
 _QUOTA = "You exceeded your current quota. For details, see: error-code#token-limit"
 _TOO_LONG = {
@@ -53,6 +54,8 @@ ODD = (
     Odd("openrouter-error", "chat", finish("error"), "fault"),
     Odd("openrouter-choice", "chat", _in_choice(error={"code": 502, "message": "Provider disconnected"}), "fault"),
     Odd("litellm-rewritten", "chat", _in_choice(provider_specific_fields={"native_finish_reason": "odd"}), "fault"),
+    Odd("null-reason", "chat", _in_choice(finish_reason=None), "fault"),
+    Odd("messages-null-reason", "messages", Raw(200, json.dumps(_NO_REASON)), "fault"),
     Odd("gemini-other", "google", finish("OTHER"), "fault"),
     Odd("gemini-malformed", "google", finish("MALFORMED_RESPONSE"), "fault"),
     Odd("gemini-signature", "google", finish("MISSING_THOUGHT_SIGNATURE"), "fault"),

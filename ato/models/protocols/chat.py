@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator
 from typing import Any
 
-from ato.models.markers import LISTED_REASONS, Meaning
+from ato.models.markers import LISTED_REASONS, NO_REASON, Meaning
 from ato.models.prices import Tokens
 from ato.models.protocols.base import ModelReply, ModelRequest, ReplyParser
 from ato.models.protocols.documents import (
@@ -68,6 +68,7 @@ class ChatReply(ReplyParser):
         self._choice: Document = {"index": 0, "message": self._message, "finish_reason": None}
         self._calls_by_index: dict[object, Document] = {}
         self._whole = False
+        self._null_reason = False
 
     def _add(self, document: Document) -> None:
         if (document.get("base_resp") or {}).get("status_code"):
@@ -84,7 +85,7 @@ class ChatReply(ReplyParser):
                 self._add_delta(choice["delta"])
             elif isinstance(choice.get("message"), dict):
                 self._message |= choice["message"]
-                self._whole = True
+                self._whole, self._null_reason = True, not choice.get("finish_reason", True)
         self.tool_calls = len(self._message.get("tool_calls") or ()) or int(bool(self._message.get("function_call")))
 
     def _add_delta(self, delta: Document) -> None:
@@ -111,7 +112,8 @@ class ChatReply(ReplyParser):
         # LiteLLM says "stop" for a reason that it does not know. OpenRouter passes on every provider's own words.
         rewritten = (choice.get("provider_specific_fields") or {}).get("native_finish_reason")
         native = str(choice.get("native_finish_reason")).lower()
-        reasons = (choice["finish_reason"], rewritten, native in LISTED_REASONS and native)
+        own = choice["finish_reason"] or (self._null_reason and NO_REASON)
+        reasons = (own, rewritten, native in LISTED_REASONS and native)
         return ModelReply(
             turns=tuple(_model_turns(self._message)),
             tokens=_tokens(self.document.get("usage") or choice.get("usage")),

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from ato.models.markers import Meaning
+from ato.models.markers import NO_REASON, Meaning
 from ato.models.prices import Tokens
 from ato.models.protocols.base import SHORTEST_LIMIT, ModelReply, ModelRequest, ReplyParser
 from ato.models.protocols.documents import (
@@ -101,12 +101,11 @@ class MessagesReply(ReplyParser):
         for index, text in self._arguments.items():
             self._blocks[index]["input"] = json_object(text) or {}
         self.document["content"] = list(self._blocks.values())
-        reason = self.document.get("stop_reason")
         return ModelReply(
             turns=tuple(_model_turns(written)),
             tokens=_tokens(self.document.get("usage")),
             model=str(self.document.get("model") or ""),
-            reasons=(str(reason),) if reason else (),
+            reasons=(str(self.document["stop_reason"] or NO_REASON),) if "stop_reason" in self.document else (),
         )
 
     def standard(self, meaning: Meaning) -> Document:
