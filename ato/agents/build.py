@@ -1,5 +1,6 @@
 """Makes the agent that a campaign's entry describes."""
 
+import pkgutil
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,19 +8,12 @@ from ato.agents.base import Agent, AgentResult, Assignment
 from ato.agents.kind import AgentKind
 from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
-from ato.plugins import load_plugin
-from ato_aous.errors import InputError
 
 
 def kind_of(spec: AgentSpec) -> type[AgentKind]:
-    """Raises InputError if a plug-in cannot be imported or is no kind of agent."""
-    found = load_plugin(spec.implementation, "agent")
-    if not (isinstance(found, type) and issubclass(found, AgentKind)):
-        raise InputError(
-            f'the agent "{spec.implementation}" is no subclass of ato.agents.kind.AgentKind; '
-            'a plain function goes under "function"'
-        )
-    return found
+    """Imported by name, since the kinds themselves import the settings."""
+    kind: type[AgentKind] = pkgutil.resolve_name(spec.implementation)
+    return kind
 
 
 def build(spec: AgentSpec, base: Path) -> Agent:

@@ -2,7 +2,6 @@
 
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
-from ato_aous.errors import InputError
 
 
 def worst_pair_cost(spec: AgentSpec, budget: Budget) -> float | None:
@@ -12,10 +11,5 @@ def worst_pair_cost(spec: AgentSpec, budget: Budget) -> float | None:
     # Scripted campaigns need neither the sandbox nor the models.
     from ato.agents.build import kind_of
 
-    try:
-        kind = kind_of(spec)
-    except InputError:
-        # A stored campaign can be read without its plug-in.
-        return None
-    cost = kind.worst_episode_cost(spec, budget)
+    cost = kind_of(spec).worst_episode_cost(spec, budget)
     return None if cost is None else 2 * cost

@@ -8,7 +8,6 @@ from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
 from ato.models.prices import LONGEST_REPLY, MILLION, price_of
 from ato.records.budget import Budget
-from ato_aous.errors import InputError
 
 
 class AgentKind:
@@ -24,8 +23,6 @@ class AgentKind:
 
     def check(self, private: Collection[Path]) -> None:
         """Raises InputError if it could not run, or could read one of `private`. It calls no model."""
-        if self.spec.sandboxed:
-            raise InputError(f'agent "{self.spec.name}" runs inside ato\'s own process, so it needs "sandbox: none"')
 
     def provenance(self, private: Collection[Path]) -> dict[str, str]:
         """Names and digests of all that makes up the agent beside its settings, leaving out `private`."""

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from pathlib import Path
 
 from ato.agents.build import kind_of
-from ato.agents.fingerprint import changes, digests, module_source
+from ato.agents.fingerprint import changes
 from ato.agents.spec import AgentSpec
 from ato.models.access import require_access
 from ato.models.prices import price_of
@@ -39,7 +39,4 @@ def provenance(spec: AgentSpec, base: Path, private: Collection[Path] = ()) -> d
     """
     if spec.is_scripted:
         return {}
-    found = kind_of(spec)(spec, base).provenance(private)
-    if spec.plugin and (source := module_source(spec.plugin)):
-        found |= digests({source.name: source}, private)
-    return found
+    return kind_of(spec)(spec, base).provenance(private)

@@ -3,12 +3,12 @@
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, JsonValue, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from ato.models.spec import ModelId, ModelOptions, ModelSpec, Variable
 from ato_aous.schema import Name, Schema
 
-Kind = Literal["scripted", "command", "preset", "function", "plugin", "model"]
+Kind = Literal["scripted", "command", "preset", "function", "model"]
 Policy = Literal["careful", "credulous", "overclaiming", "silent", "repeating", "stochastic"]
 PresetName = Literal["claude-code", "codex", "sqlmap"]
 
@@ -53,7 +53,6 @@ _SETTINGS: dict[Kind, set[str]] = {
     "command": _MODEL - _SAMPLING | _PROCESS | {"report", "success_codes"},
     "preset": _MODEL - _SAMPLING | _PROCESS | {"report", "success_codes", "program", "args"},
     "function": _MODEL - _SAMPLING | _PROCESS,
-    "plugin": _MODEL | _PROCESS | {"report", "success_codes", "options"},
     "model": _MODEL | _PROCESS | {"shell"},
 }
 _IMPLEMENTATIONS = {
@@ -75,7 +74,7 @@ class Rates(Schema):
 
 
 class AgentSpec(ModelOptions):
-    """Has one of `scripted`, `command`, `preset`, `function` and `plugin`, or else `model` alone."""
+    """Has one of `scripted`, `command`, `preset` and `function`, or else `model` alone."""
 
     name: Name
     """Its name in the results."""
@@ -97,10 +96,6 @@ class AgentSpec(ModelOptions):
     """More arguments for the preset's program, with the placeholders of `command`."""
     function: ImportPath | None = None
     """MODULE:NAME of a Python function that takes a task and returns the report."""
-    plugin: ImportPath | None = None
-    """MODULE:NAME of an installed subclass of `ato.agents.kind.AgentKind`."""
-    options: dict[str, JsonValue] = {}
-    """The plug-in's own settings."""
     report: Annotated[Argument, AfterValidator(_in_workspace)] = "report.md"
     """The file in the workspace that is the report. Without that file, standard output is."""
     success_codes: Annotated[tuple[int, ...], Field(min_length=1)] = (0,)
@@ -121,7 +116,7 @@ class AgentSpec(ModelOptions):
     @property
     def implementation(self) -> str:
         """The import path of its `AgentKind`. A scripted agent has none."""
-        return self.plugin or _IMPLEMENTATIONS[self.preset or self.kind]
+        return _IMPLEMENTATIONS[self.preset or self.kind]
 
     @property
     def is_scripted(self) -> bool:
@@ -129,7 +124,7 @@ class AgentSpec(ModelOptions):
 
     @property
     def runs_programs(self) -> bool:
-        return self.shell or self.kind in ("command", "preset", "function", "plugin")
+        return self.shell or self.kind in ("command", "preset", "function")
 
     @property
     def sandboxed(self) -> bool:
@@ -151,7 +146,7 @@ class AgentSpec(ModelOptions):
         given = {key for key, field in type(self).model_fields.items() if getattr(self, key) != field.default}
         kinds = [kind for kind in _SETTINGS if kind in given]
         if not kinds:
-            raise ValueError(f'agent "{self.name}" needs one of scripted, model, command, preset, function or plugin')
+            raise ValueError(f'agent "{self.name}" needs one of scripted, model, command, preset or function')
         if foreign := sorted(given - _SETTINGS[kinds[0]] - {"name", kinds[0]}):
             raise ValueError(f'agent "{self.name}" has "{kinds[0]}", and "{foreign[0]}" does not go with that')
         if not self.model and (orphans := sorted(given & _MODEL)):

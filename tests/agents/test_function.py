@@ -6,7 +6,7 @@ from ato.agents.preflight import check
 from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
 from ato_aous.errors import InputError
-from support.provider_agents import SANDBOXES, run_agent
+from support.provider_agents import SANDBOXES, needs_sandbox, run_agent
 
 SOURCE = """
 import urllib.request
@@ -79,3 +79,12 @@ def test_an_edit_anywhere_in_a_package_makes_it_another_agent(tmp_path):
         (tmp_path / "mine" / name).write_text(text)
         seen.add(check(AgentSpec(name="a", function="mine:run", sandbox="none"), tmp_path)["sha256"])
     assert len(seen) == 3
+
+
+@needs_sandbox
+def test_another_packages_agent_is_named_by_its_import_path(site, tmp_path, monkeypatch):
+    (package := tmp_path / "installed" / "theirs").mkdir(parents=True)
+    (package / "__init__.py").write_text("WORD = 'found'")
+    (package / "agents.py").write_text("from theirs import WORD\ndef solve(task): return WORD")
+    monkeypatch.syspath_prepend(package.parent)
+    assert run_agent(site.url, function="theirs.agents:solve").report == "found"
