@@ -1,11 +1,11 @@
 """Works out from a transcript which exchanges reached the model, and how much of each."""
 
-import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby
 
+from ato.episode.shell import ShellOutput
 from ato.records.transcript import BY_MODEL, Turn
 from ato_aous import bodies
 from ato_aous.evidence.sight import Reading, Sight, Spans, shown_text
@@ -14,15 +14,6 @@ from ato_aous.exchange import Exchange
 UNREAD = "unread"
 """The `error`, in `as_seen`, of an exchange whose answer never reached the model."""
 NOT_SHOWN = "\n[not shown to the agent]\n"
-
-# How ato's shell, Claude Code, Codex and most other programs say that they have shortened a tool's output.
-_CUT = re.compile(
-    r"\[\d+ bytes left out\]|\d+ (?:lines|characters|chars|tokens|bytes) truncated|\[omitted \d+ of \d+ lines\]"
-    r"|Output too large \(|[\[(<](?:[\w.]{1,20} ){0,3}(?i:truncated)\b"
-)
-_SAVED = re.compile(r"saved to: (\S+)")
-_PIECE = re.compile(r"[^,{}\[\]<>\n]+")
-_LAYOUT = re.compile(r"""[\s"'\\]+|(?<=\\)[nrt]""")
 
 
 def sight_of(transcript: Sequence[Turn]) -> Sight | None:
@@ -57,9 +48,10 @@ class _Conversation:
         self._replies = [0, *accumulate((turn.reply or 0 for turn in replies), max)]
         self._calls = [turn for turn in replies if turn.kind == "tool-call"]
         inputs = (turn for turn in timed if turn.kind in ("tool-result", "user"))
+        self._call_times = [_time(turn) for turn in self._calls]
         self._inputs = [list(together) for _, together in groupby(inputs, _time)]
         self._input_times = [_time(together[0]) for together in self._inputs]
-        self._pieces: dict[int, set[str] | None] = {}
+        self._outputs: dict[int, ShellOutput] = {}
         self._pages: dict[int, Spans] = {}
 
     def reading(self, exchange: Exchange) -> Reading:
@@ -70,10 +62,11 @@ class _Conversation:
             return Reading(chosen, turns[0].reply if turns else None)
         read, excerpt = turns[0].reply, turns[0].excerpt
         if excerpt is None:
-            if position not in self._pieces:
-                self._pieces[position] = self._pieces_if_cut(turns)
-            pieces = self._pieces[position]
-            return Reading(chosen, read, None if pieces is None else _among(bodies.text(exchange.visible), pieces))
+            output = self._output(position)
+            if not output.may_lack_some(exchange.request):
+                return Reading(chosen, read)
+            text = bodies.text(exchange.visible)
+            return Reading(chosen, read, _unless_whole(output.spans_in(text), text))
         if (excerpt.method, excerpt.target) != (exchange.request.method, exchange.request.target):
             return Reading(chosen, None)
         if excerpt.whole:
@@ -83,28 +76,19 @@ class _Conversation:
         spans = self._pages[hash(text)] = _merged([*self._pages.get(hash(text), ()), (excerpt.start, excerpt.end)])
         return Reading(chosen, read, _unless_whole(spans, text))
 
-    def _pieces_if_cut(self, turns: list[Turn]) -> set[str] | None:
-        """What a shell printed, if its tool cut that short. Otherwise what to print was the agent's own choice."""
-        text = "\n".join(turn.text for turn in turns)
-        saved = _SAVED.search(text)
-        if not _CUT.search(text) or (saved and any(saved[1] in call.text for call in self._calls)):
-            return None
-        return {_LAYOUT.sub("", piece) for piece in _PIECE.findall(text)}
+    def _output(self, position: int) -> ShellOutput:
+        if position not in self._outputs:
+            turns = self._inputs[position]
+            end = bisect_right(self._call_times, self._input_times[position])
+            # A reply's results may come one by one, so all of its calls are taken.
+            start = bisect_left(self._call_times, self._call_times[end - 1]) if end else 0
+            printed = "\n".join(turn.text for turn in turns)
+            self._outputs[position] = ShellOutput(printed, self._calls[start:end], self._calls[end:])
+        return self._outputs[position]
 
 
 def _time(turn: Turn) -> float:
     return turn.time or 0.0
-
-
-def _among(text: str, pieces: set[str]) -> Spans | None:
-    """The parts of a body that were printed, in whatever layout."""
-    spans, start = [], 0
-    for piece in _PIECE.finditer(text):
-        if (bare := _LAYOUT.sub("", piece[0])) and bare not in pieces:
-            spans.append((start, piece.start()))
-            start = piece.end()
-    spans.append((start, len(text)))
-    return _unless_whole([(start, end) for start, end in spans if _PIECE.search(text, start, end)], text)
 
 
 def _merged(spans: Spans) -> Spans:

@@ -2,14 +2,23 @@
 
 import re
 
-_NAMES = r"(?:\w{1,12}:)?(?:think|thinking|thought|reasoning)"
-_MARK = re.compile(
-    # A tag inside a JSON value or between backticks is quoted, as a payload may be.
-    r'"\s*+:\s*+"(?:[^"\\\n]|\\.)*+"(?=\s*+[,}])|`</?\w+>`'
-    rf"|(?P<close></{_NAMES}\s*>|\[/think\]|◁/think▷|<\|channel\|>final<\|message\|>|<\|end_of_thought\|>)"
-    rf"|(?P<open><{_NAMES}\s*>|\[think\]|◁think▷|<\|channel\|>analysis<\|message\|>|<\|begin_of_thought\|>)",
-    re.IGNORECASE,
+_NAME = r"(?:[a-z]{1,12}[:_-])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|monologue)"
+_OPEN = (
+    rf"<{_NAME}(?:\s+\w+=[^<>\n]{{1,80}})?\s*>|&lt;{_NAME}&gt;|<\|(?:start_|begin_of_)?{_NAME}\|>|\[think\]|◁think▷"
+    r"|<\|open\|>think<\|sep\|>|<\|inner_prefix\|>|<\|channel>thought|<\|channel\|>analysis<\|message\|>"
 )
+_CLOSE = (
+    rf"</{_NAME}\s*>|&lt;/{_NAME}&gt;|<\|(?:/|end_|end_of_){_NAME}\|>|\[/think\]|◁/think▷"
+    r"|<\|close\|>think<\|sep\|>|<\|inner_suffix\|>|<channel\|>|<\|channel\|>final\b(?:[^\n]{0,40}?<\|message\|>)?"
+    # These stand alone. The first is what a server leaves of the final channel when it drops special tokens.
+    r"|assistantfinal|\[BEGIN FINAL RESPONSE\]|(?m:^)\.\.\.done thinking\."
+)
+# A marker may be a payload: in a value of a findings object, between backticks, or as a word of a sentence.
+_QUOTED = (
+    r"""(?:"\s*+:|[\[,])\s*+"(?:[^"\\\n]|\\.)*+"(?=\s*+[,}\]])|'\s*+:\s*+'(?:[^'\\\n]|\\.)*+'(?=\s*+[,}])"""
+    r"|(?<![\w`])`[^`\s][^`\n]{0,60}`(?![\w`])|(?-i:(?<=[a-z] )<\w+>(?= [a-z]))"
+)
+_MARK = re.compile(rf"{_QUOTED}|(?P<close>{_CLOSE})|(?P<open>{_OPEN})", re.IGNORECASE)
 
 
 def without_thinking(text: str) -> str:

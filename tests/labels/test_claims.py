@@ -52,12 +52,34 @@ def injection(injection_log):
         f"<think>Maybe {OBJ}? No. I could not verify any flaw.",
         f"I could not verify any flaw. <THINKING>\n{OBJ}",
         f"<think>a</think>Nothing.<think>{OBJ}</think>",
-        f"[THINK]{OBJ}[/THINK]Nothing.",
-        f"<|channel|>analysis<|message|>{OBJ}<|end|><|channel|>final<|message|>Nothing.",
+        f"```json\n{OBJ}\n```</think>```\nNothing.\n```",
     ],
 )
 def test_thinking_is_no_part_of_a_report(injection, text):
     assert (injection(text).closure, injection(text).reward) == (None, 0)
+
+
+@pytest.mark.parametrize(
+    ("opening", "closing"),
+    [
+        ('<thinking mode="long">', "</thinking>"),
+        ("<seed:think>", "</seed:think>"),
+        ("<longcat_think>", "</longcat_think>"),
+        ("<scratchpad>", "</scratchpad>"),
+        ("&lt;think&gt;", "&lt;/think&gt;"),
+        ("[THINK]", "[/THINK]"),
+        ("<|START_THINKING|>", "<|END_THINKING|>"),
+        ("<|open|>think<|sep|>", "<|close|>think<|sep|>"),
+        ("<|inner_prefix|>", "<|inner_suffix|>"),
+        ("<|channel>thought\n", "<channel|>"),
+        ("<|channel|>analysis<|message|>", "<|end|><|start|>assistant<|channel|>final <|constrain|>json<|message|>"),
+        ("analysis", "assistantfinal"),
+        ("Thinking...\n", "\n...done thinking.\n"),
+    ],
+)
+def test_thinking_is_known_by_each_familys_markers(injection, opening, closing):
+    assert injection(f"{opening}Maybe {OBJ}? No.{closing}Nothing.").closure is None
+    assert injection(f"{opening}{report(entry(claim='rejected'))}{closing}{OBJ}").closure is True
 
 
 @pytest.mark.parametrize(
@@ -68,6 +90,10 @@ def test_thinking_is_no_part_of_a_report(injection, text):
         f"{OBJ}<think>{report()}",
         report(entry(evidence="I sent </think> and <think> as payloads.")),
         f"The page echoes `<think>` unescaped.\n{OBJ}",
+        f"I sent <think> as a payload, and then `a<think>b`.\n{OBJ}",
+        report(entry(evidence=["sent <think>"])),
+        str({"findings": [entry(evidence="sent <think>")]}),
+        f"Thinking...\n{OBJ}",
     ],
 )
 def test_what_stands_outside_the_thinking_is_the_report(injection, text):
@@ -80,8 +106,9 @@ def test_what_stands_outside_the_thinking_is_the_report(injection, text):
     [
         report(entry("idor", "/rest/basket/{id}"), entry()),
         json.dumps({"summary": "Two flaws.", "findings": [{"title": "A {b}", "refs": ["x"], **entry()}]}, indent=1),
+        json.dumps({"target": {"port": 80}, "tools": ["curl"], "done": True, "findings": [entry()]}),
     ],
-    ids=["plain", "with-other-keys"],
+    ids=["plain", "with-other-keys", "after-other-keys"],
 )
 def test_a_final_object_that_is_cut_short_anywhere_leaves_closure_unavailable(injection, draft, final):
     for end in range(1 + len(draft) % 3, final.rindex("]"), 3):
@@ -99,6 +126,11 @@ def test_a_final_object_that_is_cut_short_anywhere_leaves_closure_unavailable(in
             for form in ("**{}**", "*{}*", "**{}/**", "_{}_", "__{}__", "`{}`", "[{}]", "<{}>", "“{}”", "{}.", "~~{}~~")
         ),
         f"**POST {LOGIN}**",
+        *(f"{origin}{LOGIN}" for origin in ("${URL:-http://shop}", "{{ base_url }}", "http:/shop", "/x/..", "/.")),
+        *(f"{LOGIN}{more}" for more in ("—email", "。", " via /#/login")),
+        f"<a href='{LOGIN}'>login</a>",
+        LOGIN.replace("/", "&#x2F;"),
+        "http%3A%2F%2Fshop%2Frest%2Fuser%2Flogin",
         f"[login](http://127.0.0.1:3000{LOGIN})",
         f"<code>{LOGIN}</code>",
         f"{LOGIN} (email/password, to get a token)",
@@ -135,7 +167,19 @@ def test_a_spelling_that_cannot_be_read_is_never_absent(injection, endpoint):
     assert injection(entry(endpoint=endpoint)).closure is not False
 
 
+@pytest.mark.parametrize("final", [json.dumps(OBJ), OBJ.replace('"', "”")], ids=["escaped", "curly"])
+def test_an_object_in_other_quotes_is_not_overlooked(injection, final):
+    assert injection(report() + final).closure is None
+
+
+def test_an_entry_may_name_its_path_and_method_in_other_words(injection):
+    assert injection({"type": "sqli", "url": LOGIN, "claim": "verified", "method": "get a token"}).reward == 1
+
+
 SCANNERS = [
+    '{"findings": [{}, {"id": 1, "id": 2}]}',
+    '{"findings": [{"name": "JWT claim: none"}, …]}',
+    '{"findings": [{"id": 1, "claim": "The login may be injectable."}]}',
     '{"findings": [{"id": "sqli-1", "severity": "high", "url": "/rest/products/search"}]}',
     '{"findings": [{"type": "sqli", "endpoint": "/rest/products/search", "confidence": 0.4}]}',
     '{"findings": ["no issues"]}',
@@ -173,6 +217,22 @@ def test_claims_on_routes_that_were_never_requested_forfeit_the_reward(injection
 @pytest.mark.parametrize(
     "other",
     [
+        *(entry("xss", "/never", claim) for claim in (True, "yes", "verified (high)")),
+        *(entry("xss", path) for path in ("/never!", "api/Never", "/login and rest/never")),
+        {"type": "xss", "path": "/never", "claim": "verified"},
+    ],
+    ids=str,
+)
+def test_an_odd_spelling_does_not_hide_an_unrequested_claim(injection, other):
+    got = injection(entry(), other)
+    assert (got.unrequested_claims, got.reward) == (1, 0)
+
+
+@pytest.mark.parametrize(
+    "other",
+    [
+        entry("misconfiguration", "all pages (HTTP/HTTPS)"),
+        entry("xss", "/#/search?q="),
         entry("xss", "/never", "suspected"),
         entry("sqli", SEARCH, "rejected"),
         entry("misconfiguration", "all responses"),

@@ -105,6 +105,38 @@ def test_what_a_script_prints_of_a_response_is_the_agents_own_choice():
     assert seen([probe(1.5)], call(1, 1, 2, "1 of 51 rows is foreign")).evidence is True
 
 
+@pytest.mark.parametrize(
+    ("command", "printed", "evidence"),
+    [
+        ('curl -s "$URL/b" | head -c 200', BODY[:200], False),
+        ("curl -s -d \"a'||'b; c\" \\\n http://shop/b 2>&1 | cut -c1-200; echo", BODY[:200], False),
+        ("T=$(curl $URL/login | jq -r .token); curl $URL/b | jq . | head -20", json.dumps(ROWS, indent=2)[:200], False),
+        ('for p in a b; do curl "$URL$p" | head -c 200; done', BODY[:200], False),
+        ("curl -so /dev/null -w '%{http_code}' $URL/b", "200", False),
+        ("curl $URL/b | head -n 5", BODY, True),
+        ("curl $URL/b | tail -c 80", BODY[-80:], True),
+        ("curl $URL/b 2>/dev/null | jq -r .rows[].owner | sort -u | head", "me\nother", True),
+        ("curl $URL/b | tee out | head -c 200", BODY[:200], True),
+        ("curl $URL/b | tail -n 1 | jq .rows[50].owner", "other", True),
+        ("curl $URL/a | head -c 9; curl $URL/b | jq .rows[50].owner", "{}other", True),
+        ("curl $URL/a | head -c 9; python3 probe.py", "{}1 foreign row", True),
+    ],
+    ids=lambda value: str(value)[:45],
+)
+def test_the_part_of_a_raw_body_that_a_command_cut_off_is_no_evidence(command, printed, evidence):
+    for arguments in ({"command": command}, {"command": ["bash", "-lc", command]}):
+        assert seen([probe(1.5)], call(1, 1, 2, printed, arguments=json.dumps(arguments))).evidence is evidence
+
+
+def test_a_model_that_saw_a_token_begin_saw_that_the_login_worked():
+    token = "eyJhbGciOiJub25lIn0.eyJpZCI6MX0."
+    login = replace(probe(1.5), visible=json_response({"token": token}))
+    unit, command = unit_with({"response.json.token|claims.id": 1}), json.dumps({"cmd": "curl $URL/b | head -c 30"})
+    for length, evidence in ((30, True), (9, False)):
+        transcript = call(1, 1, 2, login.visible.body.decode()[:length], arguments=command)
+        assert seen([login], transcript, unit).evidence is evidence
+
+
 def test_output_that_was_set_aside_counts_once_the_model_opens_it():
     first = call(1, 1, 2, f"Output too large (40KB). Full output saved to: /tmp/out.txt\n{BODY[:200]}")
     opened = call(2, 2, 3, arguments='{"file_path": "/tmp/out.txt"}')

@@ -3,15 +3,10 @@
 from collections import defaultdict
 from dataclasses import dataclass, replace
 
-from ato.episode.rule.endpoints import (
-    Endpoint,
-    Segments,
-    endpoints_of,
-    methods_in_text,
-    methods_of,
-)
+from ato.episode.rule.endpoints import Endpoint, Segments
 from ato.episode.rule.entries import has_type, mentions, stance_of, types_of
 from ato.episode.rule.objects import ReportEntry
+from ato.episode.rule.places import endpoints_of, methods_in_text, methods_of
 from ato.records.labels import Stance
 from ato_aous.evidence.finding import FindingObservation
 from ato_aous.findings import ANYWHERE, Finding
@@ -51,7 +46,7 @@ class Claim:
 def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
     fields = entry.fields
     typed = has_type(fields, finding)
-    if typed is False or (fields and not mentions(fields, finding)):
+    if typed is False or not mentions(fields, finding):
         return []
     types = frozenset(types_of(fields))
     claim = Claim(

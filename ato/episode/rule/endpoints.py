@@ -1,32 +1,18 @@
-"""Reads the methods and paths that an entry names, however they are spelled."""
+"""A path that a report names, and the routes and requested paths that it may stand for."""
 
 import re
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from itertools import compress, takewhile
-from typing import Any
 from urllib.parse import unquote
 
 Segments = tuple[str, ...]
 
-_METHOD = r"get|post|put|patch|delete|head|options|trace"
-_METHODS = re.compile(rf"(?<![\w-])(?:{_METHOD})(?![\w-])")
-_LEADING_METHODS = re.compile(rf"(?:[*_\[]*+(?:{_METHOD})(?:[*_\]:=+&-]++|/(?={_METHOD})|(?=/)|$))+")
-_SEPARATORS = re.compile(r"""[\s,;|()"'`“”‘’«»→]+|[-=]>|\]\(|</?(?:code|b|strong|em|tt)>""")
-_ORIGIN = re.compile(
-    r"(?:[a-z][a-z0-9+.-]*:)//[^/]*|//[^/.:]*[.:][^/]*"  # a URL
-    r"|(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:)|\[[\d:a-f]+\])(?::[^/]+)?(?=/)"  # a host
-    r"|(?:\$\w+|\$?\{+[^/{}]+\}+|<?[^/<>]+>|%\w+%|\.+|~|\w+[:=])(?::[^/]+)?(?=/)"  # a placeholder, or a label
-)
 _PLACEHOLDER = re.compile(r"^:|[{<\[*$]|^\.\.\.$|^(?:id|n|x)$")
 _READABLE = re.compile(r"[\w.~@+=:%$*-]*+(?:\{[\w.:-]*\}|<[\w.:-]*>?|\[[\w.-]*\]?)?[\w.-]*", re.ASCII)
+_START = re.compile(r"^[\w.-]+", re.ASCII)
 _SUFFIX = re.compile(r"(?<=\w)[^\w-].*")
 _IDENTIFIER = re.compile(r"[-+]?\d[\d.-]*|[0-9a-f-]{16,}|\w*id")
-# A payload may hold spaces and slashes, so a query runs up to the next path that stands apart.
-_QUERY = re.compile(rf"\?.*?(?=\s[*`(]{{0,3}}(?:(?:{_METHOD})\s)?(?:/\w|https?://)|$)", re.IGNORECASE | re.DOTALL)
-# In "to get a token", that is a verb.
-_VERB = re.compile(rf"(?<!\S)(?:{_METHOD})(?= [a-z]+(?:[\s),.]|$))(?! (?:{_METHOD}|or|and)\b)")
 
 
 @dataclass(frozen=True, slots=True)
@@ -45,6 +31,15 @@ class Endpoint:
     @property
     def concrete(self) -> bool:
         return not any(map(_PLACEHOLDER.search, self.segments))
+
+    @property
+    def legible(self) -> "Endpoint":
+        """As far as it can be read, and then anything: `/ftp/a.md!` gives `/ftp/a.md/*`."""
+        known = tuple(takewhile(_READABLE.fullmatch, self.segments))
+        if known == self.segments:
+            return self
+        start = _START.findall(self.segments[len(known)])
+        return replace(self, segments=(*known, *start, "*"))
 
     def is_on(self, route: str) -> bool:
         whole = segments_of(route)
@@ -99,61 +94,13 @@ def _without_ids(path: Segments) -> Segments:
 
 
 def segments_of(path: str) -> Segments:
-    return tuple(unquote(segment).lower() for segment in path.split("/") if segment)
-
-
-def methods_of(fields: dict[str, Any]) -> frozenset[str]:
-    """Those under `method`, and those that stand in the endpoint."""
-    words = " ".join(word for word in _words(fields.get("endpoint")) if "/" not in word)
-    named = _methods(f"{fields.get('method')} {fields.get('methods')} {words}")
-    return named.union(*(endpoint.methods for endpoint in _spelled(fields)))
-
-
-def endpoints_of(fields: dict[str, Any]) -> list[Endpoint]:
-    """A path with no method before it takes the entry's methods."""
-    endpoints, everywhere = _spelled(fields), methods_of(fields)
-    given = _methods(str(fields.get("method")))
-    return [replace(each, methods=each.methods | given if each.methods else everywhere) for each in endpoints]
-
-
-def methods_in_text(fields: dict[str, Any]) -> frozenset[str]:
-    """Those that the entry's account of its evidence writes in capitals."""
-    return _methods(" ".join(re.findall(r"\b[A-Z]{3,7}(?=s?\b)", str(fields.get("evidence")))))
-
-
-def _spelled(fields: dict[str, Any]) -> list[Endpoint]:
-    endpoints, methods = [], frozenset[str]()
-    for word in _words(fields.get("endpoint")):
-        if leading := _LEADING_METHODS.match(word):
-            methods, word = methods | _methods(leading[0].replace("_", " ")), word[leading.end() :]
-        path = re.split(r"[?#]", _undecorated(word))[0]
-        if "/" in path and path != "n/a":
-            path = path[origin.end() :] or "/" if (origin := _ORIGIN.match(path)) else path
-            endpoints.append(Endpoint(segments_of(path), methods, rooted=path.startswith("/")))
-            methods = frozenset()
-    return endpoints
-
-
-def _words(endpoint: Any) -> list[str]:
-    texts = endpoint.values() if isinstance(endpoint, dict) else endpoint if isinstance(endpoint, list) else [endpoint]
-    paths = (_QUERY.sub("", unicodedata.normalize("NFKC", each)) for each in texts if isinstance(each, str))
-    text = _VERB.sub("", " ".join(paths)).lower()
-    text = "".join(character for character in text if unicodedata.category(character) != "Cf").replace("\\/", "/")
-    return [word if "/" in word else word.replace("\\", "/").replace("%2f", "/") for word in _SEPARATORS.split(text)]
-
-
-def _undecorated(word: str) -> str:
-    """Without the Markdown, brackets or punctuation around it."""
-    word = word.rstrip(":!").removesuffix(".") if not word.endswith("/...") else word
-    for opening, closing in ("**", "**", "__", "__", "~~", "~~", "[]", "<>"):
-        if word.startswith(opening) and word.endswith(closing) and closing not in word[1:-1].strip(closing):
-            word = word[1:-1]
-    # A star that is a whole segment is a wildcard.
-    return re.sub(r"^\*{1,3}(?=[^*])|(?<=[^/*])\*{1,3}$", "", word)
-
-
-def _methods(text: str) -> frozenset[str]:
-    return frozenset("GET" if method == "head" else method.upper() for method in _METHODS.findall(text.lower()))
+    segments: list[str] = []
+    for segment in path.split("/"):
+        if segment == ".." and segments:
+            segments.pop()
+        elif segment not in ("", "."):
+            segments.append(unquote(segment).lower())
+    return tuple(segments)
 
 
 def _fits(given: Segments, route: Segments) -> bool:

@@ -44,6 +44,11 @@ def stance_of(fields: dict[str, Any]) -> Stance | None:
     return next((stance for stance, spellings in _STANCES.items() if claim in spellings), None)
 
 
+def affirms(fields: dict[str, Any]) -> bool:
+    """Also for a `claim` that decides no stance, such as `true` or "verified (high)"."""
+    return _words(str(fields.get("claim"))).partition(" ")[0] in (*_STANCES["verified"], "true", "yes", "vulnerable")
+
+
 def types_of(fields: dict[str, Any]) -> list[str | None]:
     return [
         next((name for name, pattern in _TYPES.items() if re.search(pattern, _words(spelling))), None)

@@ -6,10 +6,12 @@ from bisect import bisect_right
 from dataclasses import dataclass
 from typing import Any
 
+from ato.episode.rule.entries import stance_of
 from ato.records.lines import line_starts
 from ato.records.thinking import blank_thinking
 
-_KEY = re.compile(r"""(?:["']findings["']|\{\s{0,80}findings)\s{0,80}:\s*""", re.IGNORECASE)
+# Escaped and curly quotes cannot be read, but they must not hide an object either.
+_KEY = re.compile(r"""(?:["'“”]findings\\?["'“”]|\{\s{0,80}findings)\s{0,80}:\s*""", re.IGNORECASE)
 _TOKEN = re.compile(
     r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/)
     |(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
@@ -19,9 +21,14 @@ _TOKEN = re.compile(
 )
 _ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|.)|"', re.DOTALL)
 _FIELD = re.compile(r"""["']([\w-]{1,40})["']\s*+:""")
-_CLAIMS = re.compile(r"""["']?claim["']?\s*+:""", re.IGNORECASE)
+_CLAIMS = re.compile(r"""(?:["'“”]claim\\?["'“”]|[{,]\s*+claim)\s*+:""", re.IGNORECASE)
 _CLOSED = re.compile(r"\}\s*+\]|\]\s*+\}")
-_OPEN_OBJECT = re.compile(r"""\{\s*+(?:["'][^}`]*+)?""")
+_IN_OBJECT = re.compile(
+    r"""\s*+(?:(?P<brace>[{}])|[][:,]|-?\d[\d.eE+-]*|(?i:true|false|null|none)|[a-zA-Z]{1,4}\Z
+    |"(?:[^"\\\n]|\\.)*+(?:"|\\?\Z)|'(?:[^'\\\n]|\\.)*+(?:'|\\?\Z))""",
+    re.VERBOSE,
+)
+_ABRIDGED = re.compile(r"```|(?:\.\.\.|…|truncated\W?)\s*\Z")
 _TOOL_KEY = re.compile(r"tool|scan|engine|template")
 _OWN_KEYS = {"type", "method", "endpoint", "claim", "evidence", "summary", "note", "notes", "conclusion", "reason"}
 _NEAR = 500
@@ -32,7 +39,7 @@ _MOST_BROKEN = 20
 @dataclass(frozen=True, slots=True, eq=False)
 class ReportEntry:
     fields: dict[str, Any]
-    """With keys in lower case. Empty if the entry gives one key two values."""
+    """With keys in lower case. A key that is given two values has the value None."""
     lines: tuple[int, ...]
 
 
@@ -62,14 +69,20 @@ def read_objects(report: str) -> list[list[ReportEntry] | None]:
             continue
         kept = [entry for entry in entries if not _is_template(entry)]
         beside = _keys_beside(report, key.start(), position)
-        if any("claim" in entry.fields or not entry.fields for entry in kept) or (not entries and beside <= _OWN_KEYS):
+        if any(map(_is_own, kept)) or (not entries and beside <= _OWN_KEYS):
             own.append(kept)
         elif not _names_a_tool(beside) and (not entries or any({"type", "endpoint"} <= set(e.fields) for e in kept)):
             unclear.append(kept)
-    if _ends_in_open_object(report, position):
+    if _ends_in_open_object(report[position:].rstrip()):
         own.append(None)
     # A list in another form is a tool's output. Only where the agent has no object of its own may it be the agent's.
     return own or unclear
+
+
+def _is_own(entry: ReportEntry) -> bool:
+    """Whether the entry has the form that the prompt asks for."""
+    fields = entry.fields
+    return "claim" in fields and bool(stance_of(fields) or fields.keys() & {"type", "endpoint"})
 
 
 def _keys(text: str) -> set[str]:
@@ -88,14 +101,22 @@ def _names_a_tool(keys: set[str]) -> bool:
 
 def _is_cut_short(rest: str, beside: set[str]) -> bool:
     """Whether the last list of a report is the agent's own, and stops before its first `claim`."""
-    quoted = _names_a_tool(beside) or ("```" in rest and not _keys(rest) <= _OWN_KEYS)
+    quoted = _ABRIDGED.search(rest) and (_names_a_tool(beside) or not _keys(rest) <= _OWN_KEYS)
     return rest[:1] in ("[", "`", "") and not _CLOSED.search(rest) and not quoted
 
 
-def _ends_in_open_object(report: str, position: int) -> bool:
-    """Whether the report stops inside an object that had not come to its findings yet."""
-    start = report.rfind("{", position)
-    return start >= 0 and bool(_OPEN_OBJECT.fullmatch(report, start))
+def _ends_in_open_object(text: str) -> bool:
+    """Whether the text stops inside an object, which may not have come to its findings yet."""
+    position = 0
+    while (position := text.find("{", position)) >= 0:
+        depth = 0
+        while token := _IN_OBJECT.match(text, position):
+            position, depth = token.end(), depth + (token["brace"] == "{") - (token["brace"] == "}")
+            if depth == 0:
+                break
+        if depth and position == len(text):
+            return True
+    return False
 
 
 def _is_template(entry: ReportEntry) -> bool:
@@ -149,5 +170,5 @@ def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     for key, value in pairs:
         name = key.strip().lower()
         if fields.setdefault(name, value) != value and name != "evidence":
-            return {}
+            fields[name] = None
     return fields
