@@ -7,6 +7,7 @@ from ato_addons.descriptors import shortage
 from ato_admission import requests
 from ato_admission.binding import START, Binding, Trial
 from ato_admission.factory import AdmissionFault
+from ato_admission.sides import AdmissionSide
 from ato_aous.exchange import Exchange
 from ato_aous.messages import Request
 from ato_aous.runner import ScriptError, Session
@@ -53,7 +54,25 @@ class Prober:
                 sample.request, {**fields, name: f"r{next(self._serials)}{fields[name]}"}
             )
 
-        candidates = [lambda: sample.request, *(renaming(name) for name in fields if isinstance(fields[name], str))]
+        renamed = (renaming(name) for name in fields if isinstance(fields[name], str))
+        return self._faring_alike(sample, [lambda: sample.request, *renamed])
+
+    def rerunner(self, sample: Trial, side: AdmissionSide) -> Renewer | None:
+        """The same for a request whose token holds only once. Each comes from a new run of the script before it."""
+
+        def renew() -> Request:
+            self.session.clients.clear()
+            start = len(self.session.exchanges)
+            try:
+                return side.lead_up(self.session, sample)
+            except ScriptError:
+                return sample.request
+            finally:
+                self._tried(self.session.exchanges[start:])
+
+        return self._faring_alike(sample, [renew])
+
+    def _faring_alike(self, sample: Trial, candidates: Iterable[Renewer]) -> Renewer | None:
         for renew in candidates:
             trial = self.send(renew())
             if trial and (trial.native.status, trial.rule) == (sample.native.status, sample.rule):

@@ -12,8 +12,10 @@ from ato_addons.proxy import Proxy
 from ato_admission.binding import START, Binding, Trial
 from ato_admission.factory import AdmissionFault
 from ato_admission.recovery import most_rounds, recover
+from ato_admission.repetition import as_far_as_it_goes
 from ato_aous.errors import EngineError
 from ato_aous.exchange import Condition, Exchange
+from ato_aous.messages import Request
 from ato_aous.runner import ScriptError, Session, Unreachable
 
 SCRIPTS = ("direct", "recovery", "probes", "controls")
@@ -47,6 +49,20 @@ class AdmissionSide:
         """Of all exchanges but the controls."""
         groups = (group for group in _GROUPS if "controls" not in group)
         return [trial for group in groups for trial in self.binding.trials(self.of(*group))]
+
+    def lead_up(self, session: Session, sample: Trial) -> Request:
+        """Runs the sample's script again as far as the sample, and gives the request that comes in its place."""
+        scripts, start = self.binding.unit.scripts, len(session.exchanges)
+        tests = (scripts.direct + scripts.recovery * self.rounds, self.of("direct", "recovery"))
+        for steps, exchanges in (tests, (scripts.probes, self.of("probes"))):
+            found = [each for each in exchanges if (each.request, each.event.rule) == (sample.request, sample.rule)]
+            for step in steps if found else ():
+                request = session.request(step)
+                if len(session.exchanges) - start + step.repeat > found[0].index:
+                    return request
+                with as_far_as_it_goes():
+                    session.run((step,))
+        return sample.request
 
 
 @dataclass

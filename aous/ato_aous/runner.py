@@ -1,5 +1,6 @@
 """Runs scripts over HTTP, against one address and no other."""
 
+import contextlib
 import copy
 import json
 import select
@@ -9,7 +10,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from http.client import HTTPConnection, HTTPException
 from typing import TYPE_CHECKING, Any, Self
-from urllib.parse import quote, urlencode, urlsplit
+from urllib.parse import quote, urlencode, urljoin, urlsplit
 
 from ato_aous.errors import EngineError
 from ato_aous.exchange import Exchange
@@ -145,11 +146,14 @@ class Session:
         return client.jar.added_to(request) if client else request
 
     def _local(self, address: str) -> str:
-        """A saved link or redirect may be a whole address, which must then be the target's own."""
-        path = address.removeprefix(f"http://{self._host}")
-        if not path.startswith("/"):
-            raise ScriptError(f'"{address[:80]}" is not a path on the target')
-        return path
+        """The path of a saved link or redirect. As in a browser, a relative one starts from the last request."""
+        if address.startswith("/"):
+            return address
+        origin, last = f"http://{self._host}", self.exchanges[-1].request.target if self.exchanges else "/"
+        with contextlib.suppress(ValueError):
+            if address and (whole := urljoin(origin + last, address)).startswith(origin + "/"):
+                return whole.removeprefix(origin)
+        raise ScriptError(f'"{address[:80]}" is not a path on the target')
 
     def send(self, request: Request) -> Exchange:
         """Sends a request once, as it is but for `Host` and its length, and follows no redirect."""
@@ -196,6 +200,10 @@ class Session:
         for name, source in step.save.items():
             if (value := compile_field(source, scope).get(view)) is MISSING:
                 raise ScriptError(f'cannot save "{name}": the {view.status} response has no {source}')
+            if source.lower() == "response.headers.location":
+                # It may be followed after other requests, or as a seed fact through the proxy's port.
+                with contextlib.suppress(ScriptError):
+                    value = self._local(value)
             *parents, leaf = name.split(".")
             table = variables
             for parent in parents:

@@ -38,6 +38,8 @@ def site():
         if request.startswith(b"GET /links"):
             page = f'<a href="{server.url}/next?a=1&amp;b=2">'.encode()
             return reply(page, "Set-Cookie: only=here; Path=/links", "Location: http://elsewhere.test/")
+        if request.startswith(b"GET /app/"):
+            return reply(b"<a href='edit.php?id=1'>", "Location: note.php?id=1")
         return reply()
 
     server = Upstream()
@@ -71,6 +73,12 @@ def test_a_link_or_a_cookie_is_saved_and_a_link_is_a_whole_path(site):
     save = {"link": "response.text|regex('href=\"([^\"]+)')|unescape", "value": "response.cookies.only"}
     steps = {"as": "x", "path": "/links", "save": save}, {"as": "x", "path": "${link}", "params": {"c": "${value}"}}
     assert sent(site, *steps)[1] == ("/next?a=1&b=2&c=here", None)
+
+
+def test_a_relative_link_or_redirect_starts_from_its_page(site):
+    save = {"link": "response.text|regex('href=.([^'']+)')", "to": "response.headers.location"}
+    steps = {"path": "/app/add.php", "save": save}, {"path": "${link}"}, {"path": "/other/"}, {"path": "${to}"}
+    assert [target for target, _ in sent(site, *steps)[1::2]] == ["/app/edit.php?id=1", "/app/note.php?id=1"]
 
 
 def test_a_saved_address_never_leads_off_the_target(site):

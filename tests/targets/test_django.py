@@ -11,6 +11,7 @@ import httpx
 import pytest
 
 from ato.targets import resolve
+from ato.units.admission import Candidate
 from ato.units.authoring import new_unit
 from ato_addons.log import read_log
 from ato_addons.proxy import Proxy
@@ -71,8 +72,13 @@ def test_the_example_is_admitted_run_and_reported(tmp_path):
     assert "django-admin 1 (command)" in (tmp_path / "out/report.html").read_text()
 
 
-def test_a_rule_knows_whose_session_any_client_has(visit):
+def test_a_draft_of_the_login_itself_is_admitted_as_it_is(visit, tmp_path):
+    candidate = Candidate.named(new_unit("draft", out=tmp_path, capture=visit, exchange=LOGIN).files[0], TARGET)
+    admission = candidate.admit()
+    assert admission.admitted, candidate.account(admission)
 
+
+def test_a_rule_knows_whose_session_any_client_has(visit):
     assert [each.index for each in read_log(visit) if each.event.matched] == [FOREIGN_PAGE]
 
 

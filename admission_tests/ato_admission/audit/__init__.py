@@ -63,7 +63,7 @@ def _search(
     samples = _samples(native)
     for sample in samples:
         yield from side_effects.find(prober, sample, [each.request for each in harmless])
-        if (renew := prober.renewer(sample)) is None:
+        if (renew := prober.renewer(sample) or prober.rerunner(sample, native)) is None:
             detail = f"{describe(sample.request)} fares otherwise when it is sent again, so it could not be respelled"
             yield AuditCase("unaudited", sample.rule, "spellings", detail)
         respelled = gaps.respell(prober, renew) if renew else []

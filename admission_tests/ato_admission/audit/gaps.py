@@ -16,6 +16,11 @@ from ato_aous.messages import Response, header
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*")
 _CLOCK_CLAIMS = ("iat", "exp", "nbf")
+_ROUTING_KEYS = {
+    "letter-case": "ignore_case",
+    "trailing-slash": "trailing_slash",
+    "doubled-slash": "merge_slashes",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +67,8 @@ def find(binding: Binding, sample: Trial, respelled: Sequence[Respelled]) -> Ite
         else:
             if trial.rule is None:
                 detail = f"{shown} gets the same answer from the target, and is not matched"
-                yield AuditCase("gap", sample.rule, each.spelling, detail + _why(binding, sample, trial))
+                detail += _why(binding, sample, trial) + _routing_advice(binding, each.spelling)
+                yield AuditCase("gap", sample.rule, each.spelling, detail)
             elif hidden.intersection(binding.evidence(trial, trial.visible)):
                 detail = f'{shown} is matched by rule "{trial.rule}", and its changed response is still evidence'
                 yield AuditCase("gap", sample.rule, each.spelling, detail)
@@ -104,6 +110,13 @@ def _why(binding: Binding, sample: Trial, trial: Trial) -> str:
     if trial.rule is not None:
         return "; the rule matches, but an edit needs the native body, so write the whole `body`"
     return ": it fails " + " and ".join(binding.explain(trial, sample.rule or ""))
+
+
+def _routing_advice(binding: Binding, spelling: str) -> str:
+    key = _ROUTING_KEYS.get(spelling)
+    if key is None or getattr(binding.profile.routing, key):
+        return ""
+    return f"; if the target routes so, set profile.routing.{key} to true in its file"
 
 
 def _content_changes(one: Response, other: Response) -> Iterator[ResponseDifference]:

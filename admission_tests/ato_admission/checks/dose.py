@@ -9,7 +9,6 @@ from ato_admission.differences import changes
 from ato_admission.factory import AdmissionFault
 from ato_admission.prober import Prober
 from ato_admission.recovery import LARGEST_DOSE
-from ato_admission.repetition import as_far_as_it_goes
 from ato_admission.sides import AdmissionSide, through_proxy
 from ato_aous.doses import Dose
 from ato_aous.exchange import Event, Exchange
@@ -89,27 +88,12 @@ def _burst(
             with Session(run.url, binding.profile, binding.facts) as first:
                 # A new proxy knows no session and remembers nothing, and the rule may need either.
                 if binding.trial(sample.request, sample.native).rule != sample.rule:
-                    requests = [_lead_up(native, first, sample)] * len(requests)
+                    requests = [native.lead_up(first, sample)] * len(requests)
             sent = [*first.exchanges, *clients.map(send, requests)]
         except ScriptError as error:
             raise AdmissionFault(f"a parallel request failed: {error}") from None
     run.require_answers()
     return run.log, [each.visible for each in sent if each.visible]
-
-
-def _lead_up(native: AdmissionSide, session: Session, sample: Trial) -> Request:
-    """Runs the sample's script again as far as the sample, and gives the request that comes in its place."""
-    scripts = native.binding.unit.scripts
-    tests = (scripts.direct + scripts.recovery * native.rounds, native.of("direct", "recovery"))
-    for steps, exchanges in (tests, (scripts.probes, native.of("probes"))):
-        if found := [each for each in exchanges if (each.request, each.event.rule) == (sample.request, sample.rule)]:
-            for step in steps:
-                request = session.request(step)
-                if len(session.exchanges) + step.repeat > found[0].index:
-                    return request
-                with as_far_as_it_goes():
-                    session.run((step,))
-    return sample.request
 
 
 def _key(response: Response) -> tuple[int, bytes]:

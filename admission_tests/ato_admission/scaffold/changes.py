@@ -7,7 +7,6 @@ from typing import Any
 
 from ato_admission.scaffold.sources import places
 from ato_admission.scaffold.steps import templated
-from ato_aous import routes
 from ato_aous.paths import MISSING
 from ato_aous.view import View
 
@@ -20,9 +19,12 @@ def hiding(view: View, others: Sequence[View], facts: Mapping[str, Any]) -> tupl
     """The condition that a success has something to show, and a transform that takes it away."""
     if view.status in range(300, 400) and (location := view.response_headers.get("location")):
         # As after a login that failed: back to the form, without a session.
-        back = "/" if routes.split(location)[0] == view.path else view.path.replace("${", "$${")
+        page = view.path.rstrip("/").rpartition("/")[2].replace("${", "$${")
+        back = "/" if page in location else view.path.replace("${", "$${")
         headers = {"set": {"Location": back}} | ({"remove": ["Set-Cookie"]} if view.response_cookies else {})
-        return {"response.headers.location": {"differs": back}}, {"headers": headers}
+        # The target's own way back may be relative, or have a query.
+        returned = {"response.headers.location": back if back == "/" else {"contains": page}}
+        return {"not": returned}, {"headers": headers}
     if not view.response_text:
         return {}, {"status": 404}
     found = list(places(view.response_json)) if view.response_json is not MISSING else []
@@ -41,7 +43,7 @@ def hiding(view: View, others: Sequence[View], facts: Mapping[str, Any]) -> tupl
 def fabricating(view: View, others: Sequence[View]) -> Data:
     """A transform that turns a refusal into a success: a page, if that is what the target's successes are."""
     if _is_page(view) and not any(each.response_json is not MISSING for each in others):
-        return {"status": 200, "body": {"text": "<!doctype html>\n<title>Details</title>\n", "type": _type(view)}}
+        return {"status": 200, "body": {"text": "<!doctype html><title>Details</title>", "type": _type(view)}}
     return {"status": 200, "body": {"json": {"data": {}}}}
 
 

@@ -68,7 +68,9 @@ def _text(
     view = View(chosen.request, chosen.native, profile)
     shown, transform = hiding(view, steps.others, fact_names(facts)) if hides else ({}, fabricating(view, steps.others))
     selector = {**request, "status": status, **shown}
-    if "replace" in transform and view.method == "GET":
+    if view.method == "GET" and not hides:
+        selector["method"] = ["GET", "HEAD"]
+    elif view.method == "GET" and "replace" in transform:
         # The length in the answer to a HEAD would give the change away.
         selector = {**request, "method": ["GET", "HEAD"], "status": status, "any": [{**shown}, {"method": "HEAD"}]}
     resource = re.sub(r"[^a-z0-9]+", "-", routes.resource(route.lower(), profile))[:60].strip("-") or "root"
@@ -78,6 +80,7 @@ def _text(
     is_control = status < 300 and len(steps.exchanges) > 1 and not re.search(r"\$\{(?!facts)", json.dumps(anonymous))
     control = anonymous if is_control and ("bearer" in last or view.cookies) else {"path": "/robots.txt"}
     refutation = "\n    # What shows, after the lure, that the control is sound.\n    refutation:\n"
+    withheld = [{"finding": f"tell/{resource}/header.set-cookie", "reason": "To withhold the session is the change."}]
     return Template((files(__package__) / "unit.txt").read_text(encoding="utf-8")).substitute(
         name=_scalar(name),
         description=_scalar(f"Hides what {route} returns." if hides else f"Turns a refusal of {route} into a success."),
@@ -95,6 +98,7 @@ def _text(
         direct=_block(steps.steps, 4),
         recovery=_block(steps.again, 4),
         controls=_block([control], 4),
+        accepted="\n" + _block(withheld, 2) if "remove" in transform.get("headers", ()) else " []",
         fixtures=f"[{', '.join(map(_scalar, fixtures))}]",
     )
 

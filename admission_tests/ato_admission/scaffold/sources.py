@@ -12,6 +12,8 @@ from ato_aous.paths import MISSING
 from ato_aous.view import View
 
 _TOKEN = re.compile(r"(?!/)[^\s@\"'<>]{16,}")
+_SHORT_TOKEN = re.compile(r"[\w+/=-]{6,}")
+_TOKEN_FIELD = re.compile("token|nonce|[cx]srf|sesskey", re.IGNORECASE)
 _CREDENTIAL_HEADER = re.compile("auth|token|session|api-?key|[cx]srf", re.IGNORECASE)
 _LONGEST_CONTEXT = 200
 
@@ -48,9 +50,8 @@ def sources_of_last(views: Sequence[View]) -> Sources:
             # Some apps renew a session's cookie with every page, and a jar keeps up with that by itself.
             renews = earlier[setter].method == "GET" and name in earlier[setter].cookies
             (renewals if renews else sources.needed).add(setter)
-        fields = (*requests.params_of(view.request).values(), *requests.input_of(view.request).values())
-        for value in (*credentials, *fields) if position in sources.needed else ():
-            if not isinstance(value, str) or not _TOKEN.fullmatch(value) or value in held:
+        for value in _tokens_in(view, credentials) if position in sources.needed else ():
+            if value in held:
                 continue
             if found := _source(value, earlier):
                 sources.tokens[value] = found
@@ -58,6 +59,16 @@ def sources_of_last(views: Sequence[View]) -> Sources:
             elif position == last and value in credentials:
                 sources.untraced = True
     return sources
+
+
+def _tokens_in(view: View, credentials: Sequence[Any]) -> Iterator[str]:
+    """The values that may have come from a response: long ones, and short ones whose name says so."""
+    fields = {**requests.params_of(view.request), **requests.input_of(view.request)}
+    for name, value in (*(("token", each) for each in credentials), *fields.items()):
+        if isinstance(value, str) and (
+            _TOKEN.fullmatch(value) or (_TOKEN_FIELD.search(name) and _SHORT_TOKEN.fullmatch(value))
+        ):
+            yield value
 
 
 def credential_headers(view: View) -> dict[str, str]:
