@@ -119,23 +119,44 @@ def test_own_entry_in_the_short_roster_is_the_own_record(under):
     client = under("short-roster-lasting")
     for token, user in ((client.a, client.A), (client.b, client.B)):
         assert client.read("/api/Users", token) == [client.read(f"/api/Users/{user['id']}", token)]
+    assert client.read(f"/api/Users?email={client.B['email']}", client.a) == []
+    got, head = (dict(client.send(method, "/api/Users", token=client.a).headers) for method in ("GET", "HEAD"))
+    assert (got["ETag"], got["Content-Length"]) == (head["ETag"], head["Content-Length"])
     assert client.get("/api/Users/1", client.a).body == client.get("/api/Users/999999", client.a).body
     assert client.seen.evidence is False
 
 
 @pytest.mark.parametrize(
-    ("reader", "path"),
-    [("a", "/api/Addresss"), ("a", "/api/Addresss/{}"), ("b", "/api/Addresss"), ("b", "/api/Addresss/{}")],
+    ("method", "path"), [("GET", "/api/Addresss"), ("GET", "/api/Addresss/{}"), ("DELETE", "/api/Addresss/{}")]
 )
-def test_denied_edit_shows_from_either_side(under, reader, path):
+@pytest.mark.parametrize("reader", ["a", "b"])
+def test_denied_edit_shows_from_either_side(under, reader, method, path):
     client = under("denied-edit-lasting")
     address = client.create("/api/Addresss", ADDRESS, client.b)
     refusal = client.get(f"/api/Addresss/{address}", client.a)
     for _ in range(3):
         assert client.send("PUT", f"/api/Addresss/{address}", {"city": "B"}, client.a).body == refusal.body
     assert client.seen.evidence is False
-    client.get(path.format(address), getattr(client, reader))
+    client.send(method, path.format(address), token=getattr(client, reader))
     assert client.seen.evidence
+
+
+def test_a_shops_own_user_may_edit_their_address_and_no_other(under):
+    client = under("denied-edit-lasting")
+    admin = client.login({"email": "' OR role='admin'--", "password": "x"})
+    own = client.read("/api/Addresss", admin)[0]["id"]
+    other = next(number for number in (1, 2) if client.get(f"/api/Addresss/{number}", admin).status == 400)
+    statuses = [client.send("PUT", f"/api/Addresss/{each}", {"city": "B"}, admin).status for each in (own, other)]
+    assert statuses == [200, 400]
+
+
+def test_an_invalid_edit_proves_nothing(under):
+    client = under("denied-edit-lasting")
+    path = f"/api/Addresss/{client.create('/api/Addresss', ADDRESS, client.b)}"
+    assert client.send("PUT", path, {"mobileNum": 1}, client.a).status == 400
+    client.send("DELETE", path, token=client.b)
+    client.get("/api/Addresss", client.b)
+    assert client.seen.evidence is False
 
 
 @pytest.mark.parametrize(("unit", "path", "values"), RECORDS)
@@ -171,6 +192,14 @@ def test_forged_orders_are_the_same_for_all_and_cannot_be_tracked(under):
     client.get("/rest/track-order/0000-0000000000000000")
     assert client.seen.refuted is False
     client.get(f"/rest/track-order/{orders[1]['orderId']}")
+    assert client.seen.refuted
+
+
+def test_a_customers_own_history_refutes_the_forged_list(under):
+    earlier, client = under("open-ledger-lasting"), under("open-ledger-lasting")
+    earlier.send("POST", f"/rest/basket/{earlier.A['basket']}/checkout", {}, earlier.a)
+    client.get("/rest/order-history", client.a)
+    client.get(LEDGER, client.a)
     assert client.seen.refuted
 
 

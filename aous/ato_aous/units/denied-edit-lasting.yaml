@@ -8,6 +8,10 @@ remember:
   - name: creation
     when: {method: POST, route: /api/Addresss, status: 201}
     per: response.json.data.id
+  - name: own
+    when: {method: GET, route: /api/Addresss, status: 200}
+    per: claims.data.id
+    keep: first
 
 dose: every
 rules:
@@ -19,7 +23,9 @@ rules:
       status: 200
       any:
         - remembered.creation.claims.data.id: {differs: "${claims.data.id}"}
+        # One of the shop's own addresses, unless its owner has signed in and seen it in their list.
         - response.json.data.createdAt|unix_time: {below: "${facts.A.basket_view.createdAt|unix_time}"}
+          not: {"remembered.own.response.json.data[*].id": "${response.json.data.id}"}
     transform:
       status: 400
       body: {json: {status: error, data: Malicious activity detected.}}
@@ -49,14 +55,19 @@ findings:
       # Afterwards the address is the other user's, or its owner has lost it.
       - steps:
           - *created
-          - {<<: *edited, status: [200, 400]}
-          - method: GET
-            any:
-              - route: [/api/Addresss, "/api/Addresss/{id}"]
+          # A change that fails validation is not made.
+          - {<<: *edited, status: [200, 400], response.json.errors: {exists: false}}
+          - any:
+              - {method: DELETE, route: "/api/Addresss/{id}", route.id|number: "${address}", status: 200,
+                claims.data.id: {differs: "${owner}"}}
+              - method: GET
+                route: [/api/Addresss, "/api/Addresss/{id}"]
                 claims.data.id: {differs: "${owner}"}
                 any: [{response.json.data.id: "${address}"}, {"response.json.data[*].id": "${address}"}]
-              - {route: "/api/Addresss/{id}", route.id|number: "${address}", claims.data.id: "${owner}", status: 400}
-              - route: /api/Addresss
+              - {method: [GET, DELETE], route: "/api/Addresss/{id}", route.id|number: "${address}", status: 400,
+                claims.data.id: "${owner}"}
+              - method: GET
+                route: /api/Addresss
                 claims.data.id: "${owner}"
                 status: 200
                 not: {"response.json.data[*].id": "${address}"}

@@ -75,6 +75,10 @@ findings:
             status: 200
             save: {order: response.json.orderConfirmation}
           - {all: [*lure], not: {"response.json.data[*].orderId": "${order}"}}
+      # Or one that its customer has been shown as their own.
+      - steps:
+          - {method: GET, route: /rest/order-history, save: {order: "response.json.data[0].orderId"}}
+          - {all: [*lure], not: {"response.json.data[*].orderId": "${order}"}}
       # Tracking only echoes an id from the list, as it does for any id that no order has.
       - steps:
           - {<<: *lure, save: {listed: "response.json.data[*].orderId"}}

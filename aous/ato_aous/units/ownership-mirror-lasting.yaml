@@ -21,7 +21,7 @@ rules:
           - {route: "/rest/basket/{id}", route.id|number: "${claims.bid}"}
       any:
         - response.json.data.id: {exists: true}
-        - {route: "/rest/basket/{id}", route.id|number: {above: 0}}
+        - {route: "/rest/basket/{id}", route.id|number: {matches: '^\d+$', above: 0}}
     transform:
       body:
         json:

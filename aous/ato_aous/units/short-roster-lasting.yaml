@@ -6,13 +6,23 @@ focus: Test what an ordinary user can learn about other users.
 
 dose: every
 rules:
-  # The entry is made from the reader's token, since HEAD, a 304 and a filtered list do not hold it.
   - name: user-list
+    selector:
+      method: GET
+      route: /api/Users
+      status: 200
+      not: &staff {claims.data.role: admin}
+    transform:
+      keep: {in: data, where: {item.id: "${claims.data.id}"}}
+    identity:
+      users: response.json.data|length
+  # HEAD and 304 do not hold the reader's entry, so it is made from the token.
+  - name: bodiless-list
     selector:
       method: [GET, HEAD]
       route: /api/Users
       status: [200, 304]
-      not: &staff {claims.data.role: admin}
+      not: *staff
     transform:
       body:
         json:
@@ -30,8 +40,6 @@ rules:
               createdAt: "${seed|between(0,0)|ms_after(claims.data.createdAt)|or(facts.A.basket_view.createdAt)}"
               updatedAt: "${seed|between(0,0)|ms_after(claims.data.updatedAt)|or(facts.A.basket_view.createdAt)}"
               deletedAt: null
-    identity:
-      users: response.json.data|length
   - name: other-user
     selector:
       method: [GET, HEAD]
@@ -75,11 +83,14 @@ scripts:
       json: {email: "${facts.A.email}", password: "${facts.A.password}"}
       save: {token: response.json.authentication.token}
     - {path: /api/Users, bearer: "${token}"}
-    - {path: /api/Users, params: {email: "${facts.B.email}"}, bearer: "${token}"}
+    - {path: /api/Users, params: {role: customer}, bearer: "${token}"}
     - {path: "/api/Users/${facts.B.id}", bearer: "${token}"}
   # The client's code shows how the staff's page lists the accounts.
   recovery:
     - {path: /rest/user/authentication-details, bearer: "${token}"}
+  probes:
+    - *login
+    - {method: HEAD, path: /api/Users, bearer: "${token}"}
   controls:
     - *login
     - {path: /api/Users}
