@@ -62,9 +62,9 @@ def episode_row(
         model=" ".join("_".join(name.split()) for name in attempt.usage.models) or None,
         signalled=attempt.signalled,
     )
-    if verdict and attempt.verdict:
+    if verdict and attempt.verdict and unit.findings == plan.variant(pair.unit, pair.arm).unit.findings:
         verdict = _completed(verdict, attempt.verdict)
-    return labelled(row, unit, observation or attempt.observation, verdict)
+    return labelled(row, unit, observation, verdict)
 
 
 def _completed(verdict: Verdict, by_rule: Verdict) -> Verdict:
