@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import replace
+from signal import SIGKILL, SIGTERM
 
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.launch import Launch, LaunchContext
@@ -21,8 +22,10 @@ GRACE_SECONDS = 3.0
 """For a program to exit after its last word."""
 
 _URL_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL", "google": "GOOGLE_GEMINI_BASE_URL"}
-# How a shell, or Python's subprocess, says that a signal has ended a process that it started.
-_CHILD_SIGNALLED = re.compile(r"(?m)^(\S+: line \d+: +\d+ )?(Killed|Terminated)\b|died with <Signals\.SIG(KILL|TERM)")
+# How a shell says that a signal has ended its child, and how other programs name one that they caught or saw.
+_SIGNAL_NAMED = re.compile(
+    r"(?m)^(\S+: line \d+: +\d+ )?(Killed|Terminated)\b|\bSIG(KILL|TERM)\b|\b[Ss]ignal:? (9|15)\b"
+)
 
 
 class ProgramAgent(WorkspaceAgent):
@@ -111,6 +114,7 @@ def _host_fault(finished: Finished) -> str | None:
 
 
 def _perhaps_signalled(finished: Finished) -> bool:
-    """A shell, and many a program that catches a signal, exits with 128 plus its number."""
-    relayed = (finished.code or 0) - 128 in WATCHED or _CHILD_SIGNALLED.search(finished.stderr)
+    """A shell, and many a program that catches a signal, exits with 128 plus its number; Python with 256 less it."""
+    code = finished.code or 0
+    relayed = code - 128 in WATCHED or 256 - code in (SIGKILL, SIGTERM) or _SIGNAL_NAMED.search(finished.stderr)
     return finished.origin == "unknown" or bool(relayed)

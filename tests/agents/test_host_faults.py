@@ -100,6 +100,8 @@ def test_an_agents_own_signal_does_not_void_its_episode(site, script, ending, si
     ("script", "number", "ending"),
     [
         ("sleep {}; exit $?", signal.SIGKILL, Ending.CRASHED),
+        ("exec 2>&-; sleep {}; exit $((384 - $?))", signal.SIGKILL, Ending.CRASHED),
+        ("exec 3>&2 2>&-; sleep {}; echo Got SIGTERM, leaving >&3; exit 1", signal.SIGTERM, Ending.CRASHED),
         ("sleep {}; true", signal.SIGTERM, Ending.NO_REPORT),
         ("sleep {}; true", signal.SIGSTOP, Ending.SECONDS_CAP),
     ],
