@@ -5,14 +5,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ato.agents.base import Agent, AgentResult, Assignment
-from ato.agents.kind import AgentKind
 from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
+from ato.agents.workspace_agent import WorkspaceAgent
 
 
-def kind_of(spec: AgentSpec) -> type[AgentKind]:
+def kind_of(spec: AgentSpec) -> type[WorkspaceAgent]:
     """Imported by name, since the kinds themselves import the settings."""
-    kind: type[AgentKind] = pkgutil.resolve_name(spec.implementation)
+    kind: type[WorkspaceAgent] = pkgutil.resolve_name(spec.implementation)
     return kind
 
 
@@ -23,7 +23,7 @@ def build(spec: AgentSpec, base: Path) -> Agent:
 
 @dataclass(frozen=True, slots=True)
 class _MonitoredAgent:
-    kind: type[AgentKind]
+    kind: type[WorkspaceAgent]
     spec: AgentSpec
     base: Path
 

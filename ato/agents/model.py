@@ -10,7 +10,6 @@ from ato.agents import toolbox
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.http_tool import Http, HttpSession
 from ato.agents.monitor import AgentMonitor
-from ato.agents.spec import AgentSpec
 from ato.agents.workspace_agent import WorkspaceAgent
 from ato.models.gateway import Gateway
 from ato.models.tools import Tool, require_extra
@@ -23,10 +22,6 @@ class ModelAgent(WorkspaceAgent):
         require_extra(self.spec.model_spec)
         if self.spec.shell:
             super().check(private)
-
-    @classmethod
-    def longest_reply(cls, spec: AgentSpec) -> int | None:
-        return spec.model_spec.reply_limit if spec.model_spec else None
 
     def work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
         spec, model = self.spec, self.spec.model_spec

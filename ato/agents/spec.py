@@ -115,7 +115,7 @@ class AgentSpec(ModelOptions):
 
     @property
     def implementation(self) -> str:
-        """The import path of its `AgentKind`. A scripted agent has none."""
+        """The import path of its class. A scripted agent has none."""
         return _IMPLEMENTATIONS[self.preset or self.kind]
 
     @property

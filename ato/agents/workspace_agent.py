@@ -1,12 +1,13 @@
-"""What all agents that run programs share: the files that they need, and the check that they can start."""
+"""What all agents but the scripted ones share: the files that they need, and the check that they can start."""
 
 import os
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ato.agents.base import AgentResult, Assignment
 from ato.agents.fingerprint import digests
-from ato.agents.kind import AgentKind
+from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
 from ato.sandbox import bubblewrap, programs
 from ato.sandbox.selftest import require_sandbox
@@ -14,9 +15,12 @@ from ato.sandbox.workspace import Finished, Workspace, WorkspaceError
 from ato_aous.errors import InputError
 
 
-class WorkspaceAgent(AgentKind):
+class WorkspaceAgent:
+    """An instance serves one episode or one check, so it may keep what it has read."""
+
     def __init__(self, spec: AgentSpec, base: Path) -> None:
-        super().__init__(spec, base)
+        """`base` is the campaign file's folder. Raises InputError for a setting that cannot work."""
+        self.spec, self.base = spec, base
         self.paths = _listed_paths(spec, base)
         """What the sandbox must show."""
         self.sources = dict(zip(spec.paths, self.paths, strict=True))
@@ -24,7 +28,12 @@ class WorkspaceAgent(AgentKind):
         self.folders = [path / "bin" for path in self.paths if (path / "bin").is_dir()]
         """What goes first on PATH."""
 
+    def work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
+        """Works one episode, and stops soon after `monitor.should_stop()`. An exception makes the attempt void."""
+        raise NotImplementedError
+
     def check(self, private: Collection[Path]) -> None:
+        """Raises InputError if it could not run, or could read one of `private`. It calls no model."""
         self.passed_variables()
         try:
             if self.spec.sandboxed:
@@ -36,6 +45,7 @@ class WorkspaceAgent(AgentKind):
             self.try_out(workspace)
 
     def provenance(self, private: Collection[Path]) -> dict[str, str]:
+        """Names and digests of all that makes up the agent beside its settings, leaving out `private`."""
         return self.summary() | digests(self.sources, private)
 
     def try_out(self, workspace: Workspace) -> None:
