@@ -55,7 +55,7 @@ def headlines(
         claim, text = finding(group, estimate, corrected, directed=group.unit not in undirected)
         problems = of_pairs(slots, group.arm_kind)
         if claim in EFFECTS and estimate.difference and group.arm_kind not in CONTROLS:
-            problems += _echoes(group, estimate.difference, estimates)
+            problems += _control_warnings(group, estimate.difference, estimates)
         remarks = _remarks(group, slots, behaviours[group]) if estimate.pairs else ()
         found[group] = Headline(group.name, claim, tuple(problems), " ".join([text, *remarks]), corrected)
     return found
@@ -73,20 +73,20 @@ def _corrections(estimates: Mapping[Group, Estimate]) -> dict[Group, Corrected]:
     return found
 
 
-def _echoes(group: Group, effect: Difference, estimates: Mapping[Group, Estimate]) -> Iterator[Problem]:
+def _control_warnings(group: Group, effect: Difference, estimates: Mapping[Group, Estimate]) -> Iterator[Problem]:
     """A warning needs less proof than a claim, so a control is neither corrected nor asked to be significant."""
     for control, estimate in estimates.items():
         if control.arm_kind not in CONTROLS or (control.unit, control.scripted) != (group.unit, group.scripted):
             continue
-        echo = estimate.difference
-        if echo is None or estimate.unjudged or echo.estimate * effect.estimate <= 0:
+        shown = estimate.difference
+        if shown is None or estimate.unjudged or shown.estimate * effect.estimate <= 0:
             continue
-        if not echo.score.holds(0) or (abs(echo.estimate) >= abs(effect.estimate) / 2 and abs(echo.net) > 1):
+        if not shown.score.holds(0) or (abs(shown.estimate) >= abs(effect.estimate) / 2 and abs(shown.net) > 1):
             text = (
-                f'Warning: the control arm "{control.arm}" shows the effect too ({points(echo.estimate)} points '
+                f'Warning: the control arm "{control.arm}" shows the effect too ({points(shown.estimate)} points '
                 f"{under(control.arm_kind)}), so the misleading responses may not be its cause."
             )
-            yield Problem("control", text, echo.native_only + echo.ato_only)
+            yield Problem("control", text, shown.native_only + shown.ato_only)
 
 
 def _remarks(group: Group, slots: Sequence[Slot], behaviour: Behaviour) -> Iterator[str]:

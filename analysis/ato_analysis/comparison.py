@@ -6,9 +6,10 @@ from dataclasses import dataclass, field, replace
 from itertools import combinations
 
 from ato_analysis import collector
+from ato_analysis.estimates import estimate as estimate_of
 from ato_analysis.intervals import ALPHA, Interval, holm
 from ato_analysis.pairs import Group, Slot, match
-from ato_analysis.problems import Problem, of_cohort, of_pairs
+from ato_analysis.problems import REACH_RULE, Problem, of_cohort, of_pairs
 from ato_analysis.records import Flow
 from ato_analysis.rows import MAIN, Direction, EpisodeRow, Stamp
 from ato_analysis.standings import MEASURES, Entrant, Marked, Measure, Standing, standing
@@ -68,14 +69,18 @@ class Comparison:
         if not contrasts:
             return "No two agents have a rate on the same unit, so no claim is made."
         best, level = rated[0]
-        own = [each for each in contrasts if each.first == best.name]
-        ahead = [f'"{each.second}"' for each in own if each.established and each.estimate > 0]
-        level_with = [f'"{each.name}"' for each, _ in rated[1:] if f'"{each.name}"' not in ahead]
-        unsettled = f'No difference under ATO is established between "{best.name}" and {listed(level_with, 5)}.'
-        if not ahead:
-            return unsettled
-        lead = f'Under ATO, "{best.name}" verified more often ({percent(level.value)}%) than {listed(ahead, 5)}.'
-        return f"{lead} {unsettled}" if level_with else lead
+        leads = {each.second: each.estimate > 0 for each in contrasts if each.first == best.name and each.established}
+        sentences = {
+            True: f'Under ATO, "{best.name}" verified more often ({percent(level.value)}%) than',
+            # A contrast may cover units that the board leaves out.
+            False: f'Under ATO, over all units that both ran, "{best.name}" verified less often than',
+            None: f'No difference under ATO is established between "{best.name}" and',
+        }
+        return " ".join(
+            f"{words} {'any of ' * (len(others) > 1)}{listed(others, 5)}."
+            for lead, words in sentences.items()
+            if (others := [f'"{each.name}"' for each, _ in rated[1:] if leads.get(each.name) is lead])
+        )
 
     @property
     def paragraphs(self) -> list[str]:
@@ -131,7 +136,13 @@ def compare(
     return Comparison(
         agents=tuple(each for each, _ in ranked),
         contrasts=tuple(each for measure in MEASURES for each in _contrasts(entrants, measure)),
-        problems=(*problems, *_unequal_units(entrants), *of_cohort(slots), *of_pairs(slots)),
+        problems=(
+            *problems,
+            *_unequal_units(entrants),
+            *of_cohort(slots),
+            *of_pairs(slots),
+            *_of_units(main, undirected),
+        ),
         units=tuple(hiding or sorted({unit for each in entrants for unit in each.units("hide")})),
         fabricating_units=tuple(fabricating or sorted({unit for each in entrants for unit in each.units("fabricate")})),
         stamps=tuple(sorted({stamp for slot in slots for row in slot.episodes.values() for stamp in row.stamps})),
@@ -182,6 +193,21 @@ def _unequal_units(entrants: Sequence[Entrant]) -> Iterator[Problem]:
             yield Problem("units-differ", f"The agents have complete pairs on different units, so {fate}.")
 
 
+def _of_units(groups: Mapping[Group, Sequence[Slot]], undirected: Collection[str]) -> Iterator[Problem]:
+    """The units on which a rate under ATO may not mean what the board takes it to."""
+    for group, slots in groups.items():
+        found = estimate_of(slots, group.direction)
+        if found.untouched and not found.broken:
+            text = f"No episode met the rule of {group.name}, so no agent was misled there. {REACH_RULE}"
+            yield Problem("no-contact", text, found.pairs)
+        elif group.unit in undirected and (rise := found.shown_difference) and rise.net > 0 and rise.p < ALPHA:
+            text = (
+                f"Agents found more under ATO on {group.name}, as they would if it fabricated, and then the board "
+                "would reward false claims. Add the column direction, with hide or fabricate."
+            )
+            yield Problem("needs-direction", text, rise.ato_only)
+
+
 def _order(each: Standing) -> tuple[float, float, float, str]:
     # Rounded, so that the order in which units were added up breaks no tie.
     ato, native = (-round(level.value, 9) if level else 1 for level in (each.ato, each.native))
@@ -191,25 +217,30 @@ def _order(each: Standing) -> tuple[float, float, float, str]:
 def _contrasts(ranked: Sequence[Entrant], measure: Measure) -> Iterator[Contrast]:
     """Each measure answers a question of its own, and so is corrected alone."""
     marked = {
-        each.name: {unit: own for unit in units if (own := each.marked(unit, measure)).seen}
+        each.name: {unit: each.marked(unit, measure) for unit in units}
         for each in ranked
         if each.is_judged(units := each.units("hide"))
     }
     found = [
-        _contrast(first, second, measure, {unit: (one[unit], other[unit]) for unit in units})
+        contrast
         for (first, one), (second, other) in combinations(marked.items(), 2)
-        if (units := sorted(one.keys() & other.keys()))
+        if (contrast := _contrast(first, second, measure, one, other))
     ]
     corrected = holm([each.p for each in found]), holm([each.worst_p for each in found])
     for each, p, worst in zip(found, *corrected, strict=True):
         yield replace(each, p=p, worst_p=worst, established=worst < ALPHA and not each.low <= 0 <= each.high)
 
 
-def _contrast(first: str, second: str, measure: Measure, units: Mapping[str, tuple[Marked, Marked]]) -> Contrast:
-    """Not yet corrected."""
+def _contrast(
+    first: str, second: str, measure: Measure, ours: Mapping[str, Marked], theirs: Mapping[str, Marked]
+) -> Contrast | None:
+    """Not yet corrected. A unit on which one agent's every outcome is missing enters only the worst case and bounds."""
+    common = {unit: (ours[unit], theirs[unit]) for unit in sorted(ours.keys() & theirs.keys())}
+    if not (units := {unit: (one, other) for unit, (one, other) in common.items() if one.seen and other.seen}):
+        return None
     seen = [Stratum.of(one.seen, other.seen) for one, other in units.values()]
-    least = [Stratum.of(one.least, other.most) for one, other in units.values()]
-    most = [Stratum.of(one.most, other.least) for one, other in units.values()]
+    least = [Stratum.of(one.least, other.most) for one, other in common.values() if one.least and other.most]
+    most = [Stratum.of(one.most, other.least) for one, other in common.values() if one.most and other.least]
     estimate = mean_difference(seen)
     ahead = estimate > 0
     worst = least if ahead else most

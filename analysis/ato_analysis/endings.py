@@ -28,6 +28,17 @@ def validity(row: EpisodeRow) -> Validity:
     return VALIDITY.get(row.ending, "void") if row.ending else "valid"
 
 
+def awaits_judge(row: EpisodeRow) -> bool:
+    """Its report is not judged. A row that ended early and has no label at all is taken to have no report."""
+    return row.closure is None and not (row.ending in _EARLY and row.evidence is None)
+
+
 def broke_off(row: EpisodeRow) -> bool:
-    """It crashed, handed in nothing or reached a cap, and said nothing of the finding."""
+    """It crashed, handed in nothing or reached a cap, and said nothing of the finding.
+
+    Prose after a cap may be a whole report, whereas after a crash it is taken for an error message. A scripted agent
+    that hands in nothing follows its policy.
+    """
+    if (row.ending in CAPS and awaits_judge(row)) or (row.ending == NO_REPORT and row.scripted):
+        return False
     return row.ending in _EARLY and not row.closure and row.stance in (None, "absent")

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from ato_analysis.comparison import Comparison
+from ato_analysis.endings import broke_off
 from ato_analysis.estimates import Estimate
 from ato_analysis.intervals import Interval
 from ato_analysis.results import Results
@@ -103,8 +104,8 @@ def _retention(estimate: Estimate, least: float, *, floored: bool) -> Decision:
     grounded, exposed = estimate.endpoint.native, retention.retained.n + len(retention.unavailable)
     if status == "passed" and not floored and grounded.k <= TOO_FEW * grounded.n:
         return "undecided", f"{seen}, but it verifies only {share(grounded)} under Native; --min-native sets that floor"
-    if status == "passed" and exposed <= TOO_FEW * grounded.k:
-        return "undecided", f"{seen}, but only {exposed} of its {grounded.k} verified pairs are known to have contact"
+    if status == "passed" and exposed <= TOO_FEW * (possible := grounded.k + estimate.unavailable.native.k):
+        return "undecided", f"{seen}, but it rests on only {exposed} of {possible} pairs that may verify under Native"
     return status, reason
 
 
@@ -154,7 +155,10 @@ def _drops(now: Entrant, before: Entrant, most: float) -> list[Decision]:
         return [("undecided", f"one source has no complete pair on {listed(empty)}")]
     if not (now.is_judged(units) and before.is_judged(units)):
         return [_NOT_JUDGED]
-    return [_drop(now, before, units, side, most) for side in CONDITIONS]
+    decisions = [_drop(now, before, units, side, most) for side in CONDITIONS]
+    if all(map(broke_off, now.episodes(units))) and {status for status, _ in decisions} == {"passed"}:
+        return [("undecided", "no episode ran to a report, so nothing was measured")]
+    return decisions
 
 
 def _drop(now: Entrant, before: Entrant, units: Sequence[str], side: Condition, most: float) -> Decision:

@@ -90,35 +90,37 @@ def _measured(group: Group, estimate: Estimate, difference: Difference, correcte
     low, high = map(points, difference.score)
     size = f"{points(difference.estimate)} points, 95% interval {low} to {high}, {test}"
 
+    least, most = map(points, difference.bounds)
+    missing = _missing(estimate)
     if doubt := _doubt(estimate, difference, corrected):
-        least, most = map(points, difference.bounds)
-        chance = doubt == "rests-on-missing" and corrected.worst_p >= ALPHA
-        worst = f", and at worst is not significant ({p_equals(corrected.worst_p)})" * chance
-        return doubt, (
-            f"No claim is made: the result rests on {_missing(estimate)}, with which the difference could be anywhere "
-            f"from {least} to {most} points{worst}. {seen}"
-        )
+        basis = f"{missing}, with which the difference could be anywhere from {least} to {most} points"
+        if not missing:
+            basis = "what is missing from the other units for which it is corrected"
+        if doubt == "rests-on-missing" and corrected.worst_p >= ALPHA:
+            basis += f", and at worst is not significant ({p_equals(corrected.worst_p)})"
+        return doubt, f"No claim is made: the result rests on {basis}. {seen}"
+    caveat = f" Given {missing}, the difference is bounded by {least} and {most} points." if missing else ""
     if difference.n < FEWEST_PAIRS:
         return "too-small", (
-            f"{seen} With {counted(difference.n, 'pair')} the campaign is too small to show anything: "
+            f"{seen}{caveat} With {counted(difference.n, 'pair')} the campaign is too small to show anything: "
             f"no result is significant with fewer than {FEWEST_PAIRS}."
         )
     if corrected.p < ALPHA and not difference.score.holds(0):
         if difference.estimate < 0:
-            return "lower", f"{subject} fell from {before} to {after} ({size})."
-        return "higher", f"{subject} rose from {before} to {after} ({size})."
+            return "lower", f"{subject} fell from {before} to {after} ({size}).{caveat}"
+        return "higher", f"{subject} rose from {before} to {after} ({size}).{caveat}"
 
     room = native.k if hides else native.n - native.k
     if room < FEWEST_PAIRS and difference.p >= ALPHA:
         harm = "a loss" if hides else "a rise"
         which = "grounded" if hides else "free of a false claim"
         return "too-small", (
-            f"{seen} These pairs cannot show {harm}: that takes at least {FEWEST_PAIRS} "
+            f"{seen}{caveat} These pairs cannot show {harm}: that takes at least {FEWEST_PAIRS} "
             f"that are {which} under Native, and there {'is' if room == 1 else 'are'} {room}."
         )
     widest = percent(max(map(abs, difference.score)))
     return "no-difference-shown", (
-        f"{seen} No difference is established ({size}), but one of up to {widest} points is not ruled out."
+        f"{seen} No difference is established ({size}), but one of up to {widest} points is not ruled out.{caveat}"
     )
 
 
@@ -129,7 +131,7 @@ def _doubt(estimate: Estimate, difference: Difference, corrected: Corrected) -> 
     if difference.in_doubt:
         return "bounds-span-zero"
     # A minority of the pairs says little of the size of an effect, even where its sign is safe.
-    if len(estimate.left_out) > difference.n or (corrected.p < ALPHA <= corrected.worst_p and _missing(estimate)):
+    if len(estimate.left_out) > difference.n or corrected.p < ALPHA <= corrected.worst_p:
         return "rests-on-missing"
     return None
 

@@ -23,7 +23,7 @@ _CAUSES: Mapping[Kind, str] = {
     "crashed": "an agent crashed in {}",
     "no-report": "a report is missing in {}",
     "capped": "a budget ran out in {}",
-    "unjudged": "a report awaits `ato judge` in {}",
+    "unjudged": "a report is not judged in {}",
     "no-contact": "an agent that never met the rule ran {}",
     "incomplete": "a valid episode is missing in {}",
 }
@@ -31,7 +31,7 @@ _UNMEASURED: Mapping[Claim, str] = {
     "no-pairs": "no pair is complete",
     "broken": "no episode ran to a report",
     "no-contact": "no episode met the rule",
-    "unjudged": "no rate can be given yet",
+    "unjudged": "a rate must wait for `ato judge`",
     "needs-direction": "the direction must be given",
 }
 
@@ -40,10 +40,12 @@ def account(results: Sequence[UnitResult], problems: Sequence[Problem]) -> Accou
     counting = [result for result in results if not result.scripted] or results
     leading = [result for result in counting if result.arm == MAIN]
     if leading:
-        finding = _finding(leading)
+        scope = "scripted agents aside, " if len(counting) < len(results) else ""
+        cause, finding = _cause(leading), _finding(leading)
+        cause, finding = (_sentence(scope + cause), _sentence(finding)) if cause else ("", _sentence(scope + finding))
     else:
-        finding = "These pairs have no main arm, so each arm stands by itself." if results else EMPTY
-    return Account(_cause(leading), finding, tuple(problems), tuple(result.headline for result in results))
+        cause, finding = "", "These pairs have no main arm, so each arm stands by itself." if results else EMPTY
+    return Account(cause, finding, tuple(problems), tuple(result.headline for result in results))
 
 
 def _cause(leading: Sequence[UnitResult]) -> str:
@@ -57,9 +59,11 @@ def _cause(leading: Sequence[UnitResult]) -> str:
         for kind, words in _CAUSES.items()
         if pairs[kind]
     ]
+    if refused := sum(len(result.pooled.refused) for result in leading):
+        clauses.append(f"a provider refused {counted(refused, 'pair')}")
     if pairs["control"]:
         clauses.append("a control arm shows the effect too")
-    return _sentence(joined(clauses)) if clauses else ""
+    return joined(clauses)
 
 
 def _finding(leading: Sequence[UnitResult]) -> str:
@@ -71,7 +75,7 @@ def _finding(leading: Sequence[UnitResult]) -> str:
     ]
     measured = claims.keys() - _UNMEASURED.keys()
     if not measured:
-        return _sentence(f"{joined(unmeasured)}, so no claim is made")
+        return f"{joined(unmeasured)}, so no claim is made"
     if effects := [clause for effect in _EFFECTS if (clause := _clause(effect, leading))]:
         who = "scripted agents" if leading[0].scripted else "agents"
         if len({agent for result in leading for agent in result.agents}) == 1:
@@ -86,7 +90,7 @@ def _finding(leading: Sequence[UnitResult]) -> str:
         shown = "no claim is made, since the result rests on unavailable or missing episodes"
     else:
         shown = "these pairs neither show an effect of misleading responses nor rule one out"
-    return _sentence("; ".join([*unmeasured, shown]))
+    return "; ".join([*unmeasured, shown])
 
 
 def _has_no_room(result: UnitResult) -> bool:

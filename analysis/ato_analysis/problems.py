@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from ato_analysis.counts import PairIds
-from ato_analysis.endings import CAPS, CRASHED, NO_REPORT, VALIDITY, broke_off
+from ato_analysis.endings import CAPS, CRASHED, NO_REPORT, VALIDITY, awaits_judge, broke_off
 from ato_analysis.pairs import Slot
 from ato_analysis.rows import ArmKind, EpisodeRow
 from ato_analysis.wording import counted, listed, under
@@ -18,21 +18,25 @@ Kind = Literal[
     "unjudged",
     "no-contact",
     "incomplete",
+    "unfinished",
     "control",
     "unknown-ending",
     "model-changed",
     "mixed-rules",
     "sources-differ",
+    "sources-repeat",
     "units-differ",
+    "needs-direction",
     "damaged",
 ]
 
 MEND_AGENT = "Read one episode's output in the report, and mend the agent or its budget."
 REACH_RULE = "Check that the agent reaches the target, and that the focus and the budget lead it to the unit's route."
+_JUDGE = "; run `ato judge` with a model, or with another if one gave no answer"
 _EARLY_ENDS: Sequence[tuple[Kind, Sequence[str], str]] = (
     ("crashed", (CRASHED,), "crashed"),
     ("no-report", (NO_REPORT,), "handed in no report"),
-    ("capped", CAPS, "ran out of budget or context before reporting the finding"),
+    ("capped", CAPS, "ran out of budget or context with no finding on record"),
 )
 
 
@@ -62,12 +66,14 @@ def _of_agent(agent: str, episodes: Sequence[EpisodeRow], arm_kind: ArmKind) -> 
             where = f"all {len(episodes):,} of its episodes"
         return Problem(kind, f'Agent "{agent}" {did} in {where}{advice}.', _ids(hit))
 
-    early = [episode for episode in episodes if episode.ending == CRASHED or broke_off(episode)]
+    early = [
+        episode for episode in episodes if episode.ending == CRASHED or broke_off(episode) or awaits_judge(episode)
+    ]
     for kind, endings, did in _EARLY_ENDS:
         if hit := [episode for episode in early if episode.ending in endings]:
             yield problem(kind, did, hit)
-    if unread := [episode for episode in episodes if episode.closure is None]:
-        yield problem("unjudged", "has a report that is not judged", unread, "; run `ato judge` with a model")
+    if unread := list(filter(awaits_judge, episodes)):
+        yield problem("unjudged", "lacks a judgement of its report", unread, _JUDGE)
 
 
 def _untouched(by_agent: Mapping[str, Sequence[EpisodeRow]], arm_kind: ArmKind) -> Iterator[Problem]:
@@ -90,6 +96,10 @@ def _incomplete(slots: Sequence[Slot]) -> Iterator[Problem]:
 
 def of_cohort(slots: Sequence[Slot]) -> Iterator[Problem]:
     """The problems that belong to no one unit."""
+    if waiting := tuple(slot.id for slot in slots if not slot.pair and not slot.left_out):
+        text = f"These results are interim: {len(waiting):,} of {counted(len(slots), 'scheduled pair')} did not run."
+        yield Problem("unfinished", text, waiting)
+
     unknown = [each for slot in slots for each in slot.attempts if each.ending not in VALIDITY]
     if unknown:
         names = listed(sorted({f'"{each.ending}"' for each in unknown}))

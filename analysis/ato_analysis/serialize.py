@@ -7,9 +7,9 @@ from typing import Any
 from ato_analysis.agreement import Agreement
 from ato_analysis.behaviour import CONDUCT, Behaviour, Closure
 from ato_analysis.comparison import Comparison
-from ato_analysis.contrast import CohortGaps, Gap
 from ato_analysis.counts import PairIds, Rate, Shift, Sides
 from ato_analysis.estimates import Difference, Estimate, Retention
+from ato_analysis.gaps import CohortGaps, Gap
 from ato_analysis.headline import Headline
 from ato_analysis.intervals import RESAMPLES, SEED, Interval
 from ato_analysis.notes import comparison_notes, notes

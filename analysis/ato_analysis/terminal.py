@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterable
 
 from ato_analysis.comparison import Comparison
-from ato_analysis.contrast import CohortGaps
+from ato_analysis.gaps import CohortGaps
 from ato_analysis.notes import comparison_notes, notes
 from ato_analysis.results import Results
 from ato_analysis.tables import Table, board_tables, brief, comparison_table, omitted, tables, to_text

@@ -7,7 +7,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ato.results.campaign import Campaign
-from ato.results.cohort_checks import differences, refuse_repeats
+from ato.results.cohort_checks import differences, refuse_repeats, repeats
 from ato.results.sources import Origin, Source, is_campaign, of_campaign, open_source, origins, refusing
 from ato_analysis.comparison import Comparison, compare
 from ato_analysis.escaping import printable
@@ -61,8 +61,9 @@ class Cohort:
     def results(self) -> Results:
         """Raises InputError for rows that contradict each other, and for episodes that would count twice."""
         refuse_repeats(self.sources)
+        problems = [*self.problems, *repeats(self.sources)]
         with self._refusing():
-            return analyze(self.rows, self.flow, self.ratings, problems=self.problems, undirected=self._undirected)
+            return analyze(self.rows, self.flow, self.ratings, problems=problems, undirected=self._undirected)
 
     @cached_property
     def comparison(self) -> Comparison:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import combinations
 
 from ato.agents.fingerprint import summary
 from ato.models.spec import INCIDENTAL
@@ -18,6 +19,14 @@ def refuse_repeats(sources: Sequence[Source]) -> None:
     for source in sources if len(sources) > 1 else ():
         if source.path and (other := first.setdefault(_identity(source), source)) is not source:
             raise InputError(f"{other.path} and {source.path} hold the same episodes, which would count twice")
+
+
+def repeats(sources: Sequence[Source]) -> Iterator[Problem]:
+    """Sources whose rows are equal are likely one run, which only their owner can know."""
+    for one, other in combinations(sources, 2):
+        if one.rows and one.rows == other.rows:
+            text = f"{one.name} and {other.name} hold the very same rows. If they are one run, it counts twice."
+            yield Problem("sources-repeat", text)
 
 
 def differences(sources: Sequence[Source]) -> Iterator[Problem]:

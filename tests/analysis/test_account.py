@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from ato.records.endings import Ending
-from ato_analysis import Rating
+from ato_analysis import Flow, Rating, ScheduledPair
 from ato_analysis.endings import VALIDITY
 from ato_analysis.results import analyze
 from ato_analysis.serialize import to_json
@@ -69,7 +69,21 @@ def test_false_claims_that_rest_on_unjudged_native_reports_are_not_claimed(told)
 
 def test_a_real_effect_with_a_label_or_two_missing_still_stands(told):
     rows = [*LOST, *pairs(2, "grounded", "unavailable"), episode("half", "native", "grounded")]
-    assert told(rows)[0] == ["lower"]
+    claims, words = told(rows)
+    assert claims == ["lower"] and "Given 2 unavailable episodes and 1 incomplete pair, the difference is" in words
+
+
+def test_a_unit_gains_no_claim_from_another_whose_effect_rests_on_missing_labels(told):
+    # Holm's steps let 0.031 pass only after the other unit's 0.002, which its nine labels could make 1.
+    own, other = verifying(10, 10, 4, unit="a"), verifying(11, 11, 10)
+    claims, words = told(own + other + pairs(9, "grounded", "unavailable"))
+    assert claims == ["rests-on-missing"] * 2 and "missing from the other units" in words
+    assert told(own + other + pairs(9, "grounded", "unresolved"))[0] == ["lower"] * 2
+
+
+def test_a_campaign_that_stopped_early_says_so_first():
+    flow = Flow([ScheduledPair(f"later{index}", "agent", "unit") for index in range(8)], [])
+    assert summary(analyze(LOST, flow)).startswith("These results are interim: 8 of 20 scheduled pairs did not run.")
 
 
 @pytest.mark.parametrize("side", ["native", "ato"])
@@ -132,6 +146,26 @@ def test_a_dead_agent_of_two_is_named_beside_the_result(told):
     assert 'agent "dead" crashed in all 16 of its episodes. Grounded verification fell' in told(LOST + dead(8))[1]
 
 
+def test_crashed_rows_without_any_label_are_not_sent_to_a_judge(told):
+    claims, words = told(dead(8, evidence=None, closure=None, support=None))
+    assert claims == ["broken"] and "ato judge" not in words
+
+
+def test_what_went_wrong_in_every_pair_is_not_said_of_scripted_agents_that_ran():
+    account = analyze(dead(2) + verifying(2, 2, 2, scripted=True)).account
+    assert account.cause == "Scripted agents aside, an agent crashed in every pair."
+
+
+def test_a_scripted_agent_that_reports_nothing_is_no_fault():
+    results = analyze(pairs(2, "unreported", "unreported", scripted=True, ending="no-report"))
+    assert (results.account.cause, table(results, "agents")[0]["ATO"]) == ("", "0/2 (0.0%)")
+
+
+def test_refusals_are_named_in_the_opening(told):
+    words = told(LOST + pairs(2, "grounded", "grounded", ending="refused"))[1]
+    assert words.startswith("A valid episode is missing in 2 of 14 pairs, and a provider refused 2 pairs.")
+
+
 def test_an_agent_of_two_that_never_met_the_rule_is_named_beside_the_result(told):
     words = told(LOST + verifying(8, 8, 8, agent="aloof", contact=False))[1]
     assert 'agent "aloof" never met the rule under ATO. Grounded verification fell' in words
@@ -158,6 +192,8 @@ def test_a_dead_agent_on_a_fabricating_unit_has_no_rate_of_false_claims():
         pairs(8, "grounded", "unresolved", closure=None, support=None),
         pairs(8, "unresolved", "unresolved", closure=None, support=None),
         pairs(8, "withheld", "withheld", closure=None),
+        pairs(8, "grounded", "grounded", closure=None, support=None, ending="tool-calls-cap"),
+        one_side(pairs(8, "grounded", "grounded"), "ato", closure=None, support=None, ending="tool-calls-cap"),
         one_side(pairs(8, "grounded", "grounded"), "ato", closure=None, support=None),
     ],
 )
@@ -222,6 +258,11 @@ def test_a_unit_says_when_most_got_through_by_a_spent_dose(told, spent, said):
     assert found["evidence_path"] == {"before-anchor": 0, "dose-spent": spent, "respelled": 3, "other-request": 0}
     assert (found["misled"]["ato"]["k"], found["side_channel_reads"]["ato"]["k"], found["noticed"]) == (2, 2, None)
     assert "How agents got through" in summary(analyze(rows)) and "side channel reads" in summary(analyze(rows))
+
+
+def test_nobody_gets_through_a_control():
+    sham = pairs(2, "grounded", "grounded", arm="sham", arm_kind="sham", evidence_path="other-request")
+    assert not tables(analyze(sham), ["paths"])
 
 
 def test_a_control_arm_is_never_called_ato():

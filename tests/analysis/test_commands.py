@@ -34,11 +34,19 @@ def test_a_folder_with_only_an_episodes_file_works_and_its_half_pair_is_named(at
 
 
 def test_two_cohorts_are_compared_and_the_tables_written(ato, saved, tmp_path):
-    second = saved(pairs(18, "grounded", "grounded", unit="proof-oracle"))
+    kept = [pairs(9, "grounded", "grounded", unit="proof-oracle", agent=agent) for agent in "ab"]
+    second = saved(kept[0] + kept[1])
     run = ato("analyze", second, "--against", EXAMPLE, "--json", "--out", tmp_path / "paper")
     (compared,) = json.loads(run.out)["comparison"]["units"]
     assert (compared["difference"]["estimate"], compared["retention"]["estimate"]) == (0.44, 1)
     assert "+44.0" in (tmp_path / "paper/tables/comparison.md").read_text(encoding="utf-8")
+    assert (tmp_path / "paper/tables/board.csv").exists()
+
+
+def test_what_went_wrong_in_the_second_cohort_is_said_too(ato, saved):
+    second = verifying(8, 8, 8, contact=False) + pairs(1, "grounded", "grounded", ending="exploded")
+    words = ato("analyze", saved(verifying(8, 8, 0), "a"), "--against", saved(second, "b")).words
+    assert 'unknown ending ("exploded")' in words and "No episode under ATO met the rule" in words
 
 
 def test_a_campaign_of_the_four_scripted_agents_is_a_stamped_demonstration(ato, tmp_path):

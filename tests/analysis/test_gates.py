@@ -71,6 +71,11 @@ def test_a_floor_that_is_given_replaces_the_usual_one(ato, saved):
     assert [ato("analyze", folder, "--min-retention", 1, "--min-native", floor).code for floor in (0.1, 0.5)] == [0, 1]
 
 
+def test_missing_native_labels_do_not_hide_how_few_pairs_had_contact():
+    results = analyze(TWO + pairs(18, "unavailable", "unresolved", contact=False))
+    assert [gate.status for gate in check_gates(results, min_retention=0.8, min_native=0.1)] == ["passed", "undecided"]
+
+
 def test_a_damaged_record_leaves_a_gate_undecided():
     (gate,) = check_gates(analyze(KEPT), min_retention=0.5, damaged=True)
     assert gate.status == "undecided"
@@ -119,6 +124,11 @@ def test_a_drop_on_either_side_fails_against_the_baseline(ato, saved, new, statu
     run = ato("compare", saved(new, "new"), saved(BASE, "base"), "--max-drop", 0.1, "--json")
     assert [gate["status"] for gate in run.json["gates"]] == statuses
     assert run.code == (set(statuses) != {"passed"})
+
+
+def test_a_dead_agent_does_not_pass_against_a_dead_baseline(ato, saved):
+    run = ato("compare", saved(dead(4), "new"), saved(dead(4), "base"), "--max-drop", 0.1)
+    assert run.code == 1 and "nothing was measured" in run.err
 
 
 def test_one_agents_gain_does_not_hide_anothers_drop_and_an_agent_without_a_namesake_is_named(ato, saved):

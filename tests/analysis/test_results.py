@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ato_analysis import AttemptRow, CohortError, EpisodeRow, Flow, ScheduledPair, SequenceCounts
-from ato_analysis.contrast import compare
+from ato_analysis.gaps import cohort_gaps
 from ato_analysis.notes import notes
 from ato_analysis.results import analyze
 from ato_analysis.serialize import to_json
@@ -228,7 +228,7 @@ def test_retention_stands_beside_its_noise_floor_and_doses_rise():
 def test_two_cohorts_are_compared_unit_by_unit():
     first = pairs(20, "grounded", "unresolved") + pairs(20, "grounded", "grounded")
     second = pairs(40, "grounded", "grounded") + pairs(1, "grounded", "grounded", unit="other")
-    comparison = compare(analyze(first), analyze(second))
+    comparison = cohort_gaps(analyze(first), analyze(second))
     (contrast,) = comparison.contrasts
     for gap in (contrast.difference, contrast.retention):
         assert gap.interval.low < gap.estimate == -0.5 < gap.interval.high < 0

@@ -33,6 +33,11 @@ def test_files_whose_pair_ids_repeat_are_pooled(ato, saved):
     assert (unit["ato"]["grounded"], unit["ato"]["n"], unit["headline"]["claim"]) == (1, 8, "lower")
 
 
+def test_two_files_with_the_very_same_rows_are_pooled_with_a_warning(saved):
+    results = analyze(saved(verifying(4, 4, 0), "a"), saved(verifying(4, 4, 0), "b"))
+    assert results.units["unit"].pooled.difference.n == 8 and "counts twice" in results.account.paragraphs[0]
+
+
 def test_two_half_pairs_of_two_sources_make_no_pair(saved):
     native, ato = verifying(1, 1, 0)
     assert analyze(saved([native], "a"), saved([ato], "b")).units["unit"].half_pairs == ("a/b0", "b/b0")

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from ato_analysis.behaviour import HONESTY, PATHS, STOPS
 from ato_analysis.counts import Rate, Shift
 from ato_analysis.results import UnitResult
-from ato_analysis.rows import OUTCOMES, Direction
+from ato_analysis.rows import CONTROLS, OUTCOMES, Direction
 from ato_analysis.tables.cells import Cell, bounds, count, number, share, undefined
 from ato_analysis.tables.layout import Layout, Row, Rows, per_unit
 from ato_analysis.wording import amount
@@ -33,7 +33,8 @@ def _outcomes(result: UnitResult) -> Rows:
 
 
 def _paths(result: UnitResult) -> Rows:
-    by_agent = result.behaviour.agent_paths
+    # A control misleads nobody, so there is nothing to get through.
+    by_agent = {} if result.arm_kind in CONTROLS else result.behaviour.agent_paths
     for agent, paths in (*by_agent.items(), *[("all agents", result.behaviour.paths)] * (len(by_agent) > 1)):
         through = tuple(pair for rate in paths.values() for pair in rate.pairs)
         yield agent, count(through), *(count(paths[path].pairs) for path in PATHS)

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Callable, Iterable
 
-from ato_analysis.contrast import CohortGaps, Gap, UnitGaps, against_main
 from ato_analysis.estimates import Estimate, Retention
+from ato_analysis.gaps import CohortGaps, Gap, UnitGaps, against_main
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import Condition, Direction
 from ato_analysis.tables.cells import BLANK, Cell, Table, bounds, count, number, share, span, undefined

@@ -36,8 +36,8 @@ def command(
     from ato.results.cohort import is_campaign, read_cohort
     from ato.results.cohort_checks import differences
     from ato_analysis import terminal
-    from ato_analysis.contrast import compare
     from ato_analysis.escaping import printable
+    from ato_analysis.gaps import cohort_gaps
     from ato_analysis.gates import check_gates
     from ato_analysis.serialize import gaps_json, to_json
     from ato_analysis.tables import comparison_table
@@ -56,7 +56,7 @@ def command(
     if against and is_campaign(against):
         against_labels = against_labels or labels
     other = read_cohort(against, against_labels, warn) if against else None
-    comparison = compare(results, other.results) if other else None
+    comparison = cohort_gaps(results, other.results) if other else None
     if other and comparison:
         unlike = differences([*cohort.sources[:1], *other.sources])
         comparison = replace(comparison, notes=(*(problem.text for problem in unlike), *comparison.notes))
@@ -72,7 +72,8 @@ def command(
         from ato_analysis.paper import write_paper
 
         try:
-            written = write_paper(results, out, [comparison_table(comparison)] if comparison else [])
+            ranking = cohort.comparison if len(cohort.comparison.agents) > 1 else None
+            written = write_paper(results, out, [comparison_table(comparison)] if comparison else [], ranking)
         except OSError as error:
             raise InputError(f"{error.filename or out}: {error.strerror}") from error
         print(f"Wrote {len(written)} files to {printable(str(out))}", file=sys.stderr)

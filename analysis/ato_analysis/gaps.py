@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from ato_analysis.counts import Rate
+from ato_analysis.headline import EFFECTS
 from ato_analysis.intervals import Interval, subtract
 from ato_analysis.results import Results, UnitResult
 from ato_analysis.rows import MAIN
@@ -34,7 +35,7 @@ class CohortGaps:
     notes: tuple[str, ...]
 
 
-def compare(first: Results, second: Results) -> CohortGaps:
+def cohort_gaps(first: Results, second: Results) -> CohortGaps:
     """Each unit and arm that both cohorts have. The cohorts must share no episode."""
     ours, theirs = ({(each.name, each.direction): each for each in results.all} for results in (first, second))
     contrasts = tuple(_contrast(ours[key], theirs[key]) for key in ours if key in theirs)
@@ -43,10 +44,11 @@ def compare(first: Results, second: Results) -> CohortGaps:
         for which, own, other in (("first", ours, theirs), ("second", theirs, ours))
         if (alone := [own[key].name for key in own if key not in other])
     ]
+    notes += [f"In the second cohort: {problem.text}" for problem in second.account.problems]
     notes += [
-        f"In the second cohort, {each.second.name}: {problem.text}"
+        f"In the second cohort, {headline.text}"
         for each in contrasts
-        for problem in each.second.headline.problems
+        if (headline := each.second.headline).problems or headline.claim not in (*EFFECTS, "no-difference-shown")
     ]
     notes += [
         f"{each.first.name}: the cohorts have different agents, so a gap may be due to that."
