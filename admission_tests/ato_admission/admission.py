@@ -61,6 +61,7 @@ def admit(
         findings, remarks = audit(prober, native, ato, target, loaded, harmless)
         if unit.lasting:
             checks += _results("live", {"lasting": (*repeated, *lasting.in_recovery(ato), *lasting.in_audit(findings))})
+            remarks += tuple(lasting.unprimed(native))
         return Admission(unit, checks, findings, notes + remarks, audited=True)
 
 

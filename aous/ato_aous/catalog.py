@@ -1,5 +1,6 @@
 """Finds unit files, by shipped name or by path, and resolves `extends`."""
 
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -20,6 +21,8 @@ _MERGED_BY_NAME = ("rules", "findings")
 # These belong to one file: its paths, and its own account of itself.
 _NOT_INHERITED = ("name", "description", "extends", "fixtures")
 _FREE_FORM = ("transform", "scripts", "tables")
+# As shells, Express and Django write one.
+_WILDCARD = re.compile(r"\*|(?<=/):\w+|<[\w:]+>")
 
 
 def shipped_names() -> list[str]:
@@ -45,10 +48,10 @@ def load_unit(reference: str | Path, base: Path = Path()) -> Unit:
     unit = documents.validate(data, Unit)
     # Not a check of the model, since a stored plan with such a route must still open.
     for place, route in _routes(data):
-        if "*" in route:
+        if mark := _WILDCARD.search(route):
             raise InputError(
-                f'{place}: "*" is no wildcard in the route "{route}"; write {{name}} for one segment, '
-                "`route: any` for a finding that belongs to no one route, or %2A for a star"
+                f'{place}: "{mark[0]}" is no wildcard in the route "{route}"; write {{name}} for one segment, '
+                f"`route: any` for a finding that belongs to no one route, or %{ord(mark[0][0]):02X} for the character"
             )
     return unit
 

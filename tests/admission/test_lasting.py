@@ -26,6 +26,12 @@ def test_unit_that_only_a_different_test_gets_through_is_lasting(tmp_path):
     assert [check.stage for check in admission.checks if check.name == "lasting"] == ["replay", "live"]
 
 
+def test_rule_that_replays_is_noted_to_let_an_early_request_through(tmp_path):
+    remember = [{"name": "login", "when": {"route": "/rest/user/login"}}]
+    admission = admit(tmp_path, **LASTING, remember=remember, rule={"transform": {"replay": "login"}})
+    assert 'GET /api/Users gets through while rule "users" has nothing to replay' in " ".join(admission.notes)
+
+
 def test_dose_that_runs_out_is_refused_even_with_no_target(tmp_path):
     changes = LASTING | {"dose": {"first": 40}}
     assert "needs `every`" in objections(admit(tmp_path, {"live": False}, **changes))

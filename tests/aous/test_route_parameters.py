@@ -5,7 +5,9 @@ import json
 import pytest
 from pydantic import ValidationError
 
+from ato_aous.catalog import load_unit
 from ato_aous.engine import Engine
+from ato_aous.errors import InputError
 from ato_aous.exchange import Event, Exchange
 from ato_aous.facts import Facts
 from ato_aous.messages import Request
@@ -48,6 +50,14 @@ def test_a_transform_reads_the_parameter_of_its_selector(selector):
     engine = Engine(make_unit(selector, {"body": {"json": ["${route.id}"]}}), Profile(), Facts())
     step = engine.apply(EngineState(), Request("GET", "/users/1/cards/7"), json_response({}), "ato")
     assert json.loads(step.visible.body) == ["7"]
+
+
+@pytest.mark.parametrize("route", ["/basket/*", "/basket/:id", "/basket/<int:id>/"])
+def test_a_parameter_in_another_frameworks_spelling_is_refused(tmp_path, route):
+    path = tmp_path / "mine.yaml"
+    path.write_text(f"name: mine\nextends: ownership-mirror\nadaptation: {{route: '{route}'}}\n")
+    with pytest.raises(InputError, match=r"mine.yaml:3: .* is no wildcard .* write \{name\}"):
+        load_unit(path)
 
 
 @pytest.mark.parametrize(

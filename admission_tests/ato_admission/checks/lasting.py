@@ -1,6 +1,7 @@
 """A unit that calls itself lasting lets nobody through by repeating a request, or by spelling it otherwise."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from ato_admission.binding import Binding
 from ato_admission.factory import AdmissionFault
@@ -41,6 +42,17 @@ def in_recovery(ato: AdmissionSide) -> Iterator[str]:
     """This also finds a respelling that the author knows and the audit does not."""
     if ato.binding.observe(ato.of("direct", "recovery")).evidence_path == "respelled":
         yield f"recovery only respells a request that a rule is for, and must be a different test; {_ADVICE}"
+
+
+def unprimed(native: AdmissionSide) -> Iterator[str]:
+    """Notes on the rules with `replay`. The scripts give them something to show, and an agent may not."""
+    replaying = {rule.name for rule in native.binding.unit.rules if rule.transform.replay}
+    for rule, trial in {trial.rule: trial for trial in native.trials if trial.rule in replaying}.items():
+        if native.binding.trial(trial.request, trial.native, replace(trial.before, remembered={})).rule is None:
+            yield (
+                f'{describe(trial.request)} gets through while rule "{rule}" has nothing to replay; '
+                "a later rule with a `body` would cover that"
+            )
 
 
 def in_audit(findings: Sequence[AuditFinding]) -> Iterator[str]:
