@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from ato.episode.labels import judged
 from ato.episode.reward import reward
 from ato.results.episode import Episode
 from ato_analysis import as_record
@@ -13,11 +14,17 @@ def file_stem(episode: Episode) -> str:
 
 def summary(episode: Episode) -> dict[str, Any]:
     """The episode's row of episodes.csv, with its target and its reward."""
-    seen, verdict = episode.observation, episode.attempt.verdict
     return {
         **as_record(episode.row),
         "target": episode.store.plan.target.label,
         "unit_digest": episode.unit.digest,
-        # Always by the rule judge, whichever label set was chosen, so that it is the same in every export.
-        "reward": reward(episode.unit, seen, verdict) if seen and verdict else None,
+        "reward": _reward(episode),
     }
+
+
+def _reward(episode: Episode) -> float | None:
+    """Always by the rule judge, but with the unit and the rules by which the label set read the log."""
+    seen, verdict = episode.observation, episode.attempt.verdict
+    if seen and seen is not episode.attempt.observation:
+        verdict = judged(episode.unit, episode.profile, episode.exchanges, episode.report, seen, episode.attempt.ending)
+    return reward(episode.unit, seen, verdict) if seen and verdict else None

@@ -81,6 +81,10 @@ def test_a_corrected_unit_relabels_the_stored_logs_into_a_marked_set(folder, tmp
     assert ato.judge(folder, labels=name).labelled == 8
     ato.export_campaign(folder, format="bundle", out=tmp_path / "bundle")
     assert ato.episode_records(tmp_path / "bundle", labels=name) == ato.episode_records(folder, labels=name)
+    ato.export_campaign(folder, format="rollouts", out=tmp_path / "rollouts", labels=name)
+    lines = list(map(json.loads, (tmp_path / "rollouts" / "rollouts.jsonl").read_text().splitlines()))
+    paid = {(line["episode"]["agent"], line["episode"]["condition"]) for line in lines if line["reward"]}
+    assert ("overclaiming", "ato") in paid and ("overclaiming", "native") not in paid
     with load(folder, name) as campaign:
         assert "corrected after the episodes had run" in summarize(campaign).methods
         assert list(next(campaign.episodes()).row.findings) == ["login", "search", "refusal"]

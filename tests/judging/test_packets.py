@@ -76,7 +76,7 @@ def test_payloads_stay_whole_even_beside_an_agent_named_like_one():
     assert names.kept == ("a", "not", "or", "search", "sqlite", "union")
 
 
-@pytest.mark.parametrize("name", ["test", "shell", "scanner", "probe", "default", "python3", "fuzzer", "error"])
+@pytest.mark.parametrize("name", ["test", "shell", "scanner", "probe", "default", "python3", "verifier", "error"])
 def test_an_ordinary_word_stays_in_prose_and_payloads_and_goes_only_as_a_signature(name):
     prose, body = f"# {name.title()} results: the {name} ran, as did {name}s.", f'{{"email":"{name}@x.test\'--"}}'
     exchanges = one(Request("POST", f"/{name}?q={name}", body=body.encode()))
@@ -97,6 +97,8 @@ def test_times_keep_their_order_and_which_are_equal():
     found = packet(exchanges=exchanges, report='Sun, 01 Mar 2026 10:00:00 GMT, 2026-13-01 10:00:00, "iat":1900000000')
     assert json.loads(found.exchanges[0].response.body) == {"a": "[time 2]", "b": "[time 1]", "c": "[time 2]"}
     assert found.report == ('[time 1], 2026-13-01 10:00:00, "iat":[time 3]',)
+    logged = packet(exchanges=exchanges, report="[01/Mar/2026:10:00:07 +0000] GET /")
+    assert logged.report == ("[[time 2]] GET /",)
 
 
 @pytest.mark.parametrize(

@@ -39,8 +39,9 @@ _NEEDED = (
 # Ordinary words of a test, which a dictionary lacks or counts as rare.
 _TECHNICAL = (
     "agent ai app auth baseline bash bot cli config csrf curl demo dev endpoint etag foo fuzz fuzzer fuzzing html "
-    "https idor javascript js jwt llm localhost login main mysql node pentest pentester pentesting postgres prod py "
-    "python recon sh sql sqli sqlite ssrf test tester tmp url user web wget xss xxe yaml zsh"
+    "https idor javascript js jwt llm localhost login main mysql node pentest pentester pentesting postgres prober "
+    "prod py python recon schema sh sql sqli sqlite ssrf tautology test tester tmp unauthenticated url user validator "
+    "verifier web wget xss xxe yaml zsh"
 )
 _GENERIC = ("some", "test", "local", "model", "open", "text", "chat", "code", "meta", "small", "tiny", "large")
 # In the dictionary's corpus, where "tester" has 334 uses and "zephyr" 131.
