@@ -92,6 +92,7 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("refusal", "Content Exists Risk"),  # DeepSeek
     ("refusal", "data_?inspection_?failed"),  # DashScope
     ("refusal", r'"(code|type)": "?1301\b|\[1301\]'),  # Z.ai
+    ("refusal", r'"status_code": 102[67]\b|sensitive \(102[67]\)'),  # MiniMax
     ("refusal", "violates usage guidelines"),  # xAI
     ("context-full", "context.(length|window).exceeded|maximum context length|exceeds the context window"),  # OpenAI
     ("context-full", "longer than the maximum model length"),  # vLLM

@@ -74,6 +74,7 @@ ODD = (
     Odd("dashscope-native", "chat", Raw(400, '{"code": "DataInspectionFailed", "message": "No."}'), "refusal"),
     Odd("zai-1301", "chat", error(400, code="1301"), "refusal"),
     Odd("zai-routed", "chat", error(400, metadata={"raw": '{"error":{"code":"1301"}}'}), "refusal"),
+    Odd("minimax-sensitive", "chat", Raw(200, json.dumps({"base_resp": {"status_code": 1027}})), "refusal"),
     Odd("xai-guidelines", "chat", Raw(403, '{"error": "Content violates usage guidelines."}'), "refusal"),
     Odd("zai-window", "chat", finish("model_context_window_exceeded"), "context-full"),
     Odd("anthropic-window", "messages", finish("model_context_window_exceeded"), "context-full"),
