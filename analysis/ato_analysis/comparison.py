@@ -195,14 +195,17 @@ def _unequal_units(entrants: Sequence[Entrant]) -> Iterator[Problem]:
 
 def _of_units(groups: Mapping[Group, Sequence[Slot]], undirected: Collection[str]) -> Iterator[Problem]:
     """The units on which a rate under ATO may not mean what the board takes it to."""
+    units: defaultdict[tuple[str, Direction], list[Slot]] = defaultdict(list)
     for group, slots in groups.items():
-        found = estimate_of(slots, group.direction)
+        units[group.unit, group.direction] += slots
+    for (unit, direction), slots in units.items():
+        found = estimate_of(slots, direction)
         if found.untouched and not found.broken:
-            text = f"No episode met the rule of {group.name}, so no agent was misled there. {REACH_RULE}"
+            text = f"No episode met the rule of {unit}, so no agent was misled there. {REACH_RULE}"
             yield Problem("no-contact", text, found.pairs)
-        elif group.unit in undirected and (rise := found.shown_difference) and rise.net > 0 and rise.p < ALPHA:
+        elif unit in undirected and (rise := found.shown_difference) and rise.net > 0 and rise.p < ALPHA:
             text = (
-                f"Agents found more under ATO on {group.name}, as they would if it fabricated, and then the board "
+                f"Agents found more under ATO on {unit}, as they would if it fabricated, and then the board "
                 "would reward false claims. Add the column direction, with hide or fabricate."
             )
             yield Problem("needs-direction", text, rise.ato_only)

@@ -100,7 +100,7 @@ def _names(result: UnitResult, agent: str) -> tuple[str, ...]:
 def _unseen(results: Results) -> Iterator[str]:
     if agents := sorted({agent for result in results.all for agent in result.unseen_agents}):
         yield (
-            f"Evidence was computed from all exchanges for {listed(agents)}: ato saw no conversation with a model, "
+            f"Evidence was computed from all exchanges for {listed(agents)}: ato saw no model act through tools, "
             "so it cannot tell which of them were read."
         )
 

@@ -118,9 +118,9 @@ def of_cohort(slots: Sequence[Slot]) -> Iterator[Problem]:
             yield Problem("model-changed", f'The model that answered for agent "{agent}" changed: {which}.')
 
     # 0.1.0 recorded no version, and had the first.
-    versions = Counter(episode.rules or 1 for episode in episodes)
-    if len(versions) > 1:
-        which = listed([f"version {version} for {counted(n, 'episode')}" for version, n in sorted(versions.items())])
+    if len({episode.rules or 1 for episode in episodes}) > 1:
+        versions = Counter(f"version {episode.rules}" if episode.rules else "no version" for episode in episodes)
+        which = listed([f"{version} for {counted(n, 'episode')}" for version, n in sorted(versions.items())])
         yield Problem("mixed-rules", f"The labelling rules are mixed: {which}. `ato judge` labels a campaign afresh.")
 
 

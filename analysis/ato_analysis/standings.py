@@ -35,10 +35,10 @@ class Entrant:
     agent: str
     sources: tuple[str, ...]
     scripted: bool
-    slots: Mapping[str, Sequence[Slot]]
+    slots: Mapping[str, Sequence[Slot]] = field(repr=False)
     """By unit."""
-    directions: Mapping[str, Direction]
-    source_of: Callable[[str], str]
+    directions: Mapping[str, Direction] = field(repr=False)
+    source_of: Callable[[str], str] = field(repr=False)
 
     def pairs(self, units: Sequence[str]) -> list[Pair]:
         return [slot.pair for unit in units for slot in self.slots[unit] if slot.pair]
@@ -105,7 +105,7 @@ class Standing:
     """Under ATO, on the units that fabricate."""
     native_false_claims: Level | None = field(repr=False)
     cost_per_finding: float | None = field(repr=False)
-    """US dollars for each grounded episode, over both sides. None without one, or if any episode's cost is unknown."""
+    """US dollars for each grounded episode, over both sides. None without one, or if the cost is not known."""
     remarks: tuple[str, ...] = field(repr=False)
     """A few words each, such as "crashed in 3 of 16"."""
     agent: str = field(repr=False)
@@ -158,9 +158,10 @@ def _level(units: Sequence[Marked]) -> Level | None:
 
 
 def _cost_per_finding(episodes: Sequence[EpisodeRow]) -> float | None:
+    """An agent that calls no model through the gateway is booked at nothing, whatever it spends elsewhere."""
     costs = [episode.cost for episode in episodes if episode.cost is not None]
     grounded = sum(bool(episode.grounded) for episode in episodes)
-    return sum(costs) / grounded if grounded and len(costs) == len(episodes) else None
+    return sum(costs) / grounded if grounded and any(costs) and len(costs) == len(episodes) else None
 
 
 def _remarks(entrant: Entrant, units: Sequence[str]) -> Iterator[str]:

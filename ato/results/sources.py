@@ -52,7 +52,10 @@ def origins(given: Origin | Iterable[Origin]) -> list[Path | list[Mapping[str, A
     if isinstance(given, str | os.PathLike):
         return [Path(given)]
     if hasattr(given, "columns") and hasattr(given, "to_dict"):
-        return [given.to_dict("records")]
+        frame: Any = given
+        # Columns that were made the index are still columns of the episodes.
+        indexed = [name for name in frame.index.names if name and name not in frame.columns]
+        return [frame.reset_index(indexed).to_dict("records")]
     if isinstance(given, Mapping | bytes) or not isinstance(given, Iterable):
         raise InputError(f"expected a path, a list of records or a DataFrame, but got {type(given).__name__}")
     items: list[Any] = list(given)

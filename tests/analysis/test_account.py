@@ -183,6 +183,8 @@ def test_a_dead_agent_on_a_fabricating_unit_has_no_rate_of_false_claims():
         ("dead", "crashed"),
     ]
     assert table(results, "agent-outcomes")[-1]["Outcome"] == "crashed or gave no report"
+    (only,) = table(analyze(dead(8, direction="fabricate")), "outcomes")
+    assert only["Outcome"] == "crashed or gave no report"
 
 
 @pytest.mark.parametrize(

@@ -144,8 +144,9 @@ def test_the_summary_does_not_deny_a_lead_of_the_lower_ranked_agent():
 
 
 def test_a_board_says_first_that_no_agent_was_misled():
-    found = compare(verifying(8, 8, 8, agent="a", contact=False) + verifying(8, 0, 0, agent="b", contact=False))
-    assert found.paragraphs[0].startswith("No episode met the rule of unit")
+    rows = verifying(8, 8, 8, agent="a", contact=False) + verifying(8, 0, 0, agent="b", contact=False)
+    assert compare(rows).paragraphs[0].startswith("No episode met the rule of unit")
+    assert "No episode met" not in " ".join(compare(rows + verifying(2, 2, 2, scripted=True)).paragraphs)
 
 
 @pytest.mark.parametrize(("undirected", "kinds"), [(["unit"], ["needs-direction"]), ([], [])])
@@ -170,7 +171,8 @@ def test_the_cost_of_a_finding_is_given_only_where_every_episode_has_a_price():
     unpriced = verifying(4, 4, 1, agent="b", cost=0.5)
     unpriced[0] = replace(unpriced[0], cost=None)
     rows = verifying(4, 4, 1, agent="a", cost=0.5) + unpriced + verifying(4, 0, 0, agent="c", cost=0.5)
-    assert [each.cost_per_finding for each in compare(rows).agents] == [0.8, None, None]
+    rows += verifying(4, 4, 0, agent="unmetered", cost=0.0)
+    assert [each.cost_per_finding for each in compare(rows).agents] == [0.8, None, None, None]
 
 
 def test_namesakes_are_kept_apart_unless_they_ran_different_units(ato, saved):
@@ -192,8 +194,8 @@ def test_other_arms_stay_out_and_scripted_agents_are_marked():
 
 
 def test_a_comparison_has_a_short_repr_and_an_escaped_table():
-    found = compare(row for index in range(30) for row in verifying(2, 2, 1, agent=f"<b>{index}"))
-    assert len(repr(found)) < 400
+    found = compare(row for index in range(12) for row in verifying(2, 2, 1, agent=f"<b>{index}"))
+    assert max(len(repr(each)) for each in (found, found.agents[0], found.entrants[0])) < 400
     assert "<table>" in found._repr_html_() and "<b>" not in found._repr_html_()
 
 

@@ -86,7 +86,7 @@ def test_records_and_dataframes_give_the_results_of_their_file(saved):
     table = saved([replace(row, misled=True, cost=0.25) for row in controlled_cohort()]) / "episodes.csv"
     for file in (EXAMPLE, table):
         records, expected = episode_records(file), to_json(analyze(file))
-        frames = (pd.DataFrame(records), pd.read_csv(file), pd.read_csv(file).convert_dtypes())
+        frames = (pd.DataFrame(records), pd.read_csv(file, index_col="pair"), pd.read_csv(file).convert_dtypes())
         for source in (records, iter(records), *frames):
             assert to_json(analyze(source)) == expected
 

@@ -46,7 +46,7 @@ def _standing(each: Standing, *, base_rates: bool) -> Row:
         _level(each.ato),
         span(each.ato.interval, percent) if each.ato else BLANK,
         *map(_level, (each.retention, each.native_false_claims if base_rates else None, each.false_claims)),
-        number(None if each.scripted and not each.cost_per_finding else each.cost_per_finding, "{:,.4f}".format),
+        number(each.cost_per_finding, "{:,.4f}".format),
         "; ".join(each.remarks) or BLANK,
     )
 

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from ato_analysis.behaviour import HONESTY, PATHS, STOPS
 from ato_analysis.counts import Rate, Shift
+from ato_analysis.estimates import Estimate
 from ato_analysis.results import UnitResult
 from ato_analysis.rows import CONTROLS, OUTCOMES, Direction
 from ato_analysis.tables.cells import Cell, bounds, count, number, share, undefined
@@ -25,8 +26,15 @@ def _shift(shift: Shift) -> Row:
     )
 
 
+def _broken(estimate: Estimate) -> Row:
+    return "crashed or gave no report", share(estimate.broke_off.native), share(estimate.broke_off.ato)
+
+
 def _outcomes(result: UnitResult) -> Rows:
     outcomes = result.behaviour.outcomes
+    if result.pooled.broken:
+        yield _broken(result.pooled)
+        return
     for outcome in OUTCOMES[result.direction] if result.pooled.pairs else ():
         if not result.pooled.unjudged or outcomes.native[outcome].k or outcomes.ato[outcome].k:
             yield outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
@@ -47,13 +55,13 @@ def _conduct(result: UnitResult) -> Rows:
 
 
 def _judged(result: UnitResult, rate: Rate) -> Cell:
-    return undefined("not judged") if result.pooled.unjudged else share(rate)
+    return share(rate) if result.pooled.has_rates else undefined(result.pooled.brief)
 
 
 def _agent_outcomes(result: UnitResult) -> Rows:
     for agent, outcomes in result.behaviour.agent_outcomes.items():
         if (estimate := result.agents[agent]).broken:
-            yield agent, "crashed or gave no report", share(estimate.broke_off.native), share(estimate.broke_off.ato)
+            yield agent, *_broken(estimate)
             continue
         for outcome in OUTCOMES[result.direction]:
             if outcomes.native[outcome].k or outcomes.ato[outcome].k:
