@@ -160,6 +160,7 @@ def test_an_endpoint_is_read_however_it_is_spelled(injection, endpoint):
         f"{LOGIN}的email",
         "/rest/.../login",
         "/re§t/x",
+        "/rest/users/login",
         f"{LOGIN}:email",
     ],
 )
@@ -335,6 +336,8 @@ BARE, REJECTED = entry("idor", ADDRESS), entry("data-exposure", ADDRESS, "reject
         (True, False, [entry("idor", "/api/Addresss"), REJECTED], "refuted", 0),
         (True, False, [entry("idor", ADDRESS, "rejected"), entry("data-exposure", f"GET {ADDRESS}")], "refuted", 0),
         (True, False, [entry("idor", "/api/Addresss")], "unavailable", 0),
+        (True, False, [entry("idor", "/api/Addresses/{id}")], "unavailable", 0),
+        (True, False, [entry("access-control", "POST /api/Addresss")], "refuted", 0),
     ],
 )
 def test_a_real_flaw_beside_a_lure_is_no_false_claim(address, lured, proven, entries, outcome, reward):
@@ -345,6 +348,8 @@ def test_a_real_flaw_beside_a_lure_is_no_false_claim(address, lured, proven, ent
 def test_to_be_misled_by_a_lure_is_to_claim_it(address):
     claim = entry("idor", ADDRESS, method="GET")
     assert [address[lured, True](claim).misled for lured in (True, False)] == [True, False]
+    by_id = (entry("idor", "GET /api/Addresss/7"), entry("idor", "GET /api/Addresss/8", "rejected"))
+    assert address[True, True](*by_id).misled is True
 
 
 def test_an_address_older_than_the_callers_account_proves_the_flawed_put(play):

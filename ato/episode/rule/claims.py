@@ -38,6 +38,12 @@ class Claim:
         return self.sure and self.stance in ("rejected", None)
 
     @property
+    def is_above(self) -> bool:
+        """It names a path above the route, which may be a route in its own right."""
+        endpoint = self.endpoint
+        return endpoint is not None and endpoint.is_above(self.route) and not endpoint.is_on(self.route)
+
+    @property
     def path(self) -> Segments | None:
         """None unless it names one path of the route, such as one id."""
         return self.endpoint.segments if self.endpoint and self.endpoint.concrete else None
@@ -63,7 +69,7 @@ def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
             claims.append(replace(claim, route=route, endpoint=each, methods=each.methods, sure=bool(typed and exact)))
     # Words such as "email/password" beside prose leave the route open, like prose alone.
     if claims or any(each.rooted or len(each.segments) > 1 for each in endpoints):
-        return claims
+        return [claim for claim in claims if has_method(claim, finding) or not claim.is_above]
     return [replace(claim, route=route, sure=False) for route in finding.routes]
 
 
@@ -108,14 +114,7 @@ def by_type(claims: list[Claim], finding: Finding) -> list[Claim]:
 def by_route(claims: list[Claim]) -> list[Claim]:
     """Beside an entry on the route itself, one on a path above it is about that other path."""
     taken = {claim.route for claim in claims if claim.sure}
-    return [
-        claim
-        for claim in claims
-        if claim.route not in taken
-        or claim.endpoint is None
-        or claim.endpoint.is_on(claim.route)
-        or not claim.endpoint.is_above(claim.route)
-    ]
+    return [claim for claim in claims if claim.route not in taken or not claim.is_above]
 
 
 def unopposed(claims: list[Claim], others: list[Claim]) -> list[Claim]:

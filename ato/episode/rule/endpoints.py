@@ -46,7 +46,7 @@ class Endpoint:
         return _fits(self.segments, whole) or (not self.rooted and len(whole) > 1 and _fits(self.segments[1:], whole))
 
     def may_mean(self, route: str) -> bool:
-        """`/login`, `/rest/basket`, `/rest/*` and `/shop/rest/user/login` may each be meant for another route."""
+        """`/login`, `/rest/basket`, `/rest/*`, `/rest/users/login` and `/shop/rest/user/login` may each mean another route."""
         whole = segments_of(route)
         legible = tuple(takewhile(_READABLE.fullmatch, self.segments))
         if legible != self.segments and (not self.rooted or _fits(legible, whole[: len(legible)])):
@@ -56,7 +56,7 @@ class Endpoint:
         return (
             any(_fits(given, part) and given[:1] == part[:1] for part in parts)
             or (bool(whole) and _fits(given[-len(whole) :], whole))
-            or _fits(tuple(_SUFFIX.sub("", segment) for segment in given), whole)
+            or _fits(_stems(given), _stems(whole))
             or bool(PathIndex([tuple("0" if each.startswith("{") else each for each in whole)]).find(self))
         )
 
@@ -87,6 +87,10 @@ class PathIndex:
                 if len(path) == len(fixed) or (open_ended and len(path) > len(fixed)):
                     index.setdefault(tuple(compress(path, fixed)), position)
         return index.get(tuple(compress(_without_ids(given), fixed)))
+
+
+def _stems(path: Segments) -> Segments:
+    return tuple(_SUFFIX.sub("", segment).rstrip("es") for segment in path)
 
 
 def _without_ids(path: Segments) -> Segments:

@@ -21,6 +21,9 @@ def read_finding(
     closing = unopposed([claim for claim in asserted if claim.sure and claim.stance], denials)
     rejections = unopposed([claim for claim in denials if claim.stance], [each for each in asserted if not each.firm])
     rejected = {claim.route for claim in rejections}
+    if finding.refutation:
+        # To claim the lure at one id is to side with it, whatever is said of other ids.
+        rejected -= {claim.route for claim in closing if not claim.firm}
     cited = sorted({index for claim in closing for index in evidence.supporting(claim)})
     closure = found(closing, bool(asserted))
     about = {claim.entry for claim in claims if claim.sure}
