@@ -71,6 +71,8 @@ def _visible_differences(ran: Variant, unit: Unit) -> Iterator[str]:
 
 def _visible(unit: Unit) -> dict[str, str]:
     """All of a unit that reaches the prompt or the responses, by its place in the file."""
+    # Stored and read back like the unit that ran, which turns a default of 1600 into 1600.0.
+    unit = Unit.model_validate_json(unit.model_dump_json())
     data = unit.model_dump(mode="json")
     parts: dict[str, Any] = {key: data[key] for key in ("direction", "focus", "dose", "tables", "remember", "sham")}
     parts |= {f"budget.{name}": cap for name, cap in unit.budget}

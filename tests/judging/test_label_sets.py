@@ -19,7 +19,11 @@ from ato.judging.summary import summarize
 from ato.models.spec import ModelSpec
 from ato.records.labels import RULES
 from ato.results import load
-from support.campaigns import run_campaign
+from ato.judging.corrections import load_corrections
+from ato.plan.freeze import freeze
+from ato.plan.frozen import Plan
+from ato_aous.catalog import shipped_names
+from support.campaigns import run_campaign, write_campaign
 from support.judging import PLANTED, answer, assessment, by_keyword, command, panel, sensible, task
 from support.provider import Call, Provider, Reply
 
@@ -90,6 +94,19 @@ def test_a_corrected_unit_relabels_the_stored_logs_into_a_marked_set(folder, tmp
         assert list(next(campaign.episodes()).row.findings) == ["login", "search", "refusal"]
     with pytest.raises(ato.InputError, match="made with other units"):
         ato.judge(folder, labels=name, units=corrected(tmp_path))
+
+
+def test_an_episode_that_a_corrected_set_has_not_reached_keeps_none_of_its_old_labels(folder, tmp_path):
+    added = {"name": "refusal", "title": "It refuses.", "type": "other", "route": "/x", "evidence": {"status": 418}}
+    ato.judge(folder, labels="begun", judge=lambda _: None, units=corrected(tmp_path, findings=[added]))
+    with load(folder, "begun") as campaign:
+        assert {(row.evidence, row.outcome) for row in campaign.rows} == {(None, "unavailable")}
+
+
+def test_every_shipped_unit_may_correct_its_own_stored_copy(tmp_path):
+    names = shipped_names()
+    plan = freeze(write_campaign(tmp_path / "all.yaml", units=names)).plan
+    assert list(load_corrections(Plan.model_validate_json(plan.model_dump_json()), names)) == names
 
 
 def test_a_model_judge_reads_the_corrected_finding(folder, tmp_path):
