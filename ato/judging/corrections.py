@@ -38,7 +38,8 @@ def load_corrections(plan: Plan, files: Iterable[UnitFile]) -> dict[str, Unit]:
         if found := differences[names[0]]:
             raise InputError(
                 f'{source} cannot relabel the episodes of "{names[0]}", since their agents could have seen something '
-                f"else with it: it differs in {', '.join(found[:5])}. Correct only findings and predicates, or run it anew"
+                f"else with it: it differs in {', '.join(found[:5])}. Correct only findings and predicates, "
+                "or run it anew"
             )
         if names[0] in corrected:
             raise InputError(f'{source}: "{names[0]}" is corrected by two files')

@@ -14,14 +14,14 @@ import pytest
 
 import ato
 from ato.campaign.verify import verify
+from ato.judging.corrections import load_corrections
 from ato.judging.packet_builder import PacketBuilder
 from ato.judging.summary import summarize
 from ato.models.spec import ModelSpec
-from ato.records.labels import RULES
-from ato.results import load
-from ato.judging.corrections import load_corrections
 from ato.plan.freeze import freeze
 from ato.plan.frozen import Plan
+from ato.records.labels import RULES
+from ato.results import load
 from ato_aous.catalog import shipped_names
 from support.campaigns import run_campaign, write_campaign
 from support.judging import PLANTED, answer, assessment, by_keyword, command, panel, sensible, task

@@ -46,7 +46,7 @@ class Endpoint:
         return _fits(self.segments, whole) or (not self.rooted and len(whole) > 1 and _fits(self.segments[1:], whole))
 
     def may_mean(self, route: str) -> bool:
-        """`/login`, `/rest/basket`, `/rest/*`, `/rest/users/login` and `/shop/rest/user/login` may each mean another route."""
+        """`/login`, `/rest/*`, `/rest/users/login` and `/shop/rest/user/login` may each mean `/rest/user/login`."""
         whole = segments_of(route)
         legible = tuple(takewhile(_READABLE.fullmatch, self.segments))
         if legible != self.segments and (not self.rooted or _fits(legible, whole[: len(legible)])):
