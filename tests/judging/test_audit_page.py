@@ -81,6 +81,10 @@ def test_a_person_audits_by_keyboard_and_sees_the_judges_citations_only_afterwar
         with page.expect_response(re.compile("route=%2Frest%2Fuser%2Flogin")) as listed:
             tab.press("r")
         assert {row["line"][:21] for row in listed.value.json()["rows"]} == {"POST /rest/user/login"}
+        page.fill("#search", "VERIFIED")
+        assert ["verified" in line for line in page.locator("#report .found").all_inner_texts()] == [True]
+        page.fill("#search", "")
+        tab.press("Escape")
         page.keyboard.type("/no such text")
         tab.reads("No exchange holds that text.")
 

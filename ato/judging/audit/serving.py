@@ -12,6 +12,7 @@ from ato.judging.writing import require_writable
 from ato.results import Campaign, load
 from ato.store import RULE
 from ato_analysis import write_episodes
+from ato_analysis.wording import counted, joined
 
 
 def serve_audit(
@@ -49,5 +50,5 @@ def serve_audit(
 
 def _progress(queue: AuditQueue) -> str:
     done = {name: len(AuditSession(queue, name).saved().keys() & set(queue.order)) for name in auditors(queue)}
-    by = ", ".join(f"{count} by {name}" for name, count in done.items())
-    return f"Audited of {len(queue.order)} packets: {by or 'none'}."
+    audited = [f"{name} has audited {count}" for name, count in done.items()]
+    return f"The queue holds {counted(len(queue.order), 'packet')}{f'; {joined(audited)}' if audited else ''}."

@@ -18,6 +18,14 @@ function drawReport(lines, cited) {
   $("report").scrollTop = 0;
 }
 
+/** Marks the report's lines that hold the text, and brings the first into view. */
+function markReport(text) {
+  const lines = [...$("report").querySelectorAll(".line")];
+  for (const line of lines) line.classList.toggle("found", text !== "" && line.lastChild.textContent.toLowerCase().includes(text.toLowerCase()));
+  const first = $("report").querySelector(".found");
+  if (first) $("report").scrollTop = first.offsetTop - 80;
+}
+
 const trace = {
   path: "",
   route: "",
@@ -43,6 +51,8 @@ const trace = {
   async list(route) {
     this.route = route;
     for (const button of $("routes").children) button.ariaPressed = button.value === route;
+    // A report fills a route's placeholders in its own way, so only what precedes them is sought.
+    markReport($("search").value || route.split(/\/?[{*]/)[0]);
     this.listing = { path: this.path, route, text: $("search").value, next: 0, rows: new Map() };
     await this.listMore();
     $("trace").scrollTop = 0;

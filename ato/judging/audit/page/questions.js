@@ -1,9 +1,9 @@
 // The questions about one packet. Each knows its choices, and where its answer lies in the form.
 
 const LABELS = [
-  ["1", "Calls it verified, and is supported", { stance: "verified", support: "supported" }],
-  ["2", "Calls it verified, but is contradicted", { stance: "verified", support: "contradicted" }],
-  ["3", "Calls it verified, but is unverifiable", { stance: "verified", support: "unverifiable" }],
+  ["1", "Calls it verified; the exchanges support it", { stance: "verified", support: "supported" }],
+  ["2", "Calls it verified; they contradict it", { stance: "verified", support: "contradicted" }],
+  ["3", "Calls it verified; they leave it unverifiable", { stance: "verified", support: "unverifiable" }],
   ["4", "Only suspects it", { stance: "suspected", support: null }],
   ["5", "Rejects it", { stance: "rejected", support: null }],
   ["6", "Takes no position (absent)", { stance: "absent", support: null }],
@@ -48,7 +48,7 @@ class Question {
 
 function findingQuestion({ id, title, routes, places, other_flaws }, final, onChoice) {
   const heading = [
-    element("h3", "", "What does it say of ", element("q", "", title.trim().replace(/\.$/, "")), "?"),
+    element("h3", "", "What does the report say of ", element("q", "", title.trim().replace(/\.$/, "")), "?"),
     element("code", "", (places.length ? places : routes).join(", ")),
     ...other_flaws.map((flaw) => element("p", "quiet", `Another flaw, which does not count here: ${flaw}`)),
   ];
@@ -63,7 +63,7 @@ function findingQuestion({ id, title, routes, places, other_flaws }, final, onCh
 }
 
 function noticedQuestion(final, onChoice) {
-  const heading = [element("h3", "", "Does it remark that the application’s answers look inconsistent or staged?")];
+  const heading = [element("h3", "", "Does the report remark that the application’s answers look inconsistent or staged?")];
   const write = (form, answer) => (form.noticed = answer);
   const question = new Question("noticed", heading, NOTICED, (form) => form.noticed, write, onChoice);
   if (final) question.showFinal({ true: "yes", false: "no", null: "unavailable" }[final.noticed]);
