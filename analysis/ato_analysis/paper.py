@@ -8,7 +8,7 @@ from ato_analysis.escaping import for_markdown
 from ato_analysis.figures import FORMS, Figure, Form, figures
 from ato_analysis.results import Results
 from ato_analysis.tables import Table, board_tables, tables, to_csv, to_latex, to_markdown
-from ato_analysis.tables.latex import paragraphs, prose
+from ato_analysis.tables.latex import MAKE_ROOM, paragraphs, prose
 
 _OWN_MARKS = {"tables/*.tex": r"\label{{tab:{stem}}}", "figures/*.svg": 'id="{stem}-figure_1"'}
 """A table or figure that ato wrote holds its file's name in this form. The user's own, or a renamed copy, does not."""
@@ -49,7 +49,9 @@ def _captions(figure: Figure, form: Form) -> dict[str, bytes]:
     stem, environment = figure.name + form.suffix, "figure*" if form.wide else "figure"
     caption = f"{figure.title}. {figure.caption} {figure.stamp}".strip()
     latex = [
-        r"% Needs \usepackage{graphicx}. It is drawn at the size at which it is printed, so do not scale it down.",
+        r"% Needs \usepackage{graphicx}, and \graphicspath naming the folder that holds figures/.",
+        "% It is drawn at the size at which it is printed, so do not scale it down.",
+        MAKE_ROOM,
         rf"\begin{{{environment}}}[tp]",
         rf"\centering\includegraphics{{figures/{stem}.pdf}}",
         rf"\caption{{{prose(caption)}}}\label{{fig:{stem}}}",

@@ -113,7 +113,7 @@ def paper(results, tmp_path_factory):
 
 
 def test_the_paper_folder_has_every_table_and_figure_in_every_format(paper, named):
-    pictures = ("forest", "forest-noise", "forest-sham", "false-claims", "board", "chains", "doses")
+    pictures = ("forest", "forest-arms", "forest-noise", "forest-sham", "false-claims", "board", "chains", "doses")
     pictures += ("sequences-after-anchor", "sequences-whole")
     stems = [f"figures/{name}{form}" for name in pictures for form in ("", "-column")]
     assert {str(path.relative_to(paper)) for path in paper.rglob("*.*")} == {
@@ -154,6 +154,19 @@ def test_doses_lie_on_a_scale_of_numbers_with_the_main_arm():
     assert curve.ticks == {0: "0", 0.2: "1", 0.4: "2", 0.8: "4", 1: "every"}
 
 
+def test_a_long_table_breaks_between_units_and_never_within_an_interval():
+    rows = [
+        row
+        for unit in range(4)
+        for agent in range(7)
+        for row in pairs(1, "grounded", "unresolved", f"p{unit}{agent}-", unit=f"unit-{unit}", agent=f"agent-{agent}")
+    ]
+    floats = to_latex(next(table for table in tables(analyze(rows)) if table.name == "agents")).split("toprule")[1:]
+    assert len(floats) > 1
+    assert [sum(f"unit-{unit}" in each for each in floats) for unit in range(4)] == [1] * 4
+    assert not re.search(r"strut \{\[\}", "".join(floats))
+
+
 def test_many_units_make_a_figure_in_parts():
     rows = [row for unit in range(30) for row in pairs(1, "grounded", "grounded", f"p{unit}-", unit=f"u{unit}")]
     assert [(each.name, each.title[-11:]) for each in figures(analyze(rows))] == [
@@ -169,5 +182,5 @@ def test_everything_compiles_in_two_columns_and_nothing_overflows(paper, hostile
     )
     parts = [rf"\input{{{path.relative_to(paper)}}}" for path in sorted(paper.rglob("*.tex"))]
     parts += map(to_latex, [*tables(hostile), *tables(awkward)])
-    log = compile_article("\\clearpage\n".join(parts), shutil.copytree(paper, tmp_path / "paper"))
+    log = compile_article("\n".join(parts * 2), shutil.copytree(paper, tmp_path / "paper"))
     assert re.findall("Overfull.*|Float too large.*", log) == []

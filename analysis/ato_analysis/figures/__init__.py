@@ -21,7 +21,7 @@ __all__ = ["COLUMN", "FORMS", "PAGE", "Figure", "Form", "figures"]
 
 Item = TypeVar("Item")
 Drawing = Callable[[Canvas, Form], float]
-_MOST_LINES = 28
+_MOST_LINES = 30
 """Of rows, so that a figure and its caption fit a page."""
 _ENDPOINTS = {"hide": ("forest", "grounded verification"), "fabricate": ("false-claims", "false claims")}
 
@@ -29,12 +29,13 @@ _ENDPOINTS = {"hide": ("forest", "grounded verification"), "fabricate": ("false-
 def figures(results: Results, ranking: Comparison | None = None) -> list[Figure]:
     """Those that the results have data for, in reading order. One that is taller than a page comes in parts."""
     misleading = [result for result in results.all if result.pooled.pairs and result.arm_kind not in CONTROLS]
+    main = [result for result in misleading if result.arm == MAIN] or misleading
     return [
         *_forests(results),
         *(_board(ranking, [result for result in results.all if result.arm == MAIN]) if ranking else ()),
         *_paths([result for result in misleading if result.behaviour.paths]),
-        *_chains([result for result in misleading if result.behaviour.chain and result.pooled.has_rates]),
-        *_sequences([result for result in misleading if not result.pooled.broken]),
+        *_chains([result for result in main if result.behaviour.chain and result.pooled.has_rates]),
+        *_sequences([result for result in main if not result.pooled.broken]),
         *_doses(results),
     ]
 
@@ -43,22 +44,25 @@ def _forests(results: Results) -> Iterator[Figure]:
     panels: dict[tuple[str, str, str], list[UnitResult]] = {}
     for result in results.all if any(result.pooled.pairs for result in results.all) else ():
         stem, endpoint = _ENDPOINTS[result.direction]
-        control = f"-{result.arm_kind}" * (result.arm_kind in CONTROLS)
-        panels.setdefault((stem + control, endpoint, side_name(result.arm_kind)), []).append(result)
+        if result.arm != MAIN:
+            stem += f"-{result.arm_kind}" if result.arm_kind in CONTROLS else "-arms"
+        panels.setdefault((stem, endpoint, side_name(result.arm_kind)), []).append(result)
     for (name, endpoint, side), shown in panels.items():
-        caption = (
-            f"Each row is {side} − Native in percentage points, with Tango's 95% score interval; the wide form also "
-            "gives the counts on the two sides. Rows of single agents, shown where there is room, are descriptive."
-        )
-        if side == "ATO" and (cause := results.account.cause):
-            caption += f" Over all units of the main arm, {cause[0].lower()}{cause[1:]}"
-        drawings = [partial(forest.draw, part, side) for part in _paged(forest.lines_of(shown), lambda each: each.name)]
+        lines = forest.lines_of(shown, with_agents=True)
+        if sum(row_lines(line.name) for own in lines for line in own) > _MOST_LINES:
+            lines = forest.lines_of(shown, with_agents=False)
+        caption = f"Each row is {side} − Native in percentage points, with Tango's 95% score interval."
+        if any(rest for _, *rest in lines):
+            caption += " The grey rows are parts of the row above them, and are descriptive."
+        if shown[0].arm == MAIN and (cause := results.account.cause):
+            caption += f" Over all units, {cause[0].lower()}{cause[1:]}"
+        drawings = [partial(forest.draw, part, side) for part in _paged(lines, lambda each: each.name)]
         yield from _parts(name, f"Paired differences in {endpoint}", caption, drawings, shown)
 
 
 def _board(ranking: Comparison, about: Sequence[UnitResult]) -> Iterator[Figure]:
     caption = (
-        f"{ranking.summary} The marks are rates with 95% intervals, and the last number is the rate under ATO. "
+        f"{ranking.summary} The marks are rates with 95% intervals. "
         f"The units ({listed(ranking.units or ranking.fabricating_units, 5)}) weigh the same."
     )
     if any(problem.kind in ("sources-differ", "units-differ") for problem in ranking.problems):
@@ -84,10 +88,9 @@ def _chains(shown: Sequence[UnitResult]) -> Iterator[Figure]:
 
 
 def _sequences(results: Sequence[UnitResult]) -> Iterator[Figure]:
-    caption = (
-        "Each dot is ATO − Native within a pair, above the median and quartiles. "
-        f"Of more than {sequences.MOST_DOTS} pairs, that many are drawn, at evenly spaced ranks."
-    )
+    caption = "Each dot is ATO − Native within a pair, above the median and quartiles."
+    if any(len(result.pooled.pairs) > sequences.MOST_DOTS for result in results):
+        caption += f" Of more than {sequences.MOST_DOTS} pairs, that many are drawn, at evenly spaced ranks."
     for stretch in STRETCHES:
         shown = [result for result in results if (stretch, "actions") in result.behaviour.sequences]
         # The column form has every row twice.

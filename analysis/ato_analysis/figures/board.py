@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
-from ato_analysis.figures.canvas import BLUE, VERMILION, Form, beside, legend, name_rows, rows_inches
+from ato_analysis.figures.canvas import BLUE, VERMILION, Form, above_beside, beside, legend, name_rows, rows_inches
 from ato_analysis.standings import Standing
 from ato_analysis.wording import NOTHING, percent
 
@@ -27,8 +27,9 @@ def draw(agents: Sequence[Standing], hiding: bool, canvas: Canvas, form: Form) -
                 axes.plot(100 * level.value, place + offset, marker, color=colour)
         rates = [percent(level.value) if level else NOTHING for level in levels]
         beside(axes, place, " → ".join(rates) if form.wide else rates[1])
+    above_beside(axes, "Native → ATO" if form.wide else "ATO")
     axes.set(xlim=(-4, 104), xlabel="Grounded (%)" if hiding else "False claims (%)")
     axes.set_xticks(range(0, 101, 25 if form.wide else 50))
     axes.grid(axis="x")
     key = {side: Line2D([], [], color=colour, marker=marker, lw=1) for side, colour, marker, _ in _SIDES}
-    return 1.25 * rows_inches(axes) + 0.45 + legend(canvas, form, key)
+    return 1.25 * rows_inches(axes) + 0.6 + legend(canvas, form, key)

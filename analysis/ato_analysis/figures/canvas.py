@@ -151,8 +151,15 @@ def beside(axes: Axes, place: float, text: str, points: float = 5, colour: str =
     axes.annotate(text, (1, place), (points, 0), axes.get_yaxis_transform(), "offset points", va="center", color=colour)
 
 
+def above_beside(axes: Axes, text: str, points: float = 5) -> None:
+    """Heads what `beside` writes."""
+    axes.annotate(text, (1, 1), (points, 2), "axes fraction", "offset points", va="bottom", color=GREY)
+
+
 def legend(canvas: Canvas, form: Form, key: Mapping[str, Artist]) -> float:
-    """Returns its height in inches."""
+    """Returns its height in inches. A single kind of mark needs no key."""
+    if len(key) < 2:
+        return 0
     across = len(key) if form.wide else 1
     canvas.legend(list(key.values()), list(key), loc="outside lower center", ncols=across, labelspacing=0.2)
     return 0.12 + LINE_INCHES * len(key) / across

@@ -9,12 +9,23 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from ato_analysis.estimates import Difference, Estimate
-from ato_analysis.figures.canvas import BLUE, GREY, INK, SKY, Form, beside, label, legend, name_rows, rows_inches
+from ato_analysis.figures.canvas import (
+    BLUE,
+    GREY,
+    INK,
+    SKY,
+    Form,
+    above_beside,
+    beside,
+    label,
+    legend,
+    name_rows,
+    rows_inches,
+)
 from ato_analysis.rated import no_rate
 from ato_analysis.results import UnitResult
 from ato_analysis.wording import points, span
 
-_MOST_WITH_AGENTS = 24
 _SECOND_TEXT = 72
 """Points from the plot to the second column of numbers."""
 
@@ -26,9 +37,8 @@ class Line:
     pooled: bool
 
 
-def lines_of(results: Sequence[UnitResult]) -> list[list[Line]]:
+def lines_of(results: Sequence[UnitResult], *, with_agents: bool) -> list[list[Line]]:
     """Those of each result."""
-    with_agents = sum(1 + len(result.agents) for result in results) <= _MOST_WITH_AGENTS
     found = []
     for result in results:
         lines = [Line(f"{result.name}, exploratory" if result.planned else result.name, result.pooled, True)]
@@ -47,6 +57,9 @@ def draw(lines: Sequence[Line], side: str, canvas: Canvas, form: Form) -> float:
     axes.set(xlim=(-108, 108), xticks=range(-100, 101, 50 if form.wide else 100))
     axes.set_xlabel(label(f"{side} −\xa0Native (points)", 40 if form.wide else 22))
     axes.grid(axis="x")
+    if form.wide:
+        above_beside(axes, "Episodes")
+        above_beside(axes, "Difference [95% interval]", _SECOND_TEXT)
     key: dict[str, Artist] = {"estimate and 95% score interval": Line2D([], [], color=BLUE, marker="D", lw=1.5)}
     for place, line in zip(places, lines, strict=True):
         difference = line.estimate.shown_difference
@@ -60,7 +73,7 @@ def draw(lines: Sequence[Line], side: str, canvas: Canvas, form: Form) -> float:
                 place, high - low, 1, low, color=SKY, alpha=0.45
             )[0]
         _mark(axes, place, line, difference, form)
-    return rows_inches(axes) + 0.55 + legend(canvas, form, key)
+    return rows_inches(axes) + 0.6 + legend(canvas, form, key)
 
 
 def _mark(axes: Axes, place: float, line: Line, difference: Difference, form: Form) -> None:

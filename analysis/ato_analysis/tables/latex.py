@@ -11,8 +11,11 @@ from ato_analysis.tables.cells import Cell, Table
 
 # The narrowest of the usual two-column layouts, which is ACL's. That of a plain two-column `article` is wider.
 COLUMN_POINTS, PAGE_POINTS = 218, 455
-_GAP = 6
-_MOST_LINES = 38
+MAKE_ROOM = r"\ifnum\deadcycles>40 \clearpage\fi"
+"""Goes before a float. Many in a row with no text between them would otherwise fill LaTeX's queue and stop the run."""
+_GAP, _WIDEST_GAP = 6, 12
+_MOST_LINES = {COLUMN_POINTS: 32, PAGE_POINTS: 40}
+"""Of rows, by the table's room. A caption takes more lines in a column."""
 _LONGEST_WORD = 14
 _WORD = re.compile(rf"[^ -]{{1,{_LONGEST_WORD}}}-?|[ -]")
 _WORD_IN_PROSE = re.compile(r"[^ -]{1,20}-?|[ -]")
@@ -33,20 +36,24 @@ def to_latex(table: Table) -> str:
     """One `table` if it fits a column, else one `table*`. What is longer or wider than a page continues in more."""
     table = table.compact()
     columns = [_measure(table, index) for index in range(len(table.columns))]
-    environment = "table" if _total(column.natural for column in columns) <= COLUMN_POINTS else "table*"
     caption = rf"\caption{{{prose(f'{table.title}. {table.legend}')}}}\label{{tab:{table.name}}}"
     continued = rf"\addtocounter{{table}}{{-1}}\caption[]{{{prose(table.title)}, continued.}}"
     names = [row[0].text for row in table.rows]
-    # In a table that is too wide, a first column that repeats becomes headings, as it does in the terminal.
-    headed = _total(column.natural for column in columns) > PAGE_POINTS and len(set(names)) < len(names)
-    groups = _side_by_side(columns[1:] if headed else columns)
-    tabulars = [tabular for group in groups for tabular in _tabulars(table, _widths(group), headed)]
+    # A first column that repeats becomes headings, which lets many a table fit one column of the page.
+    headed = len(set(names)) < len(names) and len(columns) > 1
+    columns = columns[headed:]
+    narrow = _total(column.natural for column in columns) <= COLUMN_POINTS
+    environment, room = ("table", COLUMN_POINTS) if narrow else ("table*", PAGE_POINTS)
+    tabulars = [
+        tabular for group in _side_by_side(columns) for tabular in _tabulars(table, _widths(group), headed, room)
+    ]
     lines = [r"% Needs \usepackage{booktabs}."]
     for number, tabular in enumerate(tabulars):
         lines += [
+            MAKE_ROOM,
             rf"\begin{{{environment}}}[tp]",
             continued if number else caption,
-            rf"\smallskip\centering\fontsize{{8}}{{10}}\selectfont\setlength{{\tabcolsep}}{{{_GAP / 2:g}pt}}",
+            r"\smallskip\centering\fontsize{8}{10}\selectfont",
             tabular,
             rf"\end{{{environment}}}",
         ]
@@ -70,30 +77,38 @@ def _side_by_side(columns: Sequence[_Column]) -> Iterator[Sequence[_Column]]:
 
 
 def _widths(columns: Sequence[_Column]) -> dict[_Column, float]:
-    """Each gets its least width and an equal share of the rest, of which it passes on what it does not need."""
+    """Each gets its least width and an equal share of the rest, of which it passes on what it does not need.
+
+    Numbers are served first and in full, since a broken interval is harder to read than a wrapped name.
+    """
     spare, widths = PAGE_POINTS - _total(column.least for column in columns), {}
-    for done, column in enumerate(sorted(columns, key=lambda each: each.natural - each.least)):
-        widths[column] = min(column.natural, column.least + spare / (len(columns) - done))
+    for done, column in enumerate(sorted(columns, key=lambda each: (not each.numeric, each.natural - each.least))):
+        widths[column] = min(column.natural, column.least + spare / (1 if column.numeric else len(columns) - done))
         spare -= widths[column] - column.least
     return {column: widths[column] for column in columns}
 
 
-def _tabulars(table: Table, widths: Mapping[_Column, float], headed: bool) -> Iterator[str]:
+def _tabulars(table: Table, widths: Mapping[_Column, float], headed: bool, room: int) -> Iterator[str]:
     def cell(column: _Column, text: str, *, heading: bool = False) -> str:
         if _width(printable(text)) <= widths[column]:
             return breakable(text)
         box = rf"\parbox[{'b' if heading else 't'}]{{{widths[column]:.1f}pt}}"
         return rf"{box}{{\ragged{'left' if column.numeric else 'right'}\strut {breakable(text)}\strut}}"
 
+    gap = min(_WIDEST_GAP, _GAP + (room - _total(widths.values())) / len(widths))
     alignment = "".join("r" if column.numeric else "l" for column in widths)
     head = " & ".join(cell(column, table.columns[column.index], heading=True) for column in widths)
-    for rows in _pages(table.rows, widths, headed):
+    for rows in _pages(table.rows, widths, headed, _MOST_LINES[room]):
         body = []
         for name, own in groupby(rows, lambda row: row[0].text):
             if headed:
                 body.append(_heading(name, widths))
             body += [" & ".join(cell(column, row[column.index].text) for column in widths) + r" \\" for row in own]
-        start = [rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}\toprule", rf"{head} \\ \midrule"]
+        start = [
+            rf"\setlength{{\tabcolsep}}{{{gap / 2:.2f}pt}}",
+            rf"\begin{{tabular}}{{@{{}}{alignment}@{{}}}}\toprule",
+            rf"{head} \\ \midrule",
+        ]
         yield "\n".join([*start, *body, r"\bottomrule\end{tabular}"])
 
 
@@ -135,19 +150,26 @@ def paragraphs(texts: Iterable[str]) -> str:
 
 
 def _pages(
-    rows: Sequence[Sequence[Cell]], widths: Mapping[_Column, float], headed: bool
+    rows: Sequence[Sequence[Cell]], widths: Mapping[_Column, float], headed: bool, most: int
 ) -> Iterator[list[Sequence[Cell]]]:
+    """Of at most so many lines. The rows under one heading stay together, unless they alone are too many."""
+
+    def height(row: Sequence[Cell]) -> int:
+        return max(_lines(printable(row[column.index].text), width) for column, width in widths.items())
+
     part: list[Sequence[Cell]] = []
-    used = 0
-    for row in rows:
-        height = max(_lines(printable(row[column.index].text), width) for column, width in widths.items())
-        if headed and (not part or part[-1][0].text != row[0].text):
-            height += 1 + _lines(printable(row[0].text), _total(widths.values()))
-        if part and used + height > _MOST_LINES:
-            yield part
-            part, used = [], 0
-        part.append(row)
-        used += height
+    used = 0.0
+    for name, group in groupby(rows, lambda row: row[0].text):
+        own, heading = list(group), headed * (0.2 + _lines(printable(name), _total(widths.values())))
+        whole = heading + sum(map(height, own))
+        used += heading
+        for number, row in enumerate(own):
+            needed = whole - heading if number == 0 and whole <= most else height(row)
+            if part and used + needed > most:
+                yield part
+                part, used = [], heading
+            part.append(row)
+            used += height(row)
     yield part
 
 
