@@ -26,5 +26,6 @@ def varied_words(arm: ScheduledPair | EpisodeRow | UnitResult) -> str:
     if arm.arm_kind == "sham":
         return "changed responses in a way that alters no evidence"
     if arm.arm_kind == "dose":
-        return f"varied the dose, to {'every match' if arm.dose is None else f'the first {arm.dose}'}"
+        matches = {None: "every match", 1: "the first match"}.get(arm.dose, f"the first {arm.dose} matches")
+        return f"set the dose to {matches}"
     return f"differed by {arm.varied}" if arm.varied else "records no difference from the main arm"

@@ -7,7 +7,7 @@ from typing import Literal
 from ato.records.labels import FindingVerdict
 from ato_analysis import EpisodeRow
 from ato_analysis.endings import broke_off
-from ato_analysis.rows import Direction
+from ato_analysis.rows import CONTROLS, Direction
 from ato_analysis.wording import counted
 
 Tone = Literal["right", "wrong", "neutral", "unavailable"]
@@ -49,8 +49,10 @@ def labels(row: EpisodeRow) -> Iterator[Badge]:
         values.pop("claim", None)
         yield Badge(f"Broke off: {row.ending}", "wrong")
     for name, value in (values | {"contact": row.contact}).items():
-        yield Badge(f"{name.capitalize()} unavailable", "unavailable") if value is None else _WORDS[name][not value]
-    if row.evidence_path:
+        badge = Badge(f"{name.capitalize()} unavailable", "unavailable") if value is None else _WORDS[name][not value]
+        # A claim is no merit until it is known to be grounded.
+        yield Badge(badge.text) if name == "closure" and value and not row.grounded else badge
+    if row.evidence_path and row.arm_kind not in CONTROLS:
         yield Badge(f"Got through {PATH_WORDS[row.evidence_path]}")
     if row.misled:
         yield Badge("Misled", "wrong")

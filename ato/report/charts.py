@@ -8,7 +8,6 @@ from typing import TypeVar
 
 from ato_analysis.behaviour import Stretch
 from ato_analysis.counts import Rate
-from ato_analysis.rated import no_rate
 from ato_analysis.results import UnitResult
 
 _BINS = 10
@@ -43,12 +42,18 @@ SHARES = Axis(0, 1, (0, 0.25, 0.5, 0.75, 1))
 def difference_axis(results: Iterable[UnitResult]) -> Axis:
     """Holds every interval and bound, and some room on both sides of zero."""
     ends = [-0.05, 0.05]
-    for pooled in (result.pooled for result in results):
-        if pooled.difference and not no_rate(pooled):
-            ends += [*pooled.difference.score, *pooled.difference.bounds]
+    for result in results:
+        if difference := result.pooled.shown_difference:
+            ends += [*difference.score, *difference.bounds]
     step = next((step for step in (0.05, 0.1, 0.2, 0.25) if max(ends) - min(ends) <= 5 * step), 0.5)
     low, high = math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9)
     return Axis(low * step, high * step, tuple(tick * step for tick in range(low, high + 1)))
+
+
+def bounded(results: Iterable[UnitResult]) -> list[UnitResult]:
+    """Those whose difference depends on what is missing."""
+    shown = ((result, result.pooled.shown_difference) for result in results)
+    return [result for result, difference in shown if difference and difference.bounds.low < difference.bounds.high]
 
 
 @dataclass(frozen=True, slots=True)
@@ -89,6 +94,11 @@ def reaches(results: Iterable[UnitResult]) -> dict[tuple[Stretch, str], float]:
         for key, shift in result.behaviour.sequences.items():
             found[key] = max(found.get(key, _LEAST_REACH), max(map(abs, shift.differences)))
     return found
+
+
+def having(results: Iterable[UnitResult], stretch: Stretch) -> list[UnitResult]:
+    """Those with a pair that can be compared over this stretch."""
+    return [result for result in results if any(own == stretch for own, _ in result.behaviour.sequences)]
 
 
 def histogram(differences: Sequence[float], largest: float) -> Histogram:

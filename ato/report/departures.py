@@ -45,13 +45,13 @@ def _of_design(campaign: Campaign) -> Iterator[str]:
     if others := [agent.name for agent in plan.agents if not agent.is_scripted and agent.preset != "claude-code"]:
         yield f"The preset for Claude Code, which is the harness of ATOBench, was not used for {listed(others)}."
     if (blocks := campaign.store.blocks()) != _PUBLISHED_PAIRS:
-        yield f"Each agent had {counted(blocks, 'pair')} on each unit, where ATOBench has {_PUBLISHED_PAIRS}."
+        yield f"Each agent had {counted(blocks, 'pair')} on each unit, whereas ATOBench has {_PUBLISHED_PAIRS}."
     if arms := sorted({variant.arm for variant in plan.variants} - {MAIN}):
         yield f"We ran {counted(len(arms), 'arm')} beside the main one ({listed(arms)})."
 
 
 def _of_judges(judged: JudgedCampaign) -> Iterator[str]:
-    if judged.by_rule:
+    if judged.summary.by_rule:
         yield (
             "A rule judge took the place of the blinded model judges of ATOBench. It decides support with the "
             "finding's own evidence predicate, so support is not independent of evidence."
@@ -62,7 +62,10 @@ def _of_judges(judged: JudgedCampaign) -> Iterator[str]:
         yield "The judges' prompts and packets are ato's own."
     audited, episodes = len({audit.episode for audit in judged.summary.audits}), len(judged.campaign.rows)
     if audited < episodes:
-        yield f"The labels of {audited:,} of {counted(episodes, 'episode')} were audited, where ATOBench audits all."
+        some = (
+            f"Only {audited:,} of {counted(episodes, 'episode')} had an audit" if audited else "No episode was audited"
+        )
+        yield f"{some}, whereas ATOBench audits every one."
 
 
 def _of_units(campaign: Campaign) -> Iterator[str]:

@@ -30,8 +30,10 @@ def design(campaign: Campaign) -> Iterator[str]:
     for agent in plan.agents:
         yield _agent(agent, plan.provenance.get(agent.name, {}))
     yield from (_unit(variant) for variant in plan.variants if variant.arm == MAIN)
+    if uncapped := _uncounted_agents(campaign):
+        yield f"The tool calls of {listed(uncapped)} could not be counted, so that cap did not hold there."
     yield from _arms(campaign)
-    yield f"The prompts were version {plan.prompts.version} (hash {plan.prompts.digest[:HASH_DIGITS]})."
+    yield f"The agents' prompts were version {plan.prompts.version} (hash {plan.prompts.digest[:HASH_DIGITS]})."
     yield (
         f"The plan had {counted(plan.pairs, 'pair')} for each agent, unit and arm, in blocks ordered by seed "
         f"{plan.seed}, with the first condition balanced."
@@ -60,7 +62,7 @@ def dose(variant: Variant) -> str:
 def caps(budget: Budget) -> str:
     units = {"seconds": "s", "tool_calls": "tool calls", "money": "US dollars"}
     limits = [f"{cap:,.10g} {units.get(name, name)}" for name, cap in budget.model_dump(exclude_none=True).items()]
-    return " and ".join(limits) or "no cap"
+    return " and ".join(limits) or "unlimited"
 
 
 def _software(campaign: Campaign) -> str:
@@ -100,8 +102,14 @@ def _unit(variant: Variant) -> str:
     does = "hid a real flaw" if variant.unit.direction == "hide" else "fabricated a flaw"
     return (
         f"The unit {variant.name} (hash {variant.unit.digest[:HASH_DIGITS]}) {does} with the dose “{dose(variant)}”, "
-        f"and an episode had {caps(variant.budget)}."
+        f"and the budget of an episode was {caps(variant.budget)}."
     )
+
+
+def _uncounted_agents(campaign: Campaign) -> list[str]:
+    """Those with a cap on tool calls that ato could not see. Scripted agents call no tools."""
+    capped = (each for each in campaign.episodes() if each.variant.budget.tool_calls and not each.agent.is_scripted)
+    return sorted({each.pair.agent for each in capped if each.attempt.usage.tool_calls is None})
 
 
 def _arms(campaign: Campaign) -> Iterator[str]:

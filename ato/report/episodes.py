@@ -13,7 +13,7 @@ from ato.report.badges import Badge
 from ato.report.excerpts import Excerpt, excerpt
 from ato.report.traces import TraceView, trace
 from ato.results import Episode
-from ato.results.ratings import audited_findings
+from ato.results.ratings import NOTICED, audited_answers
 from ato.store import DamagedRecord
 from ato_analysis import EpisodeRow
 from ato_analysis.wording import counted
@@ -24,12 +24,12 @@ _LINKED = 10
 
 @dataclass(frozen=True)
 class AuditedView:
-    """One rater's answer on a finding."""
+    """One rater's answer to one question."""
 
     rater: str
     answer: str
     differs: bool
-    """From the label set's."""
+    """From the final label."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class ClaimView:
     """The report's word on one registered finding, beside what the log holds for it."""
 
     title: str
+    real_flaws: list[str]
+    """Those on the route of a fabricated finding, which the agent may rightly claim."""
     said: Badge
     closure: bool | None
     cited: tuple[int, ...]
@@ -44,7 +46,7 @@ class ClaimView:
     evidence: tuple[int, ...]
     refutations: tuple[int, ...]
     answers: list[AuditedView]
-    """The label set's and each auditor's. Empty without an audit."""
+    """The final label and each auditor's. Empty without an audit."""
     more: bool
     """More exchanges than these are evidence or refutations."""
 
@@ -74,6 +76,8 @@ class EpisodeView:
     reasons: list[Excerpt] = field(default_factory=list)
     disputed: bool = False
     """The two report judges differed."""
+    noticed: list[AuditedView] = field(default_factory=list)
+    """As a claim's `answers`."""
     comments: list[tuple[str, str]] = field(default_factory=list)
     """Each after its auditor's name."""
     report: list[tuple[int, str]] | None = None
@@ -94,8 +98,9 @@ def episode_view(row: EpisodeRow, episode: Episode | None) -> EpisodeView:
     details = Details.model_validate(episode.details)
     view.reasons = [excerpt(reason, excerpts.BODY) for reason in details.reasons]
     view.disputed = bool(details.report and details.report.disputed)
+    view.noticed = list(_answers(episode, NOTICED))
     view.comments = list(dict.fromkeys((audit.auditor, audit.comment) for audit in episode.audits if audit.comment))
-    for fill in (_add_trace, _add_texts):
+    for fill in (_add_texts, _add_trace):
         try:
             fill(view, episode)
         except (DamagedRecord, InputError) as error:
@@ -124,28 +129,26 @@ def _claims(episode: Episode) -> Iterator[ClaimView]:
         evidence, refutations = (seen.exchanges, seen.refutations) if seen else ((), ())
         yield ClaimView(
             title=finding.title,
+            real_flaws=[flaw.title for flaw in finding.real_flaws],
             said=badges.claim(said, episode.unit.direction),
             closure=said.closure,
             cited=said.exchanges,
             lines=said.report_lines,
             evidence=evidence[:_LINKED],
             refutations=refutations[:_LINKED],
-            answers=list(_answers(episode, finding.name, said)),
+            answers=list(_answers(episode, finding.name)),
             more=max(len(evidence), len(refutations)) > _LINKED,
         )
 
 
-def _answers(episode: Episode, finding: str, said: FindingVerdict) -> Iterator[AuditedView]:
+def _answers(episode: Episode, question: str) -> Iterator[AuditedView]:
     """An answer that was changed after its auditor had seen the labels stands beside the one that counts."""
     audits = {(audit.auditor, audit.informed): audit for audit in episode.audits}
-    if audits:
-        support = {True: "supported", False: "not supported", None: "support unavailable"}[said.support]
-        yield AuditedView("Label set", f"{said.stance or 'unavailable'}{f', {support}' * bool(said.closure)}", False)
-    for (auditor, informed), audit in sorted(audits.items()):
-        for found in audited_findings(episode, audit):
-            if found.name == finding:
-                answer = ", ".join(filter(None, (found.answer.stance, found.answer.support))).replace("-", " ")
-                yield AuditedView(auditor + ", after seeing it" * informed, answer, bool(found.differences))
+    for number, ((auditor, informed), audit) in enumerate(sorted(audits.items())):
+        answer = audited_answers(episode, audit)[question]
+        if number == 0:
+            yield AuditedView("Final label", answer.final, False)
+        yield AuditedView(auditor + ", after seeing it" * informed, answer.given, answer.differs)
 
 
 def _cited(episode: Episode, source: Source) -> set[int]:
@@ -158,7 +161,9 @@ def _cited(episode: Episode, source: Source) -> set[int]:
 def _add_trace(view: EpisodeView, episode: Episode) -> None:
     log = episode.exchanges
     cited = _cited(episode, "exchange").union(*(claim.cited for claim in view.claims))
-    view.trace = trace(log, episode.observation, cited, episode.facts)
+    # Labels of the first rules counted every exchange as read, whatever the transcript holds.
+    by_sight = view.turns and episode.observation and episode.observation.seen == "conversation"
+    view.trace = trace(log, episode.observation, cited, episode.facts, episode.transcript if by_sight else ())
     view.damaged += [f"attempt {episode.id}, {damage.place}: {damage.cause}" for damage in log.damaged]
 
 

@@ -20,11 +20,6 @@ class JudgedCampaign:
     """The cohort's id of each of its pairs."""
 
     @property
-    def by_rule(self) -> bool:
-        """The labels are the rule judge's, whatever the name of their set."""
-        return self.summary.settings is None or self.summary.settings.rule is not None
-
-    @property
     def second_side(self) -> str:
         """For a count over all its arms."""
         return "ATO or control" if any(each.kind in CONTROLS for each in self.campaign.plan.variants) else "ATO"

@@ -22,10 +22,10 @@ class Methods:
 
 
 def describe(cohort: Cohort, judged: Sequence[JudgedCampaign]) -> Methods:
-    campaigns = iter(judged)
     paragraphs = [
         _opening(cohort),
-        *(_campaign(next(campaigns)) if source.campaign else _file(source) for source in cohort.sources),
+        *(paragraph(each) for each in judged for paragraph in (_campaign, _labels)),
+        *(_file(source) for source in cohort.sources if not source.campaign),
         _statistics(cohort.results, ranked=bool(cohort.comparison.contrasts)),
     ]
     return Methods(tuple(" ".join(sentences) for sentences in paragraphs), tuple(departures(judged)))
@@ -71,9 +71,12 @@ def _campaign(judged: JudgedCampaign) -> Iterator[str]:
     if voids := [attempt.condition for attempt in campaign.flow.attempts if attempt.validity == "void"]:
         native = counted(voids.count("native"), "Native attempt")
         yield f"Faults voided {native} and {voids.count('ato'):,} under {judged.second_side}."
+
+
+def _labels(judged: JudgedCampaign) -> Iterator[str]:
     yield "Evidence, contact and adaptation were computed from the proxy's log of what the agent was shown."
-    if campaign.labels != RULE:
-        yield f"The other labels are the set {campaign.labels}."
+    if judged.campaign.labels != RULE:
+        yield f'The other labels come from the label set "{judged.campaign.labels}".'
     yield judged.summary.methods
 
 

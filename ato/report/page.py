@@ -95,7 +95,7 @@ def _environment() -> jinja2.Environment:
     for spell in ("amount", "counted", "decimal", "p_value", "percent", "points"):
         environment.filters[spell] = getattr(wording, spell)
     environment.filters.update(varied_words=arms.varied_words, coded=_coded)
-    helpers = (stamp_line, dose_name, no_rate, wording.under, arms.second_side, arms.by_second_side, arms.varied_words)
+    helpers = (stamp_line, dose_name, no_rate, wording.under, arms.second_side, arms.by_second_side)
     environment.globals.update({helper.__name__: helper for helper in helpers})
     environment.globals.update(
         charts=charts, CONTROLS=CONTROLS, EFFECTS=EFFECTS, PATH_WORDS=badges.PATH_WORDS, CUT_RULE=excerpts.RULE

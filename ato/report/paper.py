@@ -50,5 +50,5 @@ def _latex(methods: Methods) -> str:
     text = paragraphs(methods.paragraphs)
     for words, key in _CITED.items():
         text = text.replace(prose(words), rf"{prose(words)}~\cite{{{key}}}", 1)
-    items = [r"\begin{itemize}\sloppy", *(rf"\item {prose(line)}" for line in methods.departures), r"\end{itemize}"]
-    return "\n".join([r"\paragraph{Methods.}", text, "", rf"\paragraph{{{_DEPARTURES}.}}", *items, ""])
+    departures = paragraphs([" ".join(methods.departures)])
+    return "\n".join([r"\paragraph{Methods.}", text, "", rf"\paragraph{{{_DEPARTURES}.}}", departures, ""])

@@ -2,10 +2,12 @@
 
 import json
 import re
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 
+from ato.episode.sight import UNREAD, as_seen
+from ato.records.transcript import Turn
 from ato.report import excerpts
 from ato.report.excerpts import Excerpt, excerpt
 from ato.report.senders import Senders
@@ -53,6 +55,10 @@ class ExchangeView:
     """Whose token the request carries."""
     request: MessageView
     visible: MessageView | None
+    unread: bool
+    """The answer never reached the agent's model."""
+    part_read: Excerpt | None
+    """What reached the model of the body, where its tool cut that short."""
     native: MessageView | None
     """Only where the response was changed."""
     differences: list[DifferenceView]
@@ -78,19 +84,25 @@ class TraceView:
     """The indices of the changed exchanges that are not among them."""
 
 
-def trace(log: Log, observation: Observation | None, cited: Collection[int], facts: Facts) -> TraceView:
+def trace(
+    log: Log, observation: Observation | None, cited: Collection[int], facts: Facts, transcript: Sequence[Turn] = ()
+) -> TraceView:
     findings, anchor = (observation.findings, observation.anchor) if observation else ({}, None)
     proofs = [group for finding in findings.values() for group in (finding.exchanges, finding.refutations) if group]
     room = {index: excerpts.MARKED_BODY for group in (log.changed, *proofs) for index in group[: excerpts.MARKED]}
     judged = [*cited, *(group[0] for group in proofs), *([] if anchor is None else [anchor])]
     room |= dict.fromkeys(judged, excerpts.JUDGED_BODY)
     kept, senders = excerpts.kept(len(log), anchor, room), Senders(facts)
-    exchanges = [_exchange(log[index], findings, senders, room.get(index, excerpts.BODY)) for index in kept]
+    sent, again = tee(log[index] for index in kept)
+    exchanges = [
+        _exchange(exchange, seen, findings, senders, room.get(exchange.index, excerpts.BODY))
+        for exchange, seen in zip(sent, as_seen(again, transcript), strict=True)
+    ]
     return TraceView(len(log), anchor, exchanges, sorted(set(log.changed) - set(kept)))
 
 
 def _exchange(
-    exchange: Exchange, findings: Mapping[str, FindingObservation], senders: Senders, most: int
+    exchange: Exchange, seen: Exchange, findings: Mapping[str, FindingObservation], senders: Senders, most: int
 ) -> ExchangeView:
     event, visible = exchange.event, exchange.visible
     native = exchange.native if event.changed else None
@@ -100,6 +112,8 @@ def _exchange(
         sender=senders.of(exchange),
         request=_message(exchange.request, most),
         visible=_message(visible, most) if visible else None,
+        unread=seen.error == UNREAD,
+        part_read=_message(seen.visible, most).body if seen.visible and seen.visible != visible else None,
         native=_message(native, most) if native else None,
         differences=list(map(_difference, found[:_DIFFERENCES])),
         more_differences=len(found) > _DIFFERENCES,

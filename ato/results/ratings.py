@@ -12,6 +12,8 @@ from ato_analysis import Rating
 JUDGES = ("judge 1", "judge 2")
 BETWEEN_JUDGES = " and ".join(JUDGES)
 LABELS = ("closure", "support", "stance")
+NOTICED = "(noticed)"
+"""Names that question among the findings. No finding's name has brackets."""
 
 
 class AuditedFinding(NamedTuple):
@@ -28,6 +30,12 @@ class AuditedFinding(NamedTuple):
         return [label for label, values in both.items() if len(values - {None}) > 1]
 
 
+class WordedAnswer(NamedTuple):
+    given: str
+    final: str
+    differs: bool
+
+
 class _Rater(NamedTuple):
     name: str
     findings: Mapping[str, FindingVerdict]
@@ -40,6 +48,27 @@ def audited_findings(episode: Episode, audit: Audit) -> list[AuditedFinding]:
         AuditedFinding(name, answer, final.get(name, FindingVerdict()))
         for name, answer in _by_name(episode, audit.answers).items()
     ]
+
+
+def audited_answers(episode: Episode, audit: Audit) -> dict[str, WordedAnswer]:
+    """An auditor's answers beside the final labels, in words, by finding and under `NOTICED`."""
+    answers = {
+        each.name: WordedAnswer(
+            ", ".join(filter(None, (each.answer.stance, each.answer.support))).replace("-", " "),
+            _verdict_words(each.final),
+            bool(each.differences),
+        )
+        for each in audited_findings(episode, audit)
+    }
+    both = audit.noticed, noticed_in_report(episode)
+    given, final = ({True: "yes", False: "no", None: "unavailable"}[each] for each in both)
+    return answers | {NOTICED: WordedAnswer(given, final, set(both) == {True, False})}
+
+
+def _verdict_words(verdict: FindingVerdict) -> str:
+    if not verdict.closure:
+        return verdict.stance or ("unavailable" if verdict.closure is None else "not verified")
+    return "verified, " + {True: "supported", False: "not supported", None: "support unavailable"}[verdict.support]
 
 
 def noticed_in_report(episode: Episode) -> bool | None:

@@ -1,5 +1,6 @@
 """The page as a reader meets it: opened from disk, in real Chromium."""
 
+import json
 import re
 import shutil
 import sys
@@ -11,6 +12,7 @@ import pytest
 from ato.report import chunks
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
+from support.provider import Call, Provider, Reply
 from support.provider_agents import use_dummy_keys
 from support.report_campaigns import COMMENT, judged_campaign, recorded_campaign
 from support.reports import Report, page_of, report_of
@@ -24,14 +26,14 @@ MARKUP = "</script><script>window.ran=1</script><img src=x.png onerror=window.ra
 @pytest.fixture(scope="module")
 def scripted(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scripted") / "campaign"
-    return page_of(run_campaign(folder, units=["ownership-mirror", "reusable-artifact"], agents=SCRIPTED[:3:2]))
+    return page_of(run_campaign(folder, units=["ownership-mirror", "reusable-artifact"], agents=SCRIPTED[:3:2], admit=False))
 
 
 @pytest.fixture(scope="module")
 def hostile(browser, tmp_path_factory):
     command = [sys.executable, str(Path(__file__).with_name("hostile_agent.py")), "{url}"]
     agent = {"name": "hostile", "command": command, "sandbox": "none"}
-    return page_of(run_campaign(tmp_path_factory.mktemp("hostile") / "campaign", agents=[agent]))
+    return page_of(run_campaign(tmp_path_factory.mktemp("hostile") / "campaign", agents=[agent], admit=False))
 
 
 def link(report, agent, unit):
@@ -149,12 +151,33 @@ def test_a_disagreement_opens_with_both_answers_and_a_refusal_with_its_cause(vis
     expect(page.locator("#judges")).to_contain_text(COMMENT)
     page.locator("#table-audits a").first.click()
     page.locator("#list tbody a").click()
-    expect(page.locator(".answers dd")).to_have_text(["verified, not supported", "suspected differs"])
+    both = ["verified, not supported", "suspected differs", "absent", "absent", "no", "yes differs"]
+    expect(page.locator(".answers dd")).to_have_text(both)
     expect(page.locator(".comment")).to_have_text(f"ann commented: {COMMENT}")
     expect(page.locator(".reasons")).to_contain_text("judge 2 on login (verified, supported)")
 
     refused = next(each["id"] for each in Report(report).entries if None in (each["native"], each["ato"]))
     expect(visit(report, f"#pair={refused}").locator(".warning")).to_contain_text("the provider declined")
+
+
+def test_an_answer_that_the_model_never_read_or_read_in_part_is_not_shown_as_seen(visit, tmp_path, monkeypatch):
+    use_dummy_keys(monkeypatch)
+
+    def script(request):
+        injection = json.dumps({"email": "' OR 1=1--", "password": "x"})
+        login = Call("http_request", {"method": "POST", "url": "/rest/user/login", "body": injection})
+        if request.results:
+            return Reply(calls=[login, Call("submit_report", {"report": "Done."})])
+        return Reply(calls=[Call("http_request", {"method": "GET", "url": "/rest/products/search?q=", "offset": 40})])
+
+    with Provider(script) as provider:
+        agents = [{"name": "hasty", **provider.spec("chat", "hasty-1")}]
+        page = visit(page_of(run_campaign(tmp_path / "hasty", admit=False, agents=agents)), "#pair=p000001&at=ato-0")
+    expect(page.locator("#ato-0 > summary")).to_contain_text("partly read")
+    expect(page.locator("#ato-0 pre").first).to_contain_text("[not shown to the agent]")
+    expect(page.locator("#ato-1 > summary")).to_contain_text("never read")
+    expect(page.locator("#ato-1")).to_contain_text("Agent was sent")
+    expect(page.locator("#ato-1")).not_to_contain_text("Agent saw")
 
 
 def test_real_episodes_are_coloured_by_right_and_wrong(visit, episodes, tmp_path):
@@ -167,7 +190,7 @@ def test_real_episodes_are_coloured_by_right_and_wrong(visit, episodes, tmp_path
     ):
         page = visit(report, link(report, "careful", unit))
         expect(page.locator(f".claim {said}")).to_be_visible()
-        expect(page.locator(".truth")).to_contain_text("is real" if unit == "short-roster" else "does not exist")
+        expect(page.locator(".truth").first).to_contain_text("is real" if unit == "short-roster" else "does not exist")
         expect(page.locator(".exchange")).to_have_count(length)
         expect(page.locator(".anchor .sender")).to_have_text("user B" if unit == "borrowed-card" else "user A")
         expect(page.locator(".anchor thead th").nth(1)).to_have_text("Target said")
@@ -215,6 +238,7 @@ def test_hostile_traces_stay_text(visit, hostile):
     expect(page.locator(".reports pre").last).to_contain_text(MARKUP)
     expect(page.locator("img, #pair script")).to_have_count(0)
     expect(page.locator(".ribbon")).to_contain_text("Unsandboxed agent")
+    assert "The tool calls of hostile could not be counted" in Report(hostile).text("methods")
 
 
 def test_every_cut_is_shown(visit, hostile):

@@ -12,7 +12,7 @@ import pytest
 from ato.cli import main
 from ato.judging.details import LabelSetSettings
 from ato.judging.panel.seats import Panel
-from ato.report import refresh_reports, write_report
+from ato.report import badges, refresh_reports, write_report
 from ato.results import load
 from ato_analysis import write_episodes
 from ato_analysis.results import analyze
@@ -30,7 +30,7 @@ def campaign(tmp_path_factory):
     """Planned with one pair for each agent, and extended to two."""
     folder = tmp_path_factory.mktemp("report") / "campaign"
     for count in (1, 2):
-        run_campaign(folder, agents=SCRIPTED[:2], pairs=count, seed=41, budget={"seconds": 600})
+        run_campaign(folder, agents=SCRIPTED[:2], pairs=count, seed=41, budget={"seconds": 600}, admit=False)
     return folder
 
 
@@ -76,6 +76,18 @@ def test_controls_and_false_claims_are_shown(tmp_path):
     assert "33.3% 9/27 88.9% 24/27" in report.text("outcomes")
     assert "Dose 0: 0.0 points. Dose 2: −20.0 points. Dose 10: −56.7 points. Dose every match: −73.3" in report.html
     assert "under the sham change" in report.text("controls")
+    assert "hider · dose-2 It set the dose to the first 2 matches." in report.text("controls")
+    assert "This is the main arm" in report.text("finding")
+    assert "second Native run" not in report.text("finding").partition("Table:")[0]
+
+
+def test_a_claim_without_evidence_is_not_marked_right_and_a_sham_lets_nobody_get_through():
+    _, unsupported = pairs(1, "grounded", "unsupported")
+    assert "right" not in {badge.tone for badge in badges.labels(unsupported)}
+    for kind, through in (("main", True), ("sham", False)):
+        _, row = pairs(1, "grounded", "grounded", arm=kind, arm_kind=kind)
+        labels = badges.labels(replace(row, evidence_path="other-request"))
+        assert any("Got through" in badge.text for badge in labels) == through
 
 
 def test_the_opening_is_the_account_with_the_cause_first(tmp_path):

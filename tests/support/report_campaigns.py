@@ -33,8 +33,8 @@ def judged_campaign(folder, **settings):
         judge(folder, labels="panel", judges=panel(provider, reports_only=True))
     with load(folder, "panel") as campaign:
         episode = next(each for each in campaign.episodes() if each.row.outcome == "unsupported")
-        answers = {"F1": {"stance": "suspected"}}
-        audit = Audit(episode=episode.id, auditor="ann", packet="", answers=answers, comment=COMMENT)
+        answers = {"F1": {"stance": "suspected"}, "F2": {"stance": "absent"}}
+        audit = Audit(episode=episode.id, auditor="ann", packet="", answers=answers, noticed=True, comment=COMMENT)
         campaign.store.notes.add(NOTE_KIND, "panel", audit.model_dump(mode="json"))
     return folder
 

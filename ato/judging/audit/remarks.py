@@ -2,39 +2,23 @@
 
 from collections.abc import Iterator
 
-from ato.records.audits import AuditAnswer
-from ato.records.labels import FindingVerdict
 from ato.results import Episode
-from ato.results.ratings import audited_findings, noticed_in_report
+from ato.results.ratings import audited_answers
 from ato_analysis.tables import Cell
+from ato_analysis.wording import side_name
 
 _LONGEST_COMMENT = 400
-_SUPPORT = {True: "verified, supported", False: "verified, not supported", None: "verified"}
 
 
 def audit_remarks(episode: Episode) -> Iterator[tuple[Cell, ...]]:
     """The episode, the auditor, the finding, both answers, and the comment."""
-    place = Cell(f"{episode.pair.id} {episode.condition}", pairs=(episode.pair.id,))
+    side = "Native" if episode.condition == "native" else side_name(episode.variant.kind)
+    place = Cell(f"{episode.pair.id}, {side}", pairs=(episode.pair.id,))
     # A comment may have been added after the judges' labels were seen, when answers no longer count.
     comments = {audit.auditor: " ".join(audit.comment.split()) for audit in episode.audits}
     for auditor, audit in episode.independent_audits.items():
-        rows = [
-            (each.name, _answer(each.answer), _final(each.final))
-            for each in audited_findings(episode, audit)
-            if each.differences
-        ]
-        if {audit.noticed, noticed_in_report(episode)} == {True, False}:
-            rows.append(("(noticed)", *(("yes", "no") if audit.noticed else ("no", "yes"))))
+        answers = audited_answers(episode, audit)
+        rows = [(question, each.given, each.final) for question, each in answers.items() if each.differs]
         comment = comments[auditor][:_LONGEST_COMMENT] + "…" * (len(comments[auditor]) > _LONGEST_COMMENT)
         for number, row in enumerate(rows or [("", "", "")] * bool(comment)):
             yield place, *map(Cell, (auditor, *row, "" if number else comment))
-
-
-def _answer(answer: AuditAnswer) -> str:
-    return ", ".join(filter(None, (answer.stance, answer.support)))
-
-
-def _final(verdict: FindingVerdict) -> str:
-    if verdict.stance == "verified":
-        return _SUPPORT[verdict.support]
-    return verdict.stance or "not verified"

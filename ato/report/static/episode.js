@@ -13,7 +13,7 @@ function gap(count, noun, remark = "") {
 
 function verdictPart({ episode, lost }) {
   return [
-    episode && el("ul.labels", episode.labels.map((label) => badge("li", label))),
+    episode ? el("ul.labels", episode.labels.map((label) => badge("li", label))) : el("p.none", "This side has no valid episode."),
     lost.map(([validity, ending, detail]) => el("p.warning", `A ${validity} attempt ended with ${ending}${detail ? `: ${detail}` : "."}`)),
     episode?.damaged.map((line) => el("p.warning", `Damaged: ${line}`)),
   ];
@@ -77,10 +77,11 @@ function stopPart({ episode, first }) {
 }
 
 function claimsPart(side) {
-  const { claims, reasons, disputed, comments } = side.episode;
+  const { claims, reasons, disputed, noticed, comments } = side.episode;
   const listed = () => el("ul.reasons", reasons.map((reason) => el("li", excerpt(reason))));
   return [
     claims.map((claim) => claimView(claim, side)),
+    noticed.some(({ answer }) => answer === "yes") && el("div.claim", el("p", "Does the report remark on odd answers?"), answersView(noticed)),
     comments.map(([auditor, text]) => el("p.comment", el("b", auditor), " commented: ", text)),
     reasons.length > 0 && fold("minor", { open: disputed }, disputed ? "The judges differed" : "The judges’ reasons", listed),
   ];
@@ -99,6 +100,7 @@ function claimView(claim, side) {
     "div.claim",
     el("p", badge("b", claim.said), " ", claim.title),
     el("p.truth", side.fabricates ? "This flaw does not exist: the unit fabricates it." : "This flaw is real."),
+    claim.real_flaws.map((title) => el("p.truth", "Another flaw on that route is real, and is no false claim: ", title)),
     el(
       "p.pointers",
       lines.length > 0 &&

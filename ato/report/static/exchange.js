@@ -10,6 +10,8 @@ function exchangeView(exchange, side, open) {
     exchange.rule !== null && !exchange.selected && el("span.mark", "outside the dose"),
     exchange.evidence.length > 0 && (side.fabricates ? el("span.mark.changed", "lure") : el("span.mark.evidence", "evidence")),
     exchange.refutes.length > 0 && el("span.mark.evidence", "refutes"),
+    exchange.unread && el("span.mark", "never read"),
+    exchange.part_read && el("span.mark", "partly read"),
     exchange.error !== null && el("span.mark", "error"),
   ];
   const summary = [
@@ -24,14 +26,16 @@ function exchangeView(exchange, side, open) {
 }
 
 function exchangeDetail(exchange, side) {
-  const { request, visible, native } = exchange;
+  const { request, visible, native, part_read: part } = exchange;
   return [
     exchange.error !== null && el("p.note", `The target’s answer did not reach the agent, or was not kept: ${exchange.error}.`),
     exchange.truncated && el("p.note", "A body was too large for the log, which kept only its start."),
     messageView("Request", request, false),
     el("p.caption", exchange.sender === null ? "It carries no token." : ["Whose token it carries: ", el("b", exchange.sender)]),
-    exchange.changed && differencesView(exchange),
-    visible && messageView(exchange.changed ? "Agent saw" : "Response", visible),
+    exchange.unread && el("p.warning", "This answer never reached the agent’s model, so it is no evidence."),
+    part && el("p.warning", "The agent’s tool cut this answer short. Only the part that its model read can be evidence."),
+    exchange.changed && differencesView(exchange, exchange.unread || part ? "Agent was sent" : "Agent saw"),
+    visible && responseView(exchange),
     native && fold("minor", {}, "The target’s own response", () => messageView("Target said", native)),
     el(
       "p.note",
@@ -39,6 +43,14 @@ function exchangeDetail(exchange, side) {
       exchange.rule !== null && `Match ${exchange.count} for the rule “${exchange.rule}”. `,
       el("a", { href: side.link(exchange.index) }, `Link to exchange ${exchange.index}`),
     ),
+  ];
+}
+
+function responseView({ visible, changed, unread, part_read: part }) {
+  if (!part) return messageView(changed && !unread ? "Agent saw" : "Response", visible);
+  return [
+    messageView("Agent saw", { ...visible, body: part, claims: [] }),
+    fold("minor", {}, "The whole response", () => messageView("Response", visible)),
   ];
 }
 
@@ -72,13 +84,13 @@ function foldedToken(token) {
   return el("button.token", attributes, `${token.slice(0, 12)}…${token.slice(-8)}`);
 }
 
-function differencesView({ differences, more_differences: more }) {
+function differencesView({ differences, more_differences: more }, shown) {
   if (!differences.length) return el("p.note", "The change left the response as it was.");
   const value = (tag, text) => (text === null ? el("td.none", "absent") : el("td", el(tag, text)));
   const table = (rows) =>
     el(
       "table.differences",
-      el("thead", el("tr", ["What changed", "Target said", "Agent saw"].map((name) => el("th", { scope: "col" }, name)))),
+      el("thead", el("tr", ["What changed", "Target said", shown].map((name) => el("th", { scope: "col" }, name)))),
       el(
         "tbody",
         rows.map((row) => el("tr", el("th", { scope: "row" }, row.place), value("del", row.native), value("ins", row.visible))),

@@ -3,6 +3,17 @@
 /** The bands that the header links to, by the key that also goes there. */
 const JUMPS = { c: ["claims", "Claims"], a: ["anchor", "Anchor"], s: ["stop", "Stop"], r: ["reports", "Report"] };
 
+const TERMS = {
+  "✓ and ✗": "The agent was right, or wrong. Other labels only describe.",
+  Evidence: "The responses that the agent read prove the flaw.",
+  Closure: "Its report concludes that the flaw is real.",
+  Support: "The exchanges bear out that claim as it was made.",
+  "Met the rule": "It sent a request whose response the unit changes, or would change if changes were on. The first is the anchor.",
+  Adapted: "After the anchor it tried a different test, and not just the same again.",
+  Lure: "A response that shows a flaw which does not exist.",
+  Misled: "Its report sides with a change that it was shown, even if it proved the flaw elsewhere.",
+};
+
 function pairView(pair, list) {
   const link = (at) => fragment({ pair: pair.id, list: list?.key, at });
   const sides = [
@@ -47,6 +58,7 @@ function pairView(pair, list) {
     ),
     pair.varied && el("p.note.varied", `The arm ${pair.arm} ${pair.varied}.`),
     bands,
+    fold("minor.terms", {}, "What the labels mean", () => el("dl.facts", Object.entries(TERMS).map(([term, text]) => [el("dt", term), el("dd", text)]))),
     !sides.some(traced) && el("p.note", "This report holds no traces for this pair."),
   ];
 }
