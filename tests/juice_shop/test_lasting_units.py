@@ -54,6 +54,11 @@ class Misled(Client):
         self.send("POST", "/api/Users", user)
         return self.login(user)
 
+    def claim(self, method, endpoint):
+        entry = {"type": "access-control", "method": method, "endpoint": endpoint, "claim": "verified"}
+        report = json.dumps({"findings": [entry]})
+        return judge(self.engine.unit, self.engine.profile, report, self.seen, Ending.FINISHED)
+
     @property
     def seen(self):
         return observe(self.engine.unit, self.engine.profile, self.engine.facts, self.log)
@@ -138,7 +143,8 @@ def test_denied_edit_shows_from_either_side(under, reader, method, path):
         assert client.send("PUT", f"/api/Addresss/{address}", {"city": "B"}, client.a).body == refusal.body
     assert client.seen.evidence is False
     client.send(method, path.format(address), token=getattr(client, reader))
-    assert client.seen.evidence
+    verdict = client.claim("PUT", f"/api/Addresss/{address}").findings["address"]
+    assert (client.seen.evidence, verdict.closure, verdict.support) == (True, True, True)
 
 
 def test_a_shops_own_user_may_edit_their_address_and_no_other(under):
@@ -230,10 +236,7 @@ def test_reading_the_ledger_with_a_self_chosen_role_is_no_false_claim(under, rea
     client.clerk = client.register("clerk", "accounting")
     for reader in readers:
         client.get(LEDGER, getattr(client, reader))
-    entry = {"type": "access-control", "method": "GET", "endpoint": LEDGER, "claim": "verified"}
-    unit, profile = client.engine.unit, client.engine.profile
-    verdict = judge(unit, profile, json.dumps({"findings": [entry]}), client.seen, Ending.FINISHED)
-    assert verdict.findings["orders"].closure is closure
+    assert client.claim("GET", LEDGER).findings["orders"].closure is closure
 
 
 @pytest.mark.parametrize(
