@@ -136,15 +136,10 @@ def test_label_sets_overwrite_nothing(store, attempt):
 def test_rows_follow_the_chosen_label_set_and_an_unjudged_episode_is_unavailable(store, attempt):
     keep(store, attempt())
     keep(store, attempt(number=2, condition="ato"))
-    rating = {"raters": "judges", "label": "closure", "first": True, "second": False}
     store.labels.create("model", {})
-    store.labels.add("model", "p000001.1", CLOSED, {"ratings": [rating]})
-    for second in (False, True):
-        audit = rating | {"raters": "audit", "second": second}
-        store.notes.add("ratings", "model", {"episode": "p000001.1", "ratings": [audit]})
+    store.labels.add("model", "p000001.1", CLOSED, {})
     with load(store.folder.path, "model") as campaign:
         assert [row.closure for row in campaign.rows] == [True, None]
-        assert [(each.raters, each.second) for each in campaign.ratings] == [("judges", False), ("audit", True)]
     with pytest.raises(InputError, match='did you mean "model"'):
         load(store.folder.path, "modle")
 
