@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
+from pydantic import ValidationError
 from sqlalchemy import Engine, insert, select
 from sqlalchemy.exc import DBAPIError
 
@@ -40,7 +41,15 @@ class Store:
         if row is None or seal(row.plan) != row.digest:
             raise DamagedRecord(f"{folder.path}: the campaign's plan was altered")
         grown = self.notes.find(PLAN)
-        self.plan = Plan.from_record(grown[-1].body if grown else json.loads(row.plan))
+        record = grown[-1].body if grown else json.loads(row.plan)
+        try:
+            self.plan = Plan.from_record(record)
+        except ValidationError as error:
+            place = ".".join(map(str, error.errors()[0]["loc"]))
+            raise InputError(
+                f"{folder.path} was planned by ato {record['version']}, "
+                f'and this ato does not know its "{place}"; install a newer one'
+            ) from None
         self.secret: bytes = row.secret
         """For pseudonyms. Whoever has it can unblind the packets, so no export holds it."""
 

@@ -175,6 +175,12 @@ def test_a_newer_store_is_refused(store):
         load(store.folder.path)
 
 
+def test_a_plan_with_a_later_versions_key_is_refused(store):
+    store.notes.add("plan", "1", store.plan.record() | {"version": "9.0", "novelty": 1})
+    with pytest.raises(InputError, match=r'planned by ato 9\.0, and this ato does not know its "novelty"'):
+        load(store.folder.path)
+
+
 def test_one_database_serves_many_campaigns_and_no_folder_keeps_its_password(design, tmp_path, server, attempt):
     with (
         Store.create(tmp_path / "a", design().plan, server) as first,

@@ -26,7 +26,9 @@ MARKUP = "</script><script>window.ran=1</script><img src=x.png onerror=window.ra
 @pytest.fixture(scope="module")
 def scripted(browser, tmp_path_factory):
     folder = tmp_path_factory.mktemp("scripted") / "campaign"
-    return page_of(run_campaign(folder, units=["ownership-mirror", "reusable-artifact"], agents=SCRIPTED[:3:2], admit=False))
+    return page_of(
+        run_campaign(folder, units=["ownership-mirror", "reusable-artifact"], agents=SCRIPTED[:3:2], admit=False)
+    )
 
 
 @pytest.fixture(scope="module")
