@@ -6,6 +6,7 @@ from pathlib import Path
 from ato_analysis.comparison import Comparison
 from ato_analysis.escaping import for_markdown
 from ato_analysis.figures import FORMS, Figure, Form, figures
+from ato_analysis.notes import STAMPS, added
 from ato_analysis.results import Results
 from ato_analysis.tables import Table, board_tables, tables, to_csv, to_latex, to_markdown
 from ato_analysis.tables.latex import MAKE_ROOM, paragraphs, prose
@@ -22,7 +23,8 @@ def write_paper(
 
     Tables and figures that an earlier call wrote there, and this one does not, are removed.
     """
-    account = list(dict.fromkeys([*results.account.paragraphs, *(ranking.paragraphs if ranking else ())]))
+    claims = [*results.account.paragraphs, *(ranking.paragraphs if ranking else ())]
+    account = list(dict.fromkeys([*(STAMPS[stamp] for stamp in results.stamps), *claims, *added(results)]))
     files = {
         "results.md": ("\n\n".join(["# Results", *map(for_markdown, account)]) + "\n").encode(),
         "results.tex": "\n".join([r"\paragraph{Results.}", paragraphs(account), ""]).encode(),

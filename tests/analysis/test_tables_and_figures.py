@@ -122,7 +122,7 @@ def test_the_paper_folder_has_every_table_and_figure_in_every_format(paper, name
         *(f"{stem}.{kind}" for stem in stems for kind in ("svg", "pdf", "md", "tex")),
     }
     svgs = [(paper / f"{stem}.svg").read_text(encoding="utf-8") for stem in stems]
-    assert all("Synthetic data" in svg for svg in svgs)
+    assert all("Synthetic data" in text for text in (*svgs, (paper / "results.md").read_text(encoding="utf-8")))
     ids = re.findall(r' id="([^"]+)"', "".join(svgs))
     assert len(ids) == len(set(ids))
 

@@ -229,13 +229,21 @@ def test_damaged_records_are_listed_and_the_rest_is_shown(copy):
     assert report.pairs["p000001"]["native"]["episode"]["trace"]
 
 
-def test_the_command_writes_the_page_and_the_files_for_a_paper(campaign, tmp_path):
+def test_the_command_writes_the_page_and_the_files_for_a_paper(tmp_path):
+    write_episodes(LOST, tmp_path / "episodes.csv")
     with pytest.raises(SystemExit, match="0"):
-        main(["report", str(campaign), "--out", str(tmp_path / "out")])
-    written = {str(path.relative_to(tmp_path / "out")) for path in tmp_path.rglob("*.*")}
-    assert written >= {"report.html", "paper/methods.md", "paper/methods.tex", "paper/tables/retention.tex"}
-    assert any(name.endswith(".pdf") for name in written)
-    paper = tmp_path / "out/paper"
+        main(["report", str(tmp_path / "episodes.csv"), "--out", str(tmp_path / "out")])
+    written = {str(path.relative_to(tmp_path / "out")) for path in (tmp_path / "out").rglob("*.*")}
+    assert written >= {"episodes-report.html", "episodes-paper/methods.md", "episodes-paper/figures/forest.pdf"}
+
+
+def test_the_end_of_a_run_leaves_no_stale_number_and_its_methods_compile(copy):
+    paper = copy / "paper"
+    paper.mkdir()
+    (paper / "methods.md").write_text("Of 2 scheduled pairs")
+    with load(copy) as loaded:
+        assert refresh_reports(loaded) == copy / "report.html"
+    assert "Of 4 scheduled pairs" in (paper / "methods.md").read_text()
     cited = re.findall(r"\\cite\{(\w+)\}", (paper / "methods.tex").read_text())
     assert sorted(cited) == sorted(re.findall(r"^@\w+\{(\w+),", (paper / "references.bib").read_text(), re.MULTILINE))
     assert "When responses misled" not in (paper / "results.md").read_text()
@@ -252,14 +260,6 @@ def test_several_sources_keep_their_traces(campaign, first_release, tmp_path):
     for pair in ("v1/campaign/p000001", f"{name}/campaign/p000001"):
         assert report.pairs[pair]["ato"]["episode"]["trace"]
     assert "The sources differ in their units" in report.text("methods")
-
-
-def test_the_end_of_a_run_leaves_no_stale_number(copy):
-    (copy / "paper").mkdir()
-    (copy / "paper" / "methods.md").write_text("Of 2 scheduled pairs")
-    with load(copy) as loaded:
-        assert refresh_reports(loaded) == copy / "report.html"
-    assert "Of 4 scheduled pairs" in (copy / "paper" / "methods.md").read_text()
 
 
 def test_a_folder_with_only_a_table_of_episodes_is_reported(tmp_path):
