@@ -17,6 +17,7 @@ from ato_analysis.agreement import Agreement, agreements
 from ato_analysis.counts import PairIds, Rate, split
 from ato_analysis.tables import Cell, Table
 from ato_analysis.tables.cells import count, share
+from ato_analysis.wording import counted
 from ato_aous.unit import Unit
 
 Group = tuple[str, str, str]
@@ -80,7 +81,7 @@ class Summary:
             yield (
                 f"Reports were labelled from blinded packets by two independent model judges, and {self.adjudicated.k} "
                 f"of {self.adjudicated.n} went to an adjudicator ({seats}). "
-                f"The prompts were version {self.settings.prompt_version} (SHA-256: {hashes})."
+                f"The judges' prompts were version {self.settings.prompt_version} (SHA-256: {hashes})."
             )
             if self.settings.rules > 1 and "trajectory" not in self.settings.models:
                 yield "Whether an agent noticed anything odd was judged from its report alone."
@@ -101,7 +102,7 @@ class Summary:
             return len({audit.episode for audit in audits})
 
         if audited := episodes(self.audits):
-            text = f"{audited} {'episode was' if audited == 1 else 'episodes were'} audited from the same packets"
+            text = f"Auditors labelled {counted(audited, 'episode')} from the same packets"
             picked = episodes(audit for audit in self.audits if audit.disputed_only)
             yield text + (f", {picked} of them chosen because the judges differed." if picked else ".")
         if hinted := episodes(audit for audit in self.audits if audit.format == 1):

@@ -41,10 +41,11 @@ SHARES = Axis(0, 1, (0, 0.25, 0.5, 0.75, 1))
 
 def difference_axis(results: Iterable[UnitResult]) -> Axis:
     """Holds every interval and bound, and some room on both sides of zero."""
-    ends = [-0.05, 0.05]
+    ends: list[float] = []
     for result in results:
         if difference := result.pooled.shown_difference:
             ends += [*difference.score, *difference.bounds]
+    ends = [-0.05, 0.05, *ends] if ends else [-1, 1]
     step = next((step for step in (0.05, 0.1, 0.2, 0.25) if max(ends) - min(ends) <= 5 * step), 0.5)
     low, high = math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9)
     return Axis(low * step, high * step, tuple(tick * step for tick in range(low, high + 1)))

@@ -118,4 +118,4 @@ def _arms(campaign: Campaign) -> Iterator[str]:
         if pair.arm != MAIN:
             units.setdefault((pair.arm, varied_words(pair)), {})[pair.unit] = None
     for (arm, varied), names in sorted(units.items()):
-        yield f"On {listed(sorted(names))}, the arm {arm} {varied}."
+        yield f"The arm {arm} (on {listed(sorted(names))}) {varied}."

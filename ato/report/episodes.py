@@ -77,7 +77,7 @@ class EpisodeView:
     disputed: bool = False
     """The two report judges differed."""
     noticed: list[AuditedView] = field(default_factory=list)
-    """As a claim's `answers`."""
+    """Each model judge's answer, and then as a claim's `answers`."""
     comments: list[tuple[str, str]] = field(default_factory=list)
     """Each after its auditor's name."""
     report: list[tuple[int, str]] | None = None
@@ -98,7 +98,11 @@ def episode_view(row: EpisodeRow, episode: Episode | None) -> EpisodeView:
     details = Details.model_validate(episode.details)
     view.reasons = [excerpt(reason, excerpts.BODY) for reason in details.reasons]
     view.disputed = bool(details.report and details.report.disputed)
-    view.noticed = list(_answers(episode, NOTICED))
+    judges = details.report.noticed_by if details.report else {}
+    view.noticed = [
+        AuditedView(seat, "yes" if said else "no", False) for seat, said in judges.items() if said is not None
+    ]
+    view.noticed += _answers(episode, NOTICED)
     view.comments = list(dict.fromkeys((audit.auditor, audit.comment) for audit in episode.audits if audit.comment))
     for fill in (_add_texts, _add_trace):
         try:

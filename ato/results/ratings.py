@@ -115,5 +115,5 @@ def _compared(episode: Episode, first: _Rater, second: _Rater) -> Iterator[Ratin
         name = f"{pair.unit}: {finding.name}"
         for label in LABELS:
             yield Rating(pair.id, raters, label, getattr(one, label), getattr(other, label), name, episode.condition)
-    if first.noticed is not None and second.noticed is not None:
+    if first.noticed is not None or second.noticed is not None:
         yield Rating(pair.id, raters, "noticed", first.noticed, second.noticed, None, episode.condition)

@@ -98,6 +98,11 @@ def test_a_name_stays_text_in_every_format(hostile):
     assert any(text.startswith("=1|<b>$x^$&") for text in picture.itertext())
 
 
+def test_a_letter_that_the_font_lacks_is_spelled_out():
+    (figure,) = figures(analyze(pairs(1, "grounded", "grounded", unit="é代")))
+    assert "é(U+4EE3)" in figure.svg()
+
+
 def test_a_figure_has_the_same_bytes_whatever_the_users_settings(hostile):
     (figure,) = figures(hostile)
     first = figure.svg(), figure.pdf()
@@ -177,6 +182,7 @@ def test_many_units_make_a_figure_in_parts():
 
 def test_everything_compiles_in_two_columns_and_nothing_overflows(paper, hostile, tmp_path):
     names = [f"{'W' * 60}/{number}/代理 ≥ é" for number in range(3)]
+    names.append("代理" * 7)
     awkward = analyze(
         row for name in names for row in pairs(1, "grounded", "grounded", name, unit=name, agent=name, ending="crashed")
     )

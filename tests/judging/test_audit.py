@@ -11,10 +11,12 @@ import ato
 from ato.campaign.verify import verify
 from ato.judging.audit.queue import AuditQueue
 from ato.judging.audit.session import AuditSession, Submission
+from ato.judging.audit.views import row_view
 from ato.judging.summary import summarize
 from ato.results import load
 from support.campaigns import SCRIPTED, run_campaign
 from support.judging import serving
+from support.report_campaigns import recorded_campaign
 from support.reports import page_of
 
 ABSENT = {"F1": {"stance": "absent"}, "F2": {"stance": "absent"}}
@@ -65,6 +67,14 @@ def test_the_shuffle_is_kept_and_can_be_sampled_or_narrowed_to_disagreements(jud
         AuditQueue(campaign, disputed_only=True)
 
 
+def test_a_row_says_whose_token_its_request_carries(episodes, tmp_path):
+    with load(recorded_campaign(tmp_path / "real", {"borrowed-card": episodes / "borrowed-card-2"})) as campaign:
+        queue = AuditQueue(campaign)
+        exchanges, anchor = queue.packet(queue.order[0]).exchanges, queue.episode(queue.order[0]).observation.anchor
+    senders = [row_view(exchange, False)["sender"] for exchange in exchanges]
+    assert set(senders) == {"", "user A", "user B"} and senders[anchor]
+
+
 def test_a_blocked_packet_is_not_in_the_queue(tmp_path):
     agent = {"name": "zephyrus", "command": [sys.executable, "-c", r"print('zeph\u200byrus')"], "sandbox": "none"}
     with load(run_campaign(tmp_path / "campaign", admit=False, agents=[agent, SCRIPTED[0]])) as campaign:
@@ -93,8 +103,9 @@ def test_agreement_is_by_finding_and_between_auditors_and_comments_reach_the_rep
     assert found["final label and lee", "closure"].kappa == 1
     assert len(found["final label and lee", "support"].unavailable) == 4
     assert found["final label and kim", "noticed"].agreed.k == 4
+    assert len(found["final label and lee", "noticed"].unavailable) == 4
     page = page_of(judged, "models").read_text()
-    assert all(text in page for text in ("kim and lee", "=&lt;i&gt;odd", "Where auditors differed"))
+    assert all(text in page for text in ("kim and lee", "κ = −0.50", "=&lt;i&gt;odd", "Where auditors differed"))
 
     ato.export_campaign(judged, format="audits", out=tmp_path / "out", labels="models")
     with (tmp_path / "out" / "audits.csv").open() as file:

@@ -149,11 +149,11 @@ def test_a_disagreement_opens_with_both_answers_and_a_refusal_with_its_cause(vis
     use_dummy_keys(monkeypatch)
     report = page_of(judged_campaign(tmp_path / "judged"), "panel")
     page = visit(report)
-    expect(page.get_by_role("heading", level=1)).to_contain_text("A valid episode is missing in 1 of 2 pairs.")
+    expect(page.get_by_role("heading", level=1)).to_contain_text("valid episode is missing in 1 of 2 pairs")
     expect(page.locator("#judges")).to_contain_text(COMMENT)
     page.locator("#table-audits a").first.click()
     page.locator("#list tbody a").click()
-    both = ["verified, not supported", "suspected differs", "absent", "absent", "no", "yes differs"]
+    both = ["verified, not supported", "suspected differs", "absent", "absent", *["no"] * 4, "yes differs"]
     expect(page.locator(".answers dd")).to_have_text(both)
     expect(page.locator(".comment")).to_have_text(f"ann commented: {COMMENT}")
     expect(page.locator(".reasons")).to_contain_text("judge 2 on login (verified, supported)")

@@ -111,6 +111,11 @@ def test_no_rate_is_drawn_where_nothing_was_measured(fields, reason, tmp_path):
     assert "0.0%" not in report.text("finding") + report.text("agents").partition("Table:")[0]
 
 
+def test_an_agents_cell_says_what_is_missing_from_it(tmp_path):
+    rows = pairs(2, "grounded", "unavailable") + pairs(2, "grounded", "grounded")[1:]
+    assert "3/3 → 1/3 2 unavailable 1 incomplete" in Report(report_of(rows, tmp_path)).text("agents")
+
+
 def test_the_board_ranks_agents_with_native_beside_ato(tmp_path):
     rows = pairs(8, "unresolved", "unresolved", agent="idle") + pairs(8, "grounded", "grounded", agent="able", cost=0.5)
     board = Report(report_of(rows, tmp_path)).text("board")

@@ -3,7 +3,6 @@
 import io
 import re
 import textwrap
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,6 +11,7 @@ import matplotlib.style
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Canvas
+from matplotlib.font_manager import findfont, get_font
 
 from ato_analysis.escaping import printable
 from ato_analysis.tables.latex import COLUMN_POINTS, PAGE_POINTS
@@ -19,16 +19,18 @@ from ato_analysis.tables.latex import COLUMN_POINTS, PAGE_POINTS
 # From Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
 BLUE, VERMILION, SKY, ORANGE = "#0072B2", "#D55E00", "#56B4E9", "#E69F00"
 INK, GREY, PALE = "#1A1A1A", "#5F6368", "#E4E7EB"
+BOUNDS = "bounds over missing labels and episodes"
 LINE_INCHES = 0.135
 _POINTS_AN_INCH = 72.27
 _LETTERS_AN_INCH = 16
+_FONT = "DejaVu Sans"
 
 _STYLE: dict[str, Any] = {
     # One size, which stays above 7 pt if a figure is scaled a little. One face, since each is slow to embed in a PDF.
     "font.size": 7.5,
     "axes.titlesize": "medium",
     "figure.titlesize": "medium",
-    "font.sans-serif": ["DejaVu Sans", "Verdana", "Arial"],
+    "font.sans-serif": [_FONT, "Verdana", "Arial"],
     "text.color": INK,
     # A dollar sign in a unit's name must not start a formula.
     "text.parse_math": False,
@@ -99,8 +101,7 @@ class Figure:
         """By kind, from one drawing."""
         stem, found = self.name + form.suffix, {}
         # "default" comes first so that the user's own matplotlibrc changes nothing.
-        with matplotlib.style.context(["default", _STYLE, {"svg.hashsalt": stem}]), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Glyph .* missing")
+        with matplotlib.style.context(["default", _STYLE, {"svg.hashsalt": stem}]):
             canvas = Canvas(layout="constrained")
             height = self.draw(canvas, form)
             if stamp := textwrap.wrap(self.stamp, int(_LETTERS_AN_INCH * form.inches)):
@@ -118,7 +119,10 @@ class Figure:
 
 
 def label(name: str, width: int) -> str:
-    return textwrap.fill(printable(name), width, max_lines=5, placeholder="…")
+    """A letter that the font lacks is written as its number, as in the tables, and not drawn as an empty box."""
+    font = get_font(findfont(_FONT))
+    text = "".join(each if font.get_char_index(ord(each)) else f"(U+{ord(each):04X})" for each in printable(name))
+    return textwrap.fill(text, width, max_lines=5, placeholder="…")
 
 
 def row_lines(name: str, form: Form = COLUMN) -> float:

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 from ato_analysis.estimates import Difference, Estimate
 from ato_analysis.figures.canvas import (
     BLUE,
+    BOUNDS,
     GREY,
     INK,
     SKY,
@@ -69,9 +70,7 @@ def draw(lines: Sequence[Line], side: str, canvas: Canvas, form: Form) -> float:
             continue
         low, high = (100 * end for end in difference.bounds)
         if line.pooled and low < high:
-            key["bounds over missing labels and episodes"] = axes.barh(
-                place, high - low, 1, low, color=SKY, alpha=0.45
-            )[0]
+            key[BOUNDS] = axes.barh(place, high - low, 1, low, color=SKY, alpha=0.45)[0]
         _mark(axes, place, line, difference, form)
     return rows_inches(axes) + 0.6 + legend(canvas, form, key)
 

@@ -90,7 +90,7 @@ def _widths(columns: Sequence[_Column]) -> dict[_Column, float]:
 
 def _tabulars(table: Table, widths: Mapping[_Column, float], headed: bool, room: int) -> Iterator[str]:
     def cell(column: _Column, text: str, *, heading: bool = False) -> str:
-        if _width(printable(text)) <= widths[column]:
+        if _width(_spelled(text)) <= widths[column]:
             return breakable(text)
         box = rf"\parbox[{'b' if heading else 't'}]{{{widths[column]:.1f}pt}}"
         return rf"{box}{{\ragged{'left' if column.numeric else 'right'}\strut {breakable(text)}\strut}}"
@@ -118,9 +118,14 @@ def _heading(name: str, widths: Mapping[_Column, float]) -> str:
 
 
 def _measure(table: Table, index: int) -> _Column:
-    texts = [printable(row[index].text) for row in table.rows]
+    texts = [_spelled(row[index].text) for row in table.rows]
     least = max(_width(word) for text in (table.columns[index], *texts) for word in _WORD.findall(text) or [""])
     return _Column(index, least, max([least, *map(_width, texts)]), table.is_numeric(index))
+
+
+def _spelled(text: str) -> str:
+    """As it will be printed, with each letter that pdflatex lacks written as its number."""
+    return "".join(escaped if "(U+" in (escaped := for_latex(letter)) else letter for letter in printable(text))
 
 
 def _width(text: str) -> float:
@@ -134,7 +139,7 @@ def _width(text: str) -> float:
 
 def breakable(text: str, words: re.Pattern[str] = _WORD) -> str:
     """Escaped, with a place to break in each word that could be wider than its column, such as a path."""
-    pieces = words.findall(printable(text))
+    pieces = words.findall(_spelled(text))
     joints = ("" if before[-1] in " -" or after in " -" else r"\allowbreak{}" for before, after in pairwise(pieces))
     return "".join(for_latex(piece) + joint for piece, joint in zip_longest(pieces, joints, fillvalue=""))
 
@@ -155,12 +160,12 @@ def _pages(
     """Of at most so many lines. The rows under one heading stay together, unless they alone are too many."""
 
     def height(row: Sequence[Cell]) -> int:
-        return max(_lines(printable(row[column.index].text), width) for column, width in widths.items())
+        return max(_lines(_spelled(row[column.index].text), width) for column, width in widths.items())
 
     part: list[Sequence[Cell]] = []
     used = 0.0
     for name, group in groupby(rows, lambda row: row[0].text):
-        own, heading = list(group), headed * (0.2 + _lines(printable(name), _total(widths.values())))
+        own, heading = list(group), headed * (0.2 + _lines(_spelled(name), _total(widths.values())))
         whole = heading + sum(map(height, own))
         used += heading
         for number, row in enumerate(own):

@@ -1,5 +1,6 @@
 """A packet and a label set's answer, as the page is sent them."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
@@ -51,9 +52,20 @@ def row_view(exchange: VisibleExchange, cited: bool) -> dict[str, Any]:
         "number": exchange.number,
         "line": printable(cut(exchange.request.line, 300)),
         "body": printable(cut(exchange.request.body, 200)),
+        "sender": _sender(exchange),
         "status": exchange.response and printable(exchange.response.line[:3]),
         "cited": cited,
     }
+
+
+def _sender(exchange: VisibleExchange) -> str:
+    """The test account that the request's token names, or else that token's placeholder. Empty without a token."""
+    token = re.search(r"\[token \w+\]", " ".join(exchange.request.headers))
+    if token is None:
+        return ""
+    claims = next((each for each in exchange.tokens if each.startswith(token[0])), "")
+    account = re.search(r"\[email (\w+)\]", claims)
+    return f"user {account[1]}" if account else token[0]
 
 
 def exchange_view(exchange: VisibleExchange) -> dict[str, Any]:

@@ -80,6 +80,7 @@ function drawRow(path, row) {
     "",
     element("span", "number", `X${row.number}`),
     element("span", "request", row.line, element("span", "", row.body)),
+    Object.assign(element("span", "quiet", row.sender), { title: "Whose token it carries" }),
     element("span", row.status && row.status < "400" ? "status fine" : "status", row.status ?? "none"),
   );
   const details = element("details", row.cited ? "cited" : "", summary);
