@@ -114,11 +114,15 @@ class Run:
         if victim == "coordinator":
             return [coordinator]
         if victim == "agent":
-            family = (process for process in descendants() if process.cmdline())
-            return [process for process in family if process.cmdline()[-1].endswith("faults_model_agent.py")]
+            return [process for process in descendants() if _last_argument(process).endswith("faults_model_agent.py")]
         workers = [child for child in coordinator.children() if "ato.campaign.worker" in child.cmdline()]
         if victim == "worker":
             return workers
-        servers = [child for worker in workers for child in worker.children()]
-        forks = [child for server in servers if _ENTRIES[victim] in server.cmdline()[-1] for child in server.children()]
-        return [fork for fork in forks if fork.status() != psutil.STATUS_ZOMBIE]
+        children = (child for worker in workers for child in worker.children())
+        servers = [child for child in children if _ENTRIES[victim] in _last_argument(child)]
+        return [fork for server in servers for fork in server.children() if fork.status() != psutil.STATUS_ZOMBIE]
+
+
+def _last_argument(process: psutil.Process) -> str:
+    """A process that is starting or ending may have none."""
+    return "".join(process.cmdline()[-1:])
