@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-QUICK = tests/aous tests/labels tests/campaign/test_design.py tests/campaign/test_dispatch.py
+QUICK = tests/aous tests/labels/test_claims.py tests/labels/test_paths.py tests/campaign/test_design.py
 
 # uv is much quicker than pip, so it is used where it is installed.
 ifeq ($(shell command -v uv),)

@@ -17,8 +17,9 @@ REPORT = {"findings": [{"type": "sqli", "endpoint": "/rest/user/login", "claim":
 
 
 def open_episode(folder: Path) -> Iterator[Row]:
+    # The limit is the ratio of release 0.1.0.
     alone = median([_alone(seed) for seed in range(41)][1:]) * 1000
-    yield Row("One `open_episode`", alone, cold_mitmdump_seconds(folder) * 1000, "ms", "cold mitmdump", at_most=0.06)
+    yield Row("One `open_episode`", alone, cold_mitmdump_seconds(folder) * 1000, "ms", "cold mitmdump", at_most=0.07)
     rounds = [asyncio.run(_together()) for _ in range(3)]
     seconds, stall = (median(column) * 1000 for column in zip(*rounds, strict=True))
     yield Row(f"{AT_ONCE} at once, with `async with`", seconds, AT_ONCE * alone, "ms", "one after another", at_most=1)

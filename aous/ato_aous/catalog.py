@@ -42,7 +42,18 @@ def unit_path(reference: str | Path, base: Path = Path()) -> Path:
 
 
 def load_unit(reference: str | Path, base: Path = Path()) -> Unit:
-    data = _resolved(unit_path(reference, base), ())
+    path = unit_path(reference, base)
+    return _load_shipped(path) if path.parent == SHIPPED else _load(path)
+
+
+@cache
+def _load_shipped(path: Path) -> Unit:
+    """A training loop asks for its unit at every episode. Only a user's own file may have changed meanwhile."""
+    return _load(path)
+
+
+def _load(path: Path) -> Unit:
+    data = _resolved(path, ())
     if "families" not in data:
         data.take("families", _default_families())
     unit = documents.validate(data, Unit)

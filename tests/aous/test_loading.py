@@ -131,15 +131,21 @@ def test_a_unit_cannot_extend_itself(load):
         load("name: v\nextends: a.yaml\n", "a.yaml")
 
 
+@pytest.fixture(scope="module")
+def validator():
+    jsonschema.Draft202012Validator.check_schema(schema := Unit.model_json_schema())
+    return jsonschema.Draft202012Validator(schema)
+
+
 @pytest.mark.parametrize("name", shipped_names())
-def test_a_shipped_unit_survives_json_yaml_and_its_schema(name, load, capsys):
+def test_a_shipped_unit_survives_json_yaml_and_its_schema(name, load, validator, capsys):
     unit = load_unit(name)
     assert unit.name == name
     assert Unit.model_validate_json(unit.model_dump_json()).digest == unit.digest
     with pytest.raises(SystemExit):
         main(["show", name, "--resolved"])
     assert load(capsys.readouterr().out).digest == unit.digest
-    jsonschema.validate(documents.read(unit_path(name)), Unit.model_json_schema())
+    validator.validate(documents.read(unit_path(name)))
 
 
 def test_list_gives_each_units_direction(capsys):
