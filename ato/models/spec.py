@@ -120,7 +120,7 @@ class ModelOptions(Schema):
     header_env: dict[HeaderName, Variable] | None = None
     """Secret headers, each with the environment variable that holds its value."""
     check_context: bool | None = None
-    """False accepts input counts that stop growing, which otherwise mean that the server drops messages."""
+    """False accepts input counts that lag behind the conversation, which otherwise mean dropped messages."""
     replies: tuple[ReplyRule, ...] | None = None
     """What this provider's errors and finish reasons mean. These rules come before ato's own."""
 

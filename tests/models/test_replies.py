@@ -256,6 +256,26 @@ def test_an_input_count_that_stops_growing_shows_that_the_server_drops_messages(
     assert ("OLLAMA_CONTEXT_LENGTH" in result.detail) == (ending is Ending.PROVIDER_FAULT)
 
 
+MARKUP = '<link rel="modulepreload" href="chunk-G5OHDVCI.js">' * 175
+
+
+@pytest.mark.parametrize(
+    ("page", "counts", "ending"),
+    [
+        pytest.param(MARKUP, (1200, 5400), Ending.PROVIDER_FAULT, id="the last page of three, as from Ollama"),
+        pytest.param(MARKUP, (1200, 11_000), None, id="all three"),
+        pytest.param(MARKUP, (2000, 2000), None, id="one number for every call"),
+        pytest.param("[1,2,3]," * 1000, (1200, 6100), None, id="an estimate of four characters a token"),
+        pytest.param(" " * 9000 + "=" * 9000, (1200, 2000), None, id="padding, which has few tokens"),
+    ],
+)
+def test_an_input_count_that_grows_but_cannot_hold_the_conversation_shows_it_too(page, counts, ending):
+    with program([Reply("Done.", input_tokens=count) for count in counts]) as agent:
+        agent.ask("Go.")
+        agent.ask("Go.", *((f"c{n}", {}, page) for n in range(3)))
+    assert agent.ending is ending
+
+
 def test_a_stall_that_the_program_gives_up_on_is_the_providers_and_off_the_clock(monkeypatch):
     monkeypatch.setattr("ato.models.forwarder.SHORTEST_STALL", 0)
     stall = Reply("late", before_end=threading.Event())
