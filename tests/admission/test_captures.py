@@ -122,7 +122,7 @@ def test_values_may_straddle_what_is_read_at_once(tmp_path, monkeypatch, piece):
         (har(entry()) * 2, "one capture at a time"),
         ('{"log": {"entries": [' + "[" * 200_000, "nested too deeply"),
         ('{"log": {"entries": [[' + "[]," * 1_500_000 + "[]]]}}", "limit of 1,000,000 parts"),
-        (gzip.compress(b"{}"), "unpack it first"),
+        (gzip.compress(b"{}", mtime=0), "unpack it first"),
         ("999999999999:", "cannot be read from byte 0"),
     ],
     ids=lambda value: ascii(value[:24]),
