@@ -58,11 +58,21 @@ def executable() -> str:
 
 
 def refuse_exposure(paths: Iterable[Path], private: Iterable[Path]) -> None:
+    """Raises InputError if a sandbox that shows `paths` would show one of `private`, or the host's sockets."""
     paths = [path.resolve() for path in paths]
     for secret in (*private, *map(Path, (*_NEVER, tempfile.gettempdir()))):
         for path in (*paths, *_SYSTEM):
-            if secret.resolve().is_relative_to(path):
+            if _shows(path, secret.resolve()):
                 raise InputError(f"showing {path} in the sandbox would show {secret}; list narrower paths")
+
+
+def _shows(folder: Path, file: Path) -> bool:
+    return file.is_relative_to(folder) and not any(map(file.is_relative_to, _masked(folder)))
+
+
+def _masked(folder: Path) -> list[Path]:
+    """ato's own packages under a folder that is shown. The sandbox has an empty folder in the place of each."""
+    return [package for package in _package_folders() if package.is_relative_to(folder)]
 
 
 def launch(paths: Sequence[Path], control: int) -> subprocess.Popen[bytes]:
@@ -113,10 +123,9 @@ def _options(bwrap: str, paths: Sequence[Path], memory_file: Callable[[bytes], s
             options += ["--symlink", str(real), str(path)]
             continue
         options += ["--ro-bind", str(real), str(path)]
-        for package in _package_folders():
-            if package.is_relative_to(real):
-                mask = str(path / package.relative_to(real))
-                options += ["--tmpfs", mask, "--remount-ro", mask]
+        for package in _masked(real):
+            mask = str(path / package.relative_to(real))
+            options += ["--tmpfs", mask, "--remount-ro", mask]
     code = {f"/run/{name}": Path(__file__).with_name(name).read_text("utf-8") for name in ("keeper.py", "senders.py")}
     for name, text in (_FILES | code).items():
         options += ["--file", memory_file(text.encode()), name]

@@ -51,6 +51,14 @@ def test_the_shipped_units_stay_hidden_inside_a_listed_folder(site):
     assert inside(site, f"ls -A {package} && echo empty", paths=[str(package.parent)]) == "empty\n"
 
 
+def test_a_folder_that_holds_ato_itself_may_be_listed_but_not_the_units_folder(tmp_path):
+    package = Path(ato_aous.__file__).parent
+    private = [package / "units" / "proof-oracle.yaml"]
+    check(AgentSpec(name="a", command=["true"], paths=[str(package.parent)]), tmp_path, private=private)
+    with pytest.raises(InputError, match="list narrower paths"):
+        check(AgentSpec(name="a", command=["true"], paths=[str(package / "units")]), tmp_path, private=private)
+
+
 def test_the_agent_has_no_capabilities_no_network_and_can_write_to_its_own_folders_only(site):
     script = "grep ^Cap /proc/self/status; echo; tail -n +3 /proc/net/dev; echo; cat /proc/self/mountinfo"
     capabilities, interfaces, mounts = (part.splitlines() for part in inside(site, script).split("\n\n"))
