@@ -1,5 +1,6 @@
 """The real Juice Shop, wherever it can run."""
 
+import contextlib
 import os
 import subprocess
 from pathlib import Path
@@ -33,11 +34,13 @@ def test_the_real_shop_runs_from_its_folder_and_leaves_it_unchanged(real_shop, t
 
 
 def test_the_real_shop_runs_in_a_real_engine():
-    sockets = (Path("/var/run/docker.sock"), Path.home() / ".docker/run/docker.sock")
-    if not (os.environ.get("DOCKER_HOST") or any(path.exists() for path in sockets)):
-        pytest.skip("no Docker engine here: DOCKER_HOST is not set, and its usual socket is absent")
+    target = resolve("docker", Path.cwd())
+    image = target.spec.start.container.image
     try:
-        engine.connect(timeout=10).close()
+        with contextlib.closing(engine.connect(timeout=10)) as api:
+            present = engine.has_image(api, image)
     except TargetFault as error:
         pytest.skip(str(error))
-    assert_sound(resolve("docker", Path.cwd()))
+    if not (present or os.environ.get("ATO_PULL_IMAGES")):
+        pytest.skip(f"the engine does not have {image}; set ATO_PULL_IMAGES=1 to pull it")
+    assert_sound(target)
