@@ -1,0 +1,52 @@
+"""A campaign that ato 0.2.0 ran, judged through a scripted endpoint, and audited with scripted answers."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import ato
+from ato.campaign.verify import verify
+from ato.judging.packet_builder import PacketBuilder
+from ato.judging.summary import summarize
+from ato.results import load
+
+STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "rules2"
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return shutil.copytree(STORED / "campaign", tmp_path / "campaign")
+
+
+def test_it_verifies_with_the_same_plan_and_packets(folder):
+    assert not verify(folder).problems
+    with load(folder) as campaign:
+        assert campaign.plan.digest == EXPECTED["plan"]
+        packets = {each.id: PacketBuilder(campaign).packet(each).digest for each in campaign.episodes()}
+    assert packets == EXPECTED["packets"]
+
+
+@pytest.mark.parametrize("labels", ["rule", "models"])
+def test_each_label_set_keeps_its_values(folder, labels):
+    records, expected = ato.episode_records(folder, labels=labels), EXPECTED["records"][labels]
+    assert [{key: record[key] for key in old} for record, old in zip(records, expected, strict=True)] == expected
+
+
+def test_its_bundle_verifies_and_holds_the_same_episodes(folder, tmp_path):
+    ato.export_campaign(folder, format="bundle", out=tmp_path / "bundle")
+    assert not verify(tmp_path / "bundle").problems
+    old, new = (
+        list(csv.DictReader((each / "episodes.csv").read_text().splitlines()))
+        for each in (STORED / "campaign", tmp_path / "bundle")
+    )
+    assert [{key: row[key] for key in old[0]} for row in new] == old
+
+
+def test_its_audits_are_reported(folder):
+    with load(folder, "models") as campaign:
+        assert summarize(campaign).auditors["final label and kim", "closure"].agreed.n >= 4
+    assert "kim" in ato.write_report(folder, labels="models").read_text()
