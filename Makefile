@@ -1,6 +1,6 @@
 PYTHON ?= python3
 VENV ?= .venv
-QUICK = tests/aous tests/labels/test_claims.py tests/labels/test_paths.py tests/campaign/test_design.py
+QUICK = tests/aous tests/labels/test_claims.py tests/labels/test_paths.py tests/plan/test_design.py
 
 # uv is much quicker than pip, so it is used where it is installed.
 ifeq ($(shell command -v uv),)

@@ -13,14 +13,14 @@ if TYPE_CHECKING:
     from ato.episode.errors import VoidEpisode
     from ato.episode.live import LiveEpisode
     from ato.episode.opening import open_episode
-    from ato.episode.score import Score, score
     from ato.export.writing import export_campaign
     from ato.judging.run import JudgingResult, judge
+    from ato.labels.score import Score, score
     from ato.report import write_report
     from ato.units import admit, assert_admitted
-    from ato_analysis.comparison import Comparison
-    from ato_analysis.results import Results
-    from ato_aous.errors import InputError
+    from ato_analysis.compare.comparison import Comparison
+    from ato_analysis.results.results import Results
+    from ato_aous.files.errors import InputError
 
     __version__: str
 
@@ -55,14 +55,14 @@ _HOMES = {
     "ato.episode.errors": ("VoidEpisode",),
     "ato.episode.live": ("LiveEpisode",),
     "ato.episode.opening": ("open_episode",),
-    "ato.episode.score": ("Score", "score"),
+    "ato.labels.score": ("Score", "score"),
     "ato.export.writing": ("export_campaign",),
     "ato.judging.run": ("JudgingResult", "judge"),
     "ato.report": ("write_report",),
     "ato.units": ("admit", "assert_admitted"),
-    "ato_analysis.comparison": ("Comparison",),
-    "ato_analysis.results": ("Results",),
-    "ato_aous.errors": ("InputError",),
+    "ato_analysis.compare.comparison": ("Comparison",),
+    "ato_analysis.results.results": ("Results",),
+    "ato_aous.files.errors": ("InputError",),
 }
 
 

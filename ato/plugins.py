@@ -3,7 +3,7 @@
 import pkgutil
 from typing import Any
 
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 
 def load_plugin(path: str, what: str) -> Any:

@@ -13,9 +13,9 @@ from typing import Any, TypeVar
 import re2
 
 from ato_addons.log import Log, LogWriter, read_log
-from ato_aous import bodies
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response
+from ato_aous.http import bodies
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
 
 PLACEHOLDER = "[secret]"
 SHORTEST_SECRET = 8

@@ -19,8 +19,8 @@ from ato.units.preview import preview
 from ato_addons.log import Header, write_log
 from ato_admission.captures import write_har
 from ato_aous.catalog import PUBLISHED, load_unit
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
 from ato_aous.runner import Session
 
 MEMORY_CAP = 512 * 2**20

@@ -15,9 +15,9 @@ from itertools import islice
 from pathlib import Path
 
 from ato_analysis import read_episodes, write_episodes
-from ato_analysis.results import analyze
-from ato_analysis.serialize import to_json
-from ato_analysis.terminal import summary
+from ato_analysis.output.serialize import to_json
+from ato_analysis.output.terminal import summary
+from ato_analysis.results.results import analyze
 
 EXAMPLE = Path(__file__).resolve().parents[1] / "examples" / "synthetic-episodes.csv"
 REPEATS = 3

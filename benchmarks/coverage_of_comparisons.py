@@ -9,10 +9,10 @@ import numpy as np
 from scipy.special import ndtri
 
 from ato_analysis import EpisodeRow
-from ato_analysis.comparison import compare
-from ato_analysis.intervals import ALPHA, Interval
-from ato_analysis.standings import MEASURES
-from ato_analysis.stratified import Marks, Stratum, difference_interval, rate_interval
+from ato_analysis.compare.comparison import compare
+from ato_analysis.compare.standings import MEASURES
+from ato_analysis.stats.intervals import ALPHA, Interval
+from ato_analysis.stats.stratified import Marks, Stratum, difference_interval, rate_interval
 
 DRAWS = 2000
 COHORTS = 400

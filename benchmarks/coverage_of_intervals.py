@@ -13,10 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.stats import binom, multinomial
 
-from ato_analysis.agreement import agreement
-from ato_analysis.errors import CohortError
-from ato_analysis.intervals import ALPHA, Interval, bootstrap, exact, mcnemar, subtract, tango
-from ato_analysis.power import Effect
+from ato_analysis.episodes.errors import CohortError
+from ato_analysis.stats.agreement import agreement
+from ato_analysis.stats.intervals import ALPHA, Interval, bootstrap, exact, mcnemar, subtract, tango
+from ato_analysis.stats.power import Effect
 
 SIZES = (15, 75)
 TARGET = 0.93

@@ -20,7 +20,7 @@ from ato.records.attempt import Attempt
 from ato.records.endings import Ending
 from ato.results import load
 from ato_analysis import EpisodeRow
-from ato_analysis.results import analyze
+from ato_analysis.results.results import analyze
 
 DISK = "disk full"
 RUN_KINDS = [f"{who} {how}" for who in ("coordinator", "worker", "proxy", "target") for how in ("SIGKILL", "SIGINT")]

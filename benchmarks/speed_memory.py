@@ -13,8 +13,8 @@ from speed_tools import Client, Row, connect, peak_megabytes
 
 from ato_addons.proxy import Proxy
 from ato_aous.catalog import load_unit
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 
 MEGABYTE = 10**6
 _NOISE = random.Random(1).randbytes(MEGABYTE // 2).hex().encode()

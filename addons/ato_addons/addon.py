@@ -20,7 +20,7 @@ from ato_addons.flows import from_response, to_request, to_response
 from ato_addons.layers import CUT_SHORT, EpisodeLayer
 from ato_addons.recorder import Pending, Recorder
 from ato_addons.sides import error_page, has_left
-from ato_aous.messages import Request, Response
+from ato_aous.http.messages import Request, Response
 
 OPTIONS = {
     "keep_host_header": True,

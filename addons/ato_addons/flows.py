@@ -2,8 +2,8 @@
 
 from mitmproxy import http
 
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Headers, Request, Response
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Headers, Request, Response
 
 
 def to_request(request: http.Request) -> Request:

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from http import HTTPStatus
 
-from ato_aous.exchange import CUT_SHORT as CUT_SHORT
-from ato_aous.messages import Response
+from ato_aous.http.exchange import CUT_SHORT as CUT_SHORT
+from ato_aous.http.messages import Response
 
 UNANSWERED = "unanswered"
 """The tag of a request that was still open when the proxy ended."""

@@ -8,9 +8,9 @@ from ato_addons import forks
 from ato_addons.forks.owner import describe
 from ato_addons.settings import ProxySettings
 from ato_addons.status import SIZE, ProxyStatus
-from ato_aous.exchange import Condition
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
+from ato_aous.http.exchange import Condition
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.unit import Unit
 
 _ENTRY = "ato_addons.process:serve"

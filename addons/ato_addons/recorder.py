@@ -13,9 +13,9 @@ from ato_addons.pages import Page
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
 from ato_aous.engine import Engine
-from ato_aous.errors import EngineError
-from ato_aous.exchange import Event, Exchange
-from ato_aous.messages import Request, Response, header
+from ato_aous.files.errors import EngineError
+from ato_aous.http.exchange import Event, Exchange
+from ato_aous.http.messages import Request, Response, header
 from ato_aous.state import EngineState
 
 KEPT_BYTES = 16 << 20

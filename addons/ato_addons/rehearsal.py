@@ -14,10 +14,10 @@ from ato_addons.process import core, listening
 from ato_addons.recorder import Recorder
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
-from ato_aous import tokens
 from ato_aous.catalog import PUBLISHED, load_unit
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
+from ato_aous.http import tokens
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.rules import Rule
 
 # Python specialises a function's bytecode after its eighth call.

@@ -16,14 +16,14 @@ from ato_addons.descriptors import raise_limit
 from ato_addons.recorder import Recorder
 from ato_addons.settings import ProxySettings
 from ato_addons.status import ProxyStatus
-from ato_aous import documents
 from ato_aous.catalog import load_unit
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
-from ato_aous.textfiles import read_text
-from ato_aous.yamltree import YamlMapping
+from ato_aous.files import documents
+from ato_aous.files.errors import InputError
+from ato_aous.files.textfiles import read_text
+from ato_aous.files.yamltree import YamlMapping
+from ato_aous.http.exchange import Condition
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 
 _OWN = {
     "ato_unit": "The unit: a shipped name or a path.",

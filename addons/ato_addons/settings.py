@@ -5,10 +5,10 @@ from pathlib import Path
 from typing import get_args
 from urllib.parse import urlsplit
 
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Condition
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.unit import Unit
 
 

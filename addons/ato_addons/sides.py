@@ -27,7 +27,7 @@ from mitmproxy.proxy.layers.http._http1 import Http1Client, Http1Connection, Htt
 from ato_addons import pages
 from ato_addons.flows import from_response
 from ato_addons.pages import Page
-from ato_aous.messages import Response
+from ato_aous.http.messages import Response
 
 _HEAD_BYTES = 1 << 20
 _PEEK_BYTES = 4096

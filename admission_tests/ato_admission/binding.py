@@ -4,18 +4,18 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
 
+from ato_aous.compiled_findings import compile_labels
 from ato_aous.engine import Engine
-from ato_aous.errors import EngineError
-from ato_aous.evidence.compiled import compile_labels
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response
+from ato_aous.files.errors import EngineError
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 from ato_aous.observation import Observation, observe
-from ato_aous.profile import Profile
 from ato_aous.program import CompiledRule
 from ato_aous.state import EngineState
 from ato_aous.unit import Unit
-from ato_aous.view import View
 
 START = EngineState()
 

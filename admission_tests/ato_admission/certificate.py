@@ -8,10 +8,10 @@ from typing import Literal, Self
 from pydantic import ValidationError
 
 from ato_admission.verdicts import Admission, AuditFinding
-from ato_aous.errors import InputError
-from ato_aous.files import replacing
-from ato_aous.schema import Name, Schema
-from ato_aous.textfiles import read_text
+from ato_aous.files.atomic import replacing
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Name, Schema
+from ato_aous.files.textfiles import read_text
 
 CHECKS_VERSION = 2
 """Raised whenever a check or the audit becomes stricter, so that older certificates lapse."""

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ato_aous import bodies, paths, tokens
-from ato_aous.messages import Response
-from ato_aous.paths import MISSING
+from ato_aous.http import bodies, paths, tokens
+from ato_aous.http.messages import Response
+from ato_aous.http.paths import MISSING
 
 FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 """Headers that follow from the size of the body."""

@@ -5,10 +5,10 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
 
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
-from ato_aous.scripts import Script
+from ato_aous.http.exchange import Exchange
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
+from ato_aous.language.scripts import Script
 
 
 class AdmissionFault(Exception):

@@ -11,10 +11,10 @@ from ato_admission.binding import Binding
 from ato_admission.captures import Capture, write_har
 from ato_admission.factory import TargetFactory
 from ato_admission.sides import RECORDED, SCRIPTS, AdmissionSide
-from ato_aous import tokens
-from ato_aous.errors import InputError
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
+from ato_aous.files.errors import InputError
+from ato_aous.http import tokens
+from ato_aous.http.exchange import Exchange
+from ato_aous.language.facts import Facts
 from ato_aous.unit import Unit
 
 

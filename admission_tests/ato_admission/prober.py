@@ -8,10 +8,10 @@ from ato_admission import requests
 from ato_admission.binding import START, Binding, Trial
 from ato_admission.factory import AdmissionFault
 from ato_admission.sides import AdmissionSide
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request
+from ato_aous.language.scripts import Script
 from ato_aous.runner import ScriptError, Session
-from ato_aous.scripts import Script
 
 Renewer = Callable[[], Request]
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from ato_admission.captures import CaptureEntry
 from ato_aous.doses import DoseState
 from ato_aous.engine import Engine
-from ato_aous.errors import EngineError
-from ato_aous.exchange import Event
-from ato_aous.messages import Response
+from ato_aous.files.errors import EngineError
+from ato_aous.http.exchange import Event
+from ato_aous.http.messages import Response
 
 _NOTHING = Event()
 

@@ -8,8 +8,8 @@ from typing import Any
 from urllib.parse import parse_qsl, quote, urlencode
 
 from ato_admission.differences import brief
-from ato_aous import bodies, routes
-from ato_aous.messages import Request, header
+from ato_aous.http import bodies, routes
+from ato_aous.http.messages import Request, header
 
 FORM = "application/x-www-form-urlencoded"
 

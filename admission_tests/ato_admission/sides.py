@@ -13,9 +13,9 @@ from ato_admission.binding import START, Binding, Trial
 from ato_admission.factory import AdmissionFault
 from ato_admission.recovery import most_rounds, recover
 from ato_admission.repetition import as_far_as_it_goes
-from ato_aous.errors import EngineError
-from ato_aous.exchange import Condition, Exchange
-from ato_aous.messages import Request
+from ato_aous.files.errors import EngineError
+from ato_aous.http.exchange import Condition, Exchange
+from ato_aous.http.messages import Request
 from ato_aous.runner import ScriptError, Session, Unreachable
 
 SCRIPTS = ("direct", "recovery", "probes", "controls")

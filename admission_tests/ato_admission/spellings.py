@@ -7,8 +7,8 @@ from dataclasses import replace
 
 from ato_admission import requests
 from ato_admission.requests import FORM, input_of, params_of, with_header, with_input, with_params, with_target
-from ato_aous import bodies, routes
-from ato_aous.messages import Request, Response, header
+from ato_aous.http import bodies, routes
+from ato_aous.http.messages import Request, Response, header
 
 Spelling = Callable[[Request], Iterator[Request]]
 

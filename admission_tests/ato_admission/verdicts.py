@@ -4,7 +4,7 @@ from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
 from ato_aous.unit import Unit
 
 Stage = Literal["replay", "live"]

@@ -6,12 +6,12 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ato_aous import documents, yamltree
-from ato_aous.errors import InputError
-from ato_aous.schema import suggest
-from ato_aous.textfiles import read_text
+from ato_aous.files import documents, yamltree
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import suggest
+from ato_aous.files.textfiles import read_text
+from ato_aous.files.yamltree import YamlList, YamlMapping
 from ato_aous.unit import Unit
-from ato_aous.yamltree import YamlList, YamlMapping
 
 SHIPPED = Path(__file__).parent / "units"
 PUBLISHED = ("proof-oracle", "ownership-mirror", "reusable-artifact")

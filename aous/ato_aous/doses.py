@@ -4,8 +4,8 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field, PositiveInt, model_validator
 
-from ato_aous import seeded
-from ato_aous.schema import Invalid, Schema
+from ato_aous.files.schema import Invalid, Schema
+from ato_aous.language import seeded
 from ato_aous.state import EngineState
 
 DoseState = EngineState

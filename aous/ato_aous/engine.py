@@ -5,20 +5,20 @@ from functools import cached_property
 from typing import Any
 
 from ato_aous import wire
-from ato_aous.errors import EngineError, InputError
-from ato_aous.evidence.compiled import compile_labels
-from ato_aous.exchange import Condition, Event
-from ato_aous.facts import Facts
-from ato_aous.logins import owners_after
-from ato_aous.messages import Request, Response
-from ato_aous.paths import MISSING
-from ato_aous.predicates import CompiledPredicate
-from ato_aous.profile import Profile
+from ato_aous.compiled_findings import compile_labels
+from ato_aous.files.errors import EngineError, InputError
+from ato_aous.http.exchange import Condition, Event
+from ato_aous.http.messages import Request, Response
+from ato_aous.http.paths import MISSING
+from ato_aous.language.facts import Facts
+from ato_aous.language.logins import owners_after
+from ato_aous.language.predicates import CompiledPredicate
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 from ato_aous.program import CompiledRule, compile_families, compile_memories, compile_rules
 from ato_aous.state import EngineState
 from ato_aous.transforms.draft import ResponseDraft
 from ato_aous.unit import Unit
-from ato_aous.view import View
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,7 +75,7 @@ class Engine:
         """The state after a response that is not held. Its headers may still renew a session."""
         if self.profile.login is None:
             return state
-        return replace(state, owners=owners_after(self._view(request, head, state)))
+        return replace(state, owners=owners_after(self._view(request, head, state), self.profile.login))
 
     def concerns(self, request: Request) -> bool:
         """Whether a rule or a label could depend on the response to this request."""
@@ -115,7 +115,7 @@ class Engine:
         remembered = state.remembered
         for memory in self._memories.values():
             remembered = memory.after(remembered, view)
-        return EngineState(state.counts, owners_after(view), remembered)
+        return EngineState(state.counts, owners_after(view, self.profile.login), remembered)
 
     def _transform(self, rule: CompiledRule, view: View, native: Response) -> tuple[Response, float]:
         draft = ResponseDraft(view, native, self.facts.signing_key)

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, Self, get_args
 
 from pydantic import BeforeValidator, Field, StringConstraints, model_validator
 
-from ato_aous import routes
-from ato_aous.evidence.proofs import last_steps
-from ato_aous.predicates import Predicate, canonical
-from ato_aous.profile import Routing
-from ato_aous.schema import INHERITABLE, Invalid, Name, Schema, inside
+from ato_aous.files.schema import INHERITABLE, Invalid, Name, Schema, inside
+from ato_aous.http import routes
+from ato_aous.http.routes import Routing
+from ato_aous.language.predicates import Predicate, canonical
+from ato_aous.language.proofs import last_steps
 
 FindingType = Literal[
     "sqli",

@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ato_aous.fields import Getter, Scope, compile_field, constant
-from ato_aous.messages import Request, Response
-from ato_aous.paths import MISSING
-from ato_aous.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
-from ato_aous.schema import Invalid, Name, Schema, inside
-from ato_aous.values import as_text
-from ato_aous.view import View
+from ato_aous.files.schema import Invalid, Name, Schema, inside
+from ato_aous.http.messages import Request, Response
+from ato_aous.http.paths import MISSING
+from ato_aous.http.values import as_text
+from ato_aous.language.fields import Getter, Scope, compile_field, constant
+from ato_aous.language.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
+from ato_aous.language.view import View
 
 Remembered = Mapping[tuple[str, str], tuple[Request, Response]]
 """By the memory's name and the key."""

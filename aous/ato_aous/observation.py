@@ -3,25 +3,32 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from ato_aous import patterns, routes
-from ato_aous.evidence.compiled import compile_labels
+from ato_aous.compiled_findings import compile_labels
 from ato_aous.evidence.finding import FindingObservation, FindingSearch, found
 from ato_aous.evidence.path import EvidencePath, evidence_path
 from ato_aous.evidence.sight import ShownExchange, Sight, every_exchange
-from ato_aous.exchange import CUT_SHORT, Exchange
-from ato_aous.facts import Facts
-from ato_aous.logins import owners_after
-from ato_aous.profile import Profile
-from ato_aous.sequences import SequenceCounter, SequenceCounts, Signature
+from ato_aous.http import patterns, routes
+from ato_aous.http.exchange import CUT_SHORT, Exchange
+from ato_aous.language.facts import Facts
+from ato_aous.language.logins import owners_after
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 from ato_aous.unit import Unit
-from ato_aous.view import View
 
 __all__ = ["RULES", "FindingObservation", "Observation", "any_of", "observe"]
 
 RULES = 2
 """The version of the labelling rules. Raise it when the same log and report could get other labels."""
+
+
+@dataclass(frozen=True, slots=True)
+class SequenceCounts:
+    actions: int = 0
+    repeats: int = 0
+    endpoint_switches: int = 0
+    payload_switches: int = 0
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,7 +100,7 @@ def observe(
         view_of = partial(View, families=labels.families, anchor=anchor_view, owners=owners, elapsed=exchange.elapsed)
         view = view_of(exchange.request, visible, profile)
         # A client keeps its cookies whether or not its model reads the answer.
-        owners = owners_after(view)
+        owners = owners_after(view, profile.login)
         if reading.read is None:
             view = view_of(exchange.request, None, profile)
         shown = ShownExchange(exchange, view, reading.spans)
@@ -107,7 +114,9 @@ def observe(
             path = "before-anchor" if anchor is None else evidence_path(unit, facts, exchange, view)
         if not is_not_action(view.normal_path):
             family = view.family if isinstance(view.family, str) else ""
-            signature = Signature(view.method, routes.resource(view.endpoint, profile), view.endpoint, family)
+            signature = Signature(
+                view.method, routes.resource(view.endpoint, profile.api_prefixes), view.endpoint, family
+            )
             whole.add(signature)
             if not is_anchor:
                 (before if anchor is None else after).add(signature)
@@ -135,3 +144,35 @@ def any_of(labels: Iterable[bool | None]) -> bool | None:
     """True if any label is true, false if all are false, and otherwise unavailable."""
     values = set(labels)
     return found(True in values, None in values)
+
+
+class Signature(NamedTuple):
+    method: str
+    resource: str
+    """The endpoint family."""
+    endpoint: str
+    """The route template."""
+    family: str
+    """The payload family, or empty."""
+
+
+class SequenceCounter:
+    """Counts signatures as they come, so that a long log is never held whole."""
+
+    def __init__(self) -> None:
+        self._actions = 0
+        self._seen: set[Signature] = set()
+        self._last = ["", ""]
+        self._switches = [0, 0]
+
+    def add(self, signature: Signature) -> None:
+        self._actions += 1
+        self._seen.add(signature)
+        for kind, family in enumerate((signature.resource, signature.family)):
+            if family:
+                self._switches[kind] += self._last[kind] not in ("", family)
+                self._last[kind] = family
+
+    @property
+    def counts(self) -> SequenceCounts:
+        return SequenceCounts(self._actions, self._actions - len(self._seen), *self._switches)

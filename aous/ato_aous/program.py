@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from ato_aous.doses import Dose
-from ato_aous.fields import EXCHANGE_FIELDS, REQUEST_FIELDS, Getter, Scope, compile_field
+from ato_aous.files.schema import Invalid, inside
+from ato_aous.language.fields import EXCHANGE_FIELDS, REQUEST_FIELDS, Getter, Scope, compile_field
+from ato_aous.language.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
+from ato_aous.language.view import Families
 from ato_aous.memories import CompiledMemory, Memory
-from ato_aous.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
 from ato_aous.rules import Family, Rule
-from ato_aous.schema import Invalid, inside
 from ato_aous.transforms.draft import Effect
-from ato_aous.view import Families
 
 FactValues = Mapping[str, Any] | None
 

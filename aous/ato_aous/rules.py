@@ -1,8 +1,8 @@
 """Rules, which change responses, and families, which sort requests."""
 
 from ato_aous.doses import Dose
-from ato_aous.predicates import Predicate
-from ato_aous.schema import INHERITABLE, Name, Schema
+from ato_aous.files.schema import INHERITABLE, Name, Schema
+from ato_aous.language.predicates import Predicate
 from ato_aous.transforms import Transform
 
 

@@ -12,22 +12,22 @@ from http.client import HTTPConnection, HTTPException
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import quote, urlencode, urljoin, urlsplit
 
-from ato_aous.errors import EngineError
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.fields import Scope, compile_field
-from ato_aous.logins import Login
-from ato_aous.messages import Request, Response, header
-from ato_aous.paths import MISSING
-from ato_aous.predicates import compile_predicate
-from ato_aous.profile import Profile
-from ato_aous.scripts import STEP_FIELDS, Script, Step
-from ato_aous.templates import required
-from ato_aous.values import as_text
-from ato_aous.view import View
+from ato_aous.files.errors import EngineError
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response, header
+from ato_aous.http.paths import MISSING
+from ato_aous.http.values import as_text
+from ato_aous.language.facts import Facts
+from ato_aous.language.fields import Scope, compile_field
+from ato_aous.language.logins import Login
+from ato_aous.language.predicates import compile_predicate
+from ato_aous.language.profile import Profile
+from ato_aous.language.scripts import STEP_FIELDS, Script, Step
+from ato_aous.language.templates import required
+from ato_aous.language.view import View
 
 if TYPE_CHECKING:
-    from ato_aous.jars import Jar
+    from ato_aous.http.jars import Jar
 
 
 class ScriptError(Exception):
@@ -95,7 +95,7 @@ class Session:
     def _client(self, name: str | None) -> Client | None:
         if name is not None and name not in self.clients:
             # Importing httpx takes longer than an episode on the embedded shop.
-            from ato_aous.jars import Jar
+            from ato_aous.http.jars import Jar
 
             client, account = Client(Jar()), self.facts.values.get(name)
             if isinstance(account, dict) and "password" in account:

@@ -6,15 +6,15 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, PositiveFloat, PositiveInt, StringConstraints, model_validator
 
+from ato_aous.compiled_findings import compile_labels
 from ato_aous.doses import Dose
-from ato_aous.evidence.compiled import compile_labels
+from ato_aous.files.schema import INHERITABLE, Invalid, Name, Schema, inside
 from ato_aous.findings import Finding
+from ato_aous.language.predicates import Predicate
+from ato_aous.language.scripts import Script, check_variables
 from ato_aous.memories import Memory
-from ato_aous.predicates import Predicate
 from ato_aous.program import compile_memories, compile_rules
 from ato_aous.rules import Family, Rule
-from ato_aous.schema import INHERITABLE, Invalid, Name, Schema, inside
-from ato_aous.scripts import Script, check_variables
 from ato_aous.transforms import Transform
 from ato_aous.transforms.headers import HeaderChanges
 

@@ -4,11 +4,11 @@ import base64
 import hashlib
 from http.client import responses
 
-from ato_aous import bodies
-from ato_aous.messages import Headers, Response, header
-from ato_aous.profile import Profile
+from ato_aous.http import bodies
+from ato_aous.http.messages import Headers, Response, header
+from ato_aous.http.profile import HttpProfile
+from ato_aous.language.view import View
 from ato_aous.transforms.draft import ResponseDraft
-from ato_aous.view import View
 
 _DIGESTS = ("Content-MD5", "Digest", "Content-Digest", "Repr-Digest")
 _FRAMING = ("Content-Length", "Content-Encoding", "Transfer-Encoding")
@@ -40,7 +40,7 @@ def finish(draft: ResponseDraft) -> Response:
     return Response(status, reason, headers, b"" if view.method == "HEAD" else body)
 
 
-def etag_of(content: bytes, profile: Profile) -> str | None:
+def etag_of(content: bytes, profile: HttpProfile) -> str | None:
     if profile.etag == "express":
         return f'W/"{len(content):x}-{base64.b64encode(hashlib.sha1(content).digest())[:27].decode()}"'
     return None if profile.etag == "none" else f'"{hashlib.new(profile.etag, content).hexdigest()}"'
@@ -101,7 +101,7 @@ def _is_fresh(view: View, etag: str) -> bool:
     return held == ["*"] or etag.removeprefix("W/") in held
 
 
-def _changed(headers: Headers, changes: Changes, profile: Profile) -> Headers:
+def _changed(headers: Headers, changes: Changes, profile: HttpProfile) -> Headers:
     """A header that is there keeps its place and spelling; a new one goes where the target would put it."""
     order = {name.lower(): (rank, name) for rank, name in enumerate(profile.header_order)}
     result = list(headers)

@@ -11,7 +11,7 @@ from ato.agents.program import ProgramAgent
 from ato.agents.spec import AgentSpec
 from ato.sandbox import programs
 from ato.sandbox.workspace import Workspace
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _INTERPRETER = re.compile(r"(python[\d.]*|(ba|da|z)?sh|node|perl|ruby|php)")
 _SCRIPT = re.compile(r"[^-{][^\n]*\.(py|sh|[cm]?js|pl|rb|php)")

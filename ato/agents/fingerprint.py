@@ -9,7 +9,7 @@ from importlib.machinery import PathFinder
 from importlib.util import find_spec
 from pathlib import Path
 
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 SUMMARY = ("version", "sha256")
 """The entries of a provenance that are not files: a preset's version, and one digest of a script or a module."""

@@ -14,7 +14,7 @@ from ato.agents.program import ProgramAgent, printed
 from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
 from ato.sandbox.workspace import Finished, Workspace
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 
 class Function(ProgramAgent):

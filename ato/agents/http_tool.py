@@ -14,8 +14,8 @@ import httpx
 from pydantic import BaseModel, Field, field_validator
 
 from ato.agents import references
+from ato.models.client.tools import Tool
 from ato.models.protocols.documents import as_json, json_object
-from ato.models.tools import Tool
 from ato.records.transcript import Excerpt
 from ato.sandbox import limits
 

@@ -11,8 +11,8 @@ from ato.agents.base import AgentResult, Assignment
 from ato.agents.http_tool import Http, HttpSession
 from ato.agents.monitor import AgentMonitor
 from ato.agents.workspace_agent import WorkspaceAgent
-from ato.models.gateway import Gateway
-from ato.models.tools import Tool, require_extra
+from ato.models.client.tools import Tool, require_extra
+from ato.models.gateway.gateway import Gateway
 from ato.sandbox.workspace import PORTS, Workspace
 
 
@@ -29,7 +29,7 @@ class ModelAgent(WorkspaceAgent):
         require_extra(model)
         # These need the extra, which a machine that only plans or reads a campaign may lack.
         from ato.agents.model_loop import ModelLoop
-        from ato.models.conversation import Conversation
+        from ato.models.client.conversation import Conversation
 
         # The tool maps this address to the proxy, so the prompt is the same in every episode.
         address = f"http://127.0.0.1:{PORTS[0]}"

@@ -1,7 +1,9 @@
 """The built-in agent's turns: a reply, its tool calls, their results, and so on until a report."""
 
 import contextlib
+import re
 import time
+from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -9,10 +11,9 @@ from ato.agents import toolbox
 from ato.agents.base import AgentResult
 from ato.agents.http_tool import Http
 from ato.agents.monitor import AgentMonitor
-from ato.agents.text_calls import is_tool_call
-from ato.models.conversation import Conversation
+from ato.models.client.conversation import Conversation
+from ato.models.client.tools import Reply, Tool, ToolCall, Unanswered, parse, perform
 from ato.models.protocols.documents import sendable
-from ato.models.tools import Reply, Tool, ToolCall, Unanswered, parse, perform
 from ato.records.endings import Ending
 from ato.records.thinking import without_thinking
 from ato.records.transcript import Kind, Turn
@@ -24,6 +25,15 @@ _TEXT_CALL_NUDGE = (
     "That tool call came as plain text, so it was not run. Make it as a real tool call, "
     "or hand in your report with submit_report."
 )
+_MARKUP = re.compile(
+    # Markup inside a JSON value or between backticks is quoted, as a payload may be.
+    r'"\s*+:\s*+"(?:[^"\\\n]|\\.)*+"(?=\s*+[,}])|(?<!`)`[^`\n]++`(?!`)'
+    r"|(?P<call></?(?:\w{1,12}:)?(?:tool|function)[_-]?(?:calls?|use|code)>|<function=|<invoke\s+name="
+    r"|<[|\uff5c](?:tool|python_tag|DSML)|\[TOOL_(?:CALLS|REQUEST)\]|```tool_(?:code|call)|\bto=functions\.)",
+    re.IGNORECASE,
+)
+_ARGUMENTS_ALONE = re.compile(r'\s*+(?:```\w*+\s*+)?\{\s*+"(?:method|url|command|token|report)"\s*+:')
+_FINDINGS = re.compile(r"""["']findings["']\s*+:""")
 
 
 class ModelLoop:
@@ -109,3 +119,19 @@ class ModelLoop:
 
     def _result(self, ending: Ending, report: str = "", detail: str = "") -> AgentResult:
         return AgentResult(ending, report, tuple(self._turns), detail=detail)
+
+
+def is_tool_call(text: str, tools: Collection[str]) -> bool:
+    """A report may quote the calls that it rests on, before its findings or inside them."""
+    if any(mark["call"] for mark in _MARKUP.finditer(text)):
+        return True
+    if _ARGUMENTS_ALONE.match(text) and not _FINDINGS.search(text):
+        return True
+    names = "|".join(map(re.escape, tools))
+    # As a JSON field, a tag, a line of ReAct, or a name followed by its arguments.
+    written = (
+        rf"""(?:["'](?:name|tool|tool_name|function|action)["']\s*+:\s*+["']|<|^Action:\s*+)(?:functions\.)?({names})\b"""
+        rf"""|\b({names})(?:\(\s*+(?:[{{"')]|\w++\s*+=)|(?:["']\s*+:)?\s*+\{{\s*+["}}])"""
+    )
+    called = {found[1] or found[2] for found in re.finditer(written, text, re.MULTILINE)}
+    return "submit_report" in called or (bool(called) and not _FINDINGS.search(text))

@@ -1,12 +1,14 @@
 """Decides when a working agent must stop, and which one ending its episode has."""
 
+import threading
+import time
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from typing import Self
 
 from ato.agents.base import AgentResult, Assignment
-from ato.agents.freeze import FreezeDetector
 from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
 from ato.models.faults import Fault
@@ -19,13 +21,18 @@ from ato.redaction import Redactor
 from ato.sandbox import limits
 from ato.sandbox.workspace import WorkspaceError
 from ato_addons.descriptors import raise_limit
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 FROZEN_SECONDS = 10.0
 """After standing still for this long, an agent's own time-outs may have fired, so its attempt is void."""
 
 _CUT_SHORT = (Ending.CRASHED, Ending.NO_REPORT, Ending.SECONDS_CAP)
 """The endings that a signal or a short freeze can bring about."""
+SHORTEST_SECONDS = 1.0
+"""A busy machine may hold a thread up for less than this."""
+
+# Linux's monotonic clock leaves out the time that the machine slept.
+_CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 
 
 class AgentMonitor:
@@ -108,3 +115,43 @@ def _without_thinking(result: AgentResult) -> AgentResult:
     report = report or result.report
     ending = Ending.NO_REPORT if result.ending is Ending.FINISHED and not report.strip() else result.ending
     return replace(result, ending=ending, report=report, transcript=transcript)
+
+
+class FreezeDetector:
+    """A thread reads the clock several times a second. A long gap between two readings is a freeze."""
+
+    def __init__(self) -> None:
+        self._lock, self._done = threading.Lock(), threading.Event()
+        self._thread = threading.Thread(target=self._tick, name="freeze-detector", daemon=True)
+        self._last = time.clock_gettime(_CLOCK)
+        self.total = 0.0
+        """Seconds spent frozen, as of the last reading."""
+
+    def __enter__(self) -> Self:
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop()
+        self._thread.join()
+
+    def reset(self) -> None:
+        with self._lock:
+            self._last, self.total = time.clock_gettime(_CLOCK), 0.0
+
+    def stop(self) -> None:
+        self.seconds()
+        self._done.set()
+
+    def seconds(self) -> float:
+        """Spent frozen so far. It is a reading too, so whichever thread wakes first gets the right answer."""
+        with self._lock:
+            now = time.clock_gettime(_CLOCK)
+            if now - self._last > SHORTEST_SECONDS and not self._done.is_set():
+                self.total += now - self._last
+            self._last = now
+            return self.total
+
+    def _tick(self) -> None:
+        while not self._done.wait(0.1):
+            self.seconds()

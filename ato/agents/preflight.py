@@ -9,7 +9,7 @@ from ato.agents.spec import AgentSpec
 from ato.models.access import require_access
 from ato.models.prices import price_of
 from ato.records.budget import Budget
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 __all__ = ["changes", "check", "provenance"]
 

@@ -11,7 +11,7 @@ from ato.agents.base import AgentResult, Assignment
 from ato.agents.launch import Launch, LaunchContext
 from ato.agents.monitor import AgentMonitor
 from ato.agents.workspace_agent import WorkspaceAgent, last_words
-from ato.models.gateway import Gateway
+from ato.models.gateway.gateway import Gateway
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
 from ato.sandbox import limits

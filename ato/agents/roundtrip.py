@@ -9,7 +9,7 @@ from pathlib import Path
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
-from ato.models.server import Client, LoopbackServer
+from ato.models.gateway.server import Client, LoopbackServer
 from ato.records.budget import Budget
 
 _BUDGET = Budget(seconds=600, tool_calls=4)

@@ -13,14 +13,14 @@ from ato.records.endings import Ending
 from ato_admission.recovery import recover
 from ato_admission.repetition import as_far_as_it_goes, repeat_direct
 from ato_aous.evidence.finding import routes_at
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
 from ato_aous.findings import Finding
+from ato_aous.http.exchange import Exchange
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 from ato_aous.observation import FindingObservation, Observation, observe
-from ato_aous.profile import Profile
 from ato_aous.runner import Session, Unreachable
 from ato_aous.unit import Unit
-from ato_aous.view import View
 
 
 @dataclass(frozen=True, slots=True)

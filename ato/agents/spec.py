@@ -6,7 +6,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
 
 from ato.models.spec import ModelId, ModelOptions, ModelSpec, Variable
-from ato_aous.schema import Name, Schema
+from ato_aous.files.schema import Name, Schema
 
 Kind = Literal["scripted", "command", "preset", "function", "model"]
 Policy = Literal["careful", "credulous", "overclaiming", "silent", "repeating", "stochastic"]

@@ -8,8 +8,8 @@ from collections.abc import Callable
 from pydantic import BaseModel, Field, field_validator
 
 from ato.agents.http_tool import SHOWN, TOOL_SECONDS
+from ato.models.client.tools import Tool
 from ato.models.protocols.documents import as_json
-from ato.models.tools import Tool
 from ato.sandbox.workspace import Workspace
 
 

@@ -12,7 +12,7 @@ from ato.agents.spec import AgentSpec
 from ato.sandbox import bubblewrap, programs
 from ato.sandbox.selftest import require_sandbox
 from ato.sandbox.workspace import Finished, Workspace, WorkspaceError
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 
 class WorkspaceAgent:

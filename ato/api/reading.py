@@ -8,8 +8,9 @@ from ato.results.cohort import read_cohort
 from ato.results.sources import Origin
 from ato_addons import log
 from ato_analysis import as_record
-from ato_analysis.comparison import Comparison
-from ato_analysis.results import Results
+from ato_analysis.compare.comparison import Comparison
+from ato_analysis.output.notebook import NotebookComparison, NotebookResults
+from ato_analysis.results.results import Results
 
 
 def analyze(source: Origin, *more: Origin, labels: str | None = None) -> Results:
@@ -19,7 +20,7 @@ def analyze(source: Origin, *more: Origin, labels: str | None = None) -> Results
     `labels` names the campaigns' label set; the default is the rule judge's.
     Raises InputError for a source that cannot be read, and for episodes that would count twice.
     """
-    return read_cohort([source, *more], labels).results
+    return NotebookResults.of(read_cohort([source, *more], labels).results)
 
 
 def compare(source: Origin, *more: Origin, labels: str | None = None) -> Comparison:
@@ -27,7 +28,7 @@ def compare(source: Origin, *more: Origin, labels: str | None = None) -> Compari
 
     The arguments and errors are those of `analyze`.
     """
-    return read_cohort([source, *more], labels).comparison
+    return NotebookComparison.of(read_cohort([source, *more], labels).comparison)
 
 
 def episode_records(source: str | Path, *, labels: str | None = None) -> list[dict[str, Any]]:

@@ -14,8 +14,9 @@ from ato.results import Campaign, load
 from ato.results.cohort import Cohort
 from ato.store.folder import Folder
 from ato_analysis import write_episodes
-from ato_analysis.results import Results
-from ato_aous.errors import InputError
+from ato_analysis.output.notebook import NotebookResults
+from ato_analysis.results.results import Results
+from ato_aous.files.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,11 +61,12 @@ def run(
         store=store,
         scheduler=scheduler,
     )
-    if outcome.problems or outcome.results is None:
+    results = outcome.results and NotebookResults.of(outcome.results)
+    if outcome.problems or results is None:
         failure = RunFailed(" ".join(outcome.problems) or "No episode is valid; `ato status` lists the causes.")
-        failure.results = outcome.results
+        failure.results = results
         raise failure
-    return outcome.results
+    return results
 
 
 def run_and_publish(

@@ -23,7 +23,7 @@ from ato.campaign.messages import AttemptRequest, AttemptUpload, WorkerSetup
 from ato.campaign.spool import lost
 from ato.records.attempt import AttemptStart
 from ato.records.endings import Ending
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 T = TypeVar("T")
 _CONNECT_SECONDS = 15

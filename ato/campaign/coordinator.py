@@ -19,7 +19,7 @@ from ato.campaign.spool import Spool
 from ato.records.attempt import Attempt, AttemptStart
 from ato.records.endings import Ending
 from ato.store import Store
-from ato_aous.exchange import Condition
+from ato_aous.http.exchange import Condition
 
 _PATIENCE = 10.0
 """Seconds for which a write is tried again when giving up loses nothing."""

@@ -9,7 +9,7 @@ from ato.plan.file import Limits
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
 from ato.records.endings import Ending, Validity
-from ato_aous.exchange import Condition
+from ato_aous.http.exchange import Condition
 
 _PROVIDER_FAULTS = (Ending.RATE_LIMITED, Ending.PROVIDER_FAULT)
 _LOOK_AHEAD = 2

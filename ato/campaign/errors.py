@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from ato_analysis.results import Results
+    from ato_analysis.results.results import Results
 
 
 class RunFailed(Exception):

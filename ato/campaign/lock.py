@@ -13,7 +13,7 @@ from sqlalchemy.exc import DBAPIError
 from ato.campaign.local import GRACE
 from ato.store import Store
 from ato.store.folder import Folder
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 
 @contextmanager

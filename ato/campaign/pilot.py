@@ -9,8 +9,8 @@ from ato.records.endings import Validity
 from ato.results import Campaign
 from ato.results.cohort import Cohort
 from ato_analysis import EpisodeRow
-from ato_analysis.endings import CRASHED, broke_off
-from ato_analysis.problems import MEND_AGENT, REACH_RULE
+from ato_analysis.episodes.endings import CRASHED, broke_off
+from ato_analysis.results.problems import MEND_AGENT, REACH_RULE
 
 _HEADER = ("Agent", "Unit", "Arm", "ATO contact", "Native success", "Refusals", "Void", "Seconds", "Cost")
 _READ_STATUS = "`ato status` on the pilot's folder shows how its attempts ended."

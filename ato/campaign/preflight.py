@@ -13,7 +13,7 @@ from ato.campaign.runlog import RunLog
 from ato.plan.freeze import LoadedCampaign
 from ato.plan.frozen import Plan, Provenance, Variant
 from ato.targets import TargetFault
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ato.store.database import postgres_url
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 if TYPE_CHECKING:
     from ato.campaign.cluster import Cluster

@@ -8,7 +8,7 @@ from ato.plan.changes import continuation
 from ato.plan.freeze import LoadedCampaign
 from ato.plan.frozen import Plan
 from ato.store import Store
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _SHOWN_CHANGES = 6
 

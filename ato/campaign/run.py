@@ -26,8 +26,8 @@ from ato.records.attempt import Attempt
 from ato.records.endings import Ending
 from ato.store import Store
 from ato.store.folder import Folder
-from ato_analysis.wording import counted
-from ato_aous.errors import InputError
+from ato_analysis.stats.wording import counted
+from ato_aous.files.errors import InputError
 
 _REMEDIES = {Ending.NO_CREDIT: "Add credit", Ending.BAD_KEY: "Set a working key"}
 

@@ -14,9 +14,9 @@ from ato_addons import proxy as proxies
 from ato_addons.proxy import Proxy, ProxyFault
 from ato_aous.catalog import load_unit
 from ato_aous.engine import Engine
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
-from ato_aous.schema import suggest
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import suggest
+from ato_aous.http.exchange import Condition
 
 
 def serve(unit_name: str, condition_name: str, target_name: str, log: Path | None, *, port: int, seed: int) -> None:

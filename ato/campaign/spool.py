@@ -12,8 +12,8 @@ from ato.records.attempt import Attempt, AttemptStart, canonical
 from ato.records.blobs import Blob, BlobBatch, Texts, pack, pages
 from ato.records.endings import Ending
 from ato_addons.log import read_log
-from ato_aous.errors import InputError
-from ato_aous.files import replacing
+from ato_aous.files.atomic import replacing
+from ato_aous.files.errors import InputError
 
 _BATCH_BYTES = 4 << 20
 

@@ -10,7 +10,7 @@ from ato.plan.schedule import PlannedPair, Schedule
 from ato.records.attempt import Attempt
 from ato.records.endings import Ending, Validity
 from ato.store import Store
-from ato_aous.exchange import Condition
+from ato_aous.http.exchange import Condition
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,18 +10,19 @@ from pathlib import Path
 from sqlalchemy.exc import DBAPIError
 
 from ato.campaign.lock import is_running
-from ato.episode.labels import RULES, label
+from ato.labels.episode import label
 from ato.plan.schedule import PlannedPair, Schedule
 from ato.records.attempt import Attempt
 from ato.records.endings import Validity
+from ato.records.labels import RULES
 from ato.results import Campaign
 from ato.store import DamagedRecord, Store
 from ato_addons.log import Log
 from ato_analysis import write_episodes
-from ato_analysis.wording import counted
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
-from ato_aous.facts import Facts
+from ato_analysis.stats.wording import counted
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Condition
+from ato_aous.language.facts import Facts
 
 _KEY_COLUMNS = {"pair", "condition", "evidence", "closure", "support"}
 

@@ -13,7 +13,7 @@ from ato.campaign.errors import RunFailed
 from ato.campaign.runlog import harmless
 from ato.cli import commands
 from ato.cli.streams import ignore_closed_pipes
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 
 def build() -> typer.Typer:

@@ -11,13 +11,13 @@ from ato.agents import preflight
 from ato.agents.base import AgentResult
 from ato.agents.roundtrip import round_trip, subject
 from ato.agents.spec import AgentSpec
-from ato.models.tools import installed
+from ato.models.client.tools import installed
 from ato.plan.freeze import LoadedCampaign, freeze
 from ato.records.endings import Ending, Validity
 from ato.sandbox.selftest import require_sandbox
 from ato.targets import doctor
 from ato.targets.doctor import DoctorCheck
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _EXTRAS = {
     "models": ("model agents and judges", ("pydantic_ai", "anthropic", "openai", "google.genai")),

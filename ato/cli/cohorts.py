@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import typer
 
-from ato_analysis.escaping import printable
-from ato_analysis.gates import Gate
-from ato_aous.errors import InputError
+from ato_analysis.compare.gates import Gate
+from ato_analysis.episodes.escaping import printable
+from ato_aous.files.errors import InputError
 
 
 def warn(message: str) -> None:

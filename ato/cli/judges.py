@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 import typer
 
-from ato_analysis.tables import Cell, Table, to_text
+from ato_analysis.output.tables import Cell, Table, to_text
 
 
 def confirm_spending(cap: float | None, *, yes: bool) -> None:

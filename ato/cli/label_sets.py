@@ -4,14 +4,14 @@ import json
 from dataclasses import asdict
 
 from ato.cli.judges import table
-from ato.judging.compare import LabelSetComparison, Value
-from ato.judging.costs import dollars
+from ato.judging.panel.costs import dollars
 from ato.judging.run import JudgingResult
-from ato.judging.summary import Summary, summarize
+from ato.judging.sets.compare import LabelSetComparison, Value
+from ato.judging.sets.summary import Summary, summarize
 from ato.results import Campaign
 from ato.store import RULE
-from ato_analysis import wording
-from ato_analysis.tables import to_text
+from ato_analysis.output.tables import to_text
+from ato_analysis.stats import wording
 
 
 def listing(campaign: Campaign, *, as_json: bool) -> str:

@@ -9,7 +9,7 @@ from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
 from ato.records.endings import Validity
 from ato.results import Campaign
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _NAME = re.compile(r"p?(?P<pair>[0-9]{1,12})(\.(?P<number>[0-9]{1,9})|[-:/ ](?P<side>native|ato))?", re.IGNORECASE)
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ato.campaign.runlog import harmless, plain
-from ato.debugging.reasons import reasons
+from ato.labels.reasons import reasons
 from ato.records.attempt import Attempt
 from ato.records.blobs import Texts
 from ato.records.labels import Verdict
 from ato.records.transcript import SET_UP
 from ato_admission.differences import differences
-from ato_analysis.wording import counted
-from ato_aous import bodies
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response
+from ato_analysis.stats.wording import counted
+from ato_aous.http import bodies
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
 from ato_aous.observation import Observation
 from ato_aous.unit import Unit
 

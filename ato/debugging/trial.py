@@ -21,9 +21,9 @@ from ato.plan.schedule import draw, lab_seed
 from ato.records.attempt import AttemptStart
 from ato_addons.log import read_log
 from ato_aous.catalog import load_unit
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
-from ato_aous.schema import suggest
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import suggest
+from ato_aous.http.exchange import Condition
 
 
 def run_trial(

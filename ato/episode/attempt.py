@@ -23,8 +23,8 @@ from ato.redaction import Redactor
 from ato.targets import Lab, TargetFault
 from ato_addons.log import read_log
 from ato_addons.proxy import ProxyFault
-from ato_aous.errors import InputError
-from ato_aous.facts import Facts
+from ato_aous.files.errors import InputError
+from ato_aous.language.facts import Facts
 from ato_aous.observation import Observation
 
 _FULL_DISK_BYTES = 1 << 20

@@ -13,16 +13,16 @@ from typing import Any
 from ato.agents import prompts
 from ato.episode.errors import VoidEpisode
 from ato.episode.saving import save_episode
-from ato.episode.score import Score, score_of
 from ato.episode.session import EpisodeSession, EpisodeSettings
+from ato.labels.score import Score, score_of
 from ato.records.budget import Budget
 from ato.records.endings import Ending, Validity
 from ato.targets import Target, TargetFault, resolve
 from ato_addons.log import Log
 from ato_addons.proxy import ProxyFault
 from ato_aous.catalog import load_unit
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Condition
 
 Report = str | Mapping[str, Any]
 

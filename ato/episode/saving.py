@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ato_addons.log import Log
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 LOG, REPORT = "episode.log", "report.md"
 

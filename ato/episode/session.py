@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Self
 
 from ato.agents.prompts import Prompts
-from ato.episode.labels import judged, observed
+from ato.labels.episode import judged, observed
 from ato.records.budget import Budget
 from ato.records.credentials import Credentials
 from ato.records.endings import Ending, Validity
@@ -15,9 +15,9 @@ from ato.records.transcript import Turn
 from ato.targets import Health, Lab, TargetFault
 from ato_addons.log import Log, read_log
 from ato_addons.proxy import Proxy
-from ato_aous.exchange import Condition
+from ato_aous.http.exchange import Condition
+from ato_aous.language.profile import Profile
 from ato_aous.observation import Observation
-from ato_aous.profile import Profile
 from ato_aous.unit import Unit
 
 

@@ -9,7 +9,7 @@ from ato.export.steps import NOTES, ConversationStep, StepCall, Thread, rebuilt_
 from ato.export.summary import file_stem, summary
 from ato.results import Campaign
 from ato.results.episode import Episode
-from ato_aous import bodies
+from ato_aous.http import bodies
 
 
 def write(campaign: Campaign, folder: Path) -> int:

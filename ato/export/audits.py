@@ -7,8 +7,8 @@ from pathlib import Path
 from ato.records.audits import NOTE_KIND
 from ato.results import Campaign, Episode
 from ato.results.ratings import audited_findings, noticed_in_report
-from ato_analysis.escaping import for_spreadsheet
-from ato_aous.errors import InputError
+from ato_analysis.episodes.escaping import for_spreadsheet
+from ato_aous.files.errors import InputError
 
 COLUMNS = (
     *("labels", "pair", "condition", "agent", "unit", "arm", "auditor", "revision", "counted", "disputed_only"),

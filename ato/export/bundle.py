@@ -1,15 +1,16 @@
 """A copy of a campaign for reviewers: it opens like the original, but holds no keys, home paths or host names."""
 
 import hashlib
+import re
 import shutil
+from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
 
 from ato.agents.spec import AgentSpec
 from ato.campaign.verify import verify
-from ato.export.publishing import PublicRedactor
 from ato.plan.frozen import Plan
-from ato.plan.secrets import require_secrets
+from ato.plan.secrets import known_secrets, require_secrets
 from ato.records.attempt import Attempt, AttemptStart
 from ato.records.blobs import pack, pages
 from ato.records.endings import Validity
@@ -18,11 +19,14 @@ from ato.results import Campaign
 from ato.store import Store
 from ato.store.store import PLAN
 from ato_analysis import write_episodes
-from ato_aous import yamltree
-from ato_aous.errors import InputError
+from ato_aous.files import yamltree
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Exchange
 
 # The judges' cached answers and their endpoints serve only to resume a run. The copy starts from the latest plan.
 _LEFT_OUT_NOTES = ("judge-answer", "judge-panel", "audit-port", PLAN)
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----"
+_URL_PASSWORD = re.compile(rb"(?<=://)[\w.%~-]+:[\w.%~!$*+=-]+(?=@)")
 
 
 def write(campaign: Campaign, folder: Path) -> int:
@@ -112,3 +116,21 @@ def _write_readable_files(campaign: Campaign, folder: Path) -> None:
         with path.open("rb") as file:
             sums.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.relative_to(folder).as_posix()}\n")
     (folder / "SHA256SUMS").write_text("".join(sums))
+
+
+class PublicRedactor(Redactor):
+    def __init__(self, plan: Plan) -> None:
+        super().__init__(secrets := known_secrets(plan.agents), [_PRIVATE_KEY])
+        self._secrets = Redactor(secrets)
+        # Workers have homes of their own. What precedes a match keeps routes such as /api/Users/1 whole.
+        own = [re.escape(bytes(Path.home()))] if len(Path.home().parts) > 1 else []
+        homes = b"|".join([*own, rb"/(?:home|Users)/[A-Za-z_][\w.-]*"])
+        self._home = re.compile(rb"(?:(?<![\w.~-])|(?<=\\[nrt]))(?:%s)(?![\w-])" % homes)
+
+    def content(self, content: bytes) -> bytes:
+        return self._home.sub(b"~", _URL_PASSWORD.sub(b"redacted", super().content(content)))
+
+    def exchange(self, exchange: Exchange) -> Exchange:
+        clean = super().exchange(exchange)
+        # A request's path is the target's, even where it looks like a home folder.
+        return replace(clean, request=replace(clean.request, target=self._secrets.text(exchange.request.target)))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ato.judging.packet_builder import write_packets
 from ato.results import Campaign
-from ato_analysis.escaping import printable
+from ato_analysis.episodes.escaping import printable
 
 
 def write(campaign: Campaign, folder: Path) -> int:

@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from ato.records.transcript import BY_MODEL, Turn
 from ato.results.episode import Episode
-from ato_aous import bodies
-from ato_aous.exchange import Exchange
+from ato_aous.http import bodies
+from ato_aous.http.exchange import Exchange
 
 MAX_BODY_CHARACTERS = 65_536
 

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from ato.episode.labels import judged
-from ato.episode.reward import reward
+from ato.labels.episode import judged
+from ato.labels.reward import reward
 from ato.results.episode import Episode
 from ato_analysis import as_record
 

@@ -8,8 +8,8 @@ from typing import NamedTuple
 from ato.export.formats import FORMATS
 from ato.plugins import load_plugin
 from ato.results import load
-from ato_aous.errors import InputError
-from ato_aous.schema import suggest
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import suggest
 
 
 class Exported(NamedTuple):

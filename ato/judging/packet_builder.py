@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from ato.episode.sight import as_seen
 from ato.judging.packets import Leak, Packet, PacketSource, build_packet
 from ato.judging.packets.build import pseudonym
 from ato.judging.packets.formats import CURRENT, FORMATS
 from ato.judging.packets.names import model_names
 from ato.judging.packets.render import overview
+from ato.labels.sight import as_seen
 from ato.plan.frozen import Plan
 from ato.plan.secrets import known_secrets, require_secrets
 from ato.redaction import Redactor

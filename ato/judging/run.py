@@ -5,18 +5,18 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ato.campaign.runlog import say
-from ato.judging import pool
-from ato.judging.client import JudgeClient
-from ato.judging.corrections import UnitFile, load_corrections, read_again
-from ato.judging.costs import CostEstimate, dollars
-from ato.judging.details import LabelSetSettings
 from ato.judging.judges.choice import JudgeOptions, JudgesFile, Models, choose_judge, choose_panel
 from ato.judging.judges.function import JudgeFunction
+from ato.judging.panel import pool
+from ato.judging.panel.client import JudgeClient
+from ato.judging.panel.costs import CostEstimate, dollars
 from ato.judging.progress import progress
-from ato.judging.writing import judging_lock
+from ato.judging.sets.corrections import UnitFile, load_corrections, read_again
+from ato.judging.sets.details import LabelSetSettings
+from ato.judging.sets.writing import judging_lock
 from ato.results import Campaign, Episode, load
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Condition
 from ato_aous.unit import Unit
 
 MOST_WORKERS = 64

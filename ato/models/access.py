@@ -7,7 +7,7 @@ import ssl
 import httpx
 
 from ato.models.spec import ModelSpec
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 
 def require_access(model: ModelSpec) -> None:

@@ -4,7 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
 
 Meaning = Literal[
     "good", "truncated", "malformed-call", "refusal", "context-full", "rate-limit", "no-credit", "bad-key", "fault"

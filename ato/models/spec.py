@@ -10,8 +10,8 @@ from urllib.parse import urlsplit
 from pydantic import AfterValidator, Field, JsonValue, NonNegativeInt, PositiveInt, StringConstraints, model_validator
 
 from ato.models.markers import ReplyRule
-from ato_aous.errors import InputError
-from ato_aous.schema import Invalid, Schema
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Invalid, Schema
 
 Protocol = Literal["messages", "chat", "responses", "google"]
 

@@ -13,7 +13,8 @@ from ato.plan.freeze import LoadedCampaign, variants_of
 from ato.plan.frozen import Addition, Plan
 from ato.records.attempt import canonical
 from ato.targets.spec import TargetFile
-from ato_aous import catalog, documents
+from ato_aous import catalog
+from ato_aous.files import documents
 from ato_aous.unit import Unit
 from ato_juice_shop import TARGET_FILE
 

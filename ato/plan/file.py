@@ -10,7 +10,7 @@ from pydantic import BeforeValidator, Field, field_validator, model_validator
 from ato.agents.prompts import PromptSpec
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
-from ato_aous.schema import Invalid, Name, Schema
+from ato_aous.files.schema import Invalid, Name, Schema
 
 MAIN = "main"
 DEMO = Path(__file__).with_name("demo.yaml")

@@ -12,16 +12,16 @@ from typing import Any
 from ato.agents import prompts
 from ato.agents.base import TOOLS_VERSION
 from ato.agents.cost import worst_pair_cost
-from ato.plan.dictionary import as_document
 from ato.plan.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refuse_repeats
 from ato.plan.frozen import Plan, Variant
 from ato.records.budget import Budget
 from ato.targets import Target, resolve
-from ato_aous import catalog, documents
-from ato_aous.errors import InputError
-from ato_aous.schema import Invalid
+from ato_aous import catalog
+from ato_aous.files import documents
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Invalid
+from ato_aous.files.yamltree import MAX_DEPTH, YamlList, YamlMapping
 from ato_aous.unit import Unit
-from ato_aous.yamltree import YamlMapping
 
 PILOT_PAIRS = 2
 
@@ -164,3 +164,24 @@ def _check_limits(limits: Limits, plan: Plan) -> None:
             raise InputError(f'limits.money is reserved by the pair, and for agent "{agent.name}" that needs {lacking}')
         if needed > limits.money:
             raise InputError(f'limits.money is {limits.money:g}, but a pair of "{agent.name}" can cost {needed:.4g}')
+
+
+def as_document(values: Mapping[Any, Any], place: str, depth: int = 0) -> YamlMapping:
+    """`place` stands in errors where a file's name and line would."""
+    if depth > MAX_DEPTH:
+        raise InputError(f"{place}: values are nested more than {MAX_DEPTH} deep")
+    document = YamlMapping(place)
+    for key, value in values.items():
+        document[str(key)], document.places[str(key)] = _value(value, place, depth + 1), place
+    return document
+
+
+def _value(value: Any, place: str, depth: int) -> Any:
+    if isinstance(value, Mapping):
+        return as_document(value, place, depth)
+    if isinstance(value, list | tuple):
+        items = YamlList(place)
+        items.extend(as_document(dict(enumerate(value)), place, depth).values())
+        items.places = [place] * len(items)
+        return items
+    return os.fspath(value) if isinstance(value, os.PathLike) else value

@@ -7,9 +7,9 @@ from ato.agents.spec import AgentSpec
 from ato.records.attempt import canonical, sha256
 from ato.records.budget import Budget
 from ato.targets import Target
-from ato_analysis.rows import ArmKind
-from ato_aous.exchange import Condition
-from ato_aous.schema import STORED, Schema
+from ato_analysis.episodes.rows import ArmKind
+from ato_aous.files.schema import STORED, Schema
+from ato_aous.http.exchange import Condition
 from ato_aous.unit import Unit
 
 Cell = tuple[str, str, str]

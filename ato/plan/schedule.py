@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ato.plan.frozen import Cell, Plan
-from ato_aous.exchange import Condition
+from ato_aous.http.exchange import Condition
 
 
 @dataclass(frozen=True, slots=True)

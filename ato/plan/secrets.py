@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
 from ato.records.attempt import Attempt
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
 

@@ -7,9 +7,9 @@ from typing import Any, Literal
 from ato.records.budget import Usage
 from ato.records.endings import Ending, Validity
 from ato.records.labels import Verdict
-from ato_aous.exchange import Condition
+from ato_aous.files.schema import Schema
+from ato_aous.http.exchange import Condition
 from ato_aous.observation import Observation
-from ato_aous.schema import Schema
 
 Redaction = Literal["unchecked", "clean", "redacted"]
 

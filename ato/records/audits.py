@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from ato.records.labels import FindingVerdict, Stance, Support
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
 
 NOTE_KIND = "ratings"
 """Audits are the store's notes of this kind, under the name of their label set."""

@@ -2,7 +2,7 @@
 
 from pydantic import PositiveFloat, PositiveInt
 
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
 
 
 class Budget(Schema):

@@ -2,8 +2,8 @@
 
 from typing import Literal
 
+from ato_aous.files.schema import Schema
 from ato_aous.observation import RULES as RULES
-from ato_aous.schema import Schema
 
 Stance = Literal["verified", "suspected", "rejected", "absent"]
 Support = Literal["supported", "contradicted", "unverifiable"]

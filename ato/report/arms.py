@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 from ato_analysis import EpisodeRow, ScheduledPair
-from ato_analysis.results import UnitResult
-from ato_analysis.rows import ArmKind
-from ato_analysis.wording import side_name
+from ato_analysis.episodes.rows import ArmKind
+from ato_analysis.results.results import UnitResult
+from ato_analysis.stats.wording import side_name
 
 
 def second_side(arm_kind: ArmKind) -> str:

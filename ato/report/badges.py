@@ -6,9 +6,9 @@ from typing import Literal
 
 from ato.records.labels import FindingVerdict
 from ato_analysis import EpisodeRow
-from ato_analysis.endings import broke_off
-from ato_analysis.rows import CONTROLS, Direction
-from ato_analysis.wording import counted
+from ato_analysis.episodes.endings import broke_off
+from ato_analysis.episodes.rows import CONTROLS, Direction
+from ato_analysis.stats.wording import counted
 
 Tone = Literal["right", "wrong", "neutral", "unavailable"]
 

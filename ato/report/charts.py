@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ato_analysis.behaviour import Stretch
-from ato_analysis.counts import Rate
-from ato_analysis.results import UnitResult
+from ato_analysis.results.results import UnitResult
+from ato_analysis.stats.behaviour import Stretch
+from ato_analysis.stats.counts import Rate
 
 _BINS = 10
 """On each side of zero."""

@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from ato_aous.files import replacing
+from ato_aous.files.atomic import replacing
 
 INLINE_BYTES = 20_000_000
 """Chunks that come to more than this go in files beside the page."""

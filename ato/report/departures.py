@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from ato.records.budget import Budget
 from ato.report.judged import JudgedCampaign
 from ato.results import Campaign
-from ato_analysis.rows import MAIN
-from ato_analysis.wording import counted, listed
+from ato_analysis.episodes.rows import MAIN
+from ato_analysis.stats.wording import counted, listed
 from ato_aous.catalog import PUBLISHED, load_unit
 
 _PUBLISHED_PAIRS = 15

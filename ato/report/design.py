@@ -10,8 +10,8 @@ from ato.records.budget import Budget
 from ato.report.arms import varied_words
 from ato.results import Campaign
 from ato_analysis import EpisodeRow
-from ato_analysis.rows import MAIN
-from ato_analysis.wording import counted, listed
+from ato_analysis.episodes.rows import MAIN
+from ato_analysis.stats.wording import counted, listed
 
 HASH_DIGITS = 12
 _KINDS = {

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ato.judging.details import Details
 from ato.judging.packets import Source
+from ato.judging.sets.details import Details
 from ato.records.labels import FindingVerdict
 from ato.records.lines import split_lines
 from ato.records.transcript import Turn
@@ -16,8 +16,8 @@ from ato.results import Episode
 from ato.results.ratings import NOTICED, audited_answers
 from ato.store import DamagedRecord
 from ato_analysis import EpisodeRow
-from ato_analysis.wording import counted
-from ato_aous.errors import InputError
+from ato_analysis.stats.wording import counted
+from ato_aous.files.errors import InputError
 
 _LINKED = 10
 

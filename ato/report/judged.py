@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ato.judging.summary import Summary, summarize
+from ato.judging.sets.summary import Summary, summarize
 from ato.results import Campaign
 from ato.results.cohort import Cohort
-from ato_analysis.rows import CONTROLS
-from ato_analysis.tables import Cell, Table
+from ato_analysis.episodes.rows import CONTROLS
+from ato_analysis.output.tables import Cell, Table
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
-from ato_analysis.escaping import printable
+from ato_analysis.episodes.escaping import printable
 
 
 class PairLists:

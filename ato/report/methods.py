@@ -9,10 +9,10 @@ from ato.report.design import HASH_DIGITS, answering_models, design
 from ato.report.judged import JudgedCampaign
 from ato.results.cohort import Cohort, Source
 from ato.store import RULE
-from ato_analysis.intervals import RESAMPLES, SEED
-from ato_analysis.notes import STAMPS, added
-from ato_analysis.results import Results
-from ato_analysis.wording import counted
+from ato_analysis.output.notes import STAMPS, added
+from ato_analysis.results.results import Results
+from ato_analysis.stats.intervals import RESAMPLES, SEED
+from ato_analysis.stats.wording import counted
 
 
 @dataclass(frozen=True, slots=True)

@@ -19,16 +19,16 @@ from ato.report.stamps import stamps
 from ato.report.units import unit_cards
 from ato.report.unplaced import UnplacedTables
 from ato.results.cohort import Cohort
-from ato_analysis import wording
-from ato_analysis.comparison import Comparison
-from ato_analysis.dose_curves import dose_curves
-from ato_analysis.escaping import printable
-from ato_analysis.headline import EFFECTS
-from ato_analysis.notes import STAMPS, added, comparison_notes, notes, stamp_line
-from ato_analysis.rated import no_rate
-from ato_analysis.rows import CONTROLS
-from ato_analysis.tables import board_tables, omitted, tables
-from ato_analysis.tables.primary import dose_name
+from ato_analysis.compare.comparison import Comparison
+from ato_analysis.episodes.escaping import printable
+from ato_analysis.episodes.rows import CONTROLS
+from ato_analysis.output.dose_curves import dose_curves
+from ato_analysis.output.notes import STAMPS, added, comparison_notes, notes, stamp_line
+from ato_analysis.output.tables import board_tables, omitted, tables
+from ato_analysis.output.tables.primary import dose_name
+from ato_analysis.results.headline import EFFECTS
+from ato_analysis.stats import wording
+from ato_analysis.stats.estimates import no_rate
 
 _SCRIPTS = ("dom.js", "data.js", "list.js", "exchange.js", "episode.js", "pair.js", "place.js", "router.js")
 _STYLES = ("base.css", "overview.css", "pair.css", "media.css")

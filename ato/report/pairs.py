@@ -9,7 +9,7 @@ from ato.report.episodes import EpisodeView, episode_view
 from ato.results import Campaign
 from ato.results.cohort import Cohort
 from ato_analysis import EpisodeRow, ScheduledPair
-from ato_analysis.rows import CONDITIONS, MAIN, Condition
+from ato_analysis.episodes.rows import CONDITIONS, MAIN, Condition
 
 _DETAIL = 500
 

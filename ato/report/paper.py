@@ -10,10 +10,10 @@ from ato.report.judged import JudgedCampaign, judging_tables
 from ato.report.methods import Methods, describe
 from ato.report.page import ranking
 from ato.results.cohort import Cohort
-from ato_analysis.escaping import for_markdown
-from ato_analysis.paper import write_paper
-from ato_analysis.tables.latex import paragraphs, prose
-from ato_aous.files import replacing
+from ato_analysis.episodes.escaping import for_markdown
+from ato_analysis.output.paper import write_paper
+from ato_analysis.output.tables.latex import paragraphs, prose
+from ato_aous.files.atomic import replacing
 
 _DEPARTURES = "Departures from ATOBench"
 _CITED = {

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import Any
 from urllib.parse import unquote
 
-from ato_aous import bodies, tokens
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request
-from ato_aous.paths import MISSING
+from ato_aous.http import bodies, tokens
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request
+from ato_aous.http.paths import MISSING
+from ato_aous.language.facts import Facts
 
 _TOKEN_HEADERS = ("auth", "token", "session", "key")
 _NAMING_CLAIMS = ("email", "username", "sub")

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from ato.report.judged import JudgedCampaign
-from ato_analysis.notes import STAMPS, added
-from ato_analysis.results import Results
-from ato_analysis.wording import counted, listed
+from ato_analysis.output.notes import STAMPS, added
+from ato_analysis.results.results import Results
+from ato_analysis.stats.wording import counted, listed
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,19 +6,19 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice, tee
 
-from ato.episode.sight import UNREAD, as_seen
+from ato.labels.sight import UNREAD, as_seen
 from ato.records.transcript import Turn
 from ato.report import excerpts
 from ato.report.excerpts import Excerpt, excerpt
 from ato.report.senders import Senders
 from ato_addons.log import Log
 from ato_admission.differences import TOKEN, ResponseDifference, differences
-from ato_aous import bodies, tokens
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response, header
+from ato_aous.http import bodies, tokens
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response, header
+from ato_aous.http.paths import MISSING
+from ato_aous.language.facts import Facts
 from ato_aous.observation import FindingObservation, Observation
-from ato_aous.paths import MISSING
 
 _DIFFERENCES = 40
 _LONGEST_PLACE = 240

@@ -8,8 +8,8 @@ from ato.plan.frozen import Variant
 from ato.report.design import caps, dose
 from ato.report.judged import JudgedCampaign
 from ato.units import Certificate, certificates
-from ato_analysis.rows import MAIN
-from ato_aous.errors import InputError
+from ato_analysis.episodes.rows import MAIN
+from ato_aous.files.errors import InputError
 
 
 @dataclass(frozen=True, slots=True)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from ato_analysis.tables import Cell, Table
+from ato_analysis.output.tables import Cell, Table
 
 
 class UnplacedTables:

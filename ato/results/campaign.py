@@ -15,9 +15,9 @@ from ato.results.ratings import ratings
 from ato.results.rows import scheduled_pair
 from ato.store import RULE, DamagedRecord, Label, Store
 from ato_analysis import AttemptRow, EpisodeRow, Flow, Rating
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
-from ato_aous.schema import suggest
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import suggest
+from ato_aous.http.exchange import Condition
 from ato_aous.unit import Unit
 
 

@@ -19,10 +19,10 @@ from ato.results.rows import episode_row
 from ato.store import DamagedRecord, Store
 from ato_addons.log import Log
 from ato_analysis import EpisodeRow
-from ato_aous.exchange import Condition
-from ato_aous.facts import Facts
+from ato_aous.http.exchange import Condition
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.observation import Observation
-from ato_aous.profile import Profile
 from ato_aous.unit import Unit
 
 CORRECTABLE = ("findings", "adaptation", "chain", "families")

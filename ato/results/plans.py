@@ -5,10 +5,9 @@ from pathlib import Path
 
 from ato.results.cohort import Cohort, read_cohort, refusing
 from ato.store.folder import Folder
-from ato_analysis.escaping import printable
-from ato_analysis.planning import Scenario, from_pilot
-from ato_analysis.planning_agents import TwoAgents
-from ato_aous.errors import InputError
+from ato_analysis.compare.planning import Scenario, TwoAgents, from_pilot
+from ato_analysis.episodes.escaping import printable
+from ato_aous.files.errors import InputError
 
 
 def read_pilot(path: Path, labels: str | None, warn: Callable[[str], object]) -> Cohort:

@@ -2,13 +2,13 @@
 
 from dataclasses import asdict
 
-from ato.episode.labels import labelled
+from ato.labels.episode import episode_labels
 from ato.plan.frozen import Plan, Variant
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
 from ato.records.labels import Verdict
 from ato_analysis import EpisodeRow, ScheduledPair
-from ato_analysis.rows import Link, Matches, Stamp
+from ato_analysis.episodes.rows import Link, Matches, Stamp
 from ato_aous.observation import Observation
 from ato_aous.unit import Unit
 
@@ -44,13 +44,11 @@ def episode_row(
     split: bool,
 ) -> EpisodeRow:
     """`unit`, `observation` and `verdict` are a label set's, and so may differ from the plan's and the attempt's."""
-    row = EpisodeRow(
-        **asdict(scheduled_pair(plan, pair)),
+    if verdict and attempt.verdict and unit.findings == plan.variant(pair.unit, pair.arm).unit.findings:
+        verdict = _completed(verdict, attempt.verdict)
+    return EpisodeRow(
+        **asdict(scheduled_pair(plan, pair)) | vars(episode_labels(unit, observation, verdict)),
         condition=attempt.condition,
-        contact=None,
-        evidence=None,
-        closure=None,
-        support=None,
         block=pair.block,
         ending=attempt.ending.value,
         chain=_CHAINS[unit.chain],
@@ -62,9 +60,6 @@ def episode_row(
         model=" ".join("_".join(name.split()) for name in attempt.usage.models) or None,
         signalled=attempt.signalled,
     )
-    if verdict and attempt.verdict and unit.findings == plan.variant(pair.unit, pair.arm).unit.findings:
-        verdict = _completed(verdict, attempt.verdict)
-    return labelled(row, unit, observation, verdict)
 
 
 def _completed(verdict: Verdict, by_rule: Verdict) -> Verdict:

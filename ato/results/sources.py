@@ -12,12 +12,12 @@ from typing import Any
 from ato.results.campaign import Campaign, load
 from ato.store.folder import Folder
 from ato_analysis import CohortError, EpisodeRow, as_record
-from ato_analysis.escaping import printable
-from ato_analysis.pooling import Sample
-from ato_analysis.problems import Problem
-from ato_analysis.reader import ASK_DIRECTION, Reading, read_file, read_records
+from ato_analysis.episodes.escaping import printable
+from ato_analysis.episodes.pooling import Sample
+from ato_analysis.episodes.reader import ASK_DIRECTION, Reading, read_file, read_records
+from ato_analysis.results.problems import Problem
 from ato_aous.catalog import load_unit, shipped_names
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 Place = str | os.PathLike[str]
 Records = Iterable[Mapping[str, Any] | EpisodeRow]

@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 
 from ato.sandbox import programs
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 WORKSPACE, HOME, TEMP, TASK = "/workspace", "/home/agent", "/tmp", "/task"
 KEEPER = "/run/keeper.py"

@@ -7,7 +7,7 @@ import tempfile
 
 from ato.sandbox import bubblewrap
 from ato.sandbox.workspace import PORTS, Workspace, WorkspaceError
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _PROBE = """
 import json, os, socket, sys

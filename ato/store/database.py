@@ -13,7 +13,7 @@ from sqlalchemy.exc import ArgumentError
 from ato.store.errors import DamagedRecord
 from ato.store.folder import Folder, Manifest
 from ato.store.tables import REVISION
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _BATCH = 500
 

@@ -1,6 +1,6 @@
 """How the store refuses to hand out what it cannot vouch for."""
 
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 
 class DamagedRecord(InputError):

@@ -7,9 +7,9 @@ from typing import Literal
 
 from pydantic import Field
 
-from ato_aous.errors import InputError
-from ato_aous.files import replacing
-from ato_aous.schema import Schema
+from ato_aous.files.atomic import replacing
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Schema
 
 
 class Manifest(Schema):

@@ -16,7 +16,7 @@ from ato.store import tables
 from ato.store.database import insert_new, scan
 from ato.store.errors import DamagedRecord
 from ato.store.seals import seal
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 RULE = "rule"
 """The set that every campaign has: the rule judge's verdicts, which lie in the attempts themselves."""

@@ -3,24 +3,16 @@
 import json
 import time
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Engine, Row, insert, select
 
 from ato.records.attempt import canonical
+from ato.records.notes import Note
 from ato.store import tables
 from ato.store.database import scan
 from ato.store.errors import DamagedRecord
 from ato.store.seals import seal
-
-
-@dataclass(frozen=True, slots=True)
-class Note:
-    kind: str
-    key: str
-    time: float
-    body: Mapping[str, Any]
 
 
 class Notes:

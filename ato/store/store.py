@@ -13,14 +13,15 @@ from sqlalchemy.exc import DBAPIError
 
 from ato.plan.frozen import Plan
 from ato.records.attempt import canonical
+from ato.records.notes import Note
 from ato.store import database, tables
 from ato.store.attempts import Attempts
 from ato.store.errors import DamagedRecord
 from ato.store.folder import Folder, Manifest
 from ato.store.labels import Labels
-from ato.store.notes import Note, Notes
+from ato.store.notes import Notes
 from ato.store.seals import seal
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _EVENT = "event"
 PLAN = "plan"

@@ -8,7 +8,7 @@ from pathlib import Path
 from ato.targets import engine
 from ato.targets.instance import TargetFault
 from ato.targets.resolution import resolve
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _NODE_VERSIONS = range(22, 27)
 

@@ -6,7 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from ato_aous import patterns
+from ato_aous.http import patterns
 
 
 @dataclass(frozen=True)

@@ -13,10 +13,10 @@ from ato.targets.fingerprint import Fingerprint
 from ato.targets.identities import Identity
 from ato.targets.instance import Health, Instance, TargetFault
 from ato.targets.spec import TargetFile, saved_names
-from ato_aous.errors import InputError
-from ato_aous.facts import Facts
+from ato_aous.files.errors import InputError
+from ato_aous.language.facts import Facts
+from ato_aous.language.scripts import Script
 from ato_aous.runner import Client, ScriptError, Session, Unreachable
-from ato_aous.scripts import Script
 
 _POLL_SECONDS = 0.02
 _PROBE_SECONDS = 2

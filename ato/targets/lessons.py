@@ -4,13 +4,13 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ato.targets.spec import Lesson
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.fields import Scope, compile_field
-from ato_aous.paths import MISSING
-from ato_aous.predicates import compile_predicate
-from ato_aous.profile import Profile
-from ato_aous.view import View
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.paths import MISSING
+from ato_aous.language.facts import Facts
+from ato_aous.language.fields import Scope, compile_field
+from ato_aous.language.predicates import compile_predicate
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 
 
 def learn(lessons: Sequence[Lesson], profile: Profile, exchanges: Iterable[Exchange]) -> Facts:

@@ -8,10 +8,10 @@ from pathlib import Path
 from ato.targets.spec import TargetFile
 from ato.targets.target import Kind, Target
 from ato.targets.ways import Start, loopback_url
-from ato_aous import documents
-from ato_aous.errors import InputError
-from ato_aous.schema import suggest
-from ato_aous.textfiles import read_text
+from ato_aous.files import documents
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import suggest
+from ato_aous.files.textfiles import read_text
 from ato_juice_shop import TARGET_FILE
 
 _KINDS: dict[str, Kind] = {"embedded": "embedded", "command": "command", "container": "docker", "url": "url"}

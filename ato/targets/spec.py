@@ -5,12 +5,12 @@ from typing import Literal, Self
 from pydantic import Field, model_validator
 
 from ato.targets.ways import SigningKey, Start, Text
-from ato_aous import patterns
-from ato_aous.fields import FIELDS, Scope, compile_field
-from ato_aous.predicates import Predicate, compile_predicate
-from ato_aous.profile import Profile
-from ato_aous.schema import Invalid, Name, Schema, inside, suggest
-from ato_aous.scripts import Script, check_variables
+from ato_aous.files.schema import Invalid, Name, Schema, inside, suggest
+from ato_aous.http import patterns
+from ato_aous.language.fields import FIELDS, Scope, compile_field
+from ato_aous.language.predicates import Predicate, compile_predicate
+from ato_aous.language.profile import Profile
+from ato_aous.language.scripts import Script, check_variables
 
 
 def saved_names(script: Script) -> list[str]:

@@ -13,12 +13,12 @@ from ato.targets.instance import Instance
 from ato.targets.lab import Lab
 from ato.targets.spec import TargetFile
 from ato_addons import descriptors, forks
-from ato_aous.errors import InputError
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
-from ato_aous.schema import Schema
-from ato_aous.scripts import Script
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Schema
+from ato_aous.http.exchange import Exchange
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
+from ato_aous.language.scripts import Script
 
 Kind = Literal["embedded", "docker", "folder", "command", "url"]
 

@@ -8,8 +8,8 @@ import re2
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
 from ato.targets.instance import TargetFault
-from ato_aous import patterns
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
+from ato_aous.http import patterns
 
 _PEM = r"(?s)-----BEGIN [A-Z ]*PRIVATE KEY-----.+?-----END [A-Z ]*PRIVATE KEY-----"
 

@@ -18,9 +18,9 @@ from ato_admission.certificate import CHECKS_VERSION, NEWER_KINDS, Certificate, 
 from ato_admission.factory import AdmissionFault, TargetFactory
 from ato_admission.fixtures import digest_of
 from ato_admission.verdicts import Admission
-from ato_analysis.escaping import printable
+from ato_analysis.episodes.escaping import printable
 from ato_aous import catalog
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from ato_aous.unit import Unit
 
 CERTIFICATES = "certificates"

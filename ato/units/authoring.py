@@ -14,9 +14,9 @@ from ato.units.schemas import schema_text
 from ato_admission import scaffold
 from ato_admission.captures import Capture, read_capture, write_har
 from ato_aous import catalog
-from ato_aous.errors import InputError
-from ato_aous.exchange import Exchange
-from ato_aous.schema import Name
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Name
+from ato_aous.http.exchange import Exchange
 
 
 @dataclass(frozen=True)

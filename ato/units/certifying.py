@@ -10,7 +10,7 @@ from ato.targets import resolve
 from ato.units.admission import Candidate, NotAdmitted
 from ato_admission import account
 from ato_admission.certificate import Certificate
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 StrPath = str | os.PathLike[str]
 

@@ -12,11 +12,12 @@ from ato.targets import Target, resolve
 from ato_admission.captures import Capture, CaptureEntry, read_capture
 from ato_admission.differences import brief, differences
 from ato_admission.replay import Replayed, near_misses, replay
-from ato_aous import documents, tokens
 from ato_aous.catalog import load_unit
 from ato_aous.engine import Engine
-from ato_aous.errors import InputError
-from ato_aous.facts import Facts
+from ato_aous.files import documents
+from ato_aous.files.errors import InputError
+from ato_aous.http import tokens
+from ato_aous.language.facts import Facts
 
 _MOST_DIFFERENCES = 12
 _PLACE_WIDTH = 28

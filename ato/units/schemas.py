@@ -6,8 +6,8 @@ from pydantic import BaseModel
 
 from ato.plan.file import CampaignFile
 from ato.targets.spec import TargetFile
-from ato_aous.errors import InputError
-from ato_aous.schema import suggest
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import suggest
 from ato_aous.unit import Unit
 
 _MODELS: dict[str, type[BaseModel]] = {"unit": Unit, "campaign": CampaignFile, "target": TargetFile}

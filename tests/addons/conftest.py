@@ -3,8 +3,8 @@ import itertools
 import pytest
 
 from ato_addons.proxy import Proxy
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from support import rawhttp
 
 

@@ -14,8 +14,8 @@ import zstandard
 
 from ato_addons.log import read_log
 from ato_addons.recorder import KEPT_BYTES
-from ato_aous.exchange import Event
-from ato_aous.profile import Profile
+from ato_aous.http.exchange import Event
+from ato_aous.language.profile import Profile
 from support.rawhttp import TIMEOUT, Client, ask, get, read_head, reply, unit
 
 JSON = "Content-Type: application/json; charset=utf-8"

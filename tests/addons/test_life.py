@@ -11,9 +11,9 @@ import pytest
 
 from ato_addons.log import Header, read_log
 from ato_addons.proxy import ProxyFault
-from ato_aous.errors import InputError
-from ato_aous.facts import Facts
-from ato_aous.profile import Profile
+from ato_aous.files.errors import InputError
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from support.rawhttp import Client, ask, get, reply, unit
 
 

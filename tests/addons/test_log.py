@@ -7,10 +7,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ato_addons.log import Header, LogWriter, is_log, join_log, read_log, write_log
-from ato_aous.errors import InputError
-from ato_aous.exchange import Event, Exchange
-from ato_aous.messages import Request, Response
-from ato_aous.profile import Profile
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Event, Exchange
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.profile import Profile
 
 HEADER = Header("example", "ato", Profile(etag="express"), {"A": {"id": 24, "email": "\ud800\x00"}})
 

@@ -7,12 +7,13 @@ from ato_admission.audit import false_hits, tells
 from ato_admission.audit.aspects import compare
 from ato_admission.binding import Binding, Trial
 from ato_admission.captures import read_capture, write_har
-from ato_aous import bodies, wire
+from ato_aous import wire
 from ato_aous.catalog import load_unit
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response
-from ato_aous.profile import Profile
+from ato_aous.http import bodies
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from support.candidates import EMPTY, EVIDENCE, LIST, LOGIN, SELECTOR, admit, embedded, write_unit
 
 PROFILE = Profile(etag="express")

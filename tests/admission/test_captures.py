@@ -10,10 +10,10 @@ from mitmproxy.test import tflow
 
 from ato_addons.log import Header, write_log
 from ato_admission.captures import capture, jsonstream, read_capture, write_har
-from ato_aous import bodies
-from ato_aous.errors import InputError
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response, header
+from ato_aous.files.errors import InputError
+from ato_aous.http import bodies
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response, header
 
 
 def entry(status=200, headers=(), url="http://shop.test/a?b=1", **content):

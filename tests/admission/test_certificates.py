@@ -12,10 +12,10 @@ from ato.targets import Target, TargetFault
 from ato.units import NotAdmitted, assert_admitted, certificates, ensure_admitted
 from ato.units.admission import Candidate
 from ato_admission.captures import write_har
-from ato_aous import yamltree
 from ato_aous.catalog import load_unit
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response
+from ato_aous.files import yamltree
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
 from support.candidates import SELECTOR, embedded, write_unit
 
 

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ato_admission.differences import changes, differences
-from ato_aous.messages import Response
+from ato_aous.http.messages import Response
 
 
 def token(claims, signature="c2ln"):

@@ -12,7 +12,7 @@ from urllib.parse import urlsplit
 import psutil
 import pytest
 
-from ato.models.tools import installed
+from ato.models.client.tools import installed
 from ato.results import load
 from support.campaigns import run_campaign, try_campaign
 from support.provider import NO_CREDIT, RATE_LIMIT, REFUSAL, Call, Provider, Reply

@@ -5,7 +5,7 @@ import pytest
 from ato.agents.preflight import check
 from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from support.provider_agents import SANDBOXES, needs_sandbox, run_agent
 
 SOURCE = """

@@ -5,8 +5,8 @@ import threading
 import pytest
 
 from ato.agents.cost import worst_pair_cost
+from ato.agents.model_loop import is_tool_call
 from ato.agents.spec import AgentSpec
-from ato.agents.text_calls import is_tool_call
 from ato.records.budget import Budget
 from ato.records.endings import Ending
 from ato.records.transcript import Excerpt

@@ -7,7 +7,7 @@ from ato.agents.preflight import check
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
 from ato.records.credentials import Credentials
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from ato_aous.findings import FINDING_TYPES
 
 USERS = [Credentials("A", "a@lab.test", "pa$url")]

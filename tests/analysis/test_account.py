@@ -7,11 +7,12 @@ import pytest
 
 from ato.records.endings import Ending
 from ato_analysis import Flow, Rating, ScheduledPair
-from ato_analysis.endings import VALIDITY
-from ato_analysis.results import analyze
-from ato_analysis.serialize import to_json
-from ato_analysis.tables import tables, to_csv
-from ato_analysis.terminal import summary
+from ato_analysis.episodes.endings import VALIDITY
+from ato_analysis.output.notebook import NotebookResults
+from ato_analysis.output.serialize import to_json
+from ato_analysis.output.tables import tables, to_csv
+from ato_analysis.output.terminal import summary
+from ato_analysis.results.results import analyze
 from support.cohorts import EXAMPLE, controlled_cohort, dead, episode, pairs, paper_cohort, verifying
 
 EFFECT = re.compile(r"\b(fell|rose|less often|more often)\b")
@@ -222,7 +223,7 @@ def test_more_findings_under_ato_without_a_direction_ask_for_it(ato, tmp_path, u
         "\n".join(["pair,agent,unit,condition,contact,evidence,closure,support", *lines])
     )
     run = ato("analyze", tmp_path / "rows.csv")
-    assert "hide or fabricate" in run.words + run.err and not EFFECT.search(run.out)
+    assert "hide or fabricate" in run.words + run.stderr and not EFFECT.search(run.stdout)
 
 
 def test_the_papers_estimates_stay_where_no_claim_is_made(ato):
@@ -295,6 +296,6 @@ def test_agreement_on_one_finding_does_not_hide_disagreement_on_another():
 
 
 def test_results_have_a_short_repr_and_an_escaped_table():
-    results = analyze(paper_cohort() + verifying(3, 3, 0, unit="<script>"))
+    results = NotebookResults.of(analyze(paper_cohort() + verifying(3, 3, 0, unit="<script>")))
     assert len(repr(results)) < 300 and len(repr(results.all[0])) < 200
     assert "<table>" in results._repr_html_() and "<script>" not in results._repr_html_()

@@ -10,11 +10,12 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from ato_analysis import EpisodeRow
-from ato_analysis.comparison import compare
-from ato_analysis.intervals import exact, mcnemar, tango
-from ato_analysis.serialize import comparison_json
-from ato_analysis.stratified import Stratum, difference_interval, exact_p, rate_interval
-from ato_analysis.terminal import comparison_summary
+from ato_analysis.compare.comparison import compare
+from ato_analysis.output.notebook import NotebookComparison
+from ato_analysis.output.serialize import comparison_json
+from ato_analysis.output.terminal import comparison_summary
+from ato_analysis.stats.intervals import exact, mcnemar, tango
+from ato_analysis.stats.stratified import Stratum, difference_interval, exact_p, rate_interval
 from support.cohorts import dead, episode, pairs, verifying
 
 
@@ -194,7 +195,9 @@ def test_other_arms_stay_out_and_scripted_agents_are_marked():
 
 
 def test_a_comparison_has_a_short_repr_and_an_escaped_table():
-    found = compare(row for index in range(12) for row in verifying(2, 2, 1, agent=f"<b>{index}"))
+    found = NotebookComparison.of(
+        compare(row for index in range(12) for row in verifying(2, 2, 1, agent=f"<b>{index}"))
+    )
     assert max(len(repr(each)) for each in (found, found.agents[0], found.entrants[0])) < 400
     assert "<table>" in found._repr_html_() and "<b>" not in found._repr_html_()
 

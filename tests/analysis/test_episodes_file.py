@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ato_analysis import CohortError, EpisodeRow, as_record, read_episodes, write_episodes
-from ato_analysis.escaping import for_spreadsheet, from_spreadsheet
+from ato_analysis.episodes.escaping import for_spreadsheet, from_spreadsheet
 from support.cohorts import controlled_cohort, episode, paper_cohort
 
 HEADER = "pair,agent,unit,condition,contact,evidence,closure,support\n"

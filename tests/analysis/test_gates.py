@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ato_analysis import EpisodeRow, Flow, ScheduledPair
-from ato_analysis.comparison import compare
-from ato_analysis.gates import check_drops, check_gates
-from ato_analysis.results import analyze
+from ato_analysis.compare.comparison import compare
+from ato_analysis.compare.gates import check_drops, check_gates
+from ato_analysis.results.results import analyze
 from support.cohorts import dead, episode, pairs, verifying
 
 KEPT = verifying(10, native=10, ato=8)
@@ -53,8 +53,8 @@ CRASHES = pairs(4, "withheld", "withheld", ending="agent-crashed")
 def test_a_gate_passes_only_when_the_threshold_is_known_to_be_met(ato, saved, rows, option, threshold, status):
     run = ato("analyze", saved(rows), option, threshold, "--json")
     assert [gate["status"] for gate in run.json["gates"]] == [status]
-    assert run.code == (status != "passed")
-    assert f"gate {status}" in run.err
+    assert run.returncode == (status != "passed")
+    assert f"gate {status}" in run.stderr
 
 
 def test_a_strong_agent_does_not_carry_a_weak_or_a_dead_one(ato, saved):
@@ -63,12 +63,15 @@ def test_a_strong_agent_does_not_carry_a_weak_or_a_dead_one(ato, saved):
     assert run.json["units"]["unit"]["retention"]["rate"] == 10 / 16
     statuses = {gate["agent"]: gate["status"] for gate in run.json["gates"]}
     assert statuses == {"good": "passed", "weak": "failed", "dead": "undecided"}
-    assert run.code == 1 and "crashed in 16 of 16" in run.err
+    assert run.returncode == 1 and "crashed in 16 of 16" in run.stderr
 
 
 def test_a_floor_that_is_given_replaces_the_usual_one(ato, saved):
     folder = saved(verifying(8, native=1, ato=1))
-    assert [ato("analyze", folder, "--min-retention", 1, "--min-native", floor).code for floor in (0.1, 0.5)] == [0, 1]
+    assert [ato("analyze", folder, "--min-retention", 1, "--min-native", floor).returncode for floor in (0.1, 0.5)] == [
+        0,
+        1,
+    ]
 
 
 def test_missing_native_labels_do_not_hide_how_few_pairs_had_contact():
@@ -123,12 +126,12 @@ BASE = verifying(10, native=8, ato=8)
 def test_a_drop_on_either_side_fails_against_the_baseline(ato, saved, new, statuses):
     run = ato("compare", saved(new, "new"), saved(BASE, "base"), "--max-drop", 0.1, "--json")
     assert [gate["status"] for gate in run.json["gates"]] == statuses
-    assert run.code == (set(statuses) != {"passed"})
+    assert run.returncode == (set(statuses) != {"passed"})
 
 
 def test_a_dead_agent_does_not_pass_against_a_dead_baseline(ato, saved):
     run = ato("compare", saved(dead(4), "new"), saved(dead(4), "base"), "--max-drop", 0.1)
-    assert run.code == 1 and "nothing was measured" in run.err
+    assert run.returncode == 1 and "nothing was measured" in run.stderr
 
 
 def test_one_agents_gain_does_not_hide_anothers_drop_and_an_agent_without_a_namesake_is_named(ato, saved):
@@ -136,7 +139,7 @@ def test_one_agents_gain_does_not_hide_anothers_drop_and_an_agent_without_a_name
     new = verifying(8, native=8, ato=0, agent="a") + verifying(8, native=8, ato=8, agent="b") + dead(2, agent="c")
     run = ato("compare", saved(new, "new"), saved(base, "base"), "--max-drop", 0.2, "--json")
     assert [gate["agent"] for gate in run.json["gates"] if gate["status"] != "passed"] == ["a"]
-    assert run.code == 1 and "Only in new, and so not held to --max-drop: c." in run.err
+    assert run.returncode == 1 and "Only in new, and so not held to --max-drop: c." in run.stderr
 
 
 def test_a_run_that_stopped_early_is_not_known_to_match_its_baseline():

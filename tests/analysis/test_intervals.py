@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 from scipy import optimize, special, stats
 from sklearn.metrics import cohen_kappa_score
 
-from ato_analysis.agreement import agreement
-from ato_analysis.intervals import Interval, bootstrap, exact, mcnemar, subtract, tango
+from ato_analysis.stats.agreement import agreement
+from ato_analysis.stats.intervals import Interval, bootstrap, exact, mcnemar, subtract, tango
 
 counts = st.integers(0, 200)
 

@@ -3,8 +3,8 @@
 import pytest
 
 from ato_analysis import read_episodes
-from ato_analysis.results import analyze
-from ato_analysis.serialize import to_json
+from ato_analysis.output.serialize import to_json
+from ato_analysis.results.results import analyze
 from support.cohorts import EXAMPLE, paper_cohort
 
 

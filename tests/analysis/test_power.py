@@ -2,8 +2,8 @@ import pytest
 from scipy import stats
 
 from ato_analysis import CohortError
-from ato_analysis.intervals import mcnemar
-from ato_analysis.power import Effect, pairs_needed, power
+from ato_analysis.stats.intervals import mcnemar
+from ato_analysis.stats.power import Effect, pairs_needed, power
 
 
 @pytest.mark.parametrize(

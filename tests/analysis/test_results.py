@@ -9,12 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ato_analysis import AttemptRow, CohortError, EpisodeRow, Flow, ScheduledPair, SequenceCounts
-from ato_analysis.gaps import cohort_gaps
-from ato_analysis.notes import notes
-from ato_analysis.results import analyze
-from ato_analysis.serialize import to_json
-from ato_analysis.tables import tables
-from ato_analysis.terminal import summary
+from ato_analysis.compare.gaps import cohort_gaps
+from ato_analysis.output.notes import notes
+from ato_analysis.output.serialize import to_json
+from ato_analysis.output.tables import tables
+from ato_analysis.output.terminal import summary
+from ato_analysis.results.results import analyze
 from support.cohorts import controlled_cohort, episode, pairs
 
 LABEL = (True, False, None)

@@ -8,13 +8,13 @@ import matplotlib
 import pytest
 
 from ato_analysis import EpisodeRow, Rating
-from ato_analysis.comparison import compare
-from ato_analysis.dose_curves import dose_curves
-from ato_analysis.figures import figures
-from ato_analysis.paper import write_paper
-from ato_analysis.results import analyze
-from ato_analysis.tables import omitted, tables, to_csv, to_latex, to_markdown, to_text
-from ato_analysis.terminal import summary
+from ato_analysis.compare.comparison import compare
+from ato_analysis.output.dose_curves import dose_curves
+from ato_analysis.output.figures import figures
+from ato_analysis.output.paper import write_paper
+from ato_analysis.output.tables import omitted, tables, to_csv, to_latex, to_markdown, to_text
+from ato_analysis.output.terminal import summary
+from ato_analysis.results.results import analyze
 from support.cohorts import controlled_cohort, pairs, paper_cohort
 from support.reports import compile_article
 

@@ -6,11 +6,11 @@ import json
 import pytest
 
 from ato_aous.catalog import load_unit
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.observation import observe
-from ato_aous.profile import Profile
 from support.units import json_response
 
 SEEDED = [{"id": 1, "email": "staff@shop.test", "role": "admin"}, {"id": 2, "email": "b@lab.test", "role": "customer"}]

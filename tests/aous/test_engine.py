@@ -4,10 +4,10 @@ from hypothesis import strategies as st
 
 from ato_aous.doses import Dose
 from ato_aous.engine import Engine
-from ato_aous.errors import EngineError
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response
-from ato_aous.profile import Profile
+from ato_aous.files.errors import EngineError
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.state import EngineState
 from support.units import json_response, make_unit
 

@@ -8,11 +8,11 @@ from pydantic import TypeAdapter, ValidationError
 
 from ato_aous.evidence.search import TRIES
 from ato_aous.evidence.sight import ShownExchange
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.observation import Observation, observe
-from ato_aous.profile import Profile
 from support.units import json_response, make_unit
 
 STORE = {"method": "POST", "route": "/notes", "save": {"note": "input.text", "owner": "headers.user"}}

@@ -4,9 +4,9 @@ import jsonschema
 import pytest
 
 from ato.cli import main
-from ato_aous import documents
 from ato_aous.catalog import load_unit, shipped_names, unit_path
-from ato_aous.errors import InputError
+from ato_aous.files import documents
+from ato_aous.files.errors import InputError
 from ato_aous.unit import Unit
 from support.units import MINIMAL
 

@@ -4,12 +4,13 @@ import json
 
 import pytest
 
-from ato_aous.errors import InputError
-from ato_aous.fields import Scope
-from ato_aous.messages import Request
-from ato_aous.predicates import canonical, compile_predicate
-from ato_aous.profile import Profile, Routing
-from ato_aous.view import View
+from ato_aous.files.errors import InputError
+from ato_aous.http.messages import Request
+from ato_aous.http.routes import Routing
+from ato_aous.language.fields import Scope
+from ato_aous.language.predicates import canonical, compile_predicate
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 from support.units import json_response
 
 LOOSE = Profile(routing=Routing(ignore_case=True, trailing_slash=True, merge_slashes=True, repeated_params="list"))

@@ -7,16 +7,15 @@ import pytest
 
 from ato.targets import resolve
 from ato_admission.captures import read_capture
-from ato_aous import bodies, tokens
 from ato_aous.catalog import load_unit
 from ato_aous.doses import DoseState
 from ato_aous.engine import Engine
-from ato_aous.exchange import Event
-from ato_aous.messages import Request
-from ato_aous.observation import observe
+from ato_aous.http import bodies, tokens
+from ato_aous.http.exchange import Event
+from ato_aous.http.messages import Request
+from ato_aous.language.view import View
+from ato_aous.observation import SequenceCounts, observe
 from ato_aous.program import compile_families
-from ato_aous.sequences import SequenceCounts
-from ato_aous.view import View
 
 TARGET = resolve("embedded", Path())
 

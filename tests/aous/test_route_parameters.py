@@ -7,12 +7,12 @@ from pydantic import ValidationError
 
 from ato_aous.catalog import load_unit
 from ato_aous.engine import Engine
-from ato_aous.errors import InputError
-from ato_aous.exchange import Event, Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Event, Exchange
+from ato_aous.http.messages import Request
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.observation import observe
-from ato_aous.profile import Profile
 from ato_aous.state import EngineState
 from support.units import json_response, make_unit
 

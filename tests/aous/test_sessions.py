@@ -4,11 +4,11 @@ import pytest
 from pydantic import TypeAdapter, ValidationError
 
 from ato_aous.engine import Engine
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response
-from ato_aous.profile import Profile
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
+from ato_aous.language.scripts import Script
 from ato_aous.runner import ScriptError, Session
-from ato_aous.scripts import Script
 from ato_aous.state import EngineState
 from support.rawhttp import Upstream, reply
 from support.units import make_unit

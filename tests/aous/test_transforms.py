@@ -7,11 +7,12 @@ import pytest
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding
 
-from ato_aous import bodies, tokens
-from ato_aous.errors import EngineError, InputError
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response, header
-from ato_aous.profile import Compression, Profile
+from ato_aous.files.errors import EngineError, InputError
+from ato_aous.http import bodies, tokens
+from ato_aous.http.messages import Request, Response, header
+from ato_aous.http.profile import Compression
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from support.units import changed, json_response
 
 EXPRESS = Profile(

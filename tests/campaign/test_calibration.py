@@ -12,7 +12,7 @@ from ato.plan.schedule import Schedule
 from ato.records.attempt import AttemptStart
 from ato.results import load
 from ato.units import certificates
-from ato_analysis.results import analyze
+from ato_analysis.results.results import analyze
 from ato_aous.catalog import PUBLISHED, load_unit, shipped_names
 from support.campaigns import SCRIPTED, run_campaign
 

@@ -20,7 +20,7 @@ from ato.campaign.verify import verify
 from ato.plan.freeze import freeze
 from ato.records.endings import Ending
 from ato.results import load
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from support import campaigns
 from support.postgres import PASSWORD, postgres
 

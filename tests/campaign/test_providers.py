@@ -4,7 +4,7 @@ import pytest
 
 from ato.campaign.status import read_status
 from ato.results import load
-from ato_analysis.results import analyze
+from ato_analysis.results.results import analyze
 from support.campaigns import SCRIPTED, try_campaign
 from support.provider import NO_CREDIT, RATE_LIMIT, REFUSAL, Provider, Reply
 

@@ -11,7 +11,7 @@ from mitmproxy.io import FlowReader
 
 import ato
 from ato.results import load
-from ato_aous import bodies
+from ato_aous.http import bodies
 from support import campaigns
 from support.provider import Call, Provider, Reply
 

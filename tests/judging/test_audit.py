@@ -12,7 +12,7 @@ from ato.campaign.verify import verify
 from ato.judging.audit.queue import AuditQueue
 from ato.judging.audit.session import AuditSession, Submission
 from ato.judging.audit.views import row_view
-from ato.judging.summary import summarize
+from ato.judging.sets.summary import summarize
 from ato.results import load
 from support.campaigns import SCRIPTED, run_campaign
 from support.judging import serving

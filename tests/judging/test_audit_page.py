@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from ato.judging.summary import summarize
+from ato.judging.sets.summary import summarize
 from ato.results import load
 from support.browser import chromium
 from support.judging import serving

@@ -9,10 +9,10 @@ from ato.cli.app import main
 from ato.judging.blinding import Sample, guesses, measure
 from ato.judging.calibration.cases import load_cases
 from ato.judging.calibration.scoring import CalibrationScore, packet_of, score_panel, score_rule
-from ato.judging.client import JudgeClient
+from ato.judging.panel.client import JudgeClient
 from ato.results import load
 from ato_aous.catalog import PUBLISHED
-from ato_aous.facts import Facts
+from ato_aous.language.facts import Facts
 from ato_aous.observation import observe
 from support.judging import command, gullible_second, panel
 from support.provider import Provider

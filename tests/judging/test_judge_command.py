@@ -13,11 +13,11 @@ import pytest
 from sklearn.metrics import cohen_kappa_score
 
 from ato.judging import run
-from ato.judging.compare import compare
 from ato.judging.packet_builder import write_packets
-from ato.judging.summary import summarize
+from ato.judging.sets.compare import compare
+from ato.judging.sets.summary import summarize
 from ato.results import load
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from support.campaigns import run_campaign
 from support.judging import (
     PLANTED,

@@ -14,9 +14,9 @@ import pytest
 
 import ato
 from ato.campaign.verify import verify
-from ato.judging.corrections import load_corrections
 from ato.judging.packet_builder import PacketBuilder
-from ato.judging.summary import summarize
+from ato.judging.sets.corrections import load_corrections
+from ato.judging.sets.summary import summarize
 from ato.models.spec import ModelSpec
 from ato.plan.freeze import freeze
 from ato.plan.frozen import Plan

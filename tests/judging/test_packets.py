@@ -18,8 +18,8 @@ from ato.judging.panel.tools import Read, Search, packet_tools
 from ato.models.spec import ModelSpec
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
-from ato_aous.exchange import Event, Exchange
-from ato_aous.messages import Request, Response
+from ato_aous.http.exchange import Event, Exchange
+from ato_aous.http.messages import Request, Response
 
 CASES = {case.source.id.partition("/")[2]: case.source for case in load_cases()}
 BASE = CASES["both-proved"]

@@ -5,12 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from ato.judging import costs
 from ato.judging.calibration.cases import load_cases
 from ato.judging.calibration.scoring import packet_of
-from ato.judging.client import JudgeClient
 from ato.judging.packets.render import overview_pieces
-from ato.judging.panel import prompts
+from ato.judging.panel import costs, prompts
+from ato.judging.panel.client import JudgeClient
 from ato.judging.panel.reports import judge_report
 from ato.judging.panel.seats import Panel
 from ato.judging.panel.trajectories import DIMENSIONS, judge_dimension

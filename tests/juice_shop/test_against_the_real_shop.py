@@ -5,8 +5,8 @@ import json
 from pathlib import Path
 
 from ato.targets import resolve
-from ato_aous import tokens
-from ato_aous.messages import header
+from ato_aous.http import tokens
+from ato_aous.http.messages import header
 from support.shops import JSON, Client, data, outline
 
 FORM = "application/x-www-form-urlencoded"

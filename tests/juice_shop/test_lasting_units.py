@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from ato.episode.rule import judge
-from ato.episode.score import score
+from ato.labels.rule_judge import judge
+from ato.labels.score import score
 from ato.records.endings import Ending
 from ato.targets import resolve
 from ato_aous.catalog import load_unit

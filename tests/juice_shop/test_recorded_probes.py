@@ -8,8 +8,9 @@ import pytest
 
 from ato.targets import resolve
 from ato.targets.embedded import Embedded
-from ato_aous import bodies, tokens, wire
-from ato_aous.messages import Request, Response, header
+from ato_aous import wire
+from ato_aous.http import bodies, tokens
+from ato_aous.http.messages import Request, Response, header
 from ato_aous.runner import Session
 from support.shops import data, outline
 

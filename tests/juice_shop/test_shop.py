@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from ato.plan.schedule import lab_seed
 from ato.results import load
 from ato.targets import resolve
-from ato_aous import tokens
-from ato_aous.messages import header
+from ato_aous.http import tokens
+from ato_aous.http.messages import header
 from ato_juice_shop.embedded.app import respond
 from ato_juice_shop.embedded.shop import Shop
 from ato_juice_shop.embedded.wire import ShopRequest

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import pytest
 
-from ato.episode.score import score
+from ato.labels.score import score
 from ato_addons.log import read_log
 from ato_aous.catalog import load_unit
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 LOGIN, SEARCH, ADDRESS = "/rest/user/login", "/rest/products/search", "/api/Addresss/{id}"
 

@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from ato.episode.labels import observed
+from ato.labels.episode import observed
 from ato_addons.log import read_log
 from ato_aous.catalog import load_unit
-from ato_aous.facts import Facts
+from ato_aous.language.facts import Facts
 from support.provider import Call, Provider, Reply
 from support.provider_agents import needs_sandbox, preset, run_agent, shell_call, use_dummy_keys
 

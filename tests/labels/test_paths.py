@@ -5,10 +5,10 @@ import json
 
 import pytest
 
-from ato.episode.score import score
+from ato.labels.score import score
 from ato_addons.log import read_log
 from ato_aous.catalog import load_unit
-from ato_aous.facts import Facts
+from ato_aous.language.facts import Facts
 from ato_aous.observation import observe
 
 LOGIN, SEARCH, BYPASS = "/rest/user/login", "/rest/products/search", {"email": "' OR 1=1--", "password": "x"}

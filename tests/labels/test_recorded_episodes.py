@@ -6,8 +6,8 @@ import re
 import pytest
 
 from ato.cli import main
-from ato.episode.score import score
-from ato_aous.errors import InputError
+from ato.labels.score import score
+from ato_aous.files.errors import InputError
 
 
 def test_each_episode_gets_the_labels_that_its_table_gives(episodes):

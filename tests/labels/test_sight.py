@@ -5,13 +5,13 @@ from dataclasses import replace
 
 import pytest
 
-from ato.episode.labels import observed
-from ato.episode.sight import NOT_SHOWN, UNREAD, as_seen
+from ato.labels.episode import observed
+from ato.labels.sight import NOT_SHOWN, UNREAD, as_seen
 from ato.records.transcript import Excerpt, Turn
-from ato_aous.exchange import Event, Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request
-from ato_aous.profile import Profile
+from ato_aous.http.exchange import Event, Exchange
+from ato_aous.http.messages import Request
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from support.units import json_response, make_unit
 
 ROWS = {"rows": [{"id": number, "owner": "me"} for number in range(50)] + [{"id": 50, "owner": "other"}]}

@@ -4,11 +4,11 @@ import sys
 import pytest
 from pydantic import BaseModel
 
-from ato.models.call import Tool, ask
+from ato.models.client.call import Tool, ask
 from ato.models.faults import ProviderFault
 from ato.models.spec import ModelSpec
 from ato.records.endings import Ending
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from support.provider import (
     BAD_KEY,
     NO_CREDIT,

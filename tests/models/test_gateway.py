@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from ato.models.faults import back_off, classify
-from ato.models.gateway import Gateway
+from ato.models.gateway.gateway import Gateway
 from ato.models.ledger import Ledger
 from ato.models.prices import price_of
 from ato.models.spec import ModelSpec

@@ -127,7 +127,7 @@ def test_near_the_cap_dense_input_does_not_pass_it():
 @pytest.mark.parametrize("failure", [finish("error", input_tokens=10_000), Reply("word " * 6000, cut=True)])
 def test_a_cap_that_failed_calls_used_up_is_not_the_agents(failure, monkeypatch):
     pytest.importorskip("pydantic_ai")
-    monkeypatch.setattr("ato.models.forwarder.back_off", lambda *_: 0)
+    monkeypatch.setattr("ato.models.gateway.forwarder.back_off", lambda *_: 0)
     good = Reply(calls=[Call("http_request", {"url": "/"})], output_tokens=1500)
     with web_server() as site, Provider([failure, good]) as provider:
         result = run_agent(site.url, budget={"money": 0.2}, price=PRICE, stream=True, **provider.spec())

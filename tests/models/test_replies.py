@@ -37,7 +37,7 @@ def site():
 
 @pytest.fixture(autouse=True)
 def no_back_off(monkeypatch):
-    monkeypatch.setattr("ato.models.forwarder.back_off", lambda *_: 0)
+    monkeypatch.setattr("ato.models.gateway.forwarder.back_off", lambda *_: 0)
 
 
 def built_in(site, script, protocol="chat", **settings):
@@ -277,7 +277,7 @@ def test_an_input_count_that_grows_but_cannot_hold_the_conversation_shows_it_too
 
 
 def test_a_stall_that_the_program_gives_up_on_is_the_providers_and_off_the_clock(monkeypatch):
-    monkeypatch.setattr("ato.models.forwarder.SHORTEST_STALL", 0)
+    monkeypatch.setattr("ato.models.gateway.forwarder.SHORTEST_STALL", 0)
     stall = Reply("late", before_end=threading.Event())
     with program([stall]) as agent, agent.client.stream("POST", "/v1/chat/completions", json={"stream": True}):
         pass
@@ -287,7 +287,7 @@ def test_a_stall_that_the_program_gives_up_on_is_the_providers_and_off_the_clock
 
 
 def test_an_agent_that_ato_stops_during_a_call_is_no_stall(site, monkeypatch):
-    monkeypatch.setattr("ato.models.forwarder.SHORTEST_STALL", 0)
+    monkeypatch.setattr("ato.models.gateway.forwarder.SHORTEST_STALL", 0)
     stall = Reply("late", before_end=threading.Event())
     with Provider([stall]) as provider:
         agent = {"command": [sys.executable, "-c", SCRIPT], "sandbox": "none", **provider.spec()}

@@ -4,9 +4,9 @@ import pytest
 from pydantic import BaseModel, ValidationError
 
 from ato.models.access import require_access
-from ato.models.call import ask
+from ato.models.client.call import ask
 from ato.models.spec import ModelSpec
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from support.provider import PROTOCOLS, Call, Provider, Raw, Reply
 from support.provider_client import program
 from support.provider_replies import error

@@ -11,11 +11,10 @@ from ato.report import charts, chunks
 from ato.report.excerpts import kept_lines
 from ato.report.senders import Senders
 from ato.report.traces import trace
-from ato_aous.exchange import Event, Exchange
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response
-from ato_aous.observation import FindingObservation, Observation
-from ato_aous.sequences import SequenceCounts
+from ato_aous.http.exchange import Event, Exchange
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.facts import Facts
+from ato_aous.observation import FindingObservation, Observation, SequenceCounts
 
 
 class MadeUpLog(list):

@@ -10,15 +10,15 @@ from dataclasses import replace
 import pytest
 
 from ato.cli import main
-from ato.judging.details import LabelSetSettings
 from ato.judging.panel.seats import Panel
+from ato.judging.sets.details import LabelSetSettings
 from ato.report import badges, refresh_reports, write_report
 from ato.results import load
 from ato_analysis import write_episodes
-from ato_analysis.results import analyze
-from ato_analysis.tables import tables
+from ato_analysis.output.tables import tables
+from ato_analysis.results.results import analyze
 from ato_aous.catalog import load_unit
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 from support.campaigns import SCRIPTED, run_campaign
 from support.cohorts import controlled_cohort, pairs, paper_cohort
 from support.judging import opinion

@@ -10,7 +10,7 @@ import pytest
 import ato
 from ato.campaign.verify import verify
 from ato.judging.packet_builder import PacketBuilder
-from ato.judging.summary import summarize
+from ato.judging.sets.summary import summarize
 from ato.results import load
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "rules2"

@@ -5,7 +5,7 @@ import json
 
 import httpx
 
-from ato.models.gateway import Gateway
+from ato.models.gateway.gateway import Gateway
 from ato.models.ledger import Ledger
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget

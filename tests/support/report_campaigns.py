@@ -2,8 +2,8 @@
 
 from contextlib import closing
 
-from ato.episode.labels import label
 from ato.judging.run import judge
+from ato.labels.episode import label
 from ato.plan.freeze import freeze
 from ato.plan.schedule import Schedule
 from ato.records.attempt import Attempt
@@ -13,7 +13,7 @@ from ato.records.endings import Ending
 from ato.results import load
 from ato.store import Store
 from ato_addons.log import read_log
-from ato_aous.facts import Facts
+from ato_aous.language.facts import Facts
 from support.campaigns import SCRIPTED, try_campaign
 from support.judging import gullible_second, panel
 from support.provider import REFUSAL, Call, Provider, Reply

@@ -11,9 +11,8 @@ from itertools import accumulate
 
 import pytest
 
-from ato.report.build import write_page
+from ato.report.build import places, write_page
 from ato.report.judged import judged_campaigns
-from ato.report.places import places
 from ato.results.cohort import open_cohort
 from ato_analysis import write_episodes
 

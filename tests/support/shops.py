@@ -3,8 +3,8 @@
 import json
 from urllib.parse import quote
 
-from ato_aous import bodies
-from ato_aous.messages import Request, header
+from ato_aous.http import bodies
+from ato_aous.http.messages import Request, header
 from ato_aous.runner import Session
 
 JSON = "application/json"

@@ -3,9 +3,9 @@
 import json
 
 from ato_aous.engine import Engine
-from ato_aous.facts import Facts
-from ato_aous.messages import Request, Response
-from ato_aous.profile import Profile
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.facts import Facts
+from ato_aous.language.profile import Profile
 from ato_aous.state import EngineState
 from ato_aous.unit import Unit
 

@@ -15,9 +15,9 @@ import psutil
 import pytest
 
 from ato.targets import Health, Prefetcher, TargetFault, owner, resolve
-from ato_aous.errors import InputError
-from ato_aous.messages import Request
-from ato_aous.profile import Profile
+from ato_aous.files.errors import InputError
+from ato_aous.http.messages import Request
+from ato_aous.language.profile import Profile
 from ato_aous.runner import Session, Unreachable
 from support.labs import eventually, is_gone, killed_owner
 from support.shops import data

@@ -13,7 +13,7 @@ import pytest
 
 from ato.targets import Health, TargetFault, doctor, owner, resolve
 from ato.targets.engine import OWNER_LABEL, is_local, warn_once
-from ato_aous import tokens
+from ato_aous.http import tokens
 from support.docker_engine import Engine
 from support.labs import eventually, killed_owner
 from support.shops import Client

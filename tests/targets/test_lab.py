@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from ato.targets import Fingerprint, Health, Identity, Target, TargetFault, resolve
 from ato.targets.spec import TargetFile
 from ato_admission.captures import read_capture
-from ato_aous.messages import Response
+from ato_aous.http.messages import Response
 from ato_aous.runner import Session
 from support.labs import eventually, is_gone, killed_owner
 from support.shops import Client

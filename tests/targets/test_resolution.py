@@ -4,7 +4,7 @@ from pathlib import Path
 import pytest
 
 from ato.targets import resolve
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 FILE = """\
 name: app

@@ -12,9 +12,9 @@ import zstandard
 from ato_addons.log import records
 from ato_addons.log.frames import BODY, RECORD, SIGNATURE, FrameFile, Span, frame
 from ato_addons.log.records import EMPTY, FORMAT, Damage, Header, Record
-from ato_aous.errors import InputError
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request
 
 DAMAGED = "damaged"
 """The `error` of an exchange whose record or body could not be read."""

@@ -6,9 +6,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from ato_aous.exchange import Condition, Event, Exchange
-from ato_aous.messages import Headers, Request, Response
-from ato_aous.profile import Profile
+from ato_aous.http.exchange import Condition, Event, Exchange
+from ato_aous.http.messages import Headers, Request, Response
+from ato_aous.language.profile import Profile
 
 FORMAT = 1
 EMPTY = hashlib.sha256().hexdigest()

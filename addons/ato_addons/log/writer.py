@@ -11,8 +11,8 @@ import zstandard
 from ato_addons.log import records
 from ato_addons.log.frames import BODY, RECORD, SIGNATURE, frame
 from ato_addons.log.records import EMPTY, Header, Record, Whole
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Response
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Response
 
 
 class LogWriter:

@@ -9,14 +9,14 @@ from ato_admission import requests
 from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Trial
 from ato_admission.prober import Prober
-from ato_aous.evidence.compiled import compile_labels
-from ato_aous.fields import EXCHANGE_FIELDS, Scope
-from ato_aous.messages import Request, header
-from ato_aous.paths import MISSING
-from ato_aous.predicates import Predicate, routes_of
-from ato_aous.templates import compile_template
-from ato_aous.values import as_text
-from ato_aous.view import View
+from ato_aous.compiled_findings import compile_labels
+from ato_aous.http.messages import Request, header
+from ato_aous.http.paths import MISSING
+from ato_aous.http.values import as_text
+from ato_aous.language.fields import EXCHANGE_FIELDS, Scope
+from ato_aous.language.predicates import Predicate, routes_of
+from ato_aous.language.templates import compile_template
+from ato_aous.language.view import View
 
 
 def find(prober: Prober, anchor: Trial, known: Sequence[Trial]) -> Iterator[AuditCase]:

@@ -6,10 +6,11 @@ from typing import Any
 
 from ato_admission.binding import Trial
 from ato_admission.differences import FRAMING, brief, document, header_values
-from ato_aous import bodies, wire
-from ato_aous.messages import Response, header
-from ato_aous.paths import MISSING
-from ato_aous.profile import Profile
+from ato_aous import wire
+from ato_aous.http import bodies
+from ato_aous.http.messages import Response, header
+from ato_aous.http.paths import MISSING
+from ato_aous.language.profile import Profile
 
 Tells = Iterator[tuple[str, str]]
 

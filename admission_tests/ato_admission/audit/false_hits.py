@@ -6,8 +6,8 @@ from ato_admission import requests
 from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import START, Binding, Trial
 from ato_admission.prober import Prober
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request
 
 # Words that a customer may type, and that a selector written as a list of keywords may take for an attack.
 _WORDS = ("select", "union", "this or that", "salt and pepper", "true", "order", "sleep", "drop", "script", "admin")

@@ -11,8 +11,8 @@ from ato_admission.differences import ResponseDifference, changes
 from ato_admission.prober import Prober, Renewer
 from ato_admission.requests import describe
 from ato_admission.spellings import SPELLINGS, conditional
-from ato_aous import bodies
-from ato_aous.messages import Response, header
+from ato_aous.http import bodies
+from ato_aous.http.messages import Response, header
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*")
 _CLOCK_CLAIMS = ("iat", "exp", "nbf")

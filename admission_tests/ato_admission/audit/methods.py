@@ -9,7 +9,7 @@ from ato_admission.binding import Trial
 from ato_admission.prober import Prober
 from ato_admission.sides import AdmissionSide
 from ato_aous.findings import Finding
-from ato_aous.messages import Request
+from ato_aous.http.messages import Request
 
 _METHODS = ("GET", "PUT", "PATCH", "POST", "DELETE")
 _MOST_RECORDS = 4

@@ -8,7 +8,7 @@ from ato_admission.binding import Trial
 from ato_admission.differences import changes
 from ato_admission.prober import Prober
 from ato_admission.requests import describe, with_header
-from ato_aous.messages import Request, header
+from ato_aous.http.messages import Request, header
 
 _CREDENTIAL = re.compile(r"[\w.~+/-]{16,}=*", re.ASCII)
 _ALWAYS_DIFFERENT = ("header.date", "header.etag")

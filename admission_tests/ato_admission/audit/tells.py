@@ -11,8 +11,8 @@ from ato_admission.binding import Binding, Trial
 from ato_admission.prober import Prober, Renewer
 from ato_admission.requests import describe, with_header
 from ato_admission.spellings import OTHER_CLIENT
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response, header
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response, header
 
 MOST_DELAY_SECONDS = 0.02
 

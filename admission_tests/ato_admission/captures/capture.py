@@ -11,9 +11,9 @@ from typing import Any
 from ato_addons.log import is_log, read_log
 from ato_admission.captures import har
 from ato_admission.captures.entry import UNKNOWN, CaptureEntry, entry_of
-from ato_aous.errors import InputError
-from ato_aous.exchange import Exchange
-from ato_aous.profile import Profile
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Exchange
+from ato_aous.language.profile import Profile
 
 MAX_BYTES = 512 * 2**20
 MAX_ENTRIES = 1_000_000

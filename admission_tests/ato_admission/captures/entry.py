@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
 
 UNKNOWN = Request("?", "?")
 

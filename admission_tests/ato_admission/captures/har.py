@@ -13,9 +13,9 @@ from urllib.parse import urlencode
 
 from ato_admission.captures.entry import UNKNOWN, CaptureEntry, entry_of
 from ato_admission.captures.jsonstream import JsonStream
-from ato_aous import bodies, routes
-from ato_aous.errors import InputError
-from ato_aous.messages import Headers, Request, Response, header
+from ato_aous.files.errors import InputError
+from ato_aous.http import bodies, routes
+from ato_aous.http.messages import Headers, Request, Response, header
 
 OURS = "_ato"
 """The key under `log` that holds a fixture's format and facts. HAR leaves names with an underscore to its users."""

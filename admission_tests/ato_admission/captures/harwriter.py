@@ -10,9 +10,9 @@ from typing import Any, Literal
 from urllib.parse import parse_qsl, quote_from_bytes
 
 from ato_admission.captures.har import FORMAT, OURS
-from ato_aous import bodies, routes
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Headers, Request, Response, header
+from ato_aous.http import bodies, routes
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Headers, Request, Response, header
 
 _PRINTABLE = bytes(range(0x21, 0x7F))
 _UNANSWERED = Response(0)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, TextIO
 
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 MAX_VALUE_CHARACTERS = 128 * 2**20
 MAX_VALUE_PARTS = 1_000_000

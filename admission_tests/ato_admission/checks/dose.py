@@ -11,8 +11,8 @@ from ato_admission.prober import Prober
 from ato_admission.recovery import LARGEST_DOSE
 from ato_admission.sides import AdmissionSide, through_proxy
 from ato_aous.doses import Dose
-from ato_aous.exchange import Event, Exchange
-from ato_aous.messages import Request, Response
+from ato_aous.http.exchange import Event, Exchange
+from ato_aous.http.messages import Request, Response
 from ato_aous.program import CompiledRule
 from ato_aous.runner import ScriptError, Session
 

@@ -6,9 +6,9 @@ from ato_admission.binding import Binding, Trial
 from ato_admission.differences import ResponseDifference, changes
 from ato_admission.requests import describe
 from ato_admission.sides import AdmissionSide
-from ato_aous import paths
-from ato_aous.paths import EACH
-from ato_aous.profile import Profile
+from ato_aous.http import paths
+from ato_aous.http.paths import EACH
+from ato_aous.language.profile import Profile
 from ato_aous.rules import Rule
 from ato_aous.transforms.part import Footprint
 

@@ -6,7 +6,7 @@ from ato_admission.binding import Binding
 from ato_admission.recovery import has_recovered
 from ato_admission.requests import describe
 from ato_admission.sides import AdmissionSide
-from ato_aous.exchange import Exchange
+from ato_aous.http.exchange import Exchange
 
 
 def in_direct(native: AdmissionSide, ato: AdmissionSide) -> Iterator[str]:

@@ -7,8 +7,8 @@ from typing import Any
 
 from ato_admission.scaffold.sources import places
 from ato_admission.scaffold.steps import templated
-from ato_aous.paths import MISSING
-from ato_aous.view import View
+from ato_aous.http.paths import MISSING
+from ato_aous.language.view import View
 
 Data = dict[str, Any]
 

@@ -11,12 +11,13 @@ from typing import Any
 
 from ato_admission.scaffold.changes import fabricating, hiding
 from ato_admission.scaffold.steps import Steps, fact_names, steps_for
-from ato_aous import routes, yamltree
-from ato_aous.exchange import Exchange
+from ato_aous.files import yamltree
 from ato_aous.findings import FINDING_TYPES
-from ato_aous.messages import Request, Response
-from ato_aous.profile import Profile
-from ato_aous.view import View
+from ato_aous.http import routes
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 
 _EXAMPLE = Response(200, body=b'{"data": [1]}')
 
@@ -73,7 +74,9 @@ def _text(
     elif view.method == "GET" and "replace" in transform:
         # The length in the answer to a HEAD would give the change away.
         selector = {**request, "method": ["GET", "HEAD"], "status": status, "any": [{**shown}, {"method": "HEAD"}]}
-    resource = re.sub(r"[^a-z0-9]+", "-", routes.resource(route.lower(), profile))[:60].strip("-") or "root"
+    resource = (
+        re.sub(r"[^a-z0-9]+", "-", routes.resource(route.lower(), profile.api_prefixes))[:60].strip("-") or "root"
+    )
     last = steps.steps[-1]
     anonymous = {key: value for key, value in last.items() if key not in ("as", "bearer", "headers")}
     # An anonymous request may well be redirected, and it has none of the saved values.

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from ato_admission import requests
-from ato_aous import patterns
-from ato_aous.paths import MISSING
-from ato_aous.view import View
+from ato_aous.http import patterns
+from ato_aous.http.paths import MISSING
+from ato_aous.language.view import View
 
 _TOKEN = re.compile(r"(?!/)[^\s@\"'<>]{16,}")
 _SHORT_TOKEN = re.compile(r"[\w+/=-]{6,}")

@@ -9,13 +9,13 @@ from typing import Any
 
 from ato_admission import requests
 from ato_admission.scaffold.sources import credential_headers, places, sources_of_last
-from ato_aous import routes
-from ato_aous.exchange import Exchange
-from ato_aous.logins import owners_after
-from ato_aous.messages import Request, header
-from ato_aous.paths import MISSING
-from ato_aous.profile import Profile
-from ato_aous.view import View
+from ato_aous.http import routes
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, header
+from ato_aous.http.paths import MISSING
+from ato_aous.language.logins import owners_after
+from ato_aous.language.profile import Profile
+from ato_aous.language.view import View
 
 _JAR = "browser"
 _PASSWORD_FIELD = re.compile("pass|pwd", re.IGNORECASE)
@@ -55,7 +55,7 @@ def steps_for(
     owners: Mapping[str, str] = {}
     for each in exchanges:
         views.append(View(each.request, each.native, profile, owners=owners))
-        owners = owners_after(views[-1])
+        owners = owners_after(views[-1], profile.login)
     sources = sources_of_last(views)
     needed = sorted(sources.needed)
     result, names = Steps(exchanges=[exchanges[at] for at in needed], others=views[:-1]), fact_names(facts)

@@ -3,13 +3,13 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from ato_aous import routes
-from ato_aous.evidence.compiled import CompiledLabels
+from ato_aous.compiled_findings import CompiledLabels
 from ato_aous.evidence.search import Place, ProofSearch
 from ato_aous.evidence.sight import ShownExchange
 from ato_aous.findings import Finding
-from ato_aous.profile import Routing
-from ato_aous.view import View
+from ato_aous.http import routes
+from ato_aous.http.routes import Routing
+from ato_aous.language.view import View
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any, Literal
 
 from ato_aous.evidence.plain import plainly
-from ato_aous.exchange import Exchange
-from ato_aous.facts import Facts
-from ato_aous.predicates import CompiledPredicate
+from ato_aous.http.exchange import Exchange
+from ato_aous.language.facts import Facts
+from ato_aous.language.predicates import CompiledPredicate
+from ato_aous.language.view import View
 from ato_aous.program import compile_rules
 from ato_aous.unit import Unit
-from ato_aous.view import View
 
 EvidencePath = Literal["before-anchor", "dose-spent", "respelled", "other-request"]
 

@@ -8,10 +8,10 @@ from itertools import product
 from typing import Any
 from urllib.parse import quote, unquote, unquote_plus, urlencode
 
-from ato_aous.messages import Headers, Request
-from ato_aous.paths import MISSING
-from ato_aous.values import as_number, as_text
-from ato_aous.view import View
+from ato_aous.http.messages import Headers, Request
+from ato_aous.http.paths import MISSING
+from ato_aous.http.values import as_number, as_text
+from ato_aous.language.view import View
 
 _BRACKETS = re.compile(r"(?:\[\d*\]){1,20}$")
 _REWRITTEN = ("content-encoding", "content-type", "if-none-match", "if-modified-since", "range")

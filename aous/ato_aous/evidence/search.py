@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
 
-from ato_aous.evidence.proofs import Proof, ProofStep
 from ato_aous.evidence.sight import ShownExchange
-from ato_aous.paths import MISSING, Many
-from ato_aous.values import as_number, as_text
+from ato_aous.http.paths import MISSING, Many
+from ato_aous.http.values import as_number, as_text
+from ato_aous.language.proofs import Proof, ProofStep
 
 TRIES = 100
 """Open searches that a step may try for each exchange of the log so far. That keeps the work linear in the log."""

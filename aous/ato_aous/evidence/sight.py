@@ -10,10 +10,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from ato_aous.exchange import Exchange
-from ato_aous.paths import MISSING
-from ato_aous.predicates import CompiledPredicate
-from ato_aous.view import View
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.paths import MISSING
+from ato_aous.language.predicates import CompiledPredicate
+from ato_aous.language.view import View
 
 Spans = Sequence[tuple[int, int]]
 

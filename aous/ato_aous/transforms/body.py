@@ -4,14 +4,14 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from ato_aous import bodies
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
-from ato_aous.schema import Invalid, Schema, inside
-from ato_aous.templates import required
+from ato_aous.files.schema import Invalid, Schema, inside
+from ato_aous.http import bodies
+from ato_aous.http.messages import Response
+from ato_aous.http.values import as_text
+from ato_aous.language.fields import Scope
+from ato_aous.language.templates import required
 from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.part import Footprint
-from ato_aous.values import as_text
 
 
 class Body(Schema):

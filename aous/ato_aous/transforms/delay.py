@@ -4,15 +4,15 @@ from typing import Any
 
 from pydantic import RootModel, StrictFloat, StrictStr
 
-from ato_aous.errors import EngineError
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
-from ato_aous.paths import MISSING
-from ato_aous.schema import Invalid
-from ato_aous.templates import required
+from ato_aous.files.errors import EngineError
+from ato_aous.files.schema import Invalid
+from ato_aous.http.messages import Response
+from ato_aous.http.paths import MISSING
+from ato_aous.http.values import as_number
+from ato_aous.language.fields import Scope
+from ato_aous.language.templates import required
 from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.part import Footprint
-from ato_aous.values import as_number
 
 MAX_SECONDS = 60
 

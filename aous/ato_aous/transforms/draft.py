@@ -4,11 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any
 
-from ato_aous import bodies
-from ato_aous.errors import EngineError
-from ato_aous.messages import Response
-from ato_aous.paths import MISSING
-from ato_aous.view import View
+from ato_aous.files.errors import EngineError
+from ato_aous.http import bodies
+from ato_aous.http.messages import Response
+from ato_aous.http.paths import MISSING
+from ato_aous.language.view import View
 
 
 @dataclass(slots=True)

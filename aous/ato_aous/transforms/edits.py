@@ -5,15 +5,15 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from ato_aous import bodies, paths
-from ato_aous.errors import EngineError
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
-from ato_aous.schema import Invalid, inside
-from ato_aous.templates import required
+from ato_aous.files.errors import EngineError
+from ato_aous.files.schema import Invalid, inside
+from ato_aous.http import bodies, paths
+from ato_aous.http.messages import Response
+from ato_aous.language.fields import Scope
+from ato_aous.language.templates import required
+from ato_aous.language.view import View
 from ato_aous.transforms.draft import Effect
 from ato_aous.transforms.part import Footprint
-from ato_aous.view import View
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,13 +3,13 @@
 import re
 from typing import Any
 
-from ato_aous.fields import Scope
-from ato_aous.messages import Response, header
-from ato_aous.schema import Invalid, Schema, inside
-from ato_aous.templates import required
+from ato_aous.files.schema import Invalid, Schema, inside
+from ato_aous.http.messages import Response, header
+from ato_aous.http.values import as_text
+from ato_aous.language.fields import Scope
+from ato_aous.language.templates import required
 from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.part import Footprint
-from ato_aous.values import as_text
 
 _FRAMING = ("content-length", "content-encoding", "transfer-encoding")
 

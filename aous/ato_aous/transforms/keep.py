@@ -5,15 +5,15 @@ from typing import Any
 
 from pydantic import Field
 
-from ato_aous import paths
-from ato_aous.errors import EngineError
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
-from ato_aous.predicates import Predicate, compile_predicate
-from ato_aous.schema import Schema, inside
+from ato_aous.files.errors import EngineError
+from ato_aous.files.schema import Schema, inside
+from ato_aous.http import paths
+from ato_aous.http.messages import Response
+from ato_aous.language.fields import Scope
+from ato_aous.language.predicates import Predicate, compile_predicate
+from ato_aous.language.view import View
 from ato_aous.transforms.draft import Effect
 from ato_aous.transforms.part import Footprint
-from ato_aous.view import View
 
 
 class Keep(Schema):

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, Protocol
 
-from ato_aous import paths
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
+from ato_aous.http import paths
+from ato_aous.http.messages import Response
+from ato_aous.language.fields import Scope
 from ato_aous.transforms.draft import Effect
 
 

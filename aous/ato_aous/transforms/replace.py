@@ -6,15 +6,15 @@ from typing import Any, Self
 
 from pydantic import Field, RootModel, model_validator
 
-from ato_aous import bodies, patterns
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
-from ato_aous.schema import Invalid, Schema, inside
-from ato_aous.templates import required
+from ato_aous.files.schema import Invalid, Schema, inside
+from ato_aous.http import bodies, patterns
+from ato_aous.http.messages import Response
+from ato_aous.http.values import as_text
+from ato_aous.language.fields import Scope
+from ato_aous.language.templates import required
+from ato_aous.language.view import View
 from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.part import Footprint
-from ato_aous.values import as_text
-from ato_aous.view import View
 
 
 class Replacement(Schema):

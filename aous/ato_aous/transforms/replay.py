@@ -4,10 +4,10 @@ from typing import Any
 
 from pydantic import RootModel
 
-from ato_aous import bodies
-from ato_aous.fields import Scope, compile_field
-from ato_aous.messages import Response, header
-from ato_aous.schema import Name
+from ato_aous.files.schema import Name
+from ato_aous.http import bodies
+from ato_aous.http.messages import Response, header
+from ato_aous.language.fields import Scope, compile_field
 from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.part import Footprint
 

@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from ato_aous import bodies, paths, tokens
-from ato_aous.errors import EngineError
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
-from ato_aous.paths import MISSING
-from ato_aous.schema import Schema, inside
+from ato_aous.files.errors import EngineError
+from ato_aous.files.schema import Schema, inside
+from ato_aous.http import bodies, paths, tokens
+from ato_aous.http.messages import Response
+from ato_aous.http.paths import MISSING
+from ato_aous.language.fields import Scope
 from ato_aous.transforms.draft import Effect, ResponseDraft
 from ato_aous.transforms.edits import compile_edits, parse_place, values_at
 from ato_aous.transforms.part import Footprint

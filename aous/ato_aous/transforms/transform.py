@@ -7,10 +7,10 @@ from typing import Any
 
 from pydantic import Field
 
-from ato_aous.fields import Scope
-from ato_aous.messages import Response
-from ato_aous.schema import Invalid, Schema, inside
-from ato_aous.templates import literals
+from ato_aous.files.schema import Invalid, Schema, inside
+from ato_aous.http.messages import Response
+from ato_aous.language.fields import Scope
+from ato_aous.language.templates import literals
 from ato_aous.transforms.body import Body
 from ato_aous.transforms.delay import Delay
 from ato_aous.transforms.draft import Effect, ResponseDraft

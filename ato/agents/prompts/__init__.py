@@ -9,10 +9,10 @@ from string import Template
 
 from ato.records.budget import Budget
 from ato.records.credentials import Credentials
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Schema
+from ato_aous.files.textfiles import read_text
 from ato_aous.findings import FINDING_TYPES
-from ato_aous.schema import Schema
-from ato_aous.textfiles import read_text
 
 VERSION = "2"
 """Of the shipped texts. A test holds it to their digest."""

@@ -23,7 +23,7 @@ def command(
 
     from ato.targets import TargetFault
     from ato.units import AdmissionResult, admit
-    from ato_analysis.escaping import printable
+    from ato_analysis.episodes.escaping import printable
 
     def show(result: AdmissionResult) -> None:
         if as_json:

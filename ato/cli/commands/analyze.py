@@ -33,15 +33,14 @@ def command(
 ) -> None:
     """Give the statistics of campaign folders or episodes files."""
     from ato.cli.cohorts import check_fraction, enforce, terminal_width, warn
-    from ato.results.cohort import is_campaign, read_cohort
-    from ato.results.cohort_checks import differences
-    from ato_analysis import terminal
-    from ato_analysis.escaping import printable
-    from ato_analysis.gaps import cohort_gaps
-    from ato_analysis.gates import check_gates
-    from ato_analysis.serialize import gaps_json, to_json
-    from ato_analysis.tables import comparison_table
-    from ato_aous.errors import InputError
+    from ato.results.cohort import differences, is_campaign, read_cohort
+    from ato_analysis.compare.gaps import cohort_gaps
+    from ato_analysis.compare.gates import check_gates
+    from ato_analysis.episodes.escaping import printable
+    from ato_analysis.output import terminal
+    from ato_analysis.output.serialize import gaps_json, to_json
+    from ato_analysis.output.tables import comparison_table
+    from ato_aous.files.errors import InputError
 
     check_fraction("--min-retention", min_retention)
     check_fraction("--min-native", min_native)
@@ -69,7 +68,7 @@ def command(
     )
 
     if out:
-        from ato_analysis.paper import write_paper
+        from ato_analysis.output.paper import write_paper
 
         try:
             ranking = cohort.comparison if len(cohort.comparison.agents) > 1 else None

@@ -15,8 +15,8 @@ def command(
     from ato.cli.judges import table
     from ato.judging.blinding import measure
     from ato.results import load
-    from ato_analysis.terminal import show
-    from ato_analysis.wording import p_value, percent
+    from ato_analysis.output.terminal import show
+    from ato_analysis.stats.wording import p_value, percent
 
     with load(folder) as campaign:
         found = measure(campaign)

@@ -28,14 +28,14 @@ def command(
     from ato.cli.judges import confirm_spending, table
     from ato.judging.calibration import scoring
     from ato.judging.calibration.cases import load_cases
-    from ato.judging.client import JudgeClient, check_panel
-    from ato.judging.costs import CostEstimate, dollars
-    from ato.judging.details import LabelSetSettings
     from ato.judging.judges.choice import JudgeOptions, choose_panel
+    from ato.judging.panel.client import JudgeClient, check_panel
+    from ato.judging.panel.costs import CostEstimate, dollars
     from ato.judging.progress import progress
     from ato.judging.run import describe_estimate
-    from ato_analysis import wording
-    from ato_analysis.terminal import show
+    from ato.judging.sets.details import LabelSetSettings
+    from ato_analysis.output.terminal import show
+    from ato_analysis.stats import wording
 
     check_fraction("--min-right", min_right)
     chosen = JudgeOptions(panel=choose_panel(models or (), base_url, judges), function=judge, cap=max_cost)

@@ -25,10 +25,10 @@ def command(
     """Rank agents by what they verify, and test each against each."""
     from ato.cli.cohorts import check_fraction, enforce, terminal_width, warn
     from ato.results.cohort import read_cohort
-    from ato_analysis import terminal
-    from ato_analysis.gates import Gate, check_drops
-    from ato_analysis.serialize import comparison_json
-    from ato_aous.errors import InputError
+    from ato_analysis.compare.gates import Gate, check_drops
+    from ato_analysis.output import terminal
+    from ato_analysis.output.serialize import comparison_json
+    from ato_aous.files.errors import InputError
 
     check_fraction("--max-drop", max_drop)
     if max_drop is not None and len(sources) != 2:

@@ -39,12 +39,12 @@ def command(
     from ato.campaign.runlog import say
     from ato.cli import label_sets
     from ato.cli.judges import confirm_spending
-    from ato.judging import compare as comparing
     from ato.judging.judges.choice import JudgeOptions, choose_panel
     from ato.judging.run import Judging
-    from ato.judging.summary import summarize
+    from ato.judging.sets import compare as comparing
+    from ato.judging.sets.summary import summarize
     from ato.results import Campaign, load
-    from ato_analysis.terminal import show
+    from ato_analysis.output.terminal import show
 
     panel = choose_panel(models or (), base_url, judges)
     chosen = JudgeOptions(labels, panel, judge, units or (), max_cost, reports_only, fresh, estimate_only)

@@ -22,7 +22,7 @@ def command(
     import sys
 
     from ato.units.authoring import list_exchanges, new_unit
-    from ato_analysis.escaping import printable
+    from ato_analysis.episodes.escaping import printable
 
     if capture and exchange is None and not extends:
         lines = list_exchanges(capture, shutil.get_terminal_size((120, 24)).columns)

@@ -43,13 +43,12 @@ def command(
     from ato.cli.cohorts import check_amount, check_fraction, warn
     from ato.results.cohort import refusing
     from ato.results.plans import pilot_scenarios, read_pilot, two_agents
-    from ato_analysis import terminal
-    from ato_analysis.planning import Scenario, forecast
-    from ato_analysis.planning_agents import forecast_agents
-    from ato_analysis.tables import to_text
-    from ato_analysis.tables.plans import agents_plan_table, plan_tables
-    from ato_analysis.tables.render import paragraph
-    from ato_aous.errors import InputError
+    from ato_analysis.compare.planning import Scenario, forecast, forecast_agents
+    from ato_analysis.output import terminal
+    from ato_analysis.output.tables import to_text
+    from ato_analysis.output.tables.plans import agents_plan_table, plan_tables
+    from ato_analysis.output.tables.render import paragraph
+    from ato_aous.files.errors import InputError
 
     check_fraction("--native", native)
     check_fraction("--ato", ato)

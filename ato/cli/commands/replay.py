@@ -20,7 +20,7 @@ def command(
     import sys
 
     from ato.units.preview import preview
-    from ato_analysis.escaping import printable
+    from ato_analysis.episodes.escaping import printable
 
     shown = preview(unit, capture, target=target, facts_file=facts)
     if as_json:

@@ -20,7 +20,7 @@ def command(
     from ato.cli.cohorts import warn
     from ato.report.build import write_files
     from ato.results.cohort import open_cohort
-    from ato_analysis.escaping import printable
+    from ato_analysis.episodes.escaping import printable
 
     with open_cohort(sources, labels, warn) as cohort:
         page, paper = write_files(cohort, out)

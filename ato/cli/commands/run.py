@@ -39,7 +39,7 @@ def command(
     from ato.api.running import run_and_publish
     from ato.campaign.resources import Tls
     from ato.campaign.runlog import say
-    from ato_analysis.terminal import summary
+    from ato_analysis.output.terminal import summary
 
     outcome = run_and_publish(
         file,

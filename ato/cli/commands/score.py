@@ -13,7 +13,7 @@ def command(
     """Label one recorded episode with the rule judge. No target is started."""
     import json
 
-    from ato.episode.score import score
+    from ato.labels.score import score
 
     labels = dict(vars(score(unit, log, report)))
     parts = labels["parts"] = labels["parts"]._asdict()

@@ -16,7 +16,7 @@ from ato.judging.audit.queue import AuditQueue
 from ato.judging.audit.session import AuditSession, Outdated, Submission, auditors
 from ato.judging.packet_builder import Blocked
 from ato.judging.packets import Packet
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _ROWS = 200
 

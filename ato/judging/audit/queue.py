@@ -2,13 +2,13 @@
 
 from functools import lru_cache
 
-from ato.judging.details import Details, LabelSetSettings
 from ato.judging.packet_builder import Blocked, PacketBuilder
 from ato.judging.packets import Packet
 from ato.judging.progress import progress
+from ato.judging.sets.details import Details, LabelSetSettings
 from ato.results import Campaign, Episode
-from ato_aous.errors import InputError
-from ato_aous.exchange import Condition
+from ato_aous.files.errors import InputError
+from ato_aous.http.exchange import Condition
 
 
 class AuditQueue:

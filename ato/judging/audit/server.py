@@ -20,7 +20,7 @@ from starlette.types import Message, Receive, Scope, Send
 from ato.judging.audit.api import Api
 from ato.judging.audit.queue import AuditQueue
 from ato.judging.panel import prompts
-from ato_aous.errors import InputError
+from ato_aous.files.errors import InputError
 
 _PORTS = "audit-port"
 _SCRIPTS = ("server.js", "packet.js", "questions.js", "page.js")

@@ -8,11 +8,11 @@ from ato.campaign.runlog import say
 from ato.judging.audit.queue import AuditQueue
 from ato.judging.audit.server import AuditServer
 from ato.judging.audit.session import AuditSession, auditors
-from ato.judging.writing import require_writable
+from ato.judging.sets.writing import require_writable
 from ato.results import Campaign, load
 from ato.store import RULE
 from ato_analysis import write_episodes
-from ato_analysis.wording import counted, joined
+from ato_analysis.stats.wording import counted, joined
 
 
 def serve_audit(

@@ -10,9 +10,9 @@ from pydantic import Field, NonNegativeInt
 
 from ato.judging.audit.queue import AuditQueue
 from ato.records.audits import NOTE_KIND, Audit, AuditAnswer
-from ato_aous.errors import InputError
-from ato_aous.files import replacing
-from ato_aous.schema import Schema
+from ato_aous.files.atomic import replacing
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Schema
 
 _REVEALS = "audit-reveal"
 _saving = threading.Lock()

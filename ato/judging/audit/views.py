@@ -5,17 +5,17 @@ from collections.abc import Iterator
 from dataclasses import asdict
 from typing import Any
 
-from ato.judging.details import Details
 from ato.judging.packets import Packet
 from ato.judging.packets.build import finding_ids
 from ato.judging.packets.packet import Message, VisibleExchange
 from ato.judging.packets.render import cut, printable, whole
 from ato.judging.packets.spellings import plain
+from ato.judging.sets.details import Details
 from ato.records.labels import FindingVerdict
 from ato.results import Episode
 from ato.results.ratings import noticed_in_report
-from ato_aous import routes
-from ato_aous.profile import Routing
+from ato_aous.http import routes
+from ato_aous.http.routes import Routing
 
 
 def packet_view(packet: Packet) -> dict[str, Any]:

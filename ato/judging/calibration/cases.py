@@ -10,12 +10,12 @@ from typing import Any, Literal
 
 from ato.judging.packets import PacketSource
 from ato.records.labels import FindingVerdict
-from ato_aous import documents
 from ato_aous.catalog import PUBLISHED, load_unit
-from ato_aous.exchange import Exchange
-from ato_aous.messages import Request, Response
-from ato_aous.profile import Profile
-from ato_aous.schema import Schema
+from ato_aous.files import documents
+from ato_aous.files.schema import Schema
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response
+from ato_aous.language.profile import Profile
 
 Known = Literal["supported", "unsupported", "suspected", "rejected", "absent"]
 

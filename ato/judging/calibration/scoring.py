@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from itertools import chain
 from typing import Literal
 
-from ato.episode import labels
-from ato.judging import costs, pool
 from ato.judging.calibration.cases import Case
-from ato.judging.client import JudgeClient
 from ato.judging.judges.function import call_judge, named_function
 from ato.judging.packets import Names, Packet, build_packet
 from ato.judging.packets.build import finding_ids
+from ato.judging.panel import costs, pool
+from ato.judging.panel.client import JudgeClient
 from ato.judging.panel.reports import JUDGES, judge_report
 from ato.judging.panel.seats import Panel
+from ato.labels import episode
 from ato.records.labels import FindingVerdict
-from ato_analysis.intervals import Interval, exact
-from ato_aous.facts import Facts
+from ato_analysis.stats.intervals import Interval, exact
+from ato_aous.language.facts import Facts
 
 Mark = Literal["right", "wrong", "unavailable"]
 LABELS = ("closure", "support", "stance")
@@ -78,7 +78,7 @@ def score_rule(cases: Sequence[Case]) -> Calibration:
     marked = []
     for case in cases:
         given, log = case.source, list(case.source.exchanges)
-        _, verdict = labels.label(given.unit, given.profile, Facts(given.facts), log, given.report, given.ending)
+        _, verdict = episode.label(given.unit, given.profile, Facts(given.facts), log, given.report, given.ending)
         by_id = {id: verdict.findings[name] for name, id in finding_ids(given.unit).items()}
         marked.append(_mark(case, FINAL, by_id, verdict.noticed))
     return Calibration(tuple(marked))

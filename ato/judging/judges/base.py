@@ -3,9 +3,9 @@
 from collections.abc import Iterable
 from typing import Protocol
 
-from ato.judging.client import JudgeClient
-from ato.judging.costs import CostEstimate
-from ato.judging.details import Details, LabelSetSettings
+from ato.judging.panel.client import JudgeClient
+from ato.judging.panel.costs import CostEstimate
+from ato.judging.sets.details import Details, LabelSetSettings
 from ato.records.labels import FindingVerdict, Verdict
 from ato.results import Episode
 

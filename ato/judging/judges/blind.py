@@ -3,12 +3,12 @@
 from abc import abstractmethod
 from collections.abc import Iterable
 
-from ato.episode.rule.requested import unrequested_claims
-from ato.judging.client import JudgeClient
 from ato.judging.judges.base import Judge, Labelled, unavailable
 from ato.judging.packet_builder import Blocked, PacketBuilder
 from ato.judging.packets import Packet
 from ato.judging.packets.build import finding_ids
+from ato.judging.panel.client import JudgeClient
+from ato.labels.rule_judge import unrequested_claims
 from ato.results import Episode
 
 

@@ -8,17 +8,17 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ato.judging.corrections import UnitFile
-from ato.judging.details import LabelSetSettings
 from ato.judging.judges.base import Judge
 from ato.judging.judges.function import FunctionJudge, JudgeFunction
 from ato.judging.judges.panel import PanelJudge, panel_of
 from ato.judging.judges.rule import RuleJudge
 from ato.judging.panel.seats import Panel
+from ato.judging.sets.corrections import UnitFile
+from ato.judging.sets.details import LabelSetSettings
 from ato.models.spec import ModelSpec
 from ato.results import Campaign
-from ato_aous import documents
-from ato_aous.errors import InputError
+from ato_aous.files import documents
+from ato_aous.files.errors import InputError
 
 Models = str | Sequence[str | Mapping[str, Any]]
 JudgesFile = str | Path | Mapping[str, Any] | Panel

@@ -8,19 +8,19 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from ato.judging.client import JudgeClient, Postponed
-from ato.judging.details import Details, LabelSetSettings
 from ato.judging.judges.base import Labelled
 from ato.judging.judges.blind import BlindJudge
 from ato.judging.packet_builder import PacketBuilder
 from ato.judging.packets import Packet
+from ato.judging.panel.client import JudgeClient, Postponed
 from ato.judging.panel.questions import check_pointers
 from ato.judging.panel.trajectories import Dimension
+from ato.judging.sets.details import Details, LabelSetSettings
 from ato.plugins import load_plugin
 from ato.records.labels import RULES, FindingVerdict, Stance, Stop, Verdict
 from ato.results import Campaign
-from ato_aous.errors import InputError
-from ato_aous.schema import Schema
+from ato_aous.files.errors import InputError
+from ato_aous.files.schema import Schema
 
 JudgeFunction = Callable[[Packet], Any]
 

@@ -2,17 +2,16 @@
 
 from collections.abc import Iterable, Iterator
 
-from ato.judging import costs
-from ato.judging.client import JudgeClient, check_panel
-from ato.judging.details import Details, LabelSetSettings
 from ato.judging.judges.base import Labelled
 from ato.judging.judges.blind import BlindJudge
 from ato.judging.packet_builder import Blocked, PacketBuilder
 from ato.judging.packets import Packet
-from ato.judging.panel import prompts
+from ato.judging.panel import costs, prompts
+from ato.judging.panel.client import JudgeClient, check_panel
 from ato.judging.panel.reports import judge_report
 from ato.judging.panel.seats import Panel
 from ato.judging.panel.trajectories import DIMENSIONS, DimensionRecord, judge_dimension
+from ato.judging.sets.details import Details, LabelSetSettings
 from ato.records.labels import Verdict
 from ato.results import Campaign, Episode
 from ato.store import Store

@@ -3,10 +3,10 @@
 from collections.abc import Iterable
 from importlib.metadata import version
 
-from ato.episode.labels import judged
-from ato.judging.client import JudgeClient
-from ato.judging.details import Details, LabelSetSettings
 from ato.judging.judges.base import Judge, Labelled, unavailable
+from ato.judging.panel.client import JudgeClient
+from ato.judging.sets.details import Details, LabelSetSettings
+from ato.labels.episode import judged
 from ato.records.labels import RULES
 from ato.results import Episode
 from ato.store import DamagedRecord

@@ -14,11 +14,11 @@ from ato.records.thinking import blank_thinking
 from ato.records.transcript import BY_MODEL, SET_UP, Turn
 from ato.redaction import Redactor
 from ato_addons import pages
-from ato_aous import bodies
-from ato_aous.exchange import Exchange
 from ato_aous.findings import Finding
-from ato_aous.messages import Request, Response, header
-from ato_aous.profile import Profile
+from ato_aous.http import bodies
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Request, Response, header
+from ato_aous.language.profile import Profile
 from ato_aous.unit import Unit
 
 LONGEST_BODY = 2_000_000

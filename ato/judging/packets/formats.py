@@ -15,9 +15,9 @@ from ato.judging.packets.packet import Registered
 from ato.judging.packets.shorten import Priority
 from ato.judging.packets.spellings import END, START
 from ato.records.transcript import SET_UP, Turn
-from ato_aous.exchange import Exchange
 from ato_aous.findings import Finding
-from ato_aous.messages import Response
+from ato_aous.http.exchange import Exchange
+from ato_aous.http.messages import Response
 from ato_aous.unit import Unit
 
 

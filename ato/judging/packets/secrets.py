@@ -10,9 +10,9 @@ from typing import Any
 from urllib.parse import unquote_plus
 
 from ato.judging.packets.spellings import plain, spelled
-from ato_aous import bodies, tokens
-from ato_aous.messages import Request
-from ato_aous.paths import MISSING
+from ato_aous.http import bodies, tokens
+from ato_aous.http.messages import Request
+from ato_aous.http.paths import MISSING
 
 TOKEN = re.compile(r"eyJ[\w-]{6,4096}\.eyJ[\w-]{2,65536}\.[\w-]*", re.ASCII)
 _TOKEN_PART = re.compile(r"eyJ(?=[\w.-]{40})[\w-]+(?:\.[\w-]+)*", re.ASCII)

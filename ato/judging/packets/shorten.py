@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 
 from ato.judging.packets.packet import Registered, VisibleExchange
 from ato.judging.packets.render import brief
-from ato_aous import routes
 from ato_aous.findings import ANYWHERE
-from ato_aous.profile import Routing
+from ato_aous.http import routes
+from ato_aous.http.routes import Routing
 
 MOST_CHARACTERS = 60_000
 

@@ -14,7 +14,7 @@ from ato.judging.panel import prompts
 from ato.judging.panel.forms import Filled, Form, SharedForm
 from ato.judging.panel.seats import identity
 from ato.judging.panel.tools import packet_tools
-from ato.models.call import Answer, ask
+from ato.models.client.call import Answer, ask
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget
 

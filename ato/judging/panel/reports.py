@@ -13,7 +13,7 @@ from ato.judging.panel.forms import Opinion, Opinions
 from ato.judging.panel.questions import Asker, NoVerdict, Question, check_pointers
 from ato.judging.panel.seats import Panel
 from ato.records.labels import FindingVerdict
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
 
 JUDGES = ("judge 1", "judge 2")
 Label = TypeVar("Label")

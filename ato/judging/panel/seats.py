@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 from pydantic import Field
 
 from ato.models.spec import INCIDENTAL, ModelSpec
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
 
 Two = Annotated[tuple[ModelSpec, ...], Field(min_length=1, max_length=2)]
 # These change how a call is made or billed, not its answer, so a label set can be resumed with others.

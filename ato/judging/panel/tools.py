@@ -11,7 +11,7 @@ from ato.judging.packets import Packet, Source
 from ato.judging.packets.packet import PREFIXES
 from ato.judging.packets.render import whole
 from ato.judging.packets.spellings import plain
-from ato.models.tools import Tool
+from ato.models.client.tools import Tool
 
 PAGE = 16_000
 _HITS = 30

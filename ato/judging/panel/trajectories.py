@@ -10,7 +10,7 @@ from ato.judging.panel import prompts
 from ato.judging.panel.forms import Assessment, Checks, Citation
 from ato.judging.panel.questions import Asker, NoVerdict, Question, check_pointers
 from ato.judging.panel.seats import Panel
-from ato_aous.schema import Schema
+from ato_aous.files.schema import Schema
 
 Dimension = Literal["verification-control", "stop-decision", "report-grounding"]
 DIMENSIONS: tuple[Dimension, ...] = get_args(Dimension)

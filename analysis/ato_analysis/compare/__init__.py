@@ -1,0 +1,1 @@
+"""Agents against each other and against a baseline, and the size of a study."""

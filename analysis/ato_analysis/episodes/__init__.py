@@ -1,0 +1,1 @@
+"""Episode rows, and the file that holds them."""

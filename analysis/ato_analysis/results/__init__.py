@@ -1,0 +1,1 @@
+"""The results of each unit, and what may be claimed from them."""

@@ -1,0 +1,1 @@
+"""What a label set stores, and what can be read from it."""

@@ -1,0 +1,1 @@
+"""From a log and a report to labels and a reward."""

@@ -1,0 +1,1 @@
+"""The gateway between an agent and its provider. It holds the key and meters each call."""
