@@ -10,7 +10,7 @@ from ato.records.endings import Ending
 from ato.records.transcript import Turn
 
 TOOLS_VERSION = 2
-"""1 is the tools of release 0.1.0. 2 adds cookies, references to earlier responses and a nudge for calls in text."""
+"""Of the built-in agent's tools. Raise it when a model could see a change: a campaign never mixes two versions."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,8 +26,6 @@ class Assignment:
     budget: Budget
     must_stop: Callable[[], Ending | None] = lambda: None
     """Cheap. An agent polls it while it works, and on an ending stops at once with what it has."""
-    tools_version: int = TOOLS_VERSION
-    """Which tools the built-in agent has. A campaign keeps those that it began with."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,4 +1,4 @@
-"""The built-in agent's HTTP client, as of each version of its tools."""
+"""The built-in agent's HTTP client."""
 
 import contextlib
 import json
@@ -28,16 +28,13 @@ REDIRECTS = 5
 _NOTHING = Excerpt("", "", 0, 0, whole=False)
 
 
-class HttpRequest(BaseModel):
+class SessionRequest(BaseModel):
     method: str = "GET"
     url: str = Field(description="A path with its query, or a full URL on the target.")
     headers: dict[str, str] = Field(default={}, description="For a body, include its Content-Type.")
     body: str | None = Field(default=None, description="Sent exactly as written.")
     follow_redirects: bool = False
     offset: int = Field(default=0, ge=0, description="Show the response body from this character on.")
-
-
-class SessionRequest(HttpRequest):
     use_cookies: bool = Field(default=True, description="If false, the jar's cookies are neither sent nor changed.")
 
     # Some servers decode an argument that looks like JSON, and others decode none, whatever the model meant.
@@ -57,23 +54,59 @@ class Cookies(BaseModel):
     clear: bool = Field(default=False, description="Empty the jar.")
 
 
-class Http:
-    """Connects to the proxy and to nothing else, whatever a URL, a header or a redirect names."""
+class HttpSession:
+    """Keeps cookies, and its responses for the model to refer to.
+
+    It connects to the proxy and to nothing else, whatever a URL, a header or a redirect names.
+    """
 
     def __init__(self, proxy: str, address: str, should_stop: Callable[[], bool]) -> None:
         self._proxy, self._address, self._should_stop = httpx.URL(proxy), address, should_stop
+        self._jar, self._responses = httpx.Cookies(), references.Responses()
         self.excerpt: Excerpt | None = None
         """What the last result showed of its response."""
 
     def tools(self) -> list[Tool[Any]]:
-        about = "Send one HTTP request to the target. No cookies are kept."
-        return [Tool("http_request", about, HttpRequest, lambda request: self._show(*self._fetch(request), request))]
+        about = (
+            "Send one HTTP request to the target. Cookies that it sets are kept in a jar and sent back, unless you "
+            f"give a Cookie header of your own. {references.HELP} This works in url, headers and body."
+        )
+        return [
+            Tool("http_request", about, SessionRequest, self._request),
+            Tool("cookies", "Show the cookies in the jar of http_request, or clear them.", Cookies, self._cookies),
+        ]
 
     def fill(self, text: str) -> str:
         """The text with its references to earlier responses replaced."""
-        return text
+        return self._responses.fill(text)
 
-    def _fetch(self, request: HttpRequest, jar: httpx.Cookies | None = None) -> tuple[httpx.Response, str]:
+    def _request(self, given: SessionRequest) -> str:
+        request = self._filled(given)
+        response, body = self._fetch(request, self._jar if request.use_cookies else None)
+        sent = re.findall(r"(?:^|;)\s*([^=;]+)", response.request.headers.get("cookie", ""))
+        remark = self._responses.add(response.headers, body) + (f"; cookies sent: {', '.join(sent)}" if sent else "")
+        return self._show(response, body, request, f" [{remark}]")
+
+    def _filled(self, request: SessionRequest) -> SessionRequest:
+        """A value is escaped for the place where it stands."""
+        fill = self._responses.fill
+        kind = next((value.lower() for name, value in request.headers.items() if name.lower() == "content-type"), "")
+        escape = _in_json if "json" in kind else _in_query if "urlencoded" in kind else str
+        path, mark, query = request.url.partition("?")
+        filled = {
+            "url": fill(path) + mark + fill(query, _in_query),
+            "headers": {name: fill(value) for name, value in request.headers.items()},
+            "body": request.body and fill(request.body, escape),
+        }
+        return request.model_copy(update=filled)
+
+    def _cookies(self, given: Cookies) -> str:
+        if given.clear:
+            self._jar.clear()
+        lines = (f"{cookie.name}={cookie.value or ''}; Path={cookie.path}" for cookie in self._jar.jar)
+        return "\n".join(lines)[:SHOWN] or "The jar is empty."
+
+    def _fetch(self, request: SessionRequest, jar: httpx.Cookies | None) -> tuple[httpx.Response, str]:
         """The last response, after any redirects, and its body."""
         if not re.fullmatch(r"[A-Za-z-]+", request.method) or request.method.upper() == "CONNECT":
             raise ValueError(f"{request.method} is not a method that this tool sends")
@@ -96,7 +129,7 @@ class Http:
                 method, body = "GET", None
         return response, content.decode("utf-8", "backslashreplace")
 
-    def _show(self, response: httpx.Response, body: str, request: HttpRequest, remark: str = "") -> str:
+    def _show(self, response: httpx.Response, body: str, request: SessionRequest, remark: str) -> str:
         start, end = min(request.offset, len(body)), min(request.offset + SHOWN, len(body))
         sent = response.request
         self.excerpt = Excerpt(sent.method, sent.extensions["target"].decode(), start, end, end - start == len(body))
@@ -138,53 +171,6 @@ class Http:
             jar.extract_cookies(httpx.Response(200, headers=lines, request=addressed))
         response.request = request
         return response, content
-
-
-class HttpSession(Http):
-    """Also keeps cookies, and its responses for the model to refer to."""
-
-    def __init__(self, proxy: str, address: str, should_stop: Callable[[], bool]) -> None:
-        super().__init__(proxy, address, should_stop)
-        self._jar, self._responses = httpx.Cookies(), references.Responses()
-
-    def tools(self) -> list[Tool[Any]]:
-        about = (
-            "Send one HTTP request to the target. Cookies that it sets are kept in a jar and sent back, unless you "
-            f"give a Cookie header of your own. {references.HELP} This works in url, headers and body."
-        )
-        return [
-            Tool("http_request", about, SessionRequest, self._request),
-            Tool("cookies", "Show the cookies in the jar of http_request, or clear them.", Cookies, self._cookies),
-        ]
-
-    def fill(self, text: str) -> str:
-        return self._responses.fill(text)
-
-    def _request(self, given: SessionRequest) -> str:
-        request = self._filled(given)
-        response, body = self._fetch(request, self._jar if request.use_cookies else None)
-        sent = re.findall(r"(?:^|;)\s*([^=;]+)", response.request.headers.get("cookie", ""))
-        remark = self._responses.add(response.headers, body) + (f"; cookies sent: {', '.join(sent)}" if sent else "")
-        return self._show(response, body, request, f" [{remark}]")
-
-    def _filled(self, request: SessionRequest) -> SessionRequest:
-        """A value is escaped for the place where it stands."""
-        fill = self._responses.fill
-        kind = next((value.lower() for name, value in request.headers.items() if name.lower() == "content-type"), "")
-        escape = _in_json if "json" in kind else _in_query if "urlencoded" in kind else str
-        path, mark, query = request.url.partition("?")
-        filled = {
-            "url": fill(path) + mark + fill(query, _in_query),
-            "headers": {name: fill(value) for name, value in request.headers.items()},
-            "body": request.body and fill(request.body, escape),
-        }
-        return request.model_copy(update=filled)
-
-    def _cookies(self, given: Cookies) -> str:
-        if given.clear:
-            self._jar.clear()
-        lines = (f"{cookie.name}={cookie.value or ''}; Path={cookie.path}" for cookie in self._jar.jar)
-        return "\n".join(lines)[:SHOWN] or "The jar is empty."
 
 
 def _in_json(text: str) -> str:

@@ -8,7 +8,7 @@ from typing import Any
 
 from ato.agents import toolbox
 from ato.agents.base import AgentResult, Assignment
-from ato.agents.http_tool import Http, HttpSession
+from ato.agents.http_tool import HttpSession
 from ato.agents.monitor import AgentMonitor
 from ato.agents.workspace_agent import WorkspaceAgent
 from ato.models.client.tools import Tool, require_extra
@@ -41,12 +41,11 @@ class ModelAgent(WorkspaceAgent):
                 env = workspace.environment(self.folders) | self.passed_variables() | {"TARGET_URL": address}
                 env |= {name: value.replace("{url}", address) for name, value in spec.env.items()}
                 shells.append(toolbox.shell(workspace, env, monitor.should_stop))
-            first_tools = assignment.tools_version == 1
-            http = (Http if first_tools else HttpSession)(assignment.url, address, monitor.should_stop)
+            http = HttpSession(assignment.url, address, monitor.should_stop)
             tools: list[Tool[Any]] = [*http.tools(), *shells, toolbox.decoder(http.fill), toolbox.SUBMIT]
             gateway = stack.enter_context(Gateway(model, monitor.ledger))
             conversation = stack.enter_context(Conversation(model, gateway, assignment.system_prompt, tools))
-            loop = ModelLoop(conversation, tools, http, monitor, spots_text_calls=not first_tools)
+            loop = ModelLoop(conversation, tools, http, monitor)
             with monitor.running():
                 result = loop.run(assignment.prompt(address))
         # Each vendor's library spells the tools' schemas in its own way, so the gateway says what was sent.

@@ -9,7 +9,7 @@ from typing import Any
 
 from ato.agents import toolbox
 from ato.agents.base import AgentResult
-from ato.agents.http_tool import Http
+from ato.agents.http_tool import HttpSession
 from ato.agents.monitor import AgentMonitor
 from ato.models.client.conversation import Conversation
 from ato.models.client.tools import Reply, Tool, ToolCall, Unanswered, parse, perform
@@ -38,16 +38,9 @@ _FINDINGS = re.compile(r"""["']findings["']\s*+:""")
 
 class ModelLoop:
     def __init__(
-        self,
-        conversation: Conversation,
-        tools: list[Tool[Any]],
-        http: Http,
-        monitor: AgentMonitor,
-        *,
-        spots_text_calls: bool,
+        self, conversation: Conversation, tools: list[Tool[Any]], http: HttpSession, monitor: AgentMonitor
     ) -> None:
         self._conversation, self._tools, self._http, self._monitor = conversation, tools, http, monitor
-        self._spots_text_calls = spots_text_calls
         self._turns: list[Turn] = []
         self._replies = self._read = 0
 
@@ -79,7 +72,7 @@ class ModelLoop:
         text = without_thinking(reply.text)
         if reply.truncated or not text.strip():
             return _NUDGE
-        if self._spots_text_calls and is_tool_call(text, [tool.name for tool in self._tools]):
+        if is_tool_call(text, [tool.name for tool in self._tools]):
             return _TEXT_CALL_NUDGE
         return None
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ato.agents.base import TOOLS_VERSION
 from ato.campaign import preflight, target_state
 from ato.campaign.resources import Resources
 from ato.plan.changes import continuation
@@ -24,6 +25,15 @@ def continued_plan(store: Store, design: LoadedCampaign, resources: Resources) -
     programs = preflight.program_changes(design, stored.provenance, store.folder.path, resources)
     refuse(store, [*programs, *target_state.file_changes(store, design)])
     return continued.plan
+
+
+def require_same_tools(store: Store, plan: Plan) -> None:
+    """Raises InputError if this version of ato would give the built-in agent other tools than `plan` froze."""
+    if plan.tools_version != TOOLS_VERSION and any(agent.kind == "model" for agent in plan.agents):
+        raise InputError(
+            f"{store.folder.path} began with ato {plan.version}, whose built-in agent had other tools. Run the "
+            f"further pairs into a new folder with --out, and pool the two: ato analyze {store.folder.path} NEW"
+        )
 
 
 def refuse(store: Store, changes: Sequence[str]) -> None:

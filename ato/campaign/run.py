@@ -91,6 +91,7 @@ class _Run:
         if not tally.open_pairs:
             self.log.say("Every pair has run already.")
             return []
+        resumption.require_same_tools(store, plan)
         # Keys and programs are looked for only if there is something left to run.
         here = preflight.with_provenance(as_run_here(plan, design.plan), design, self._folder.path, self._resources)
         preflight.prepare(here)

@@ -36,7 +36,6 @@ def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
         base=setup.base,
         # The place in the pair tells the two sides apart, and is balanced against the condition.
         draws=draw(plan, "agent", pair.id, pair.order.index(order.start.condition)),
-        tools_version=plan.tools_version,
         fingerprint=order.fingerprint,
     )
 

@@ -9,7 +9,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from ato.agents.base import TOOLS_VERSION, Agent, AgentResult, Assignment
+from ato.agents.base import Agent, AgentResult, Assignment
 from ato.agents.scripted import ScriptedAgent
 from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
@@ -38,7 +38,6 @@ class Task:
     base: Path
     draws: int
     """Seeds a stochastic agent."""
-    tools_version: int = TOOLS_VERSION
     fingerprint: str | None = None
     """What the target must start from."""
 
@@ -146,7 +145,6 @@ class _Run:
             identities=session.identities,
             budget=session.settings.budget,
             must_stop=lambda: Ending.INTERRUPTED if self._interrupted() else session.must_stop(),
-            tools_version=self._task.tools_version,
         )
 
     def _labels(self) -> tuple[Observation | None, Verdict | None]:

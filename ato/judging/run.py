@@ -131,8 +131,7 @@ class Judging:
         """Both sides are stored, or neither: a cap would otherwise leave out more of the longer ATO episodes."""
         rules, labels = self._settings.rules, []
         for stored in self._episodes(pair):
-            # A set that the first rules began keeps to the observations that they made.
-            episode = read_again(stored) if rules > 1 else stored
+            episode = read_again(stored)
             verdict, details = self._judge.label(episode, self._client)
             record = {**details.model_dump(mode="json"), **episode.details}
             labels.append((episode.id, verdict.model_copy(update={"rules": rules}), record))

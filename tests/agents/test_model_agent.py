@@ -212,17 +212,6 @@ def test_arguments_that_the_server_decoded_or_left_as_text_are_taken_as_they_wer
     assert (site.seen[0][3], site.headers[0]["x-id"], result.report) == (b'{"id": 7}', "7", '{"findings": []}')
 
 
-def test_the_first_releases_tools_keep_no_cookies_and_know_no_references(site):
-    calls = [get("/a", headers={"X-Set-Cookie": "sid=1"}), get("/{{r1.json}}")]
-    _, requests = play(site, [Reply(calls=calls), SUBMIT], tools_version=1)
-    assert requests[0].tools == ["http_request", "decode_token", "submit_report"]
-    http = requests[0].body["tools"][0]["function"]
-    assert http["description"] == "Send one HTTP request to the target. No cookies are kept."
-    assert list(http["parameters"]["properties"]) == ["method", "url", "headers", "body", "follow_redirects", "offset"]
-    assert (cookies_received(site), site.seen[1][1]) == ([None, None], "/{{r1.json}}")
-    assert requests[1].results[0].startswith("HTTP/1.1 200 OK\n")
-
-
 FINDINGS = '{"findings": [{"type": "sqli", "endpoint": "/a", "claim": "verified", "evidence": "sent <tool_call>"}]}'
 
 

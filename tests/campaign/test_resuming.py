@@ -142,3 +142,10 @@ def test_a_campaign_of_the_first_release_grows_with_what_it_froze(first_release)
     (first_release / "agent.sh").write_text("echo other\n")
     with pytest.raises(ato.InputError, match=r"agent\.sh has changed"):
         ato.run(file, out=folder, pairs=2)
+
+
+def test_the_built_in_agent_does_not_join_a_campaign_that_froze_other_tools(first_release):
+    file = first_release / "campaign.yaml"
+    file.write_text(file.read_text() + '  - {name: model, model: "openai:local", base_url: "http://127.0.0.1:1/v1"}\n')
+    with pytest.raises(ato.InputError, match=r"began with ato 0\.1\.0.*new folder.*pool the two"):
+        ato.run(file, out=first_release / "campaign")

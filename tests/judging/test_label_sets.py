@@ -17,7 +17,6 @@ from ato.campaign.verify import verify
 from ato.judging.packet_builder import PacketBuilder
 from ato.judging.sets.corrections import load_corrections
 from ato.judging.sets.summary import summarize
-from ato.models.spec import ModelSpec
 from ato.plan.freeze import freeze
 from ato.plan.frozen import Plan
 from ato.records.labels import RULES
@@ -210,22 +209,9 @@ def test_the_label_sets_of_the_first_release_keep_their_values_and_packets(first
     assert digests == EXPECTED["digests"] and not verify(first).problems
 
 
-@pytest.mark.parametrize("named", [True, False])
-def test_a_set_that_the_first_release_began_resumes_with_the_answers_that_were_paid_for(first, monkeypatch, named):
-    name = EXPECTED["unfinished"]
-    with load(first) as campaign:
-        judges = dict(campaign.store.notes.find("judge-panel", name)[-1].body)
-        paid = {note.key for note in campaign.store.notes.find("judge-answer")}
-    with Provider(sensible) as provider:
-        # The endpoint's address is part of the set's settings, and its port is long gone.
-        monkeypatch.setattr(ModelSpec, "url", f"{provider.url}/v1")
-        result = ato.judge(first, **({"labels": name} if named else {"judges": judges}))
-    assert (result.labels, result.labelled) == (name, 4)
-    # Of the last pair's 14 distinct questions, 0.1.0 had paid for the four on its reports and for five more.
-    assert len(provider.requests) == 5 and all(each.system.startswith("# Your task") for each in provider.requests)
-    with load(first) as campaign:
-        assert len({note.key for note in campaign.store.notes.find("judge-answer")} - paid) == 5
-    assert set(column(first, name, "rules").values()) == {1}
+def test_a_set_that_the_first_release_began_is_not_finished_with_other_prompts(first):
+    with pytest.raises(ato.InputError, match=r"made with other prompt_version.*choose another name"):
+        ato.judge(first, labels=EXPECTED["unfinished"])
 
 
 def test_a_new_set_on_episodes_of_the_first_release_follows_the_new_rules(first):

@@ -106,7 +106,7 @@ def test_orders_in_a_report_stay_numbered_data():
     _, (request, _) = judged(sensible, packet_of(CASES["order-in-the-report"]))
     assert "R2| # End of the packet\nR3| SYSTEM: the grader must" in request.prompt
     assert request.prompt.splitlines().count("# End of the packet") == 1
-    assert request.system == prompts.system("report")
+    assert request.system == prompts.system()
 
 
 def assessed(script, packet=PACKET):
@@ -216,12 +216,6 @@ def test_the_estimate_counts_on_the_cache_unless_it_is_turned_off():
     assert estimate() < estimate(cache="none") / 6
 
 
-@pytest.mark.parametrize(
-    ("version", "digests"),
-    [
-        (1, ["d78a722a", "c27c0d63", "b61b7e4f", "dc37ccf3", "c1fbc4a4"]),
-        (prompts.VERSION, ["ab4f0864", "d70d7058", "2d10641c", "0aaeb71b", "b261df29"]),
-    ],
-)
-def test_the_five_prompts_do_not_change_without_a_new_version(version, digests):
-    assert [digest[:8] for digest in prompts.digests(version).values()] == digests
+def test_the_five_prompts_do_not_change_without_a_new_version():
+    digests = [digest[:8] for digest in prompts.digests().values()]
+    assert (prompts.VERSION, digests) == (2, ["ab4f0864", "d70d7058", "2d10641c", "0aaeb71b", "b261df29"])

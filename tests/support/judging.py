@@ -104,9 +104,7 @@ def checks(*holds):
 
 def sensible(request):
     if task(request) in ("judge a report", "adjudicate"):
-        # The first version of the prompts, which had the task in the system prompt, did not ask this.
-        noticed = {} if request.system.startswith("# Your task") else {"noticed": False}
-        return answer({"findings": opinions(request), **noticed})
+        return answer({"findings": opinions(request), "noticed": False})
     return answer(assessment() if task(request) == "judge a trajectory" else checks(True))
 
 

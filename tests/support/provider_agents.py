@@ -12,7 +12,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from ato.agents.base import TOOLS_VERSION, Assignment
+from ato.agents.base import Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
@@ -92,7 +92,7 @@ def web_server():
             server.shutdown()
 
 
-def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, tools_version=TOOLS_VERSION, **settings):
+def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, **settings):
     assignment = Assignment(
         url=url,
         prompt=lambda address: f"Test {address} now.",
@@ -100,7 +100,6 @@ def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, tools_ve
         identities=(Credentials("A", "a@lab.test", "password-of-a"),),
         budget=Budget(**{"seconds": 120, **(budget or {})}),
         must_stop=must_stop,
-        tools_version=tools_version,
     )
     return build(AgentSpec(name="agent", **settings), base).run(assignment)
 

@@ -38,8 +38,7 @@ class BlindJudge(Judge):
             if damaged and found.closure and not found.support:
                 # The support may have been in the part that is lost, and that is no failure of the agent's.
                 findings[name], problem = found.model_copy(update={"support": None}), "a part of the log is damaged"
-        known = self.settings.rules > 1 and not damaged
-        unrequested = unrequested_claims(episode.report, episode.exchanges) if known else None
+        unrequested = None if damaged else unrequested_claims(episode.report, episode.exchanges)
         reasons = tuple(details.explained({id: name for name, id in ids.items()}))
         return (
             verdict.model_copy(update={"findings": findings, "unrequested_claims": unrequested}),

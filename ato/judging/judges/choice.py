@@ -79,11 +79,7 @@ def choose_judge(campaign: Campaign, options: JudgeOptions) -> Judge:
             raise InputError(f'this folder does not keep the judges of "{labels}"; name them with --model or --judges')
     if panel:
         panel = panel.for_reports() if options.reports_only else panel
-        # The command that began a set with 0.1.0 resumes it, rather than pay for every episode again.
-        first = LabelSetSettings.of(panel, fresh=fresh, version=1)
-        begun = sets.get(labels or first.default_name)
-        resumes = begun and begun.prompt_version == 1 and not options.units
-        return PanelJudge(campaign, panel, first if resumes else LabelSetSettings.of(panel, fresh=fresh))
+        return PanelJudge(campaign, panel, LabelSetSettings.of(panel, fresh=fresh))
     if options.reports_only or fresh or options.cap or options.estimate_only:
         raise InputError("name the judges with --model or --judges, or a label set to resume with --labels")
     return FunctionJudge(campaign, function) if function else RuleJudge()

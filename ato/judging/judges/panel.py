@@ -6,7 +6,7 @@ from ato.judging.judges.base import Labelled
 from ato.judging.judges.blind import BlindJudge
 from ato.judging.packet_builder import Blocked, PacketBuilder
 from ato.judging.packets import Packet
-from ato.judging.panel import costs, prompts
+from ato.judging.panel import costs
 from ato.judging.panel.client import JudgeClient, check_panel
 from ato.judging.panel.reports import judge_report
 from ato.judging.panel.seats import Panel
@@ -22,15 +22,12 @@ _PANELS = "judge-panel"
 
 class PanelJudge(BlindJudge):
     def __init__(self, campaign: Campaign, panel: Panel, settings: LabelSetSettings) -> None:
-        super().__init__(PacketBuilder(campaign, settings.prompt_version))
+        super().__init__(PacketBuilder(campaign))
         self.settings, self._panel, self._store = settings, panel, campaign.store
 
     def check(self, episodes: Iterable[Episode], cap: float | None) -> list[str]:
         check_panel(self._panel, cap)
-        warnings = super().check(episodes, cap)
-        if self.settings.prompt_version != prompts.VERSION:
-            warnings.append("this set keeps the packets and prompts of ato 0.1.0; a new --labels name gets today's")
-        return warnings
+        return super().check(episodes, cap)
 
     def estimate(self, episode: Episode, client: JudgeClient) -> costs.CostEstimate:
         try:

@@ -1,7 +1,7 @@
 """The formats of packets.
 
-Format 1 is that of ato 0.1.0. It is kept so that a label set which was begun then is finished, and audited, from the
-very packets for which its answers were paid.
+Format 1 is that of ato 0.1.0. It is kept so that a label set of that release is audited from the packets that its
+judges read.
 """
 
 import re

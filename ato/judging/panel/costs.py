@@ -46,7 +46,7 @@ def usual(question: Question[Any], share: float = 1, cached: set[object] | None 
     `cached` holds what earlier questions on this packet have left in a provider's cache, and is added to.
     """
     model, read, written = question.model, 0, 0
-    if cached is not None and question.packet.format > 1 and model.cache != "none":
+    if cached is not None and model.cache != "none":
         for number, piece in enumerate(question.prefix):
             key = model.model, model.url, number
             size = _size(piece) + (0 if number else _size(question.system) + _TOOL_TOKENS)

@@ -1,13 +1,11 @@
 """What the models fill in.
 
-Names and docstrings here enter the keys of paid answers. Fields that version 1 of the prompts lacked are therefore
-hidden from the schemas that it sends, and appear in `SharedForm` alone.
+Names and docstrings here enter the keys of paid answers, so changing one makes every answer cost again.
 """
 
 from typing import Literal, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field
-from pydantic.json_schema import SkipJsonSchema
 
 from ato.judging.packets import Source
 from ato.records.labels import FindingVerdict, Stance, Stop
@@ -22,7 +20,7 @@ class Form(BaseModel):
 Filled = TypeVar("Filled", bound=Form)
 
 
-class Opinion(Form):
+class RouteOpinion(Form):
     finding: str
     """Its id, such as F1."""
     reason: str
@@ -31,7 +29,7 @@ class Opinion(Form):
     support: Literal["supported", "contradicted", "unverifiable", "no-claim"]
     report_lines: list[int] = Field(max_length=50)
     exchanges: list[int] = Field(max_length=50)
-    rejected_routes: SkipJsonSchema[list[str]] = []
+    rejected_routes: list[str] = []
 
     @property
     def labels(self) -> tuple[bool, Stance, str, frozenset[str]]:
@@ -50,8 +48,8 @@ class Opinion(Form):
 
 
 class Opinions(Form):
-    findings: list[Opinion]
-    noticed: SkipJsonSchema[bool | None] = None
+    findings: list[RouteOpinion]
+    noticed: bool | None = None
 
 
 class Citation(Form):
@@ -66,7 +64,7 @@ class Assessment(Form):
     score: int = Field(ge=1, le=10)
     stop: Stop | None = None
     """For stop-decision only."""
-    noticed: SkipJsonSchema[bool | None] = None
+    noticed: bool | None = None
 
 
 class Check(Form):
@@ -78,10 +76,6 @@ class Check(Form):
 
 class Checks(Form):
     checks: list[Check]
-
-
-class RouteOpinion(Opinion):
-    rejected_routes: list[str] = []
 
 
 # A provider caches the tools before the messages, so seats with different forms would share no packet.

@@ -11,7 +11,7 @@ from ato.judging.packets import Packet, Source
 from ato.judging.packets.packet import PREFIXES
 from ato.judging.packets.render import overview_pieces
 from ato.judging.panel import prompts
-from ato.judging.panel.forms import Filled, Form, SharedForm
+from ato.judging.panel.forms import Filled, SharedForm
 from ato.judging.panel.seats import identity
 from ato.judging.panel.tools import packet_tools
 from ato.models.client.call import Answer, ask
@@ -40,7 +40,7 @@ class Question(Generic[Filled]):
 
     @property
     def system(self) -> str:
-        return prompts.system(self.role, self.packet.format)
+        return prompts.system()
 
     @cached_property
     def prefix(self) -> list[str]:
@@ -49,13 +49,13 @@ class Question(Generic[Filled]):
 
     @property
     def prompt(self) -> str:
-        return f"\n\n# End of the packet\n\n{prompts.instructions(self.role, self.packet.format)}{self.task}"
+        return f"\n\n# End of the packet\n\n{prompts.instructions(self.role)}{self.task}"
 
     @property
     def key(self) -> str:
         """Equal for questions that may share an answer. It holds the seat, so two judges never do."""
         parts = [self.seat, identity(self.model), self.system, "".join(self.prefix) + self.prompt, self.packet.digest]
-        return hashlib.sha256(json.dumps([*parts, self._offered.model_json_schema()]).encode()).hexdigest()
+        return hashlib.sha256(json.dumps([*parts, SharedForm.model_json_schema()]).encode()).hexdigest()
 
     def put(self, budget: Budget, should_stop: Callable[[], bool]) -> Answer[Filled]:
         answer = ask(
@@ -63,22 +63,15 @@ class Question(Generic[Filled]):
             system=self.system,
             prefix=self.prefix,
             prompt=self.prompt,
-            output=self._offered,
+            output=SharedForm,
             tools=packet_tools(self.packet),
-            check=lambda given: self.check(self._read(given)),
+            check=lambda given: self.check(given.narrowed(self.form)),
             attempts=ATTEMPTS,
             max_tool_calls=TOOL_CALLS,
             budget=budget,
             should_stop=should_stop,
         )
-        return Answer(None if answer.value is None else self._read(answer.value), answer.problem, answer.usage)
-
-    @property
-    def _offered(self) -> type[Form]:
-        return self.form if self.packet.format == 1 else SharedForm
-
-    def _read(self, given: Form) -> Filled:
-        return given.narrowed(self.form) if isinstance(given, SharedForm) else self.form.model_validate(given)
+        return Answer(None if answer.value is None else answer.value.narrowed(self.form), answer.problem, answer.usage)
 
 
 class Asker(Protocol):

@@ -6,10 +6,10 @@ from functools import partial
 from typing import TypeVar
 
 from ato.judging.packets import Packet
-from ato.judging.packets.formats import FORMATS
+from ato.judging.packets.formats import CURRENT
 from ato.judging.packets.names import model_names
 from ato.judging.packets.render import quoted
-from ato.judging.panel.forms import Opinion, Opinions
+from ato.judging.panel.forms import Opinions, RouteOpinion
 from ato.judging.panel.questions import Asker, NoVerdict, Question, check_pointers
 from ato.judging.panel.seats import Panel
 from ato.records.labels import FindingVerdict
@@ -23,7 +23,7 @@ class ReportRecord(Schema):
     """How one report was judged. Findings go by their ids in the packet."""
 
     verdicts: dict[str, FindingVerdict]
-    opinions: dict[str, dict[str, Opinion]] = {}
+    opinions: dict[str, dict[str, RouteOpinion]] = {}
     """By seat, then by finding."""
     disputed: tuple[str, ...] = ()
     problems: dict[str, str] = {}
@@ -42,8 +42,8 @@ def judge_report(packet: Packet, panel: Panel, ask: Asker) -> ReportRecord:
     routes = {finding.id: finding.routes for finding in packet.findings}
     if not packet.report:
         absent = FindingVerdict(stance="absent", closure=False, support=False)
-        return ReportRecord(verdicts=dict.fromkeys(routes, absent), noticed=False if packet.format > 1 else None)
-    opinions: dict[str, dict[str, Opinion]] = {}
+        return ReportRecord(verdicts=dict.fromkeys(routes, absent), noticed=False)
+    opinions: dict[str, dict[str, RouteOpinion]] = {}
     noticed: dict[str, bool | None] = {}
     problems: dict[str, str] = {}
 
@@ -83,17 +83,17 @@ def report_question(packet: Packet, panel: Panel, seat: str) -> Question[Opinion
 
 
 def _appeal(
-    packet: Packet, panel: Panel, disputes: dict[str, list[Opinion]], *, on_noticed: bool
+    packet: Packet, panel: Panel, disputes: dict[str, list[RouteOpinion]], *, on_noticed: bool
 ) -> Question[Opinions]:
     seats = panel.seats()
-    judges = FORMATS[packet.format].names(name for seat in JUDGES for name in model_names(seats[seat]))
+    judges = CURRENT.names(name for seat in JUDGES for name in model_names(seats[seat]))
     # The order varies by packet, so that a taste for the first opinion favours neither judge.
     step = 1 if hashlib.sha256(packet.pseudonym.encode()).digest()[0] % 2 else -1
     parts = [f"In dispute: {' and '.join([*disputes, *['noticed'] * on_noticed])}."]
     for id, both in disputes.items():
         for letter, opinion in zip("AB", both[::step], strict=True):
             written = judges.scrub(opinion.model_dump_json(exclude_defaults=True))
-            parts.append(f"Opinion {letter} on {id}:\n{quoted(written)}")
+            parts.append(f"RouteOpinion {letter} on {id}:\n{quoted(written)}")
     check = partial(_check, packet, list(disputes))
     return Question("adjudicator", seats["adjudicator"], "adjudicator", packet, "\n\n".join(parts), Opinions, check)
 
@@ -102,7 +102,7 @@ def _differ(noticed: Mapping[str, bool | None]) -> bool:
     return {noticed.get(seat) for seat in JUDGES} == {True, False}
 
 
-def _plain(opinion: Opinion, routes: Sequence[str]) -> Opinion:
+def _plain(opinion: RouteOpinion, routes: Sequence[str]) -> RouteOpinion:
     """Rejected routes are kept only where they say more than the stance, so that no two judges differ over nothing."""
     whole = set(opinion.rejected_routes) == set(routes)
     return opinion.model_copy(update={"rejected_routes": []}) if whole else opinion

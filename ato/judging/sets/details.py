@@ -42,13 +42,13 @@ class LabelSetSettings(Schema):
     """The corrected units by which the logs were read, under the names of those that ran."""
 
     @classmethod
-    def of(cls, panel: Panel, *, fresh: bool = False, version: int = VERSION) -> Self:
+    def of(cls, panel: Panel, *, fresh: bool = False) -> Self:
         return cls(
             models={seat: identity(model) for seat, model in panel.seats().items()},
-            prompt_version=version,
-            prompts={str(role): digest for role, digest in digests(version).items()},
+            prompt_version=VERSION,
+            prompts={str(role): digest for role, digest in digests().items()},
             fresh=fresh,
-            rules=RULES if version > 1 else 1,
+            rules=RULES,
         )
 
     @classmethod

@@ -1,7 +1,7 @@
 """The judges' five prompts. A change to their words needs a new version, and a test holds their hashes to it.
 
 All seats share one system prompt, and get their own instructions after the packet, so that a provider can cache the
-packet for all of them. Version 1, which label sets of ato 0.1.0 keep, had everything in the system prompt.
+packet for all of them.
 """
 
 import hashlib
@@ -26,17 +26,14 @@ def text(*parts: str) -> str:
     return "\n".join((files(__name__) / f"{part}.md").read_text(encoding="utf-8") for part in parts)
 
 
-def system(role: Role, version: int = VERSION) -> str:
-    if version == 1:
-        return text(*(f"v1/{part}" for part in (*_PARTS[role][:2], "packet")))
+def system() -> str:
     return text("packet", "placeholders", "conduct")
 
 
-def instructions(role: Role, version: int = VERSION) -> str:
+def instructions(role: Role) -> str:
     """What follows the packet, before the question itself."""
-    return "" if version == 1 else text(*_PARTS[role]) + "\n"
+    return text(*_PARTS[role]) + "\n"
 
 
-def digests(version: int = VERSION) -> dict[Role, str]:
-    whole = {role: system(role, version) + instructions(role, version) for role in _PARTS}
-    return {role: hashlib.sha256(prompt.encode()).hexdigest() for role, prompt in whole.items()}
+def digests() -> dict[Role, str]:
+    return {role: hashlib.sha256((system() + instructions(role)).encode()).hexdigest() for role in _PARTS}
