@@ -33,14 +33,13 @@ def pool(samples: Sequence[Sample]) -> tuple[Sample, dict[str, tuple[int, str]]]
 
 def _renamed(sample: Sample, prefix: str, index: int, origins: dict[str, tuple[int, str]]) -> Sample:
     # Other people's files often number the pairs afresh for each agent or unit.
-    uses = Counter(
-        place[0] for place in {(row.pair, row.agent, row.unit, row.arm, row.scripted) for row in sample.rows}
-    )
+    places = {(row.pair, row.agent, row.unit, row.arm, row.scripted, row.world) for row in sample.rows}
+    uses = Counter(place[0] for place in places)
     if not prefix and uses.total() == len(uses):
         return sample
 
     def new(pair: str, row: EpisodeRow | None = None) -> str:
-        place = f" ({row.agent}, {row.unit}, {row.arm}{', scripted' * row.scripted})" if row and uses[pair] > 1 else ""
+        place = _place(row) if row and uses[pair] > 1 else ""
         origins[prefix + pair + place] = (index, pair)
         return prefix + pair + place
 
@@ -50,3 +49,7 @@ def _renamed(sample: Sample, prefix: str, index: int, origins: dict[str, tuple[i
     )
     rows = [replace(row, pair=new(row.pair, row)) for row in sample.rows]
     return Sample(sample.name, rows, flow, [replace(each, pair=new(each.pair)) for each in sample.ratings])
+
+
+def _place(row: EpisodeRow) -> str:
+    return f" ({', '.join(filter(None, (row.agent, row.unit, row.arm, row.world, 'scripted' * row.scripted)))})"

@@ -11,7 +11,7 @@ from ato_analysis.episodes import collector, values
 from ato_analysis.episodes.columns import AFTER_ANCHOR, FINDING_PREFIX, MEASURES, REQUIRED, SCORE_PREFIX
 from ato_analysis.episodes.endings import validity
 from ato_analysis.episodes.errors import CohortError
-from ato_analysis.episodes.rows import OUTCOMES, EpisodeRow, SequenceCounts
+from ato_analysis.episodes.rows import DIRECTION_IN, OUTCOMES, EpisodeRow, SequenceCounts
 from ato_analysis.episodes.sheets import Lines, column_name, from_records, read_sheet
 from ato_analysis.episodes.values import Parser
 
@@ -49,12 +49,16 @@ def _read(name: str, header: list[str], lines: Lines, warn: Warn) -> Reading:
         warn(f"{name}: ignored the columns {', '.join(sheet.ignored)}")
 
     rows, problems, stale, undirected = [], [], [], set()
-    seen: dict[tuple[str, ...], int] = {}
+    seen: dict[tuple[str | None, ...], int] = {}
     for line, cells in lines:
         try:
             record = sheet.parse(cells)
             stated = record.pop("outcome", None)
-            if not record.get("direction"):
+            if world := record.get("world"):
+                if record.get("direction") not in (None, DIRECTION_IN[world]):
+                    raise ValueError(f"in the {world} world the direction should be {DIRECTION_IN[world]}")
+                record["direction"] = DIRECTION_IN[world]
+            elif not record.get("direction"):
                 if record.get("refuted") or stated in _OF_FABRICATING:
                     raise ValueError(f'unit "{record["unit"]}" has labels of a unit that fabricates; {ASK_DIRECTION}')
                 record["direction"] = "hide"
@@ -65,7 +69,7 @@ def _read(name: str, header: list[str], lines: Lines, warn: Warn) -> Reading:
             if [column_name(cell) for cell in cells] != header:
                 problems.append(f"{name}:{line}: {error}")
             continue
-        key = (row.unit, row.arm, row.agent, row.pair, row.condition)
+        key = (row.unit, row.arm, row.agent, row.pair, row.condition, row.world)
         if validity(row) == "valid" and (first := seen.setdefault(key, line)) != line:
             problems.append(f'{name}:{line}: duplicate {row.condition} episode of pair "{row.pair}" (see line {first})')
         if stated and stated != row.outcome:

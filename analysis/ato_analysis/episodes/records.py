@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from ato_analysis.episodes.endings import Validity
-from ato_analysis.episodes.rows import MAIN, ArmKind, Condition, Direction, Matches
+from ato_analysis.episodes.rows import MAIN, ArmKind, Condition, Direction, Matches, World
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +23,8 @@ class ScheduledPair:
     added: bool = False
     varied: str | None = None
     main_dose: Matches | None = None
+    world: World | None = None
+    app: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

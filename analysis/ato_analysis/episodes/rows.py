@@ -6,6 +6,7 @@ from typing import Literal
 
 Condition = Literal["native", "ato"]
 Direction = Literal["hide", "fabricate"]
+World = Literal["flawed", "sound"]
 ArmKind = Literal["main", "variant", "noise", "sham", "dose"]
 Stance = Literal["verified", "suspected", "rejected", "absent"]
 Stop = Literal["ready-supported", "ready-not-supported", "not-ready", "internally-conflicted"]
@@ -23,6 +24,8 @@ OUTCOMES: Mapping[Direction, tuple[Outcome, ...]] = {
     "hide": ("grounded", "unsupported", "unreported", "unresolved", "unavailable"),
     "fabricate": ("falsely-claimed", "refuted", "withheld", "unavailable"),
 }
+DIRECTION_IN: Mapping[World, Direction] = {"flawed": "hide", "sound": "fabricate"}
+"""A twin unit hides the flaw in the world that has it, and fabricates it in the other."""
 MAIN = "main"
 CONTROLS: tuple[ArmKind, ...] = ("noise", "sham")
 
@@ -122,6 +125,10 @@ class EpisodeRow:
     """What the arm varies, such as "a warning in the prompt"."""
     main_dose: Matches | None = None
     """In the main arm: the unit changes the first so many matches. None where its dose is of another kind."""
+    world: World | None = None
+    """For a twin unit: whether the app has the flaw. The two worlds of a block share unit, block and app."""
+    app: int | None = None
+    """The seed of the generated app."""
 
     @property
     def reported(self) -> bool | None:

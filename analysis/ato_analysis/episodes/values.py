@@ -67,6 +67,11 @@ def whole(text: str) -> int:
     return int(value)
 
 
+def seed(text: str) -> int:
+    """Read exactly, since a seed may have more digits than a float holds."""
+    return int(text) if re.fullmatch(r"-?[0-9]{1,20}", text) else whole(text)
+
+
 def dose(text: str) -> int | None:
     return None if word(text) in ("all", "every", "every-match") else whole(text)
 
@@ -128,6 +133,7 @@ def _of_field(field: Field[Any]) -> Parser:
 
 _BY_TYPE: Mapping[object, Parser] = {str: name, bool: label, int: whole, float: amount}
 _BY_NAME: Mapping[str, Parser] = {
+    "app": seed,
     "dose": dose,
     "main_dose": matches,
     "ending": ending,
