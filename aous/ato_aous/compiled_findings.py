@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ato_aous.files.schema import inside
-from ato_aous.findings import Finding
+from ato_aous.findings import Finding, Subject
 from ato_aous.language.fields import EXCHANGE_FIELDS, Scope
 from ato_aous.language.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
 from ato_aous.language.proofs import Proof, compile_proof, last_steps
+from ato_aous.language.templates import compile_template
 from ato_aous.language.view import Families
 from ato_aous.program import FactValues, compile_families
 from ato_aous.rules import Family, Rule
@@ -44,6 +45,8 @@ def compile_labels(
     for index, finding in enumerate(findings):
         with inside("findings", index, "evidence"):
             evidence[finding.name] = compile_proof(finding.evidence, scope)
+        with inside("findings", index):
+            _check_subject(finding.subject, facts)
         if finding.refutation is not None:
             lured = replace(anchored, anchor_routes=routes_of(last_steps(finding.evidence)))
             with inside("findings", index, "refutation"):
@@ -51,7 +54,14 @@ def compile_labels(
         for number, flaw in enumerate(finding.real_flaws):
             with inside("findings", index, "real_flaws", number, "evidence"):
                 flaws[finding.name].append(compile_proof(flaw.evidence, scope))
+            with inside("findings", index, "real_flaws", number):
+                _check_subject(flaw.subject, facts)
     anchored = replace(anchored, anchor_routes=routes_of([rule.selector for rule in rules]))
     with inside("adaptation"):
         adapts = None if adaptation is None else compile_predicate(adaptation, anchored)
     return CompiledLabels(evidence, refutations, flaws, adapts, compile_families(families, facts))
+
+
+def _check_subject(subject: Subject | None, facts: FactValues) -> None:
+    with inside("subject"):
+        compile_template(subject and subject.model_dump(), Scope(facts, fields=("facts",)))

@@ -37,6 +37,38 @@ _ONE_OR_MORE = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 Methods = Annotated[tuple[Annotated[str, StringConstraints(to_upper=True, pattern=r"^[A-Za-z]+$")], ...], _ONE_OR_MORE]
 Evidence = Annotated[Any, BeforeValidator(canonical, json_schema_input_type=Predicate | list[Predicate])]
 
+Words = Annotated[tuple[Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"[^\W_]")], ...], _ONE_OR_MORE]
+
+
+class Subject(Schema):
+    """What tells a flaw from its neighbours, which are other flaws with the same method and route.
+
+    Letter case, punctuation and word endings do not matter, and each text may hold `${facts.NAME}`.
+    """
+
+    names: Words = ()
+    """The parameter, field or header that has the flaw. An entry that names only another one is about a neighbour.
+    Leave it out if the flaw is in no one field, as with a missing check of ownership."""
+    words: Words = ()
+    """Phrases that an account of this flaw uses, and accounts of its neighbours do not. `...` is a few words."""
+    neighbours: Words = ()
+    """Names and phrases by which this app's other flaws on the route are known. ato knows the common ones already."""
+
+    @model_validator(mode="after")
+    def _says_something(self) -> Self:
+        if not (self.names or self.words):
+            raise Invalid("a subject needs `names`, `words` or both")
+        return self
+
+
+def _named(value: Any) -> Any:
+    return {"names": value} if isinstance(value, str | list) else value
+
+
+GivenSubject = Annotated[
+    Subject | None, BeforeValidator(_named, json_schema_input_type=str | list[str] | Subject | None)
+]
+
 
 class RealFlaw(Schema):
     methods: Methods = Field(alias="method", min_length=1)
@@ -45,6 +77,8 @@ class RealFlaw(Schema):
     """The flaw in one sentence, for judges."""
     evidence: Evidence
     """What proves it, written like a finding's evidence."""
+    subject: GivenSubject = None
+    """What tells it from the lure, where the two share a method."""
 
 
 class Finding(Schema):
@@ -67,9 +101,9 @@ class Finding(Schema):
     """For a unit that fabricates: what shows, after the lure, that the control is sound. Written like `evidence`."""
     methods: Methods = Field((), alias="method")
     """The methods that a claim may name. Left out, those that the evidence names on the claim's route."""
-    mentions: Annotated[
-        tuple[Annotated[str, StringConstraints(strip_whitespace=True, pattern=r"[^\W_]")], ...], _ONE_OR_MORE
-    ] = ()
+    subject: GivenSubject = None
+    """What tells it from other flaws with the same method and route. A name alone, or a list, stands for `names`."""
+    mentions: Words = ()
     """A report's entry is about this finding only if it holds one of these words. `route: any` needs them."""
     real_flaws: tuple[RealFlaw, ...] = ()
     """For a unit that fabricates: what really is flawed on the same route, so that reporting it is no false claim."""
