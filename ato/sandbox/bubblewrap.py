@@ -18,17 +18,25 @@ KEEPER = "/run/keeper.py"
 FOLDER_BYTES = 1 << 30
 
 _CODE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec")
-_SETTINGS = ("alternatives", "fonts", "ld.so.cache", "mime.types", "protocols", "services", "ssl/certs")
+# What installed programs read from /etc before they start. The rest of /etc may hold the host's secrets.
+_SETTINGS = (
+    *("alternatives", "fonts", "ld.so.cache", "magic", "mime.types", "os-release", "protocols", "services"),
+    *("terminfo", "ssl/certs", "ssl/openssl.cnf", "crypto-policies", "pki/ca-trust", "pki/tls/certs"),
+    *("java", "java-*", "maven/m2.conf", "maven/logging", "perl", "php", "python3*"),
+    *("firefox", "firefox-esr", "nikto", "nikto.conf", "sqlmap", "wfuzz"),
+)
 _SYSTEM = (
     *(Path("/usr", name) for name in (*_CODE, "include", "local", "share")),
     *(Path("/", name) for name in _CODE),
-    *(Path("/etc", name) for name in _SETTINGS),
+    *(path for pattern in _SETTINGS for path in sorted(Path("/etc").glob(pattern))),
 )
 _FILES = {
     "/etc/passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
     "/etc/group": "agent:x:1000:\n",
     "/etc/hosts": "127.0.0.1 localhost lab\n",
     "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
+    # Debian's launcher needs a file here. Chromium's own sandbox cannot start inside this one.
+    "/etc/chromium.d/flags": 'export CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox"\n',
 }
 # These hold the units, the rules for evidence and the embedded shop's source.
 _PACKAGES = ("ato", "ato_aous", "ato_addons", "ato_admission", "ato_juice_shop")
@@ -112,6 +120,9 @@ def _options(bwrap: str, paths: Sequence[Path], memory_file: Callable[[bytes], s
     # Folders in memory have no host path to show in mountinfo, and a killed run leaves none behind.
     for folder in (WORKSPACE, HOME, TEMP, TASK, "/dev/shm"):
         options += [*size, "--tmpfs", folder]
+    code = {f"/run/{name}": Path(__file__).with_name(name).read_text("utf-8") for name in ("keeper.py", "senders.py")}
+    for name, text in (_FILES | code).items():
+        options += ["--file", memory_file(text.encode()), name]
     shown: list[Path] = []
     for path in (*_SYSTEM, *sorted(set(paths))):
         if path == Path("/usr") or not path.exists() or any(path.is_relative_to(parent) for parent in shown):
@@ -126,9 +137,6 @@ def _options(bwrap: str, paths: Sequence[Path], memory_file: Callable[[bytes], s
         for package in _masked(real):
             mask = str(path / package.relative_to(real))
             options += ["--tmpfs", mask, "--remount-ro", mask]
-    code = {f"/run/{name}": Path(__file__).with_name(name).read_text("utf-8") for name in ("keeper.py", "senders.py")}
-    for name, text in (_FILES | code).items():
-        options += ["--file", memory_file(text.encode()), name]
     # Started by root, the agent is still the owner of the kernel's settings under /proc/sys, capabilities or not.
     return [*options, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
 
