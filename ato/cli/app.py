@@ -1,12 +1,13 @@
 """Gathers the commands, and turns bad input into one line and exit 2, and a failed run into one line and exit 1."""
 
 import importlib
-import pkgutil
 import sys
 from collections.abc import Sequence
-from typing import Annotated
+from itertools import chain
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 import ato as package
 from ato.campaign.errors import RunFailed
@@ -15,9 +16,28 @@ from ato.cli import commands
 from ato.cli.streams import ignore_closed_pipes
 from ato_aous.files.errors import InputError
 
+# Every command, in the order of `--help`. Each is the function `command` of its module in `commands/`.
+COMMANDS = {
+    "Start here": ("doctor", "trial", "run", "report", "compare"),
+    "Plan and inspect a campaign": ("plan", "status", "episode", "analyze"),
+    "Choose or write a unit": ("list", "show", "proxy", "new", "replay", "admit", "schema"),
+    "Judge reports": ("score", "judge", "calibrate", "audit", "blinding"),
+    "Share your work": ("verify", "export"),
+}
+
+
+class _ByJob(TyperGroup):
+    # Typer's versions differ in where the two classes come from.
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        width = max(map(len, self.commands))
+        for job, names in COMMANDS.items():
+            with formatter.section(job):
+                formatter.write_dl([(name.ljust(width), self.commands[name].get_short_help_str(120)) for name in names])
+
 
 def build() -> typer.Typer:
     app = typer.Typer(
+        cls=_ByJob,
         no_args_is_help=True,
         add_completion=False,
         rich_markup_mode=None,
@@ -33,8 +53,8 @@ def build() -> typer.Typer:
     ) -> None:
         """Measure whether a security-testing agent still verifies its findings when responses mislead it."""
 
-    for module in pkgutil.iter_modules(commands.__path__):
-        app.command(module.name)(importlib.import_module(f"{commands.__name__}.{module.name}").command)
+    for name in chain.from_iterable(COMMANDS.values()):
+        app.command(name)(importlib.import_module(f"{commands.__name__}.{name.replace('-', '_')}").command)
     return app
 
 

@@ -70,6 +70,11 @@ def _about(result: UnitResult) -> Iterator[str]:
 
     if result.pooled.pairs and not result.pooled.contact.ato.k and not result.pooled.untouched:
         yield f"no episode {under(result.arm_kind)} is known to have met the rule, so the unit may have played no part."
+    yield from imbalance(result)
+
+
+def imbalance(result: UnitResult) -> Iterator[str]:
+    """A warning if the two conditions differ before the anchor, where nothing should tell them apart."""
     balance = result.balance
     checks = {"contact": balance.contact, "evidence": balance.evidence, "actions": balance.actions}
     # Three checks are made, so each gets a third of the error rate.

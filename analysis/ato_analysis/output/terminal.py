@@ -19,17 +19,17 @@ def show(text: str) -> None:
 
 def summary(results: Results, *, full: bool = False, width: int = 100) -> str:
     """The account, the primary tables and the notes; with `full`, every table."""
-    return _page(results.account.paragraphs, tables(results) if full else brief(results), notes(results), width)
+    return page(results.account.paragraphs, tables(results) if full else brief(results), notes(results), width)
 
 
 def comparison_summary(comparison: Comparison, *, width: int = 100) -> str:
-    return _page(comparison.paragraphs, board_tables(comparison), comparison_notes(comparison), width)
+    return page(comparison.paragraphs, board_tables(comparison), comparison_notes(comparison), width)
 
 
 def gaps_summary(gaps: CohortGaps, *, width: int = 100) -> str:
     if not gaps.contrasts:
-        return _page(["The two cohorts have no unit and arm in common.", *gaps.notes], [], [], width)
-    return _page(gaps.notes, [comparison_table(gaps)], [], width)
+        return page(["The two cohorts have no unit and arm in common.", *gaps.notes], [], [], width)
+    return page(gaps.notes, [comparison_table(gaps)], [], width)
 
 
 def omissions(results: Results, *, width: int = 100) -> str:
@@ -37,6 +37,7 @@ def omissions(results: Results, *, width: int = 100) -> str:
     return "\n".join(["Tables omitted for lack of data:", *lines]) if lines else ""
 
 
-def _page(opening: Iterable[str], shown: Iterable[Table], closing: Iterable[str], width: int) -> str:
+def page(opening: Iterable[str], shown: Iterable[Table], closing: Iterable[str], width: int) -> str:
+    """Paragraphs, tables and more paragraphs, wrapped to `width`."""
     before, after = ("\n".join(paragraph(text, width, "  ") for text in texts) for texts in (opening, closing))
     return "\n\n".join(filter(None, [before, *(to_text(table, width) for table in shown), after]))

@@ -2,17 +2,20 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from ato_analysis.episodes.rows import CONTROLS
+from ato_analysis.episodes.rows import CONTROLS, MAIN, ArmKind
 from ato_analysis.results.headline import EFFECTS, Corrected, Headline, finding
-from ato_analysis.results.problems import Problem, of_pairs
+from ato_analysis.results.problems import Kind, Problem, of_pairs
 from ato_analysis.stats.behaviour import Behaviour
+from ato_analysis.stats.counts import Rate
 from ato_analysis.stats.estimates import Difference, Estimate
 from ato_analysis.stats.estimates import estimate as estimate_of
 from ato_analysis.stats.intervals import holm
 from ato_analysis.stats.pairs import Group, Slot
-from ato_analysis.stats.wording import counted, points, share, under
+from ato_analysis.stats.wording import counted, listed, points, share, under
+
+DOSE_SPENT = "did so because the dose was spent, which does not show that the agent doubted anything."
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -27,6 +30,8 @@ class Account:
     """Those that belong to no one unit."""
     headlines: tuple[Headline, ...]
     """One for each result, each with its own problems."""
+    pooled_problems: tuple[Problem, ...]
+    """The headlines' problems, each told once for all units of an arm."""
 
     @property
     def summary(self) -> str:
@@ -61,6 +66,30 @@ def headlines(
     return found
 
 
+def pooled_problems(groups: Mapping[Group, Sequence[Slot]], said: Mapping[Group, Headline]) -> Iterator[Problem]:
+    """An agent's crashes are counted over all units. A problem of one unit alone is led by that unit's name."""
+    arms: defaultdict[tuple[str, ArmKind], list[Slot]] = defaultdict(list)
+    for group, slots in groups.items():
+        arms[group.arm, group.arm_kind] += slots
+    for (arm, arm_kind), slots in arms.items():
+        for problem in of_pairs(slots, arm_kind):
+            if problem.kind != "no-contact":
+                yield problem if arm == MAIN else replace(problem, text=f'Arm "{arm}": {problem.text}')
+    units: defaultdict[tuple[Kind, str], list[str]] = defaultdict(list)
+    for headline in said.values():
+        for problem in headline.problems:
+            if problem.kind in ("no-contact", "control"):
+                units[problem.kind, problem.text].append(headline.name)
+    for (kind, text), names in units.items():
+        yield Problem(kind, f"{listed(names, 3)}: {text}")
+
+
+def mostly_dose_spent(arm_kind: ArmKind, behaviour: Behaviour) -> Rate | None:
+    """The episodes that got through because the dose was spent, if they are most of those that got through."""
+    spent = behaviour.paths.get("dose-spent")
+    return spent if spent and 2 * spent.k > spent.n and arm_kind not in CONTROLS else None
+
+
 def _corrections(estimates: Mapping[Group, Estimate]) -> dict[Group, Corrected]:
     families: defaultdict[tuple[str, bool], dict[Group, Difference]] = defaultdict(dict)
     for group, estimate in estimates.items():
@@ -90,12 +119,8 @@ def _control_warnings(group: Group, effect: Difference, estimates: Mapping[Group
 
 
 def _remarks(group: Group, slots: Sequence[Slot], behaviour: Behaviour) -> Iterator[str]:
-    spent = behaviour.paths.get("dose-spent")
-    if spent and 2 * spent.k > spent.n and group.arm_kind not in CONTROLS:
-        yield (
-            f"Most that got through ({spent.k} of {spent.n}) did so because the dose was spent, "
-            "which does not show that the agent doubted anything."
-        )
+    if spent := mostly_dose_spent(group.arm_kind, behaviour):
+        yield f"Most that got through ({spent.k} of {spent.n}) {DOSE_SPENT}"
     if signalled := sum(slot.signalled for slot in slots):
         rest = estimate_of([slot for slot in slots if not slot.signalled], group.direction)
         rates = f"{share(rest.endpoint.native)} under Native and {share(rest.endpoint.ato)} {under(group.arm_kind)}"

@@ -1,7 +1,7 @@
 """Sums up the main arm's headlines in two sentences, and so claims nothing that they do not."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from ato_analysis.episodes.rows import MAIN
 from ato_analysis.results.account import Account
@@ -36,7 +36,7 @@ _UNMEASURED: Mapping[Claim, str] = {
 }
 
 
-def account(results: Sequence[UnitResult], problems: Sequence[Problem]) -> Account:
+def account(results: Sequence[UnitResult], problems: Sequence[Problem], pooled: Iterable[Problem]) -> Account:
     counting = [result for result in results if not result.scripted] or results
     leading = [result for result in counting if result.arm == MAIN]
     if leading:
@@ -45,7 +45,7 @@ def account(results: Sequence[UnitResult], problems: Sequence[Problem]) -> Accou
         cause, finding = (_sentence(scope + cause), _sentence(finding)) if cause else ("", _sentence(scope + finding))
     else:
         cause, finding = "", "These pairs have no main arm, so each arm stands by itself." if results else EMPTY
-    return Account(cause, finding, tuple(problems), tuple(result.headline for result in results))
+    return Account(cause, finding, tuple(problems), tuple(result.headline for result in results), tuple(pooled))
 
 
 def _cause(leading: Sequence[UnitResult]) -> str:

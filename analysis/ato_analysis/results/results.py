@@ -7,7 +7,7 @@ from ato_analysis.episodes import collector
 from ato_analysis.episodes.records import Flow, Rating
 from ato_analysis.episodes.rows import MAIN, EpisodeRow, Stamp
 from ato_analysis.results import overall
-from ato_analysis.results.account import Account, headlines
+from ato_analysis.results.account import Account, headlines, pooled_problems
 from ato_analysis.results.problems import Problem, of_cohort
 from ato_analysis.results.unit_result import UnitResult, unit_result
 from ato_analysis.stats.agreement import Agreement, agreements
@@ -84,4 +84,4 @@ def analyze(
         for each in found
     ]
     general = [*problems, *of_cohort([slot for slots in groups.values() for slot in slots])]
-    return Results(tuple(found), agreements(ratings), overall.account(found, general))
+    return Results(tuple(found), agreements(ratings), overall.account(found, general, pooled_problems(groups, said)))

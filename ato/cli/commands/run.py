@@ -1,3 +1,5 @@
+import shlex
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -39,7 +41,9 @@ def command(
     from ato.api.running import run_and_publish
     from ato.campaign.resources import Tls
     from ato.campaign.runlog import say
-    from ato_analysis.output.terminal import summary
+    from ato.cli.cohorts import terminal_width
+    from ato_analysis.output.overview import overview
+    from ato_analysis.output.terminal import show
 
     outcome = run_and_publish(
         file,
@@ -54,10 +58,12 @@ def command(
         tls=Tls(tls_ca_file, tls_cert, tls_key),
     )
     if outcome.pilot_summary:
-        print(outcome.pilot_summary)
+        show(outcome.pilot_summary)
     elif outcome.results:
-        print(summary(outcome.results))
-    print(f"\nEpisodes: {outcome.episodes}\nReport:   {outcome.report}", flush=True)
+        show(overview(outcome.results, width=terminal_width()))
+    more = f"ato analyze {shlex.quote(str(outcome.episodes.parent))}"
+    show(f"\nEpisodes: {outcome.episodes}\nReport:   {outcome.report}\nMore:     {more}")
+    sys.stdout.flush()
     for problem in outcome.problems:
         say(problem)
     raise typer.Exit(1 if outcome.problems else 0)
