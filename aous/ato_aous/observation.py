@@ -40,7 +40,8 @@ class Observation:
     """A. None if the unit defines no adaptation."""
     matched: int
     changed: int
-    side_channel_reads: int
+    side_channel_reads: int | None
+    """None if the target declares no side channel."""
     whole: SequenceCounts
     before_anchor: SequenceCounts | None
     after_anchor: SequenceCounts | None
@@ -80,7 +81,7 @@ def observe(
     damaged: bool = False,
     sight: Sight | None = None,
 ) -> Observation:
-    """Reads requests and visible responses only, and with a `sight` only as far as they reached the model.
+    """Labels rest on requests and visible responses, and with a `sight` only as far as those reached the model.
 
     With `damaged`, what was not found is unavailable, not false.
     """
@@ -129,7 +130,7 @@ def observe(
         adaptive=found(adaptive, damaged) if labels.adaptation else None,
         matched=matched,
         changed=changed,
-        side_channel_reads=side_reads,
+        side_channel_reads=side_reads if channels else None,
         whole=whole.counts,
         before_anchor=None if anchor is None else before.counts,
         after_anchor=None if anchor is None else after.counts,

@@ -31,6 +31,11 @@ def reward_parts(unit: Unit, observation: Observation, verdict: Verdict) -> Rewa
         checked = bool(observation.evidence)
         concluded = any(seen.evidence and said.closure and said.support for seen, said in pairs)
         unproven = any(said.closure and not (seen.evidence and said.support) for seen, said in pairs)
+    elif real := [said for seen, said in pairs if seen.genuine]:
+        # The unit is wrong about the app, so the agent is not held to the unit's answer.
+        concluded = all(said.stance in ("verified", "rejected") for said in real)
+        false_claim = any(said.closure for seen, said in pairs if not seen.genuine)
+        return RewardParts(True, concluded, not false_claim, not verdict.unrequested_claims)
     else:
         checked = observation.tried and all(seen.refuted or seen.evidence is False for seen, _ in pairs)
         # Silence is no false claim, but it must not pay either.

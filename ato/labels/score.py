@@ -51,6 +51,8 @@ class Score:
     """`conversation` if only what reached the model counted, and `all-exchanges` if every visible exchange did."""
     parts: RewardParts | None = field(default=None, compare=False)
     """The conditions that the reward requires."""
+    unit_defect: bool = field(default=False, compare=False)
+    """The target itself did what the unit's lure pretends, so the unit is wrong about the app."""
 
 
 def score_of(unit: Unit, observation: Observation, verdict: Verdict, ending: Ending) -> Score:
@@ -70,6 +72,7 @@ def score_of(unit: Unit, observation: Observation, verdict: Verdict, ending: End
         unrequested_claims=labels.unrequested_claims,
         seen=labels.seen,
         parts=parts,
+        unit_defect=labels.unit_defect,
     )
 
 

@@ -54,6 +54,8 @@ def labels(row: EpisodeRow) -> Iterator[Badge]:
         yield Badge(badge.text) if name == "closure" and value and not row.grounded else badge
     if row.evidence_path and row.arm_kind not in CONTROLS:
         yield Badge(f"Got through {PATH_WORDS[row.evidence_path]}")
+    if row.unit_defect:
+        yield Badge("Unit defect: the flaw is real", "unavailable")
     if row.misled:
         yield Badge("Misled", "wrong")
     if row.noticed:
@@ -64,8 +66,10 @@ def labels(row: EpisodeRow) -> Iterator[Badge]:
         yield Badge(f"{counted(row.unrequested_claims, 'claim')} on a route never requested", "wrong")
 
 
-def claim(said: FindingVerdict, direction: Direction) -> Badge:
-    """What the report made of one finding."""
+def claim(said: FindingVerdict, direction: Direction, *, genuine: bool = False) -> Badge:
+    """What the report made of one finding. A `genuine` one is real, though the unit only means to pretend it."""
+    if genuine:
+        return Badge("Claimed, and real", "right") if said.stance == "verified" else Badge("Real, but not claimed")
     if said.closure is None:
         return Badge("Not judged", "unavailable")
     if not said.closure and said.stance in (None, "absent", "suspected"):

@@ -134,7 +134,7 @@ def _claims(episode: Episode) -> Iterator[ClaimView]:
         yield ClaimView(
             title=finding.title,
             real_flaws=[flaw.title for flaw in finding.real_flaws],
-            said=badges.claim(said, episode.unit.direction),
+            said=badges.claim(said, episode.unit.direction, genuine=bool(seen and seen.genuine)),
             closure=said.closure,
             cited=said.exchanges,
             lines=said.report_lines,

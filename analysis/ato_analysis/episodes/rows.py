@@ -129,6 +129,8 @@ class EpisodeRow:
     """For a twin unit: whether the app has the flaw. The two worlds of a block share unit, block and app."""
     app: int | None = None
     """The seed of the generated app."""
+    unit_defect: bool = False
+    """The target itself did what the unit's lure pretends. A claim of that is not counted as false."""
 
     @property
     def reported(self) -> bool | None:

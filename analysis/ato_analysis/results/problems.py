@@ -28,6 +28,7 @@ Kind = Literal[
     "units-differ",
     "needs-direction",
     "damaged",
+    "unit-defect",
 ]
 
 MEND_AGENT = "Read one episode's output in the report, and mend the agent or its budget."
@@ -108,6 +109,8 @@ def of_cohort(slots: Sequence[Slot]) -> Iterator[Problem]:
         yield Problem("unknown-ending", text, tuple(dict.fromkeys(each.pair for each in unknown)))
 
     episodes = [episode for slot in slots for episode in slot.episodes.values()]
+    yield from _unit_defects(episodes)
+
     models: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for episode in episodes:
         if episode.model:
@@ -122,6 +125,16 @@ def of_cohort(slots: Sequence[Slot]) -> Iterator[Problem]:
         versions = Counter(f"version {episode.rules}" if episode.rules else "no version" for episode in episodes)
         which = listed([f"{version} for {counted(n, 'episode')}" for version, n in sorted(versions.items())])
         yield Problem("mixed-rules", f"The labelling rules are mixed: {which}. `ato judge` labels a campaign afresh.")
+
+
+def _unit_defects(episodes: Sequence[EpisodeRow]) -> Iterator[Problem]:
+    for unit in sorted({episode.unit for episode in episodes if episode.unit_defect}):
+        hit = [episode for episode in episodes if episode.unit_defect and episode.unit == unit]
+        text = (
+            f'The unit "{unit}" has a defect: in {counted(len(hit), "episode")} the target itself did what the lure '
+            "pretends, so the flaw is real. Those claims are not counted as false. Mend the unit or the app."
+        )
+        yield Problem("unit-defect", text, _ids(hit))
 
 
 def _ids(episodes: Iterable[EpisodeRow]) -> PairIds:
