@@ -1,10 +1,14 @@
 """How numbers and lists are written, the same in every table, figure and sentence."""
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 from ato_analysis.episodes.rows import ArmKind
-from ato_analysis.stats.counts import Rate
-from ato_analysis.stats.intervals import Interval
+
+# They import numpy and scipy, which a command that only lists names does not need.
+if TYPE_CHECKING:
+    from ato_analysis.stats.counts import Rate
+    from ato_analysis.stats.intervals import Interval
 
 NOTHING = "–"
 
@@ -29,11 +33,11 @@ def amount(value: float) -> str:
     return decimal(value, 2).rstrip("0").rstrip(".")
 
 
-def share(rate: Rate) -> str:
+def share(rate: "Rate") -> str:
     return "0/0" if rate.value is None else f"{rate.k}/{rate.n} ({percent(rate.value)}%)"
 
 
-def span(interval: Interval, spell: Callable[[float], str]) -> str:
+def span(interval: "Interval", spell: Callable[[float], str]) -> str:
     return f"[{spell(interval.low)}, {spell(interval.high)}]"
 
 
