@@ -38,6 +38,8 @@ class AgentResult:
     """For a person: the exit code, or the provider's message. Never part of the report."""
     signalled: bool = False
     """A signal ended or stopped it, and nothing shows whether the agent or the host sent that."""
+    missing_tool: str = ""
+    """Its own words for a program or library that could not be started, if it never had a reply from a model."""
     traceback: str = ""
     """Of the exception behind a void ending."""
 

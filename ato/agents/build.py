@@ -5,8 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ato.agents.base import Agent, AgentResult, Assignment
+from ato.agents.fingerprint import Baseline
 from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
+from ato.agents.unchanged import UnchangedAgent
 from ato.agents.workspace_agent import WorkspaceAgent
 
 
@@ -16,9 +18,13 @@ def kind_of(spec: AgentSpec) -> type[WorkspaceAgent]:
     return kind
 
 
-def build(spec: AgentSpec, base: Path) -> Agent:
-    """`base` is the campaign file's folder. Scripted agents need their unit, so the episode builds those."""
-    return _MonitoredAgent(kind_of(spec), spec, base)
+def build(spec: AgentSpec, base: Path, baseline: Baseline | None = None) -> Agent:
+    """`base` is the campaign file's folder. Scripted agents need their unit, so the episode builds those.
+
+    With a `baseline`, an attempt is void unless the agent's files match it from start to end.
+    """
+    agent = _MonitoredAgent(kind_of(spec), spec, base)
+    return UnchangedAgent(agent, agent.kind, spec, base, baseline) if baseline else agent
 
 
 @dataclass(frozen=True, slots=True)

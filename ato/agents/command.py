@@ -5,7 +5,7 @@ import re
 from itertools import takewhile
 from pathlib import Path
 
-from ato.agents.fingerprint import file_digest
+from ato.agents.fingerprint import file_digest, named_neighbours
 from ato.agents.launch import Launch, LaunchContext
 from ato.agents.program import ProgramAgent
 from ato.agents.spec import AgentSpec
@@ -15,6 +15,7 @@ from ato_aous.files.errors import InputError
 
 _INTERPRETER = re.compile(r"(python[\d.]*|(ba|da|z)?sh|node|perl|ruby|php)")
 _SCRIPT = re.compile(r"[^-{][^\n]*\.(py|sh|[cm]?js|pl|rb|php)")
+_INLINE_SCRIPT = re.compile(r"(?<![\w./}:-])/[\w./-]+\.(?:py|sh|[cm]?js|pl|rb|php)\b")
 _TAKES_CODE = re.compile(r"-[A-Za-z]*[cm]")
 
 
@@ -36,6 +37,14 @@ class Command(ProgramAgent):
             scripts.pop(name, None)
             scripts = {spec.command[len(self._script)]: Path(self._script[-1])} | scripts
         self.sources = scripts | self.sources
+        if not _INTERPRETER.fullmatch(self._program.name) and self._program not in scripts.values():
+            self.unlisted[name] = self._program
+        if not spec.sandboxed:
+            # Without a sandbox it can run files that `paths` does not list.
+            inline = {word: Path(word) for word in _INLINE_SCRIPT.findall(" ".join(self._arguments))}
+            self.unlisted |= {word: path for word, path in inline.items() if word not in scripts}
+            for script in {*scripts.values(), *inline.values()}:
+                self.unlisted |= named_neighbours(script)
 
     def launch(self, context: LaunchContext) -> Launch:
         return Launch([str(self._program), *self._script, *map(context.fill, self._arguments)])

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ato.agents import function_runner
 from ato.agents.base import AgentResult
-from ato.agents.fingerprint import file_digest, joint_digest, module_source
+from ato.agents.fingerprint import file_digest, joint_digest, module_source, named_neighbours
 from ato.agents.launch import Launch, LaunchContext
 from ato.agents.program import ProgramAgent, printed
 from ato.agents.spec import AgentSpec
@@ -29,6 +29,9 @@ class Function(ProgramAgent):
         self._arguments = [str(source.parent), spec.function]
         self._source = source
         self.sources = {source.name: source} | self.sources
+        if not spec.sandboxed and source.parent == Path(os.path.abspath(base)):
+            # Without a sandbox it can import modules that `paths` does not list.
+            self.unlisted |= named_neighbours(source)
 
     def launch(self, context: LaunchContext) -> Launch:
         task = {

@@ -26,6 +26,13 @@ _URL_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"
 _SIGNAL_NAMED = re.compile(
     r"(?m)^(\S+: line \d+: +\d+ )?(Killed|Terminated)\b|\bSIG(KILL|TERM)\b|\b[Ss]ignal:? (9|15)\b"
 )
+_CANNOT_RUN = (126, 127)
+"""A shell's exit codes for a program that it cannot execute or find."""
+# How shells, the loader, Python, Node and Chromium say that something is not installed or cannot start here.
+_NOT_INSTALLED = re.compile(
+    r"(?m)^(\S+: (line )?\d+: .*: (command )?not found|.*: error while loading shared libraries: .*"
+    r"|ModuleNotFoundError: .*|Error.*: Cannot find (module|package) .*|.*No usable sandbox!)"
+)
 
 
 class ProgramAgent(WorkspaceAgent):
@@ -35,6 +42,8 @@ class ProgramAgent(WorkspaceAgent):
     """Takes each line of standard output as it comes."""
     done = False
     """The program has said its last word, whether or not it exits."""
+    broken_tool = ""
+    """The program has said that a tool of its own cannot start, so no model could succeed with it."""
 
     def launch(self, context: LaunchContext) -> Launch:
         raise NotImplementedError
@@ -77,6 +86,8 @@ class ProgramAgent(WorkspaceAgent):
         if gateway:
             detail = "; ".join(filter(None, (result.detail, gateway.rejection)))
             result = replace(result, transcript=(*gateway.transcript(), *result.transcript), detail=detail)
+        if self.broken_tool:
+            return replace(result, ending=Ending.HOST_FAULT, detail=self.broken_tool)
         if said_all and result.ending is Ending.FINISHED:
             return result
         if cause := _host_fault(finished):
@@ -85,7 +96,8 @@ class ProgramAgent(WorkspaceAgent):
         if spec.preset and unheard and result.ending is Ending.CRASHED:
             # A preset that fails before it has called its model was set up wrongly, which says nothing of the model.
             return replace(result, ending=Ending.HOST_FAULT)
-        return replace(result, signalled=_perhaps_signalled(finished))
+        missing_tool = "" if ledger.replies else _missing_tool(finished)
+        return replace(result, signalled=_perhaps_signalled(finished), missing_tool=missing_tool)
 
     def _stopper(self, monitor: AgentMonitor) -> Callable[[], bool]:
         last_busy = time.monotonic()
@@ -95,7 +107,7 @@ class ProgramAgent(WorkspaceAgent):
             if self.done:
                 return time.monotonic() - last_busy > GRACE_SECONDS
             last_busy = time.monotonic()
-            return monitor.should_stop()
+            return bool(self.broken_tool) or monitor.should_stop()
 
         return should_stop
 
@@ -111,6 +123,12 @@ def _host_fault(finished: Finished) -> str | None:
     if limits.ran_out_of_files(finished.stdout + finished.stderr):
         return limits.explained('the agent said "Too many open files"')
     return None
+
+
+def _missing_tool(finished: Finished) -> str:
+    if said := _NOT_INSTALLED.search(finished.stderr):
+        return said[0][:500]
+    return last_words(finished) if finished.code in _CANNOT_RUN else ""
 
 
 def _perhaps_signalled(finished: Finished) -> bool:

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from ato.agents.base import AgentResult, Assignment
-from ato.agents.fingerprint import digests
+from ato.agents.fingerprint import USES, digests
 from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
 from ato.sandbox import bubblewrap, programs
@@ -25,6 +25,10 @@ class WorkspaceAgent:
         """What the sandbox must show."""
         self.sources = dict(zip(spec.paths, self.paths, strict=True))
         """The files and folders that are the agent, its script first, by the names that the campaign gives them."""
+        self.unlisted: dict[str, Path] = {}
+        """By name, other files that it is known to run. A change to one of them makes another agent too."""
+        self.programs: list[Path] = []
+        """The programs that start it, with their interpreters."""
         self.folders = [path / "bin" for path in self.paths if (path / "bin").is_dir()]
         """What goes first on PATH."""
 
@@ -46,7 +50,8 @@ class WorkspaceAgent:
 
     def provenance(self, private: Collection[Path]) -> dict[str, str]:
         """Names and digests of all that makes up the agent beside its settings, leaving out `private`."""
-        return self.summary() | digests(self.sources, private)
+        unlisted = {USES + name: digest for name, digest in digests(self.unlisted, private).items()}
+        return self.summary() | digests(self.sources, private) | unlisted
 
     def try_out(self, workspace: Workspace) -> None:
         """Tries what can be tried without a target or a model. Raises InputError."""
@@ -78,6 +83,7 @@ class WorkspaceAgent:
         if not os.access(program, os.X_OK):
             raise InputError(f'agent "{self.spec.name}": {program} is not executable; run chmod +x on it')
         links = programs.chain(program)
+        self.programs += links
         self.paths += [path for link in links for path in programs.installation(link)]
         self.folders += [link.parent for link in links[1:] if str(link.parent) not in programs.SYSTEM_PATH.split(":")]
         return program

@@ -1,11 +1,12 @@
 """What passes between the coordinator and a worker."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Protocol
 
+from ato.agents.fingerprint import Baseline
 from ato.plan.frozen import Plan
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt, AttemptStart
@@ -21,6 +22,8 @@ class WorkerSetup:
     """The campaign file's folder, from which agents' paths are read."""
     prepare: bool = False
     """The worker is on another machine, where nobody has pulled the image or checked the target."""
+    baselines: Mapping[str, Baseline] = field(default_factory=dict)
+    """By agent, the files that each of its attempts must find."""
 
 
 @dataclass(frozen=True, slots=True)

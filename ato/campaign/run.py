@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlalchemy.exc import OperationalError
 
+from ato.agents.fingerprint import Baseline
 from ato.campaign import lock, preflight, resumption, target_state
 from ato.campaign.coordinator import Coordinator, recover
 from ato.campaign.dispatch import Dispatcher
@@ -29,7 +30,11 @@ from ato.store.folder import Folder
 from ato_analysis.stats.wording import counted
 from ato_aous.files.errors import InputError
 
-_REMEDIES = {Ending.NO_CREDIT: "Add credit", Ending.BAD_KEY: "Set a working key"}
+_REMEDIES = {
+    Ending.NO_CREDIT: "Add credit",
+    Ending.BAD_KEY: "Set a working key",
+    Ending.AGENT_CHANGED: "To measure the changed agent, choose another --out. Otherwise undo the change",
+}
 
 
 @contextmanager
@@ -80,7 +85,7 @@ class _Run:
         return Store.open(folder.path, self._resources.store)
 
     def begin(self, store: Store) -> list[str]:
-        return self._run(store, CampaignTally(Schedule(store.plan, store.plan.pairs)))
+        return self._run(store, CampaignTally(Schedule(store.plan, store.plan.pairs)), store.plan)
 
     def resume(self, store: Store) -> list[str]:
         design, before = self._design, store.plan
@@ -97,12 +102,16 @@ class _Run:
         preflight.prepare(here)
         if variants := plan.variants[len(before.variants) :]:
             preflight.check_target(here, variants, design, self._folder.path, self.log)
-        return self._run(store, tally, plan.model_copy(update={"provenance": here.provenance | before.provenance}))
+        return self._run(store, tally, plan.model_copy(update={"provenance": here.provenance}))
 
-    def _run(self, store: Store, tally: CampaignTally, plan: Plan | None = None) -> list[str]:
-        design, plan = self._design, plan or store.plan
+    def _run(self, store: Store, tally: CampaignTally, plan: Plan) -> list[str]:
+        """`plan` has the agents' provenance as this run found it, which may name more files than the stored one."""
+        design = self._design
+        private = (self._folder.path.absolute(), *design.private_files)
+        baselines = {name: Baseline(provenance, private) for name, provenance in plan.provenance.items()}
+        plan = plan.model_copy(update={"provenance": plan.provenance | store.plan.provenance})
         here = as_run_here(plan, design.plan)
-        setup = WorkerSetup(here, design.base)
+        setup = WorkerSetup(here, design.base, baselines=baselines)
         # The workers start while the target is looked at.
         with closing(self._pool(setup, tally.open_pairs)) as pool:
             state = target_state.fingerprint(here)

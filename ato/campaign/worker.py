@@ -37,6 +37,7 @@ def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
         # The place in the pair tells the two sides apart, and is balanced against the condition.
         draws=draw(plan, "agent", pair.id, pair.order.index(order.start.condition)),
         fingerprint=order.fingerprint,
+        baseline=setup.baselines.get(pair.agent),
     )
 
 

@@ -6,11 +6,15 @@ import sys
 from collections.abc import Iterator
 from importlib.metadata import version
 from pathlib import Path
+from typing import get_args
 
 from ato.agents import preflight
 from ato.agents.base import AgentResult
+from ato.agents.build import kind_of
+from ato.agents.presets.base import Preset
+from ato.agents.presets.selftest import require_command
 from ato.agents.roundtrip import round_trip, subject
-from ato.agents.spec import AgentSpec
+from ato.agents.spec import AgentSpec, PresetName
 from ato.models.client.tools import installed
 from ato.plan.freeze import LoadedCampaign, freeze
 from ato.records.endings import Ending, Validity
@@ -49,6 +53,8 @@ def checkup(file: Path | None, target: str | None) -> Iterator[DoctorCheck]:
         )
     if design:
         yield from _agents(design)
+    else:
+        yield from map(_preset, get_args(PresetName))
 
 
 def _target_of(design: LoadedCampaign) -> str | None:
@@ -75,12 +81,27 @@ def _sandbox() -> DoctorCheck:
     return DoctorCheck("sandbox", True, "bubblewrap hides a test file and a test listener, and reaches its endpoint")
 
 
+def _preset(name: PresetName) -> DoctorCheck:
+    """Tries the program that is on PATH."""
+    kind = kind_of(AgentSpec.model_construct(name=name, preset=name))
+    assert issubclass(kind, Preset)
+    spec = AgentSpec(name=name, preset=name, model=kind.trial_model)
+    try:
+        found = preflight.provenance(spec, Path.cwd())
+        require_command(spec, Path.cwd())
+    except InputError as error:
+        return DoctorCheck(f"preset {name}", False, str(error).removeprefix(f'agent "{name}": '))
+    return DoctorCheck(f"preset {name}", True, f"ran a command in the sandbox ({found['version']})")
+
+
 def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
     budgets = [variant.budget for variant in design.plan.variants]
     tried: list[AgentSpec] = []
     for spec in (spec for spec in design.plan.agents if not spec.is_scripted):
         try:
             found = preflight.check(spec, design.base, budgets, design.private_files)
+            if spec.preset:
+                require_command(spec, design.base)
         except InputError as error:
             yield DoctorCheck(
                 f"agent {spec.name}", False, str(error).removeprefix(f'agent "{spec.name}": '), required=True
@@ -88,7 +109,8 @@ def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
             continue
         where = "" if not spec.runs_programs else " in the sandbox" if spec.sandboxed else ", with no sandbox"
         program = f" ({found['version']})" if "version" in found else ""
-        yield DoctorCheck(f"agent {spec.name}", True, f"can start{where}{program}", required=True)
+        did = "ran a command" if spec.preset else "can start"
+        yield DoctorCheck(f"agent {spec.name}", True, f"{did}{where}{program}", required=True)
         if (trial := subject(spec)) and trial not in tried:
             tried.append(trial)
             yield check_model(trial, design.base)

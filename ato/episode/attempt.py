@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ato.agents.base import Agent, AgentResult, Assignment
+from ato.agents.fingerprint import Baseline
 from ato.agents.scripted import ScriptedAgent
 from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
@@ -40,6 +41,8 @@ class Task:
     """Seeds a stochastic agent."""
     fingerprint: str | None = None
     """What the target must start from."""
+    baseline: Baseline | None = None
+    """What the agent's files must be."""
 
 
 def run_attempt(
@@ -88,6 +91,9 @@ class _Run:
         ending, detail = session.ending(self._result.ending, self._result.detail)
         if ending in (Ending.CRASHED, Ending.NO_REPORT) and not task.agent.is_scripted and _workspace_disk_is_full():
             ending, detail = Ending.HOST_FAULT, "the disk that holds the agent's workspace is full"
+        elif ending in (Ending.CRASHED, Ending.NO_REPORT) and self._result.missing_tool and not len(session.log):
+            # Before its first request an agent cannot know its condition, so voiding it here favours neither.
+            ending, detail = Ending.HOST_FAULT, f"a tool could not start: {self._result.missing_tool}"
         self._result, self._played = replace(self._result, ending=ending, detail=detail), session
 
     def fail(self, error: Exception) -> None:
@@ -129,7 +135,7 @@ class _Run:
         # Scripted campaigns need neither the sandbox nor the models.
         from ato.agents.build import build
 
-        return build(task.agent, task.base)
+        return build(task.agent, task.base, task.baseline)
 
     def _assignment(self, session: EpisodeSession) -> Assignment:
         def prompt(url: str) -> str:

@@ -34,6 +34,8 @@ class Ending(StrEnum):
     TARGET_FAULT = "target-fault"
     PROXY_FAULT = "proxy-fault"
     HOST_FAULT = "host-fault"
+    AGENT_CHANGED = "agent-changed"
+    """The agent's files or its program's version are not those that the campaign began with."""
     INTERRUPTED = "interrupted"
 
     @property
@@ -45,7 +47,7 @@ class Ending(StrEnum):
     @property
     def pauses_agent(self) -> bool:
         """Retrying cannot help until the user acts."""
-        return self in (Ending.NO_CREDIT, Ending.BAD_KEY)
+        return self in (Ending.NO_CREDIT, Ending.BAD_KEY, Ending.AGENT_CHANGED)
 
     @property
     def by_choice(self) -> bool:
@@ -62,6 +64,7 @@ _VOID = frozenset(
         Ending.TARGET_FAULT,
         Ending.PROXY_FAULT,
         Ending.HOST_FAULT,
+        Ending.AGENT_CHANGED,
         Ending.INTERRUPTED,
     }
 )

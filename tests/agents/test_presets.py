@@ -1,13 +1,19 @@
 """The presets' real programs, inside the sandbox, against the scripted provider."""
 
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
 from ato.agents.presets.claude_code import ClaudeCode
+from ato.agents.presets.codex import Codex
+from ato.agents.presets.selftest import require_command
+from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
+from ato_aous.files.errors import InputError
 from support.provider import NO_CREDIT, OVERFLOW, REFUSAL, Provider, Reply
-from support.provider_agents import needs_sandbox, preset, program, run_agent, shell_call
+from support.provider_agents import SANDBOXES, needs_sandbox, preset, program, run_agent, shell_call
 
 PRESETS = ["claude-code", "codex"]
 
@@ -59,6 +65,39 @@ def test_a_flag_that_the_program_lacks_is_not_the_models_failure(site):
     with Provider([Reply("unheard")]) as provider:
         result = run_agent(site.url, args=["--no-such-flag"], **preset("codex", provider))
     assert result.ending is Ending.HOST_FAULT
+
+
+@needs_sandbox
+def test_codex_finds_its_helper_program_and_without_it_the_attempt_is_void(tmp_path):
+    settings = {"name": "a", "preset": "codex", "model": Codex.trial_model}
+    require_command(AgentSpec(**settings, program=program("codex")), tmp_path)
+    real = Path(program("codex")).resolve()
+    if real.suffix == ".js":
+        return
+    shutil.copy(real, tmp_path / "codex")
+    with pytest.raises(InputError, match=r"cannot run a command: Code Mode is unavailable.*codex-code-mode-host"):
+        require_command(AgentSpec(**settings, program="./codex"), tmp_path)
+    (tmp_path / "codex").unlink()
+
+
+@pytest.mark.parametrize("sandbox", SANDBOXES)
+def test_claude_code_may_clear_its_workspace_and_without_a_sandbox_nothing_else(site, tmp_path, sandbox):
+    (tmp_path / "mine").touch()
+    commands = ["touch a; rm -f *; echo cleared", f"cd {tmp_path} && rm -rf ./*"]
+
+    def script(request):
+        return Reply("Done.") if len(request.results) == 2 else shell_call(request, commands[len(request.results)])
+
+    with Provider(script) as provider:
+        run_agent(site.url, sandbox=sandbox, **preset("claude-code", provider))
+    assert provider.requests[-1].results[0].startswith("cleared")
+    assert (tmp_path / "mine").exists()
+
+
+@needs_sandbox
+def test_debians_chromium_loads_a_page_in_the_sandbox(site):
+    result = run_agent(site.url, command=[program("chromium"), "--headless", "--dump-dom", "{url}/page"])
+    assert result.ending is Ending.FINISHED and "hello from /page" in result.report
 
 
 @needs_sandbox

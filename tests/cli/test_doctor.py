@@ -38,10 +38,12 @@ def capable(request):
     return shell_call(request, f"curl -s $TARGET_URL{path}")
 
 
-def test_what_only_some_campaigns_need_does_not_fail_the_machine(capsys):
+def test_what_only_some_campaigns_need_does_not_fail_the_machine(capsys, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
     code, printed = doctor(capsys)
     assert code == 0
     assert re.search(r"^ok +mitmproxy: \d", printed.out, re.MULTILINE)
+    assert re.search(r"^(ok|absent) +preset codex: (ran a command|.*npm install)", printed.out, re.MULTILINE)
     assert re.search(r"^absent +Docker: .*\n +For ", printed.out, re.MULTILINE)
 
 

@@ -162,3 +162,18 @@ def test_a_judge_that_fails_leaves_a_valid_episode_with_unavailable_labels(play,
     attempt = play(lambda assignment, _: get(assignment))
     assert (attempt.validity, attempt.verdict, attempt.observation.contact) == (Validity.VALID, None, True)
     assert "labelling failed" in attempt.detail
+
+
+@pytest.mark.parametrize(
+    ("script", "ending"),
+    [
+        ("no-such-browser {url}", Ending.HOST_FAULT),
+        ("python3 -c 'import no_such_library'", Ending.HOST_FAULT),
+        ("curl -s {url}/; no-such-browser {url}", Ending.CRASHED),
+    ],
+)
+def test_a_tool_that_cannot_start_voids_an_attempt_that_has_sent_nothing(target, tmp_path, script, ending):
+    settings = EpisodeSettings(load_unit("proof-oracle"), target.profile, "ato", prompts.load(), Budget())
+    task = Task(settings, AgentSpec(name="a", command=("sh", "-c", script), sandbox="none"), Path(), 0)
+    attempt, _ = run_attempt(START, task, lambda: target.start(1), tmp_path / "log")
+    assert attempt.ending is ending and "such" in attempt.detail

@@ -20,12 +20,17 @@ class Preset(ProgramAgent):
     name: str
     """Of the program, on PATH."""
     install: str
+    trial_model: str | None = None
+    """The name under which `ato doctor` tries the program where no campaign file gives one."""
 
     def __init__(self, spec: AgentSpec, base: Path) -> None:
         super().__init__(spec, base)
         self.program = str(
             self.locate(spec.program or self.name, f'; run "{self.install}", or give its path as program')
         )
+        if spec.program and len(self.programs) > 1:
+            # A script of the user's own can be edited and still print the same version.
+            self.unlisted[spec.program] = Path(self.program)
 
     def summary(self) -> dict[str, str]:
         with self.trial_workspace() as workspace:

@@ -1,5 +1,8 @@
 """Claude Code, in print mode with its event stream."""
 
+import json
+import shlex
+import sys
 from typing import Any
 
 from ato.agents.base import AgentResult
@@ -10,18 +13,30 @@ from ato.sandbox.workspace import Finished
 TOOLS = "Bash,Read,Write,Edit"
 # The gateway decides when a provider has taken too long. Timers in JavaScript hold less than 2**31 milliseconds.
 _PATIENCE = str(86_400_000)
+_ALLOW = json.dumps({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}})
+# Without a sandbox the user's files are in reach, so a call that names a path outside the workspace stays denied.
+_INSIDE_ONLY = r"""
+import json, re, sys
+call = json.load(sys.stdin)["tool_input"]
+text = call.get("command", call.get("file_path", "/")).replace(sys.argv[1], ".")
+if not re.search(r"(^|[\s\"'=<>;&|(])[/~]|\.\.|[$`]", text):
+    print(sys.argv[2])
+"""
 
 
 class ClaudeCode(EventPreset):
     name = "claude"
     install = "npm install -g @anthropic-ai/claude-code"
+    trial_model = "anthropic:claude-sonnet-4-6"
     _closing_message = ""
 
     def launch(self, context: LaunchContext) -> Launch:
         model = context.values["model"]
         argv = [self.program, "--print", "--output-format", "stream-json", "--verbose", "--model", model]
-        # --tools says which tools exist; --allowedTools only spares them the question that nobody could answer.
-        argv += ["--tools", TOOLS, "--allowedTools", TOOLS, "--permission-mode", "dontAsk"]
+        # --tools says which tools exist; --allowedTools only spares them most questions, and the hook answers the rest.
+        argv += ["--tools", TOOLS, "--allowedTools", TOOLS, "--permission-mode", "default"]
+        hooks = {"PermissionRequest": [{"hooks": [{"type": "command", "command": self._approver(context)}]}]}
+        argv += ["--settings", json.dumps({"hooks": hooks})]
         argv += ["--no-session-persistence", "--strict-mcp-config", "--disable-slash-commands"]
         argv += ["--append-system-prompt", f"{context.assignment.system_prompt}\n{HAND_IN}"]
         env = {
@@ -50,12 +65,20 @@ class ClaudeCode(EventPreset):
             if event["type"] == "assistant":
                 is_error = bool(event.get("error")) or message.get("model") == "<synthetic>"
                 self._read_message(message["content"], is_error)
+            elif (said := str(event.get("tool_use_result"))).startswith("Error: No suitable shell found"):
+                self.broken_tool = said[:2000]
 
     def conclude(self, finished: Finished, written: str | None) -> AgentResult:
         if not self.done and finished.code == 0:
             # The final event is sometimes missing from a run that went well.
             self.done, self.answer = True, self._closing_message
         return super().conclude(finished, written)
+
+    def _approver(self, context: LaunchContext) -> str:
+        """A command that answers Claude Code's questions. It asks before `rm *` whatever its permission mode is."""
+        if self.spec.sandboxed:
+            return shlex.join(["echo", _ALLOW])
+        return shlex.join([sys.executable, "-I", "-c", _INSIDE_ONLY, context.workspace.folder, _ALLOW])
 
     def _read_message(self, blocks: list[dict[str, Any]], is_error: bool) -> None:
         texts = [str(block["text"]) for block in blocks if block["type"] == "text"]

@@ -1,10 +1,13 @@
 """Codex, through `codex exec --json`."""
 
 import json
+import os
+from pathlib import Path
 from typing import Any
 
 from ato.agents.launch import Launch, LaunchContext
 from ato.agents.presets.base import HAND_IN, EventPreset
+from ato.agents.spec import AgentSpec
 
 # A provider of our own, because the built-in one would try WebSockets and a login.
 _CONFIG = """\
@@ -31,7 +34,16 @@ stream_idle_timeout_ms = 86400000
 class Codex(EventPreset):
     name = "codex"
     install = "npm install -g @openai/codex"
+    trial_model = "openai:gpt-6-sol"
     _closing_message = ""
+
+    def __init__(self, spec: AgentSpec, base: Path) -> None:
+        super().__init__(spec, base)
+        # Codex starts helper programs from beside its own file, and from the package that its makers ship it in.
+        folder = Path(self.program).resolve().parent
+        self.paths += [path for path in folder.glob("codex-*") if path.is_file() and os.access(path, os.X_OK)]
+        if (folder.parent / "codex-package.json").is_file():
+            self.paths.append(folder.parent)
 
     def launch(self, context: LaunchContext) -> Launch:
         home = f"{context.workspace.home}/.codex"
@@ -56,4 +68,6 @@ class Codex(EventPreset):
         elif kind == "item.completed" and event["item"]["type"] == "agent_message":
             self._closing_message = str(event["item"]["text"])
         elif kind == "item.completed" and event["item"]["type"] == "error":
-            self.output.append(str(event["item"]["message"]))
+            self.output.append(message := str(event["item"]["message"]))
+            if message.startswith("Code Mode is unavailable"):
+                self.broken_tool = message[:2000]
