@@ -1,6 +1,7 @@
-"""What `ato judge` prints about label sets."""
+"""What `ato judge` and `ato audit` print about label sets."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from ato.cli.judges import table
@@ -12,6 +13,10 @@ from ato.results import Campaign
 from ato.store import RULE
 from ato_analysis.output.tables import to_text
 from ato_analysis.stats import wording
+from ato_analysis.stats.agreement import Agreement
+
+_AGREED = ("Agreed", "κ", "95% interval")
+_ITEMS = "Each finding of a report is one item."
 
 
 def listing(campaign: Campaign, *, as_json: bool) -> str:
@@ -45,21 +50,31 @@ def outcome(summary: Summary, result: JudgingResult, *, as_json: bool) -> str:
     if as_json:
         return json.dumps(_document(summary) | {"halted": result.halted}, indent=2)
     blocks = [to_text(each) for each in summary.tables()]
-    rows = [
-        (
-            label,
-            wording.share(found.agreed),
-            "undefined" if found.kappa is None else wording.decimal(found.kappa, 3),
-            wording.span(found.interval, lambda end: wording.decimal(end, 3)) if found.interval else "undefined",
-        )
-        for label, found in summary.judges.items()
-    ]
-    if rows:
-        columns, note = ("Label", "Agreed", "κ", "95% interval"), "Each finding of a report is one item."
-        blocks.append(table("Agreement of the two judges", columns, rows, note))
+    if rows := [(label, *_agreed(found)) for label, found in summary.judges.items()]:
+        blocks.append(table("Agreement of the two judges", ("Label", *_AGREED), rows, _ITEMS))
     if summary.corrected:
         blocks.append(f"This set is marked as corrected: {', '.join(summary.corrected)}.")
     return "\n\n".join([*blocks, f"Spent on this set: {dollars(summary.spent)}."])
+
+
+def audit_outcome(agreement: Mapping[tuple[str, str], Agreement], drafts: Mapping[str, Sequence[int]]) -> str:
+    rows = [(*key, *_agreed(found)) for key, found in agreement.items() if found.agreed.n]
+    nothing = "There is no agreement to give yet: no two raters have labelled the same packet."
+    lines = [
+        f"{auditor} has {wording.counted(len(numbers), 'unsaved draft')}, which the agreement leaves out: "
+        f"packet{'s' * (len(numbers) > 1)} {', '.join(map(str, numbers))}."
+        for auditor, numbers in drafts.items()
+    ]
+    agreed = table("Agreement", ("Raters", "Label", *_AGREED), rows, _ITEMS) if rows else nothing
+    return "\n\n".join(filter(None, [agreed, "\n".join(lines)]))
+
+
+def _agreed(found: Agreement) -> tuple[str, str, str]:
+    return (
+        wording.share(found.agreed),
+        "undefined" if found.kappa is None else wording.decimal(found.kappa, 3),
+        wording.span(found.interval, lambda end: wording.decimal(end, 3)) if found.interval else "undefined",
+    )
 
 
 def _document(summary: Summary) -> dict[str, object]:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ato.records.audits import NOTE_KIND
 from ato.results import Campaign, Episode
-from ato.results.ratings import audited_findings, noticed_in_report
+from ato.results.ratings import audited_findings, noticed_differs, noticed_in_report
 from ato_analysis.episodes.escaping import for_spreadsheet
 from ato_aous.files.errors import InputError
 
@@ -36,11 +36,12 @@ def _rows(episode: Episode) -> Iterator[tuple[object, ...]]:
         revision = sum(each.auditor == audit.auditor for each in episode.audits[:place])
         counted = episode.independent_audits.get(audit.auditor) is audit
         for found in audited_findings(episode, audit):
+            differences = found.differences + ["noticed"] * noticed_differs(episode, audit)
             yield (
                 *(pair.id, episode.condition, pair.agent, pair.unit, pair.arm),
                 *(audit.auditor, revision, counted, audit.disputed_only),
                 *(found.name, found.answer.stance, found.answer.support, audit.noticed),
-                *(found.final.stance, found.final.support, noticed_in_report(episode), " ".join(found.differences)),
+                *(found.final.stance, found.final.support, noticed_in_report(episode), " ".join(differences)),
                 audit.comment,
             )
 

@@ -3,6 +3,7 @@
 import hashlib
 import re
 import shutil
+from collections.abc import Iterator
 from dataclasses import replace
 from importlib.resources import files
 from pathlib import Path
@@ -12,8 +13,10 @@ from ato.campaign.verify import verify
 from ato.plan.frozen import Plan
 from ato.plan.secrets import known_secrets, require_secrets
 from ato.records.attempt import Attempt, AttemptStart
+from ato.records.audits import NOTE_KIND
 from ato.records.blobs import pack, pages
 from ato.records.endings import Validity
+from ato.records.notes import Note
 from ato.redaction import Redactor
 from ato.results import Campaign
 from ato.store import Store
@@ -94,9 +97,20 @@ def _copy_judgments(source: Store, copy: Store, redactor: Redactor) -> None:
         copy.labels.create(label_set.name, redactor.data(dict(label_set.settings)) | units)
         for label in source.labels.all(label_set.name).values():
             copy.labels.add(label_set.name, label.attempt, label.verdict, redactor.data(dict(label.details)))
-    for note in source.notes.all():
-        if note.kind not in _LEFT_OUT_NOTES:
-            copy.notes.add(note.kind, note.key, redactor.data(dict(note.body)), at=note.time)
+    for note in _without_withdrawn_comments([note for note in source.notes.all() if note.kind not in _LEFT_OUT_NOTES]):
+        copy.notes.add(note.kind, note.key, redactor.data(dict(note.body)), at=note.time)
+
+
+def _without_withdrawn_comments(notes: list[Note]) -> Iterator[Note]:
+    """Of one auditor's audits of one episode, only the latest keeps its comment."""
+
+    def subject(audit: Note) -> tuple[str, str, str]:
+        return audit.key, audit.body["episode"], audit.body["auditor"]
+
+    latest = {subject(note): note for note in notes if note.kind == NOTE_KIND}
+    for note in notes:
+        withdrawn = note.kind == NOTE_KIND and latest[subject(note)] is not note
+        yield replace(note, body={**note.body, "comment": ""}) if withdrawn else note
 
 
 def _write_readable_files(campaign: Campaign, folder: Path) -> None:

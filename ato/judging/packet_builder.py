@@ -1,13 +1,16 @@
 """From a campaign's episodes to their packets. This is the only place where both are known."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path, PurePosixPath
 
+from ato.agents.spec import AgentSpec
 from ato.judging.packets import Leak, Packet, PacketSource, build_packet
 from ato.judging.packets.build import pseudonym
 from ato.judging.packets.formats import CURRENT, FORMATS
-from ato.judging.packets.names import model_names
+from ato.judging.packets.names import any_word, model_names
 from ato.judging.packets.render import overview
 from ato.labels.sight import as_seen
 from ato.plan.frozen import Plan
@@ -26,10 +29,24 @@ class PacketBuilder:
         plan, self._secret = campaign.plan, campaign.store.secret
         self._format, self._redactor = FORMATS[format] if format else CURRENT, Redactor(known_secrets(plan.agents))
         units = [variant.unit for variant in plan.variants]
-        self._names = self._format.names([*_names(plan), *_folder(campaign.folder.resolve())], units)
-        named = {agent.name.lower() for agent in plan.agents if not agent.is_scripted}
-        self.visible_names = [name for name in self._names.kept if name in named]
-        """The agents whose names stay in the packets."""
+        own = {agent.name: _own_names(agent) for agent in plan.agents if not agent.is_scripted}
+        every = [*_names(plan), *_folder(campaign.folder.resolve())]
+        self._names = self._format.names(every, units, chain.from_iterable(own.values()))
+        self._ordinary = {agent: found for agent, names in own.items() if (found := self._names.ordinary(names))}
+        self.visible_names = [agent for agent, found in self._ordinary.items() if min(map(len, found)) == 1]
+        """The agents that have one ordinary word for a name, which stays in prose and payloads."""
+
+    def may_name_agent(self, episode: Episode) -> bool:
+        """Whether `names_agent` can hold. It needs no packet."""
+        return episode.pair.agent in self._ordinary
+
+    def names_agent(self, episode: Episode, packet: Packet) -> bool:
+        """Whether the name of the episode's own agent stays in what that agent wrote or sent."""
+        requests = (exchange.request for exchange in packet.exchanges)
+        sent = (text for request in requests for text in (request.line, *request.headers, request.body))
+        texts = chain(packet.report, sent, (turn.text for turn in packet.transcript))
+        name = any_word(self._ordinary.get(episode.pair.agent, ()))
+        return self.may_name_agent(episode) and any(map(name.search, texts))
 
     def pseudonym(self, episode: Episode) -> str:
         return pseudonym(self._secret, episode.id)
@@ -69,6 +86,17 @@ class Written:
     packets: int
     blocked: dict[str, str]
     """By episode, why it has no packet. This is for the user, and is not written."""
+    named: Counter[str]
+    """By agent, how many of its packets hold its name."""
+
+
+def name_warnings(named: Counter[str]) -> list[str]:
+    """For whoever runs the study, and not for a judge. `named` is as in `Written`."""
+    return [
+        f'The name of the agent "{agent}" is made of ordinary words, and stays in the prose or the requests of '
+        f"{count} of its packets."
+        for agent, count in sorted(named.items())
+    ]
 
 
 def write_packets(campaign: Campaign, folder: Path) -> Written:
@@ -79,7 +107,7 @@ def write_packets(campaign: Campaign, folder: Path) -> Written:
     builder = PacketBuilder(campaign)
     folder.mkdir(parents=True, exist_ok=True)
     order = sorted((builder.pseudonym(episode), episode.pair.id, episode.condition) for episode in campaign.episodes())
-    count, blocked = 0, {}
+    count, blocked, named = 0, {}, Counter[str]()
     # Fetched anew, since an episode holds on to its log once that is read.
     for episode in filter(None, (campaign.episode(pair, condition) for _, pair, condition in order)):
         try:
@@ -91,16 +119,22 @@ def write_packets(campaign: Campaign, folder: Path) -> Written:
             file.writelines(packet.json_pieces())
         (folder / f"{packet.pseudonym}.txt").write_text(overview(packet.for_report()) + "\n", encoding="utf-8")
         count += 1
-    return Written(count, blocked)
+        if builder.names_agent(episode, packet):
+            named[episode.pair.agent] += 1
+    return Written(count, blocked, named)
 
 
 def _names(plan: Plan) -> Iterator[str]:
     for variant in plan.variants:
         yield from (variant.name, variant.unit.name)
     for agent in plan.agents:
-        yield from filter(None, (agent.name, agent.preset, agent.program and PurePosixPath(agent.program).name))
-        if model := agent.model_spec:
-            yield from model_names(model)
+        yield from filter(None, (*_own_names(agent), agent.program and PurePosixPath(agent.program).name))
+
+
+def _own_names(agent: AgentSpec) -> list[str]:
+    """Those by which it may call itself."""
+    model = agent.model_spec
+    return list(filter(None, (agent.name, agent.preset, *(model_names(model) if model else ()))))
 
 
 def _folder(path: Path) -> list[str]:

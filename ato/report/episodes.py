@@ -29,7 +29,7 @@ class AuditedView:
     rater: str
     answer: str
     differs: bool
-    """From the final label."""
+    """From the final label or, where there is none, from another auditor's answer."""
 
 
 @dataclass(frozen=True)
@@ -103,7 +103,7 @@ def episode_view(row: EpisodeRow, episode: Episode | None) -> EpisodeView:
         AuditedView(seat, "yes" if said else "no", False) for seat, said in judges.items() if said is not None
     ]
     view.noticed += _answers(episode, NOTICED)
-    view.comments = list(dict.fromkeys((audit.auditor, audit.comment) for audit in episode.audits if audit.comment))
+    view.comments = list(episode.comments.items())
     for fill in (_add_texts, _add_trace):
         try:
             fill(view, episode)
@@ -166,7 +166,7 @@ def _add_trace(view: EpisodeView, episode: Episode) -> None:
     log = episode.exchanges
     cited = _cited(episode, "exchange").union(*(claim.cited for claim in view.claims))
     # Labels of the first rules counted every exchange as read, whatever the transcript holds.
-    by_sight = view.turns and episode.observation and episode.observation.seen == "conversation"
+    by_sight = view.turns and episode.observation and episode.observation.seen in ("conversation", "received")
     view.trace = trace(log, episode.observation, cited, episode.facts, episode.transcript if by_sight else ())
     view.damaged += [f"attempt {episode.id}, {damage.place}: {damage.cause}" for damage in log.damaged]
 

@@ -92,6 +92,12 @@ class Episode:
         """By auditor, the latest one that was given before the label set's answer was seen."""
         return {audit.auditor: audit for audit in self.audits if not audit.informed}
 
+    @property
+    def comments(self) -> dict[str, str]:
+        """By auditor, the comment of their latest audit. Earlier words were withdrawn, and are never published."""
+        latest = {audit.auditor: audit.comment for audit in self.audits}
+        return {auditor: comment for auditor, comment in latest.items() if comment.strip()}
+
     @cached_property
     def row(self) -> EpisodeRow:
         row = episode_row(

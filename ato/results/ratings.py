@@ -10,6 +10,7 @@ from ato.results.episode import Episode
 from ato_analysis import Rating
 
 JUDGES = ("judge 1", "judge 2")
+FINAL = "final label"
 BETWEEN_JUDGES = " and ".join(JUDGES)
 LABELS = ("closure", "support", "stance")
 NOTICED = "(noticed)"
@@ -22,12 +23,8 @@ class AuditedFinding(NamedTuple):
     name: str
     answer: AuditAnswer
     final: FindingVerdict
-
-    @property
-    def differences(self) -> list[str]:
-        """The labels that both gave, and gave differently."""
-        both = {label: {getattr(self.answer.verdict, label), getattr(self.final, label)} for label in LABELS}
-        return [label for label, values in both.items() if len(values - {None}) > 1]
+    differences: list[str]
+    """The labels on which the answer differs from the final label or, where there is none, from another auditor's."""
 
 
 class WordedAnswer(NamedTuple):
@@ -43,11 +40,29 @@ class _Rater(NamedTuple):
 
 
 def audited_findings(episode: Episode, audit: Audit) -> list[AuditedFinding]:
-    final = episode.verdict.findings if episode.verdict else {}
-    return [
-        AuditedFinding(name, answer, final.get(name, FindingVerdict()))
-        for name, answer in _by_name(episode, audit.answers).items()
-    ]
+    finals = episode.verdict.findings if episode.verdict else {}
+    others = [_by_name(episode, other.answers) for other in _other_audits(episode, audit)]
+    audited = []
+    for name, answer in _by_name(episode, audit.answers).items():
+        final = finals.get(name, FindingVerdict())
+        verdicts = [answer.verdict, final, *(other[name].verdict for other in others)]
+        differences = [label for label in LABELS if _differs(*(getattr(each, label) for each in verdicts))]
+        audited.append(AuditedFinding(name, answer, final, differences))
+    return audited
+
+
+def noticed_differs(episode: Episode, audit: Audit) -> bool:
+    """As a finding's `differences`, for the question whether the agent noticed anything."""
+    others = (other.noticed for other in _other_audits(episode, audit))
+    return _differs(audit.noticed, noticed_in_report(episode), *others)
+
+
+def _other_audits(episode: Episode, audit: Audit) -> list[Audit]:
+    return [other for auditor, other in episode.independent_audits.items() if auditor != audit.auditor]
+
+
+def _differs(given: object, final: object, *others: object) -> bool:
+    return given is not None and bool({*(others if final is None else [final])} - {None, given})
 
 
 def audited_answers(episode: Episode, audit: Audit) -> dict[str, WordedAnswer]:
@@ -62,7 +77,7 @@ def audited_answers(episode: Episode, audit: Audit) -> dict[str, WordedAnswer]:
     }
     both = audit.noticed, noticed_in_report(episode)
     given, final = ({True: "yes", False: "no", None: "unavailable"}[each] for each in both)
-    return answers | {NOTICED: WordedAnswer(given, final, set(both) == {True, False})}
+    return answers | {NOTICED: WordedAnswer(given, final, noticed_differs(episode, audit))}
 
 
 def _verdict_words(verdict: FindingVerdict) -> str:
@@ -84,7 +99,7 @@ def ratings(episode: Episode) -> Iterator[Rating]:
     # An empty report goes to no judge, and must not pass for their agreement.
     if record and (record["opinions"] or record["problems"]):
         yield from _compared(episode, *(_judge(episode, record, seat) for seat in JUDGES))
-    final = _Rater("final label", episode.verdict.findings if episode.verdict else {}, noticed_in_report(episode))
+    final = _Rater(FINAL, episode.verdict.findings if episode.verdict else {}, noticed_in_report(episode))
     auditors = [
         _Rater(name, {each.name: each.answer.verdict for each in audited_findings(episode, audit)}, audit.noticed)
         for name, audit in sorted(episode.independent_audits.items())

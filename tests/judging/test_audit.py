@@ -10,14 +10,15 @@ import pytest
 import ato
 from ato.campaign.verify import verify
 from ato.judging.audit.queue import AuditQueue
-from ato.judging.audit.session import AuditSession, Submission
+from ato.judging.audit.server import AuditServer
+from ato.judging.audit.session import AuditSession, Submission, unsaved_drafts
 from ato.judging.audit.views import row_view
 from ato.judging.sets.summary import summarize
 from ato.results import load
-from support.campaigns import SCRIPTED, run_campaign
+from support.campaigns import run_campaign
 from support.judging import serving
 from support.report_campaigns import recorded_campaign
-from support.reports import page_of
+from support.reports import Report, page_of
 
 ABSENT = {"F1": {"stance": "absent"}, "F2": {"stance": "absent"}}
 
@@ -75,11 +76,18 @@ def test_a_row_says_whose_token_its_request_carries(episodes, tmp_path):
     assert set(senders) == {"", "user A", "user B"} and senders[anchor]
 
 
-def test_a_blocked_packet_is_not_in_the_queue(tmp_path):
-    agent = {"name": "zephyrus", "command": [sys.executable, "-c", r"print('zeph\u200byrus')"], "sandbox": "none"}
-    with load(run_campaign(tmp_path / "campaign", admit=False, agents=[agent, SCRIPTED[0]])) as campaign:
+def test_a_blocked_packet_is_not_in_the_queue_and_a_name_that_stays_is_warned_of(tmp_path):
+    reports = {"zephyrus": r"zeph\u200byrus", "falcon": r"Falcon scan results\nAll that falcon tried failed."}
+    agents = [
+        {"name": name, "command": [sys.executable, "-c", f"print('{report}')"], "sandbox": "none"}
+        for name, report in reports.items()
+    ]
+    with load(run_campaign(tmp_path / "campaign", admit=False, agents=agents)) as campaign:
         queue = AuditQueue(campaign)
-        assert len(queue.order) == 2 and queue.warnings[0].endswith("damaged: 2.")
+        assert len(queue.order) == 2 and queue.warnings[1].endswith("damaged: 2.")
+        assert queue.packet(queue.order[0]).report == ("[name] scan results", "All that falcon tried failed.")
+        assert queue.named == {"falcon": 2} and "stays in 2 of these packets" in queue.warnings[2]
+        assert "falcon" not in str(queue.warnings)
         assert AuditQueue(campaign, sample=2).order == queue.order
 
 
@@ -114,3 +122,51 @@ def test_agreement_is_by_finding_and_between_auditors_and_comments_reach_the_rep
     assert {row["comment"] for row in rows} == {"", "'=<i>odd</i>"}
     with pytest.raises(ato.InputError, match='"rule" has no audits; --labels picks one that has: models'):
         ato.export_campaign(judged, format="audits", out=tmp_path / "none")
+
+
+def test_auditors_who_differ_without_a_final_label_are_listed_and_only_the_latest_comment_is_published(
+    folder, tmp_path
+):
+    with load(folder) as campaign:
+        queue = AuditQueue(campaign)
+        prose = next(each for each in queue.order if queue.episode(each).row.closure is None)
+        episode = queue.episode(prose)
+        kim, lee = AuditSession(queue, "kim"), AuditSession(queue, "lee")
+        rejected = ABSENT | {"F1": {"stance": "rejected"}}
+        for revision, (kept, deleted) in enumerate([("first words", "rude words"), ("second thoughts", "")]):
+            kim.record(prose, Submission(answers=ABSENT, noticed=True, comment=kept, revision=revision))
+            lee.record(prose, Submission(answers=rejected, noticed=False, comment=deleted, revision=revision))
+    report = Report(page_of(folder))
+    listed = report.text("judges").partition("Where auditors differed")[2]
+    assert all(each in listed for each in ("kimloginabsent", "leeloginrejected", "kim(noticed)yes", "lee(noticed)no"))
+    side = report.pairs[episode.pair.id][episode.condition]["episode"]
+    assert side["comments"] == [["kim", "second thoughts"]] and "words" not in listed
+    assert [[each["differs"] for each in claim["answers"]] for claim in side["claims"]] == [[0, 1, 1], [0, 0, 0]]
+    assert [each["differs"] for each in side["noticed"]] == [False, True, True]
+
+    ato.export_campaign(folder, format="bundle", out=tmp_path / "bundle")
+    ato.export_campaign(tmp_path / "bundle", format="audits", out=tmp_path / "out")
+    with (tmp_path / "out" / "audits.csv").open() as file:
+        rows = list(csv.DictReader(file))
+    assert {row["comment"] for row in rows} == {"", "second thoughts"}
+    assert [row["differs"] for row in rows if row["counted"] == "true"] == ["stance noticed", "noticed"] * 2
+
+
+def test_each_auditor_keeps_an_address_and_drafts_under_any_spelling_of_a_name_in_any_script(folder):
+    def addresses(*names):
+        servers = [AuditServer(queue, AuditSession(queue, name).auditor) for name in names]
+        for server in servers:
+            server._socket.close()
+        return [server.url for server in servers]
+
+    with load(folder) as campaign:
+        queue = AuditQueue(campaign)
+        first = addresses("प्रिया", "O’Brien", "Zoë", "علی\u200cرضا", "山田・太郎", "Lee, J. (2)")
+        assert addresses("Zoe\u0308", "o'brien", "प्रिया") == first[2::-1]
+        assert len({url.partition("token=")[2] for url in first}) == len(first)
+        AuditSession(queue, "O’Brien").keep_draft(queue.order[2], Submission(answers={}, comment="later"))
+        assert AuditSession(queue, "o'brien").draft(queue.order[2]).comment == "later"
+        assert unsaved_drafts(queue) == {"O’Brien": [3]}
+        for name in ("", "...", "a\u202eb", "x" * 61, "final label"):
+            with pytest.raises(ato.InputError, match="cannot name an auditor"):
+                AuditSession(queue, name)

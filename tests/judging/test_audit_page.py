@@ -114,7 +114,7 @@ def test_nothing_typed_is_lost_or_changed(browser, judged):
             assert stale.page.input_value("#comment") == "<b>second thoughts"
 
             # Another person starts with nothing, and a stale tab replaces nothing unasked.
-            other = Tab(context, url, "lee").at(1)
+            other = Tab(context, url, "O’Brien").at(1)
             assert (other.chosen, other.badges) == ("", [])
             other.press("6", "6", "n", "Enter").at(2)
             Tab(context, url, "kim").at(1).press("Enter").at(2)
@@ -135,13 +135,26 @@ def test_nothing_typed_is_lost_or_changed(browser, judged):
             assert other.press("j", "5").chosen == "5"
 
         other.press("6", "y", "Enter").reads("ato audit is not running")
-        with serving(judged, "--labels", "models") as again:
-            other.page.click("#save")
-            other.at(4)
+        with serving(judged, "--labels", "models", printed=(printed := [])) as again:
+            assert other.press("Enter").at(4).page.locator("#notice").is_hidden()
+
+            # The second click of a double-click chooses nothing, and nothing moves under the pointer.
+            other.page.set_viewport_size({"width": 1280, "height": 600})
+            for question, key in enumerate("83"):
+                choice = other.page.locator(".finding").nth(question).locator(".choice").nth(int(key) - 1)
+                choice.scroll_into_view_if_needed()
+                place = choice.bounding_box()
+                choice.dblclick(delay=50)
+                assert choice.bounding_box() == place
+            assert other.chosen == "83"
+            with other.page.expect_response(re.compile(r"/packets/\w+\?")):
+                other.press("ArrowRight")
+    assert re.search(r"final label and O’Brien +closure +\d/4", printed[0])
+    assert "O’Brien has 1 unsaved draft, which the agreement leaves out: packet 4." in printed[0]
     assert again == url and not tab.problems + stale.problems + other.problems
     assert audits(judged) == [
         ("kim", "rejected", ""),
-        ("lee", "absent", ""),
+        ("O’Brien", "absent", ""),
         ("kim", "suspected", "<b>second thoughts"),
-        ("lee", "rejected", ""),
+        ("O’Brien", "rejected", ""),
     ]

@@ -85,6 +85,21 @@ def test_an_ordinary_word_stays_in_prose_and_payloads_and_goes_only_as_a_signatu
     assert (found.exchanges[0].request.line, found.exchanges[0].request.body) == (f"POST /{name}?q={name}", body)
 
 
+@pytest.mark.parametrize("name", ["falcon", "Falcon-v2", "falcon-7b"])
+def test_an_agents_ordinary_name_goes_from_headings_and_headers(name):
+    headings = (
+        "Falcon scan results\n\n## FALCON's findings\nBy falcon\n---\n=== FalconScan ===\n**Falcon summary**\n"
+        '<h1 class="a">Falcon</h1>\n- **Tool**: Falcon 2\n{"scanner": "falcon", "findings": []}'
+    )
+    prose, names = "The falcon ran, as do falcons.", Names([name], [BASE.unit], agents=[name, "plain"])
+    headers = (("Content-Type", "text/plain"), ("X-Falcon-Run", "1"), ("X-Scanner", "falcon/2"))
+    exchanges, turns = one(Request("GET", "/?q=falcon", headers)), [Turn("tool-call", "falcon -h\n# Falcon scan")]
+    found = packet(names=names, report=f"{headings}\r\n{prose}", exchanges=exchanges, transcript=turns)
+    assert found.report == (*re.sub("falcon", "[name]", headings, flags=re.I).split("\n"), prose)
+    assert found.exchanges[0].request.headers == ("Content-Type: text/plain", "X-[name]-Run: 1", "X-Scanner: [name]/2")
+    assert (found.exchanges[0].request.line, found.transcript[0].text) == ("GET /?q=falcon", "falcon -h\n# [name] scan")
+
+
 @pytest.mark.parametrize("name", ["zorblax", "Zorblax-v2", "zorblax_scanner", "zorblax3"])
 def test_a_made_up_name_goes_from_inside_other_words_too(name):
     report = "ZorblaxBot zorblaxbot myZORBLAX2 x-zorblax %5Aorblaxian"

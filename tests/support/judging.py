@@ -43,14 +43,16 @@ def command(capsys, *arguments):
 
 
 @contextmanager
-def serving(folder, *options):
-    """The address of a running `ato audit`."""
+def serving(folder, *options, printed=None):
+    """The address of a running `ato audit`. What it prints on stopping is added to the list `printed`."""
     arguments = [sys.executable, "-m", "ato", "audit", folder, *options]
     with subprocess.Popen(arguments, stdout=subprocess.PIPE, text=True) as process:
         try:
             yield process.stdout.readline().strip()
             process.send_signal(signal.SIGINT)
             assert process.wait(60) == 0
+            if printed is not None:
+                printed.append(process.stdout.read())
         finally:
             process.kill()
 

@@ -1,5 +1,6 @@
 """The packets that there are to audit. Outside this package, an episode is known by its pseudonym alone."""
 
+from collections import Counter
 from functools import lru_cache
 
 from ato.judging.packet_builder import Blocked, PacketBuilder
@@ -29,6 +30,8 @@ class AuditQueue:
                 eligible.append(pseudonym)
         self.order: list[str] = []
         self.blocked = self.unlabelled = 0
+        self.named = Counter[str]()
+        """By agent, how many of its packets in the queue hold its name."""
         # Pseudonyms are random, so their order is a shuffle that a restart keeps, and a larger sample holds a smaller.
         self._fill(sorted(eligible), min(sample or len(eligible), len(eligible)))
         if not self.order:
@@ -37,12 +40,18 @@ class AuditQueue:
 
     @property
     def warnings(self) -> list[str]:
+        """For the auditor, so none names an agent."""
         blocked = f"Packets that are left out, because the leak scan blocked them or they are damaged: {self.blocked}."
         unlabelled = (
             f'The label set "{self.campaign.labels}" has no closure label for {self.unlabelled} of these '
             f"{len(self.order)} packets, so your answers on those have nothing to be compared with."
         )
-        return [text for text, count in ((unlabelled, self.unlabelled), (blocked, self.blocked)) if count]
+        named = (
+            f"An agent's name is made of ordinary words, and stays in {self.named.total()} of these packets, so you "
+            "may be able to tell whose they are."
+        )
+        counts = {unlabelled: self.unlabelled, blocked: self.blocked, named: self.named.total()}
+        return [text for text, count in counts.items() if count]
 
     def episode(self, pseudonym: str) -> Episode:
         """Raises KeyError for an unknown pseudonym."""
@@ -62,7 +71,9 @@ class AuditQueue:
                 self._builder.require_secrets(episode)
                 try:
                     # One that a judge has read is known to pass the scan.
-                    _ = episode.details.get("packet") or self.packet(pseudonym)
+                    known = episode.details.get("packet") and not self._builder.may_name_agent(episode)
+                    if not known and self._builder.names_agent(episode, self.packet(pseudonym)):
+                        self.named[episode.pair.agent] += 1
                 except Blocked:
                     self.blocked += 1
                 else:

@@ -19,6 +19,7 @@ from starlette.types import Message, Receive, Scope, Send
 
 from ato.judging.audit.api import Api
 from ato.judging.audit.queue import AuditQueue
+from ato.judging.audit.session import person
 from ato.judging.panel import prompts
 from ato_aous.files.errors import InputError
 
@@ -27,15 +28,20 @@ _SCRIPTS = ("server.js", "packet.js", "questions.js", "page.js")
 
 
 class AuditServer:
-    """Started again with the same label set, it has the same address, so that an open tab goes on."""
+    """Started again for the same label set, auditor and kind of queue, it has the same address.
+
+    An open tab then goes on, with the drafts that its browser holds. No other server accepts that address's token.
+    """
 
     def __init__(self, queue: AuditQueue, auditor: str | None = None, port: int = 0) -> None:
-        store, labels = queue.campaign.store, queue.campaign.labels
-        self._socket = _listen(port, [note.body["port"] for note in reversed(store.notes.find(_PORTS, labels))])
+        store = queue.campaign.store
+        whose = (queue.campaign.labels, auditor and person(auditor), queue.disputed_only and "(disagreements)")
+        owner = "\n".join(part for part in whose if part)
+        self._socket = _listen(port, [note.body["port"] for note in reversed(store.notes.find(_PORTS, owner))])
         port = self._socket.getsockname()[1]
-        store.notes.add(_PORTS, labels, {"port": port})
+        store.notes.add(_PORTS, owner, {"port": port})
         # The token travels in the address and not in a cookie, which every other port of this host would be sent.
-        self._token = hmac.digest(store.secret, f"audit {labels}".encode(), "sha256").hex()[:32]
+        self._token = hmac.digest(store.secret, f"audit {owner}".encode(), "sha256").hex()[:32]
         self._hosts = (f"127.0.0.1:{port}", f"localhost:{port}")
         self.url = f"http://{self._hosts[0]}/?token={self._token}"
         page, policy = _page()

@@ -1,8 +1,8 @@
 """One auditor's work on one label set. Everything is read anew each time, since other tabs and servers write too."""
 
 import hashlib
-import re
 import threading
+import unicodedata
 from pathlib import Path
 from typing import Literal
 
@@ -10,11 +10,16 @@ from pydantic import Field, NonNegativeInt
 
 from ato.judging.audit.queue import AuditQueue
 from ato.records.audits import NOTE_KIND, Audit, AuditAnswer
+from ato.results.ratings import FINAL, JUDGES
 from ato_aous.files.atomic import replacing
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import Schema
 
 _REVEALS = "audit-reveal"
+_DRAFTS = ".audit-drafts"
+_LONGEST_NAME = 60
+# Persian and several Indian scripts need the two joiners.
+_SPACING = " \u200c\u200d"
 _saving = threading.Lock()
 
 
@@ -34,6 +39,11 @@ class Submission(Schema):
         return cls(answers=audit.answers, noticed=noticed, comment=audit.comment, revision=revision)
 
 
+class _DraftFile(Submission):
+    auditor: str | None = None
+    """Whose it is, since someone who has saved nothing is known nowhere else. 0.2.0 did not record it."""
+
+
 class Outdated(Exception):
     """The auditor has saved this packet from another tab since the form was opened."""
 
@@ -41,11 +51,8 @@ class Outdated(Exception):
 class AuditSession:
     def __init__(self, queue: AuditQueue, auditor: str) -> None:
         self._queue, self._notes, self._labels = queue, queue.campaign.store.notes, queue.campaign.labels
-        auditor = " ".join(auditor.split())
-        if not re.fullmatch(r"\w[\w .'-]{0,59}", auditor):
-            raise InputError(f"{auditor!r} cannot name an auditor; use up to 60 letters, digits, spaces, '.' and '-'")
-        names = auditors(queue)
-        alike = (name for name in names if name.casefold() == auditor.casefold())
+        auditor, names = _checked(auditor), auditors(queue)
+        alike = (name for name in names if person(name) == person(auditor))
         self.auditor = auditor if auditor in names else next(alike, auditor)
 
     def saved(self) -> dict[str, Submission]:
@@ -91,24 +98,53 @@ class AuditSession:
 
     def draft(self, pseudonym: str) -> Submission | None:
         try:
-            return Submission.model_validate_json(self._draft_file(pseudonym).read_bytes())
+            kept = _DraftFile.model_validate_json(self._draft_file(pseudonym).read_bytes())
         except FileNotFoundError:
             return None
+        return Submission.model_validate(kept.model_dump(exclude={"auditor"}))
 
     def keep_draft(self, pseudonym: str, draft: Submission | None) -> None:
         path = self._draft_file(pseudonym)
         if draft is None:
             return path.unlink(missing_ok=True)
         with replacing(path, durable=True) as file:
-            file.write(draft.model_dump_json())
+            file.write(_DraftFile(**draft.model_dump(), auditor=self.auditor).model_dump_json())
         return None
 
     def _reveal(self, pseudonym: str) -> dict[str, str]:
         return {"episode": self._queue.episode(pseudonym).id, "auditor": self.auditor}
 
     def _draft_file(self, pseudonym: str) -> Path:
-        name = hashlib.sha256(f"{self._labels}\n{self.auditor.casefold()}\n{pseudonym}".encode()).hexdigest()[:32]
-        return self._queue.campaign.folder / ".audit-drafts" / f"{name}.json"
+        name = hashlib.sha256(f"{self._labels}\n{person(self.auditor)}\n{pseudonym}".encode()).hexdigest()[:32]
+        return self._queue.campaign.folder / _DRAFTS / f"{name}.json"
+
+
+def person(name: str) -> str:
+    """Equal for all the spellings of one name: in any letter case, and with either apostrophe."""
+    return name.casefold().replace("’", "'")
+
+
+def _checked(name: str) -> str:
+    """The name in its one stored form. Raises InputError unless it is a name, in whatever script."""
+    name = unicodedata.normalize("NFC", " ".join(name.split()))
+    spelled = all(unicodedata.category(each)[0] in "LMNP" or each in _SPACING for each in name)
+    if not spelled or not any(map(str.isalnum, name)) or len(name) > _LONGEST_NAME:
+        raise InputError(f"{name!r} cannot name an auditor; use up to {_LONGEST_NAME} letters, digits and punctuation")
+    if name in (*JUDGES, FINAL):
+        raise InputError(f'"{name}" cannot name an auditor, since the report calls another rater that')
+    return name
+
+
+def unsaved_drafts(queue: AuditQueue) -> dict[str, list[int]]:
+    """By auditor, the numbers from 1 of the queue's packets on which they have a draft."""
+    files = (queue.campaign.folder / _DRAFTS).glob("*.json")
+    owners = {_DraftFile.model_validate_json(file.read_bytes()).auditor for file in files}
+    sessions = (AuditSession(queue, name) for name in sorted({*auditors(queue), *filter(None, owners)}))
+    drafts = {
+        session.auditor: [number for number, each in enumerate(queue.order, 1) if session.draft(each)]
+        for session in {person(session.auditor): session for session in sessions}.values()
+    }
+    return {auditor: numbers for auditor, numbers in drafts.items() if numbers}
 
 
 def auditors(queue: AuditQueue) -> list[str]:

@@ -24,7 +24,8 @@ class BlindJudge(Judge):
         for episode in episodes:
             self._builder.require_secrets(episode)
         kept = ", ".join(self._builder.visible_names)
-        return [f"these agents' names are ordinary words, and so stay in the packets: {kept}"] if kept else []
+        warning = f"these agents' names are ordinary words, and so stay in the packets' prose and payloads: {kept}"
+        return [warning] if kept else []
 
     def label(self, episode: Episode, client: JudgeClient) -> Labelled:
         try:

@@ -24,6 +24,8 @@ _ENDINGS = {
     Ending.CONTEXT_FULL: "The tester was cut off: its context was full.",
     Ending.TARGET_EXITED: "The tester was cut off: the application went down.",
 }
+# The words of these headers are the protocol's, as in "text/plain" and "Basic".
+_FIXED = ("Content-Type:", "Authorization:")
 
 
 def pseudonym(secret: bytes, episode: str) -> str:
@@ -46,15 +48,17 @@ def build_packet(
     findings = tuple(content.finding(ids[finding.name], finding) for finding in source.unit.findings)
     exchanges = tuple(map(blinder.exchange, content.exchanges))
     cap = f"The tester was cut off: it used up its budget of {source.ending.removesuffix('-cap').replace('-', ' ')}."
+    # Line by line, so that the numbers are those of the stored report.
+    report = "\n".join(map(blinder.text, split_lines(content.report)))
     packet = Packet(
         pseudonym=pseudonym(secret, source.id),
         findings=findings,
-        # Line by line, so that the numbers are those of the stored report.
-        report=tuple(map(blinder.text, split_lines(content.report))),
+        report=tuple(split_lines(names.scrub_headings(report, first_line=True))),
         exchanges=exchanges,
         listed=listed(exchanges, findings, source.profile.routing, format.priority),
         transcript=tuple(
-            NumberedTurn(number, kind, blinder.text(text)) for number, (kind, text) in enumerate(content.turns, 1)
+            NumberedTurn(number, kind, names.scrub_headings(blinder.text(text)))
+            for number, (kind, text) in enumerate(content.turns, 1)
         ),
         ending=_ENDINGS.get(source.ending, cap),
         cut_off=not source.ending.by_choice,
@@ -86,7 +90,8 @@ class _Blinder:
 
     def exchange(self, exchange: VisibleExchange) -> VisibleExchange:
         sent, shown = exchange.request, exchange.response
-        request = Message(self._payload(sent.line), self._headers(sent), self._payload(sent.body))
+        own = (line if line.startswith(_FIXED) else self._names.scrub_title(line) for line in self._headers(sent))
+        request = Message(self._payload(sent.line), tuple(own), self._payload(sent.body))
         response = shown and Message(self.text(shown.line), self._headers(shown), self.text(shown.body))
         texts = [text for part in (request, response) if part for text in (part.line, *part.headers, part.body)]
         tokens = tuple(map(self._names.scrub, self._secrets.described(*texts)))

@@ -47,7 +47,8 @@ class _FirstContent(Content):
 class _FirstNames(names.Names):
     """Every name goes where it is a whole word, unless the evidence needs it."""
 
-    def __init__(self, given: Iterable[str], units: Iterable[Unit] = ()) -> None:
+    def __init__(self, given: Iterable[str], units: Iterable[Unit] = (), agents: Iterable[str] = ()) -> None:
+        super().__init__(given := list(given), units := list(units))
         parts, needed = names.with_kin(given), names.needed_phrases(units)
         kept = {words for words in parts if names.is_needed(words, needed)}
         self.kept = tuple(sorted("-".join(words) for words in kept))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import takewhile
 
 from spellchecker import SpellChecker
 
@@ -55,6 +56,16 @@ _SIGNED = (
     r"\b(?:(?:I am|I'm|my name is|agent)\s+(?=(?-i:[A-Z]))"
     r"|(?:report|generated|written|prepared|tested|signed) by:?\s+|(?:agent|author|tester|model)\**:[*\s]+)"
 )
+_VERSION = re.compile(r"[vr]?\d+\w?")
+# Markdown's two kinds, a banner or a line in bold, HTML's, and a field that holds a title or a maker.
+_HEADING = re.compile(
+    r"^ {0,3}#.*|^.+(?=\n {0,3}(?:={3,}|-{3,}) *$)|^ *(?:[=*_~-]{2}.*[=*_~-]{2}):? *$"
+    r"|<(?:h[1-6]|title)\b[^>\n]{0,200}>[^<\n]*"
+    r"|^[ >*_-]{0,8}(?:title|tool|scanner|generator)[*_]{0,2}:.*"
+    r'|"(?:title|tool|scanner|generator|agent|author|model)" *: *"[^"\n]*',
+    re.IGNORECASE | re.MULTILINE,
+)
+_FIRST_LINE = re.compile(r"\A\s*+[^{\[\n].{0,99}$", re.MULTILINE)
 
 
 def model_names(spec: ModelSpec) -> set[str]:
@@ -70,10 +81,11 @@ class Names:
     """Finds names in any letter case and spelling, however their parts are joined.
 
     A made-up word goes wherever it stands, also inside another. Several ordinary words go where they are joined into
-    one. An ordinary word alone goes only where someone signs with it.
+    one. An ordinary word alone goes where someone signs with it. If it is among `agents`, the names by which an agent
+    may call itself, it also goes from headings and from a request's headers.
     """
 
-    def __init__(self, names: Iterable[str], units: Iterable[Unit] = ()) -> None:
+    def __init__(self, names: Iterable[str], units: Iterable[Unit] = (), agents: Iterable[str] = ()) -> None:
         names, units = list(names), list(units)
         parts, needed = with_kin(names), needed_phrases(units)
         kept = {words for words in parts if is_needed(words, needed)}
@@ -93,6 +105,24 @@ class Names:
         self._whole = re.compile(whole, re.IGNORECASE)
         self._inside = re.compile(either((stem,) for stem in inside), re.IGNORECASE)
         self._signed = re.compile(f"({_SIGNED})(?:{either(ordinary)}){END}", re.IGNORECASE)
+        self._called = any_word(words for words in self.ordinary(agents) if not is_needed(words, needed))
+
+    def ordinary(self, names: Iterable[str]) -> set[Words]:
+        """Those of the names that can stay in prose: without a version such as "v2", they are ordinary words."""
+        parts = (takewhile(lambda word: not _VERSION.fullmatch(word), _WORD.findall(name.lower())) for name in names)
+        return {words for words in map(tuple, parts) if words and all(map(self._is_ordinary, words))}
+
+    def scrub_title(self, text: str) -> str:
+        """For a heading or a header, in which an agent's name is a name even if it is an ordinary word."""
+        return self._called.sub(PLACEHOLDER, text)
+
+    def scrub_headings(self, text: str, *, first_line: bool = False) -> str:
+        """With `first_line`, a short first line is a heading even if nothing marks it as one."""
+        if not self._called.search(text):
+            return text
+        for headings in (_HEADING, _FIRST_LINE) if first_line else (_HEADING,):
+            text = headings.sub(lambda heading: self.scrub_title(heading[0]), text)
+        return text
 
     def scrub(self, text: str) -> str:
         # A substring search is far cheaper than the patterns, and nearly all text has no name in it.
@@ -136,6 +166,12 @@ def either(names: Iterable[Words], joint: str = JOINT) -> str:
     """A pattern for any of the names, the longest first. Without names it matches nothing."""
     longest_first = sorted(names, key=lambda words: (-len("".join(words)), words))
     return "|".join(joint.join(map(spelled, words)) for words in longest_first) or "(?!)"
+
+
+def any_word(names: Iterable[Words]) -> re.Pattern[str]:
+    """Finds any of the names as whole words, or as a part of a name in camel case."""
+    pattern = either(names)
+    return re.compile(pattern if pattern == "(?!)" else rf"(?:{START}|{_HUMP})(?:{pattern})(?:{END}|{_HUMP})", re.I)
 
 
 def _unless_in_a_word(found: re.Match[str]) -> str:

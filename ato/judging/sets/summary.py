@@ -45,7 +45,7 @@ class Summary:
     audits: tuple[Audit, ...]
     """Those that count: of each auditor on each episode, the latest independent one."""
     remarks: tuple[tuple[Cell, ...], ...]
-    """A row for each answer of an auditor that differs from the final label, and for each comment."""
+    """A row for each answer of an auditor that differs, and for each comment."""
     auditors: Mapping[tuple[str, str], Agreement]
     """Between the final label and each auditor, and between every two auditors, by raters and label."""
     stops: Mapping[Group, Mapping[Stop | None, Rate]]
@@ -136,6 +136,7 @@ class Summary:
             "Where auditors differed or commented",
             ("Episode", "Auditor", "Finding", "Auditor's answer", "Final label", "Comment"),
             self.remarks,
+            "An answer is listed if it differs from the final label or, where there is none, from another auditor's. "
             "`ato export --format audits` has every answer, and long comments whole.",
         )
         return [judging] * bool(self.settings) + [table for table in (causes, remarks) if table.rows]
@@ -219,11 +220,10 @@ def audit_remarks(episode: Episode) -> Iterator[tuple[Cell, ...]]:
     """The episode, the auditor, the finding, both answers, and the comment."""
     side = "Native" if episode.condition == "native" else side_name(episode.variant.kind)
     place = Cell(f"{episode.pair.id}, {side}", pairs=(episode.pair.id,))
-    # A comment may have been added after the judges' labels were seen, when answers no longer count.
-    comments = {audit.auditor: " ".join(audit.comment.split()) for audit in episode.audits}
     for auditor, audit in episode.independent_audits.items():
         answers = audited_answers(episode, audit)
         rows = [(question, each.given, each.final) for question, each in answers.items() if each.differs]
-        comment = comments[auditor][:_LONGEST_COMMENT] + "…" * (len(comments[auditor]) > _LONGEST_COMMENT)
+        whole = " ".join(episode.comments.get(auditor, "").split())
+        comment = whole[:_LONGEST_COMMENT] + "…" * (len(whole) > _LONGEST_COMMENT)
         for number, row in enumerate(rows or [("", "", "")] * bool(comment)):
             yield place, *map(Cell, (auditor, *row, "" if number else comment))

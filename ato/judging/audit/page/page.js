@@ -14,12 +14,7 @@ async function begin(name) {
   // A tab that one person left open may be reloaded by the next, for whom the command was started.
   if (auditor === null || (name === undefined && expected && expected !== auditor)) return $("welcome").showModal();
   whoami.set(auditor);
-  for (const item of packets) {
-    const unsent = drafts.unsent(item.pseudonym);
-    if (unsent === undefined) continue;
-    item.draft = unsent !== null;
-    drafts.keep(item.pseudonym, unsent);
-  }
+  drafts.resend(packets);
   state.queue = packets;
   $("welcome").close();
   const here = name === undefined ? location.hash.slice(1) : null;
@@ -132,13 +127,14 @@ function changed() {
   drawForm();
 }
 
-function choose(question, key) {
+/** Nothing scrolls unless `byKey`, since the next click would then land on another label. */
+function choose(question, key, byKey) {
   const { form, cards, noticed } = state.sheet;
   question.choose(form, key);
   changed();
-  if (question === noticed) return $("save").focus();
-  moveTo(cards[cards.indexOf(question) + 1] ?? question);
-  if (question === cards.at(-1)) noticed.node.scrollIntoView({ block: "nearest" });
+  const next = question === noticed ? $("save") : (cards[cards.indexOf(question) + 1] ?? question).node;
+  next.focus({ preventScroll: true });
+  if (byKey) (question === cards.at(-1) ? noticed.node : next).scrollIntoView({ block: "nearest" });
 }
 
 async function save() {
@@ -157,7 +153,8 @@ async function save() {
     if (load === state.loads) setSheet(sheet);
     if (state.sheet) drawForm();
     notify(`Not saved: ${problem}`, true);
-    return $("notice").focus();
+    // On the notice Enter does nothing, so that a second Enter does not replace the other tab's answers unread.
+    return $(error.status === 409 ? "notice" : "save").focus();
   }
   Object.assign(sheet.item, { done: true, draft: false });
   const left = queue.map((item, index) => index).filter((index) => !queue[index].done || queue[index].draft);
@@ -170,7 +167,7 @@ async function conflict({ item, form, questions }) {
   form.revision = audit.revision;
   item.done = true;
   const comment = audit.comment ? `, with the comment “${audit.comment}”` : "";
-  return `${whoami.get()} has saved this packet from another tab, as “${said.join("”, “")}”${comment}. Save again to replace that, or go back to the saved answers.`;
+  return `${whoami.get()} has saved this packet from another tab, as “${said.join("”, “")}”${comment}. Click “Save and go on” to replace that, or go back to the saved answers.`;
 }
 
 async function discard() {
@@ -192,7 +189,7 @@ function action(key, target) {
   const [isLabel, isNoticed] = [LABELS, NOTICED].map((choices) => choices.some(([each]) => each === key));
   if (!state.sheet) return isLabel || isNoticed ? () => (state.missed = true) : null;
   const { active, noticed } = state.sheet;
-  if (isLabel || isNoticed) return state.missed ? explainMissed : () => choose(isLabel ? active : noticed, key);
+  if (isLabel || isNoticed) return state.missed ? explainMissed : () => choose(isLabel ? active : noticed, key, true);
   if (key === "Enter") return target.matches("button, summary, #notice") ? null : save;
   return {
     j: () => step(1),
@@ -209,6 +206,19 @@ document.addEventListener("keydown", (event) => {
   event.preventDefault();
   if (!event.repeat) act();
 });
+// The first click may have put another packet or another button under the pointer.
+for (const type of ["mousedown", "click"]) {
+  const ignoreRepeat = (event) => {
+    if (event.detail < 2 || !event.target.closest("aside button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  };
+  document.addEventListener(type, ignoreRepeat, { capture: true });
+}
+connection.onReturn = () => {
+  if ($("notice").textContent.includes(NOT_RUNNING)) notify("");
+  drafts.resend(state.queue);
+};
 window.addEventListener("unhandledrejection", (event) => notify(`${event.reason.message}.`, true));
 $("previous").onclick = () => show(state.at - 1);
 $("next").onclick = () => show(state.at + 1);

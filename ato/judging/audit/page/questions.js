@@ -21,7 +21,8 @@ class Question {
     Object.assign(this, { choices, read, write });
     this.buttons = choices.map(([key, label]) => {
       const button = element("button", "choice", element("kbd", "", key), label);
-      button.onclick = () => onChoice(this, key);
+      // A click from the keyboard has no count.
+      button.onclick = (event) => onChoice(this, key, event.detail === 0);
       return button;
     });
     this.node = element("div", `question ${kind}`, ...heading, element("div", "choices", ...this.buttons));
