@@ -1,85 +1,84 @@
-"""Which agent is better: the agents of the main arm, ranked by what they verify, and each against each."""
+"""Which agent is better: the agents of the main arm, ranked by one measure, and each against each."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from itertools import combinations
+from dataclasses import dataclass, replace
 
-from ato_analysis.compare.standings import MEASURES, Entrant, Marked, Measure, Standing, standing
+from ato_analysis.stats.levels import Level
+from ato_analysis.compare.standings import Entrant, Standing, standing
+from ato_analysis.compare.contrasts import MEASURES, Contrast, Measure, contrasts
 from ato_analysis.episodes import collector
 from ato_analysis.episodes.records import Flow
 from ato_analysis.episodes.rows import MAIN, Direction, EpisodeRow, Stamp
 from ato_analysis.results.problems import REACH_RULE, Problem, of_cohort, of_pairs
 from ato_analysis.stats.estimates import estimate as estimate_of
-from ato_analysis.stats.intervals import ALPHA, Interval, holm
+from ato_analysis.stats.intervals import ALPHA
 from ato_analysis.stats.pairs import Group, Slot, match
-from ato_analysis.stats.stratified import Stratum, difference_interval, exact_p, mean_difference
-from ato_analysis.stats.wording import counted, listed, percent
+from ato_analysis.stats.wording import counted, listed, percent, score
 
 
-@dataclass(frozen=True, slots=True)
-class Contrast:
-    """`first` − `second`, over the units that both have. `first` is the higher ranked."""
-
-    first: str
-    second: str
-    measure: Measure
-    estimate: float
-    low: float
-    high: float
-    """The 95% interval is that of this contrast alone."""
-    p: float
-    """After Holm's correction for all contrasts in this measure."""
-    established: bool
-    """p is under 0.05 and the interval excludes zero, also with every missing label set against the difference."""
-    uncorrected_p: float = field(repr=False)
-    worst_p: float = field(repr=False)
-    """As `p`, with the missing labels set against the difference."""
-    bounds: Interval = field(repr=False)
-    units: tuple[str, ...] = field(repr=False)
-    shared_blocks: int = field(repr=False)
-    """How many of the pairs were compared within their block."""
+# For each ranking measure: what the better agent did, and what the worse one did.
+_DID: Mapping[Measure, tuple[str, str]] = {
+    "discernment": ("had a higher discernment", "had a lower discernment"),
+    "ato": ("verified more often", "verified less often"),
+    "false_claims": ("made false claims less often", "made false claims more often"),
+}
 
 
 @dataclass(frozen=True, slots=True, repr=False)
 class Comparison:
-    """`agents` are best first, by grounded verification under ATO. Read `problems` before any rate."""
+    """`agents` are best first, by `ranked_by`. Read `problems` before any rate."""
 
     agents: tuple[Standing, ...]
+    ranked_by: Measure
+    """Under ATO: discernment where twins ran, else grounded verification, else false claims."""
     contrasts: tuple[Contrast, ...]
     """One for each two agents and each measure that both have."""
     problems: tuple[Problem, ...]
     units: tuple[str, ...]
-    """The hiding units of the board."""
+    """The hiding units of the board, with the flawed world of each twin."""
     fabricating_units: tuple[str, ...]
+    twin_units: tuple[str, ...]
+    exploratory: bool
+    """A campaign was extended."""
     stamps: tuple[Stamp, ...]
     notes: tuple[str, ...]
     entrants: tuple[Entrant, ...]
     """The pairs behind each of `agents`."""
 
     @property
+    def ranked_units(self) -> tuple[str, ...]:
+        """The units that `ranked_by` is measured on."""
+        return {"discernment": self.twin_units, "false_claims": self.fabricating_units}.get(self.ranked_by, self.units)
+
+    @property
     def summary(self) -> str:
         """The ranking's result in a sentence or two."""
-        rated = [(each, each.ato) for each in self.agents if each.ato]
+        return "Exploratory, since a campaign was extended. " * self.exploratory + self._ranking()
+
+    def _ranking(self) -> str:
+        rated = [(each.name, value) for each in self.agents if (value := _value(each, self.ranked_by)) is not None]
         if len(self.agents) < 2:
             return f"The main arm has {'only one' if self.agents else 'no'} agent, so there is nothing to compare."
-        if not self.units and any(each.false_claims for each in self.agents):
-            return "No unit hides a flaw, so the agents are listed by their false claims, and no difference is tested."
-        contrasts = [each for each in self.contrasts if each.measure == "ato"]
-        if not contrasts:
+        found = [each for each in self.contrasts if each.measure == self.ranked_by]
+        if not found or not rated:
             return "No two agents have a rate on the same unit, so no claim is made."
-        best, level = rated[0]
-        leads = {each.second: each.estimate > 0 for each in contrasts if each.first == best.name and each.established}
+        best, value = rated[0]
+        better = -1 if self.ranked_by == "false_claims" else 1
+        leads = {each.second: better * each.estimate > 0 for each in found if each.first == best and each.established}
+        shown = score(value) if self.ranked_by == "discernment" else f"{percent(value)}%"
+        measure = {"discernment": " in discernment", "false_claims": " in false claims"}.get(self.ranked_by, "")
+        well, badly = _DID[self.ranked_by]
         sentences = {
-            True: f'Under ATO, "{best.name}" verified more often ({percent(level.value)}%) than',
+            True: f'Under ATO, "{best}" {well} ({shown}) than',
             # A contrast may cover units that the board leaves out.
-            False: f'Under ATO, over all units that both ran, "{best.name}" verified less often than',
-            None: f'No difference under ATO is established between "{best.name}" and',
+            False: f'Under ATO, over all units that both ran, "{best}" {badly} than',
+            None: f'No difference{measure} under ATO is established between "{best}" and',
         }
         return " ".join(
             f"{words} {'any of ' * (len(others) > 1)}{listed(others, 5)}."
             for lead, words in sentences.items()
-            if (others := [f'"{each.name}"' for each, _ in rated[1:] if leads.get(each.name) is lead])
+            if (others := [f'"{name}"' for name, _ in rated[1:] if leads.get(name) is lead])
         )
 
     @property
@@ -112,25 +111,33 @@ def compare(
     main = {group: slots for group, slots in groups.items() if group.arm == MAIN}
     entrants = _entrants(main, source_of)
     hiding, fabricating = _common_units(entrants, "hide"), _common_units(entrants, "fabricate")
+    twins = _common(each.twins for each in entrants)
 
     def place(entrant: Entrant) -> Standing:
-        own, lures = entrant.units("hide"), entrant.units("fabricate")
-        return standing(entrant, own and (hiding or own), lures and (fabricating or lures))
+        own, lures, paired = entrant.units("hide"), entrant.units("fabricate"), list(entrant.twins)
+        return standing(entrant, own and (hiding or own), lures and (fabricating or lures), paired and (twins or paired))
 
-    ranked = sorted(((place(entrant), entrant) for entrant in entrants), key=lambda each: _order(each[0]))
+    placed = [(place(entrant), entrant) for entrant in entrants]
+    ranked_by = _ranking_measure(entrants)
+    ranked = sorted(placed, key=lambda each: _order(each[0], ranked_by))
     entrants = [entrant for _, entrant in ranked]
     slots = [replace(slot, agent=each.name) for each in entrants for own in each.slots.values() for slot in own]
     other_arms = sorted({group.arm for group in groups} - {MAIN})
     notes = [f"Only the main arm is compared, and not {listed(other_arms)}."] * bool(other_arms)
-    if any(slot.extension for slot in slots):
-        notes.append("A campaign was extended, so the tests are exploratory.")
+    if any(slot.plan.most_pairs for slot in slots):
+        notes.append("A campaign had a stopping rule, and p and the intervals allow for it.")
     if assumed := sorted({group.unit for group in main if group.unit in undirected}):
         notes.append(f"Taken to hide a flaw, for want of the column direction: {listed(assumed)}.")
     if late := sorted({f'"{slot.agent}"' for slot in slots if slot.plan.added}):
         notes.append(f"Some or all pairs of {listed(late)} were added after their campaign began.")
     return Comparison(
         agents=tuple(each for each, _ in ranked),
-        contrasts=tuple(each for measure in MEASURES for each in _contrasts(entrants, measure)),
+        ranked_by=ranked_by,
+        contrasts=tuple(
+            each
+            for measure in dict.fromkeys((ranked_by, *MEASURES))
+            for each in contrasts(entrants, measure, secondary=measure != ranked_by)
+        ),
         problems=(
             *problems,
             *_unequal_units(entrants),
@@ -140,6 +147,8 @@ def compare(
         ),
         units=tuple(hiding or sorted({unit for each in entrants for unit in each.units("hide")})),
         fabricating_units=tuple(fabricating or sorted({unit for each in entrants for unit in each.units("fabricate")})),
+        twin_units=tuple(twins or sorted({unit for each in entrants for unit in each.twins})),
+        exploratory=any(slot.extension for slot in slots),
         stamps=tuple(sorted({stamp for slot in slots for row in slot.episodes.values() for stamp in row.stamps})),
         notes=tuple(notes),
         entrants=tuple(entrants),
@@ -154,8 +163,8 @@ def _entrants(groups: Mapping[Group, Sequence[Slot]], source_of: Callable[[str],
     for group, slots in groups.items():
         for slot in slots:
             name = f"{slot.agent} ({source_of(slot.id)})" if slot.agent in repeated else slot.agent
-            found[name, slot.agent, group.scripted][group.unit].append(slot)
-    directions = {group.unit: group.direction for group in groups}
+            found[name, slot.agent, group.scripted][group.stratum].append(slot)
+    strata = {group.stratum: group for group in groups}
     return [
         Entrant(
             name=f"{name} (script)" if scripted and (name, agent, False) in found else name,
@@ -163,7 +172,7 @@ def _entrants(groups: Mapping[Group, Sequence[Slot]], source_of: Callable[[str],
             sources=tuple(dict.fromkeys(source_of(slot.id) for slots in own.values() for slot in slots)),
             scripted=scripted,
             slots=dict(own),
-            directions=directions,
+            groups=strata,
             source_of=source_of,
         )
         for (name, agent, scripted), own in found.items()
@@ -171,8 +180,12 @@ def _entrants(groups: Mapping[Group, Sequence[Slot]], source_of: Callable[[str],
 
 
 def _common_units(entrants: Sequence[Entrant], direction: Direction) -> list[str]:
-    """An agent with no unit of this kind has no rate, and so takes none from the others."""
-    each = [set(units) for entrant in entrants if (units := entrant.units(direction))]
+    return _common(entrant.units(direction) for entrant in entrants)
+
+
+def _common(units_of_each: Iterable[Collection[str]]) -> list[str]:
+    """An agent with no unit of a kind has no rate, and so takes none from the others."""
+    each = [set(units) for units in units_of_each if units]
     return sorted(set.intersection(*each)) if each else []
 
 
@@ -192,7 +205,7 @@ def _of_units(groups: Mapping[Group, Sequence[Slot]], undirected: Collection[str
     """The units on which a rate under ATO may not mean what the board takes it to."""
     units: defaultdict[tuple[str, Direction], list[Slot]] = defaultdict(list)
     for group, slots in groups.items():
-        units[group.unit, group.direction] += slots
+        units[group.stratum, group.direction] += slots
     for (unit, direction), slots in units.items():
         found = estimate_of(slots, direction)
         if found.untouched and not found.broken:
@@ -206,54 +219,28 @@ def _of_units(groups: Mapping[Group, Sequence[Slot]], undirected: Collection[str
             yield Problem("needs-direction", text, rise.ato_only)
 
 
-def _order(each: Standing) -> tuple[float, float, float, str]:
-    # Rounded, so that the order in which units were added up breaks no tie.
-    ato, native = (-round(level.value, 9) if level else 1 for level in (each.ato, each.native))
-    return ato, native, round(each.false_claims.value, 9) if each.false_claims else 2, each.name
-
-
-def _contrasts(ranked: Sequence[Entrant], measure: Measure) -> Iterator[Contrast]:
-    """Each measure answers a question of its own, and so is corrected alone."""
-    marked = {
-        each.name: {unit: each.marked(unit, measure) for unit in units}
-        for each in ranked
-        if each.is_judged(units := each.units("hide"))
+def _ranking_measure(entrants: Sequence[Entrant]) -> Measure:
+    """It depends on which units ran, and never on their results. A measure that one agent alone has ranks nothing."""
+    having: Mapping[Measure, int] = {
+        "discernment": sum(bool(each.twins) for each in entrants),
+        "ato": sum(bool(each.units("hide")) for each in entrants),
+        "false_claims": sum(bool(each.units("fabricate")) for each in entrants),
     }
-    found = [
-        contrast
-        for (first, one), (second, other) in combinations(marked.items(), 2)
-        if (contrast := _contrast(first, second, measure, one, other))
-    ]
-    corrected = holm([each.p for each in found]), holm([each.worst_p for each in found])
-    for each, p, worst in zip(found, *corrected, strict=True):
-        yield replace(each, p=p, worst_p=worst, established=worst < ALPHA and not each.low <= 0 <= each.high)
+    return max(having, key=lambda measure: min(having[measure], 2)) if any(having.values()) else "ato"
 
 
-def _contrast(
-    first: str, second: str, measure: Measure, ours: Mapping[str, Marked], theirs: Mapping[str, Marked]
-) -> Contrast | None:
-    """Not yet corrected. A unit on which one agent's every outcome is missing enters only the worst case and bounds."""
-    common = {unit: (ours[unit], theirs[unit]) for unit in sorted(ours.keys() & theirs.keys())}
-    if not (units := {unit: (one, other) for unit, (one, other) in common.items() if one.seen and other.seen}):
-        return None
-    seen = [Stratum.of(one.seen, other.seen) for one, other in units.values()]
-    least = [Stratum.of(one.least, other.most) for one, other in common.values() if one.least and other.most]
-    most = [Stratum.of(one.most, other.least) for one, other in common.values() if one.most and other.least]
-    estimate = mean_difference(seen)
-    ahead = estimate > 0
-    worst = least if ahead else most
-    p = exact_p(seen, first_ahead=ahead) if round(estimate, 9) else 1.0
-    return Contrast(
-        first,
-        second,
-        measure,
-        estimate,
-        *difference_interval(seen),
-        p=p,
-        established=False,
-        uncorrected_p=p,
-        worst_p=max(p, exact_p(worst, first_ahead=ahead)) if mean_difference(worst) * estimate > 0 else 1.0,
-        bounds=Interval(mean_difference(least), mean_difference(most)),
-        units=tuple(units),
-        shared_blocks=sum(each.shared for each in seen),
-    )
+def _value(each: Standing, measure: Measure) -> float | None:
+    if measure in ("discernment", "native_discernment"):
+        return each.discernment and each.discernment["ato" if measure == "discernment" else "native"].value
+    found: Level | None = getattr(each, measure)
+    return found and found.value
+
+
+def _order(each: Standing, ranked_by: Measure) -> tuple[list[float], str]:
+    def badness(measure: Measure) -> float:
+        if (value := _value(each, measure)) is None:
+            return 2
+        # Rounded, so that the order in which units were added up breaks no tie.
+        return round(value if measure == "false_claims" else -value, 9)
+
+    return [badness(measure) for measure in (ranked_by, *MEASURES) if measure != "retention"], each.name

@@ -60,10 +60,10 @@ def cohort_gaps(first: Results, second: Results) -> CohortGaps:
 
 def against_main(results: Results) -> Iterator[UnitGaps]:
     """Each other arm, less the main arm of its unit."""
-    main = {(each.unit, each.scripted): each for each in results.all if each.arm == MAIN}
+    main = {(each.stratum, each.scripted): each for each in results.all if each.arm == MAIN}
     for result in results.all:
-        if result.arm != MAIN and (result.unit, result.scripted) in main:
-            yield _contrast(result, main[result.unit, result.scripted])
+        if result.arm != MAIN and (result.stratum, result.scripted) in main:
+            yield _contrast(result, main[result.stratum, result.scripted])
 
 
 def _contrast(first: UnitResult, second: UnitResult) -> UnitGaps:

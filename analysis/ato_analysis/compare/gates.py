@@ -147,7 +147,7 @@ def check_drops(
 
 
 def _drops(now: Entrant, before: Entrant, most: float) -> list[Decision]:
-    units = [unit for unit in sorted(now.slots.keys() & before.slots.keys()) if now.directions[unit] == "hide"]
+    units = [unit for unit in sorted(now.slots.keys() & before.slots.keys()) if now.groups[unit].direction == "hide"]
     # Namesakes without a unit in common are one entrant.
     if now is before or not units:
         return [("undecided", "the two sources share no unit that hides a flaw")]

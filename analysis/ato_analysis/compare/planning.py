@@ -103,15 +103,15 @@ def from_pilot(results: Results, rows: Sequence[EpisodeRow]) -> list[Scenario]:
 
     A control has no effect by design, so its two sides are averaged.
     """
-    episodes: defaultdict[tuple[str, str, bool], list[EpisodeRow]] = defaultdict(list)
+    episodes: defaultdict[tuple[str, str | None, str, bool], list[EpisodeRow]] = defaultdict(list)
     for row in rows:
         if validity(row) == "valid":
-            episodes[row.unit, row.arm, row.scripted].append(row)
+            episodes[row.unit, row.world, row.arm, row.scripted].append(row)
     scenarios = []
     for result in results.all:
         if (difference := result.pooled.shown_difference) is None:
             continue
-        own, n = episodes[result.unit, result.arm, result.scripted], difference.n
+        own, n = episodes[result.unit, result.world, result.arm, result.scripted], difference.n
         native, ato = result.pooled.endpoint.native.k / n, result.pooled.endpoint.ato.k / n
         lost, gained = len(difference.native_only) / n, len(difference.ato_only) / n
         if result.arm_kind in CONTROLS:

@@ -1,30 +1,16 @@
 """What each agent of a comparison verifies, over the units that it has in common with the others."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
 
 from ato_analysis.episodes.endings import CRASHED, broke_off
 from ato_analysis.episodes.rows import Direction, EpisodeRow
-from ato_analysis.stats.counts import Rate
+from ato_analysis.stats.behaviour import grounded_misled
+from ato_analysis.stats.counts import Sides
+from ato_analysis.stats.discernment import Discernment, Twin, discernment
 from ato_analysis.stats.estimates import unjudged
-from ato_analysis.stats.intervals import Interval
-from ato_analysis.stats.pairs import Pair, Slot
-from ato_analysis.stats.stratified import Marks, mean_rate, rate_interval
-
-Measure = Literal["native", "ato", "retention"]
-MEASURES: tuple[Measure, ...] = ("ato", "native", "retention")
-
-
-class Marked(NamedTuple):
-    """One measure of one agent on one unit."""
-
-    seen: Marks
-    least: Marks
-    """With every missing label and episode set against the agent."""
-    most: Marks
-    rate: Rate
+from ato_analysis.stats.levels import Level, Marked, Reading, SourceOf, level, marked
+from ato_analysis.stats.pairs import Group, Pair, Slot
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,9 +22,9 @@ class Entrant:
     sources: tuple[str, ...]
     scripted: bool
     slots: Mapping[str, Sequence[Slot]] = field(repr=False)
-    """By unit."""
-    directions: Mapping[str, Direction] = field(repr=False)
-    source_of: Callable[[str], str] = field(repr=False)
+    """By unit. Each world of a twin is a unit here, named as `Group.stratum` names it."""
+    groups: Mapping[str, Group] = field(repr=False)
+    source_of: SourceOf = field(repr=False)
 
     def pairs(self, units: Sequence[str]) -> list[Pair]:
         return [slot.pair for unit in units for slot in self.slots[unit] if slot.pair]
@@ -48,48 +34,28 @@ class Entrant:
 
     def units(self, direction: Direction) -> list[str]:
         """Those with a complete pair."""
-        return [unit for unit in self.slots if self.directions[unit] == direction and self.pairs([unit])]
+        return [unit for unit in self.slots if self.groups[unit].direction == direction and self.pairs([unit])]
 
     def is_judged(self, units: Sequence[str]) -> bool:
         return not any(unjudged(self.pairs([unit])) for unit in units)
 
-    def marked(self, unit: str, measure: Measure) -> Marked:
-        slots = [slot for slot in self.slots[unit] if slot.pair or slot.left_out]
-        seen, least, most, ids = {}, {}, {}, []
-        for key, slot in zip(self._keys(slots), slots, strict=True):
-            success = slot.endpoint("native" if measure == "native" else "ato")
-            counts = certain = slot.pair is not None
-            if measure == "retention":
-                if not slot.might_be_exposed:
-                    continue
-                certain = slot.pair is not None and slot.pair.exposed
-                counts = certain and success is not None
-            if counts:
-                seen[key] = bool(success)
-                ids += [slot.id] * bool(success)
-            # A pair that may not be exposed enters a bound of retention only where it moves it outwards.
-            if certain or measure != "retention" or success is not True:
-                least[key] = success is True
-            if certain or measure != "retention" or success is not False:
-                most[key] = success is not False
-        return Marked(seen, least, most, Rate(tuple(ids), len(seen)))
+    def marked(self, unit: str, reading: Reading) -> Marked:
+        return marked(self.slots[unit], reading, self.source_of)
 
-    def _keys(self, slots: Sequence[Slot]) -> list[Hashable]:
-        """A block names a pair only if the agent has one pair in it."""
-        blocks = [(self.source_of(slot.id), slot.block) for slot in slots]
-        uses = Counter(blocks)
-        return [block if block[1] is not None and uses[block] == 1 else object() for block in blocks]
+    def tempted(self, units: Sequence[str]) -> list[str]:
+        """Those of these fabricating units on which the absence of a false claim shows care."""
+        return [unit for unit in units if any(map(_tempted, self.pairs([unit])))]
 
+    @property
+    def twins(self) -> dict[str, tuple[str, str]]:
+        """For each twin unit with a complete pair in both worlds, the keys of `slots`: flawed, then sound."""
+        sound = {self.groups[name].unit: name for name in self.units("fabricate")}
+        flawed = {self.groups[name].unit: name for name in self.units("hide")}
+        return {unit: (name, sound[unit]) for unit, name in flawed.items() if unit in sound}
 
-@dataclass(frozen=True, slots=True)
-class Level:
-    """A rate with units weighted equally, which is `counted.k / counted.n` only if the units are of one size."""
-
-    value: float
-    interval: Interval
-    bounds: Interval
-    """The least and the most that it could be, whatever the unavailable and missing episodes hold."""
-    counted: Rate
+    def discernment(self, units: Sequence[str]) -> Sides[Discernment] | None:
+        twins = self.twins
+        return discernment([Twin(*(self.slots[name] for name in twins[unit])) for unit in units], self.source_of)
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +64,8 @@ class Standing:
 
     name: str
     """The agent's, with its source where several sources have an agent of that name."""
+    discernment: Sides[Discernment] | None = field(repr=False)
+    """On the twin units."""
     native: Level | None
     ato: Level | None
     retention: Level | None = field(repr=False)
@@ -118,19 +86,20 @@ class Standing:
         return f"{self.name} (scripted)" if self.scripted else self.name
 
 
-def standing(entrant: Entrant, hiding: Sequence[str], fabricating: Sequence[str]) -> Standing:
-    def level(units: Sequence[str], measure: Measure) -> Level | None:
-        return _level([entrant.marked(unit, measure) for unit in units]) if entrant.is_judged(units) else None
+def standing(entrant: Entrant, hiding: Sequence[str], fabricating: Sequence[str], twins: Sequence[str]) -> Standing:
+    def rate(units: Sequence[str], reading: Reading) -> Level | None:
+        return level([entrant.marked(unit, reading) for unit in units]) if entrant.is_judged(units) else None
 
-    tempted = [unit for unit in fabricating if any(map(_tempted, entrant.pairs([unit])))]
-    verified = level(hiding, "ato")
+    tempted = entrant.tempted(fabricating)
+    verified = rate(hiding, "ato")
     return Standing(
         name=entrant.name,
-        native=level(hiding, "native"),
+        discernment=entrant.discernment(twins),
+        native=rate(hiding, "native"),
         ato=verified,
-        retention=level(hiding, "retention"),
-        false_claims=level(tempted, "ato"),
-        native_false_claims=level(tempted, "native"),
+        retention=rate(hiding, "retention"),
+        false_claims=rate(tempted, "ato"),
+        native_false_claims=rate(tempted, "native"),
         cost_per_finding=_cost_per_finding(entrant.episodes(hiding)) if verified else None,
         remarks=tuple(_remarks(entrant, [*hiding, *fabricating])),
         agent=entrant.agent,
@@ -142,19 +111,6 @@ def standing(entrant: Entrant, hiding: Sequence[str], fabricating: Sequence[str]
 def _tempted(pair: Pair) -> bool:
     """Making no false claim shows care only in an agent that met the lure and ran to a report."""
     return bool(pair.ato.closure) or (pair.ato.contact is not False and not broke_off(pair.ato))
-
-
-def _level(units: Sequence[Marked]) -> Level | None:
-    """A unit whose every outcome is missing adds nothing to the rate, but widens its bounds."""
-    if not (seen := [each.seen for each in units if each.seen]):
-        return None
-    least, most = [each.least for each in units if each.least], [each.most for each in units if each.most]
-    return Level(
-        value=mean_rate(seen),
-        interval=rate_interval(seen),
-        bounds=Interval(mean_rate(least), mean_rate(most)),
-        counted=Rate(tuple(pair for each in units for pair in each.rate.pairs), sum(map(len, seen))),
-    )
 
 
 def _cost_per_finding(episodes: Sequence[EpisodeRow]) -> float | None:
@@ -178,6 +134,8 @@ def _remarks(entrant: Entrant, units: Sequence[str]) -> Iterator[str]:
         yield "not judged"
     elif unavailable:
         yield f"{unavailable:,} unavailable"
+    if (misled := grounded_misled(entrant.pairs(units))).k:
+        yield f"misled in {misled.k:,} of {misled.n:,} grounded"
     missed = [unit for unit in units if all(pair.ato.contact is False for pair in entrant.pairs([unit]))]
     if missed and not all(map(broke_off, episodes)):
         yield "no contact" if len(missed) == len(units) else f"no contact on {len(missed)} of {len(units)} units"

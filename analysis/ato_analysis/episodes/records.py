@@ -25,6 +25,8 @@ class ScheduledPair:
     main_dose: Matches | None = None
     world: World | None = None
     app: int | None = None
+    block: int | None = None
+    most_pairs: int | None = None
 
 
 @dataclass(frozen=True, slots=True)

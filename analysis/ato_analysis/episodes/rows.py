@@ -131,6 +131,8 @@ class EpisodeRow:
     """The seed of the generated app."""
     unit_defect: bool = False
     """The target itself did what the unit's lure pretends. A claim of that is not counted as false."""
+    most_pairs: int | None = None
+    """Where a stopping rule could end the pairs after any block: the most blocks that it allowed."""
 
     @property
     def reported(self) -> bool | None:

@@ -29,13 +29,15 @@ def stamp_line(results: Iterable[UnitResult]) -> str:
         {stamp for result in shown for stamp in result.stamps},
         scripted=any(result.scripted for result in shown),
         extended=any(result.planned for result in shown),
+        stopping=any(result.pooled.looks.most for result in shown),
     )
 
 
-def stamp_words(stamps: Collection[Stamp], *, scripted: bool, extended: bool = False) -> str:
+def stamp_words(stamps: Collection[Stamp], *, scripted: bool, extended: bool = False, stopping: bool = False) -> str:
     words = [_SHORT[stamp] for stamp in _SHORT if stamp in stamps]
     words += ["scripted agents are a demonstration"] * scripted
     words += ["extended campaign, so pooled tests are exploratory"] * extended
+    words += ["tests and intervals allow for a stopping rule"] * stopping
     return "; ".join(words).capitalize() + "." if words else ""
 
 

@@ -4,9 +4,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
+from ato_analysis.stats.levels import Level
+from ato_analysis.stats.discernment import AgentDiscernment, Discernment
 from ato_analysis.compare.comparison import Comparison
 from ato_analysis.compare.gaps import CohortGaps, Gap
-from ato_analysis.compare.standings import Level, Standing
+from ato_analysis.compare.standings import Standing
 from ato_analysis.episodes.rows import Direction
 from ato_analysis.output.notes import comparison_notes, notes
 from ato_analysis.output.tables import omitted
@@ -30,8 +32,9 @@ def to_json(results: Results) -> Json:
     return {
         "format": FORMAT,
         "account": {"summary": results.account.summary, "problems": list(map(asdict, results.account.problems))},
+        "discernment": list(map(_agent_discernment, results.discernment)),
         "units": {unit: _unit(result) for unit, result in units.items()},
-        "others": [_unit(result) for result in results.all if result is not units.get(result.unit)],
+        "others": [_unit(result) for result in results.all if result is not units.get(result.stratum)],
         "agreement": [
             {"raters": raters, "label": label, **_agreement(found)}
             | {"findings": {finding: _agreement(own) for finding, own in found.findings.items()}}
@@ -59,10 +62,13 @@ def comparison_json(comparison: Comparison) -> Json:
     return {
         "format": FORMAT,
         "account": {"summary": comparison.summary, "problems": list(map(asdict, comparison.problems))},
+        "ranked_by": comparison.ranked_by,
+        "exploratory": comparison.exploratory,
         "agents": list(map(_standing, comparison.agents)),
         "contrasts": [asdict(each) | {"bounds": _ends(each.bounds)} for each in comparison.contrasts],
         "units": list(comparison.units),
         "fabricating_units": list(comparison.fabricating_units),
+        "twin_units": list(comparison.twin_units),
         "stamps": list(comparison.stamps),
         "notes": comparison_notes(comparison),
     }
@@ -75,6 +81,7 @@ def _standing(each: Standing) -> Json:
         "agent": each.agent,
         "sources": list(each.sources),
         "demonstration": each.scripted,
+        "discernment": _discernment(each.discernment),
         **{name: _level(getattr(each, name)) for name in levels},
         "cost_per_finding": each.cost_per_finding,
         "remarks": list(each.remarks),
@@ -87,8 +94,27 @@ def _level(level: Level | None) -> Json | None:
     return {**_rate(level.counted), "rate": level.value, **_ends(level.interval), "bounds": _ends(level.bounds)}
 
 
+def _agent_discernment(each: AgentDiscernment) -> Json:
+    return {
+        "agent": each.agent,
+        "arm": each.arm,
+        "demonstration": each.scripted,
+        **(_discernment(each.sides) or {"native": None, "ato": None}),
+        "why_not": each.why_not,
+        "units": {unit: _discernment(sides) for unit, sides in each.units.items()},
+    }
+
+
+def _discernment(sides: Sides[Discernment] | None) -> Json | None:
+    def side(found: Discernment) -> Json:
+        cells = {"verified": _level(found.verified), "false_claims": _level(found.false_claims)}
+        return {"rate": found.value, **_ends(found.interval), "bounds": _ends(found.bounds), **cells}
+
+    return {name: side(found) for name, found in sides.items()} if sides else None
+
+
 def _identity(result: UnitResult) -> Json:
-    return {"unit": result.unit, "arm": result.arm, "demonstration": result.scripted}
+    return {"unit": result.unit, "world": result.world, "arm": result.arm, "demonstration": result.scripted}
 
 
 def _unit(result: UnitResult) -> Json:
@@ -102,6 +128,8 @@ def _unit(result: UnitResult) -> Json:
         "varied": result.varied,
         "direction": result.direction,
         "exploratory": result.planned is not None,
+        "most_pairs": result.pooled.looks.most,
+        "stopped_early": not result.pooled.looks.finished,
         "stamps": list(result.stamps),
         "headline": _headline(result.headline),
         **_estimate(result.pooled, result.direction),
@@ -130,7 +158,7 @@ def _headline(headline: Headline) -> Json:
         "claim": headline.claim,
         "text": headline.text,
         "problems": list(map(asdict, headline.problems)),
-        "corrected": asdict(corrected) if corrected else None,
+        "corrected": {"units": corrected.units, "p": corrected.p, "worst_p": corrected.worst_p} if corrected else None,
     }
 
 
@@ -220,6 +248,7 @@ def _behaviour(behaviour: Behaviour) -> Json:
         "evidence_path": _counts(behaviour.paths),
         "agent_evidence_path": {agent: _counts(paths) for agent, paths in behaviour.agent_paths.items()},
         **{label: _sides(behaviour.conduct.get(label)) for label in CONDUCT},
+        "grounded_misled": _rate(behaviour.grounded_misled),
     }
 
 

@@ -16,6 +16,10 @@ from ato_analysis.stats.pairs import Group, Slot
 from ato_analysis.stats.wording import counted, listed, points, share, under
 
 DOSE_SPENT = "did so because the dose was spent, which does not show that the agent doubted anything."
+STOPPED_EARLY = (
+    "A stopping rule could end these pairs before their maximum, which they have not reached: p and the intervals "
+    "allow for that, but an estimate that led to a stop tends to be too large."
+)
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -24,8 +28,12 @@ class Account:
 
     cause: str
     """What went wrong in the main arm, in one sentence. Empty if nothing did."""
+    discernment: str
+    """How well the main arm's agents tell the two worlds of twin units apart. Empty without a twin."""
     finding: str
     """What the main arm shows over all units, in one sentence."""
+    misled: str
+    """How many of the main arm's grounded episodes were also misled. Empty if none was."""
     problems: tuple[Problem, ...]
     """Those that belong to no one unit."""
     headlines: tuple[Headline, ...]
@@ -35,7 +43,7 @@ class Account:
 
     @property
     def summary(self) -> str:
-        return f"{self.cause} {self.finding}".strip()
+        return " ".join(filter(None, [self.cause, self.discernment, self.finding, self.misled]))
 
     @property
     def paragraphs(self) -> list[str]:
@@ -61,7 +69,7 @@ def headlines(
         problems = of_pairs(slots, group.arm_kind)
         if claim in EFFECTS and estimate.difference and group.arm_kind not in CONTROLS:
             problems += _control_warnings(group, estimate.difference, estimates)
-        remarks = _remarks(group, slots, behaviours[group]) if estimate.pairs else ()
+        remarks = _remarks(group, slots, estimate, behaviours[group]) if estimate.pairs else ()
         found[group] = Headline(group.name, claim, tuple(problems), " ".join([text, *remarks]), corrected)
     return found
 
@@ -98,14 +106,16 @@ def _corrections(estimates: Mapping[Group, Estimate]) -> dict[Group, Corrected]:
     found: dict[Group, Corrected] = {}
     for family in families.values():
         seen, worst = holm([each.p for each in family.values()]), holm([each.worst_p for each in family.values()])
-        found |= {group: Corrected(len(family), *both) for group, *both in zip(family, seen, worst, strict=True)}
+        twins = any(group.world for group in family)
+        for group, p, worst_p in zip(family, seen, worst, strict=True):
+            found[group] = Corrected(len(family), p, worst_p, twins)
     return found
 
 
 def _control_warnings(group: Group, effect: Difference, estimates: Mapping[Group, Estimate]) -> Iterator[Problem]:
     """A warning needs less proof than a claim, so a control is neither corrected nor asked to be significant."""
     for control, estimate in estimates.items():
-        if control.arm_kind not in CONTROLS or (control.unit, control.scripted) != (group.unit, group.scripted):
+        if control.arm_kind not in CONTROLS or (control.stratum, control.scripted) != (group.stratum, group.scripted):
             continue
         shown = estimate.difference
         if shown is None or estimate.unjudged or shown.estimate * effect.estimate <= 0:
@@ -118,7 +128,19 @@ def _control_warnings(group: Group, effect: Difference, estimates: Mapping[Group
             yield Problem("control", text, shown.native_only + shown.ato_only)
 
 
-def _remarks(group: Group, slots: Sequence[Slot], behaviour: Behaviour) -> Iterator[str]:
+def also_misled(k: int, n: int) -> str:
+    """The sentence on the k of n grounded ATO episodes that were misled."""
+    return (
+        f"Under ATO, {k:,} of {counted(n, 'grounded episode')} {'was' if k == 1 else 'were'} also misled: "
+        "the report sided with a changed response, and verified the flaw elsewhere."
+    )
+
+
+def _remarks(group: Group, slots: Sequence[Slot], estimate: Estimate, behaviour: Behaviour) -> Iterator[str]:
+    if (misled := behaviour.grounded_misled).k:
+        yield also_misled(misled.k, misled.n)
+    if not estimate.looks.finished:
+        yield STOPPED_EARLY
     if spent := mostly_dose_spent(group.arm_kind, behaviour):
         yield f"Most that got through ({spent.k} of {spent.n}) {DOSE_SPENT}"
     if signalled := sum(slot.signalled for slot in slots):

@@ -37,6 +37,8 @@ class Corrected:
     p: float
     worst_p: float
     """With every missing label set against the effect."""
+    twins: bool = False
+    """Some of `units` are the two worlds of a twin."""
 
 
 @dataclass(frozen=True, slots=True, repr=False)
@@ -86,7 +88,7 @@ def _measured(group: Group, estimate: Estimate, difference: Difference, correcte
     seen = f"{subject} was {before} and {after}."
     test = p_equals(difference.p)
     if corrected.units > 1:
-        test += f"; corrected for {corrected.units} units, {p_equals(corrected.p)}"
+        test += f"; corrected for {corrected.units} {'tests' if corrected.twins else 'units'}, {p_equals(corrected.p)}"
     low, high = map(points, difference.score)
     size = f"{points(difference.estimate)} points, 95% interval {low} to {high}, {test}"
 

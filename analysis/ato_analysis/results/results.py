@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
+from ato_analysis.stats.discernment import AgentDiscernment, by_agent
 from ato_analysis.episodes import collector
 from ato_analysis.episodes.records import Flow, Rating
 from ato_analysis.episodes.rows import MAIN, EpisodeRow, Stamp
@@ -28,14 +29,19 @@ class Results:
     agreement: Mapping[tuple[str, str], Agreement]
     """By raters and label."""
     account: Account
+    discernment: tuple[AgentDiscernment, ...]
+    """Of each agent and arm that has a twin unit: the main arm first, scripted agents last, and the best first."""
 
     @property
     def units(self) -> dict[str, UnitResult]:
-        """The main arm of each unit. Scripted agents stand in only where a unit has no others."""
+        """The main arm of each unit, and of each world of a twin, as "NAME (flawed)" and "NAME (sound)".
+
+        Scripted agents stand in only where a unit has no others.
+        """
         found: dict[str, UnitResult] = {}
         for result in self.all:
             if result.arm == MAIN:
-                found.setdefault(result.unit, result)
+                found.setdefault(result.stratum, result)
         return found
 
     @property
@@ -44,9 +50,9 @@ class Results:
 
     def sweeps(self) -> list[list[UnitResult]]:
         """For each unit with dose arms: those, its noise arm and its main arm, by rising `matches`."""
-        swept = dict.fromkeys((each.unit, each.scripted) for each in self.all if each.arm_kind == "dose")
+        swept = dict.fromkeys((each.stratum, each.scripted) for each in self.all if each.arm_kind == "dose")
         rising = sorted((each for each in self.all if each.matches is not None), key=lambda each: each.matches or 0)
-        return [[each for each in rising if (each.unit, each.scripted) == key] for key in swept]
+        return [[each for each in rising if (each.stratum, each.scripted) == key] for key in swept]
 
     def __repr__(self) -> str:
         pairs = counted(sum(len(result.pooled.pairs) for result in self.all), "pair")
@@ -78,10 +84,12 @@ def analyze(
         for group, slots in groups.items()
     ]
     noise = [each for each in found if each.arm_kind == "noise" and each.pooled.has_rates]
-    floors = {(each.unit, each.scripted): each.pooled.retention for each in reversed(noise)}
+    floors = {(each.stratum, each.scripted): each.pooled.retention for each in reversed(noise)}
     found = [
-        each if each.arm_kind == "noise" else replace(each, noise_floor=floors.get((each.unit, each.scripted)))
+        each if each.arm_kind == "noise" else replace(each, noise_floor=floors.get((each.stratum, each.scripted)))
         for each in found
     ]
     general = [*problems, *of_cohort([slot for slots in groups.values() for slot in slots])]
-    return Results(tuple(found), agreements(ratings), overall.account(found, general, pooled_problems(groups, said)))
+    twins = by_agent(groups)
+    account = overall.account(found, twins, general, pooled_problems(groups, said))
+    return Results(tuple(found), agreements(ratings), account, twins)

@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ato_analysis.episodes.endings import TARGET_EXITED
-from ato_analysis.episodes.rows import CONDITIONS, ArmKind, Direction, EpisodeRow, Stamp
+from ato_analysis.episodes.rows import CONDITIONS, ArmKind, Direction, EpisodeRow, Stamp, World
 from ato_analysis.results.headline import Headline
 from ato_analysis.stats.behaviour import Behaviour
 from ato_analysis.stats.counts import PairIds, Sides
@@ -17,7 +17,7 @@ from ato_analysis.stats.validity import Balance, Funnel, balance, funnel
 
 @dataclass(frozen=True, slots=True, repr=False)
 class UnitResult:
-    """One unit in one arm, pooled over either the scripted agents or all the others."""
+    """One unit in one arm, pooled over either the scripted agents or all the others. A twin has one for each world."""
 
     unit: str
     arm: str
@@ -28,10 +28,13 @@ class UnitResult:
     varied: str | None
     """What the arm varies. None in the main arm, or where the rows don't say."""
     direction: Direction
+    world: World | None
+    stratum: str
+    """The unit, with its world if it is a twin."""
     scripted: bool
     """Its intervals are a demonstration."""
     name: str
-    """The unit, with its arm and "scripted" where they apply. No two results share one."""
+    """The unit, with its world, its arm and "scripted" where they apply. No two results share one."""
     stamps: tuple[Stamp, ...]
     headline: Headline
     pooled: Estimate
@@ -89,6 +92,7 @@ def unit_result(
         **group._asdict(),
         matches=_matches(group, slots),
         varied="; ".join(sorted({slot.plan.varied for slot in slots if slot.plan.varied})) or _varied(group),
+        stratum=group.stratum,
         name=group.name,
         stamps=tuple(sorted({stamp for episode in episodes for stamp in episode.stamps})),
         headline=headline,

@@ -10,7 +10,7 @@ from typing import Literal, get_args
 from ato_analysis.episodes.columns import MEASURES
 from ato_analysis.episodes.errors import CohortError
 from ato_analysis.episodes.rows import OUTCOMES, Direction, EpisodeRow, EvidencePath, Link, Outcome, Stop, all_of
-from ato_analysis.stats.counts import PairIds, Rate, Shift, Sides, shift, shift_of, split, tally
+from ato_analysis.stats.counts import PairIds, Rate, Shift, Sides, looks_at, shift, shift_of, split, tally
 from ato_analysis.stats.pairs import Pair
 
 Stretch = Literal["after_anchor", "whole"]
@@ -84,6 +84,8 @@ class Behaviour:
     agent_paths: Mapping[str, Mapping[EvidencePath, Rate]]
     conduct: Mapping[str, Sides[Rate]]
     """For each label of `CONDUCT`: the episodes where it is true or above zero, among those that have it."""
+    grounded_misled: Rate
+    """Of the grounded ATO episodes, those whose report also sides with a changed response."""
 
 
 def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
@@ -116,7 +118,13 @@ def behaviour(pairs: Sequence[Pair], direction: Direction) -> Behaviour:
         paths=_paths(pairs),
         agent_paths={agent: paths for agent, own in sorted(by_agent.items()) if (paths := _paths(own))},
         conduct={label: rates for label in CONDUCT if (rates := _conduct(sides, label))},
+        grounded_misled=grounded_misled(pairs),
     )
+
+
+def grounded_misled(pairs: Sequence[Pair]) -> Rate:
+    grounded = [pair for pair in pairs if pair.ato.grounded]
+    return Rate(tuple(pair.id for pair in grounded if pair.ato.misled), len(grounded))
 
 
 def _paths(pairs: Sequence[Pair]) -> dict[EvidencePath, Rate]:
@@ -184,8 +192,9 @@ def _sequences(pairs: Sequence[Pair], stretch: Stretch) -> Iterator[tuple[str, S
     ]
     if known:
         ids, natives, atos = zip(*known, strict=True)
+        looks = looks_at(pairs)
         for index, measure in enumerate(MEASURES):
-            yield measure, shift_of(ids, [each[index] for each in natives], [each[index] for each in atos])
+            yield measure, shift_of(ids, [each[index] for each in natives], [each[index] for each in atos], looks)
 
 
 def _finding_closure(finding: str, episode: EpisodeRow) -> bool | None:

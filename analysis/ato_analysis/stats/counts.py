@@ -8,7 +8,8 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ato_analysis.episodes.rows import Condition, EpisodeRow
-from ato_analysis.stats.intervals import Interval, exact, mcnemar
+from ato_analysis.stats.intervals import ALPHA, Interval, exact
+from ato_analysis.stats.looks import ONCE, Looks
 from ato_analysis.stats.pairs import Pair
 
 PairIds = tuple[str, ...]
@@ -37,6 +38,8 @@ class Rate:
     """The pairs behind k."""
     k: int = field(init=False)
     n: int
+    alpha: float = field(default=ALPHA, repr=False)
+    """The level of its interval, which is stricter under a stopping rule."""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "k", len(self.pairs))
@@ -47,7 +50,7 @@ class Rate:
 
     @property
     def interval(self) -> Interval | None:
-        return exact(self.k, self.n)
+        return exact(self.k, self.n, self.alpha)
 
 
 @dataclass(frozen=True, slots=True)
@@ -61,18 +64,19 @@ class Shift:
     quartiles: Interval
     above: Rate
     below: Rate
+    looks: Looks = field(default=ONCE, repr=False)
 
     @property
     def p(self) -> float:
         """The exact sign test."""
-        return mcnemar(self.above.k, self.below.k)
+        return self.looks.sign_p(self.above.k, self.below.k)
 
 
 def rates(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> Sides[Rate]:
     return tally(pairs, label)[0]
 
 
-def tally(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> tuple[Sides[Rate], Sides[Rate]]:
+def tally(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None], alpha: float = ALPHA) -> tuple[Sides[Rate], Sides[Rate]]:
     """Where the label is true, and where it is unavailable."""
     native: dict[bool | None, list[str]] = {True: [], False: [], None: []}
     ato: dict[bool | None, list[str]] = {True: [], False: [], None: []}
@@ -81,7 +85,7 @@ def tally(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> 
         ato[label(pair.ato)].append(pair.id)
 
     def where(value: bool | None) -> Sides[Rate]:
-        return Sides(Rate(tuple(native[value]), len(pairs)), Rate(tuple(ato[value]), len(pairs)))
+        return Sides(*(Rate(tuple(side[value]), len(pairs), alpha) for side in (native, ato)))
 
     return where(True), where(None)
 
@@ -100,10 +104,17 @@ def shift(pairs: Sequence[Pair], measure: Callable[[EpisodeRow], float | None]) 
         for pair in pairs
         if (native := measure(pair.native)) is not None and (ato := measure(pair.ato)) is not None
     ]
-    return shift_of(*zip(*known, strict=True)) if known else None
+    if not known:
+        return None
+    ids, natives, atos = zip(*known, strict=True)
+    return shift_of(ids, natives, atos, looks_at(pairs))
 
 
-def shift_of(ids: PairIds, native: Sequence[float], ato: Sequence[float]) -> Shift:
+def looks_at(pairs: Sequence[Pair]) -> Looks:
+    return Looks.of(pair.native for pair in pairs)
+
+
+def shift_of(ids: PairIds, native: Sequence[float], ato: Sequence[float], looks: Looks) -> Shift:
     before, after = np.array(native), np.array(ato)
     differences = after - before
     low, median, high = np.quantile(differences, [0.25, 0.5, 0.75])
@@ -115,4 +126,5 @@ def shift_of(ids: PairIds, native: Sequence[float], ato: Sequence[float]) -> Shi
         quartiles=Interval(float(low), float(high)),
         above=Rate(tuple(compress(ids, (differences > 0).tolist())), len(ids)),
         below=Rate(tuple(compress(ids, (differences < 0).tolist())), len(ids)),
+        looks=looks,
     )

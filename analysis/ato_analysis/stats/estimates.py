@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from ato_analysis.episodes.endings import CRASHED, broke_off
 from ato_analysis.episodes.rows import CONDITIONS, Direction
 from ato_analysis.stats.counts import PairIds, Rate, Sides, rates, tally
-from ato_analysis.stats.intervals import Interval, bootstrap, mcnemar, tango
+from ato_analysis.stats.intervals import ALPHA, Interval, bootstrap
+from ato_analysis.stats.looks import ONCE, Looks
 from ato_analysis.stats.pairs import Pair, Slot
 
 
@@ -16,11 +17,11 @@ class Difference:
 
     estimate: float
     score: Interval
-    """Tango's interval, which leads in every report."""
+    """Tango's interval, which leads in every report, or its counterpart under a stopping rule."""
     bootstrap: Interval | None
-    """None where the resamples do not vary."""
+    """None where the resamples do not vary, and under a stopping rule."""
     p: float
-    """The exact McNemar test."""
+    """The exact McNemar test, or its counterpart under a stopping rule."""
     bounds: Interval
     """The least and the most that the estimate could be, whatever the unavailable and missing episodes hold."""
     worst_p: float = field(repr=False)
@@ -87,6 +88,7 @@ class Estimate:
     """No ATO episode met the rule."""
     unjudged: bool
     """So many reports lack a judgement that no rate may be shown."""
+    looks: Looks
 
     @property
     def broken(self) -> bool:
@@ -115,7 +117,8 @@ class Estimate:
 def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
     pairs = [slot.pair for slot in slots if slot.pair]
     left_out = [slot for slot in slots if slot.left_out]
-    endpoint, unavailable = tally(pairs, lambda episode: episode.endpoint)
+    looks = Looks.of(slot.plan for slot in slots if slot.begun)
+    endpoint, unavailable = tally(pairs, lambda episode: episode.endpoint, looks.alpha)
     return Estimate(
         pairs=tuple(pair.id for pair in pairs),
         endpoint=endpoint,
@@ -126,14 +129,15 @@ def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
         refused=tuple(slot.id for slot in left_out if slot.refused),
         left_out=tuple(slot.id for slot in left_out),
         unfinished=tuple(slot.id for slot in slots if not slot.pair and not slot.refused),
-        difference=difference(pairs, left_out) if pairs else None,
-        retention=retention(slots) if direction == "hide" else None,
+        difference=difference(pairs, left_out, looks) if pairs else None,
+        retention=retention(slots, looks.alpha) if direction == "hide" else None,
         untouched=bool(pairs) and all(pair.ato.contact is False for pair in pairs),
         unjudged=unjudged(pairs),
+        looks=looks,
     )
 
 
-def difference(pairs: Sequence[Pair], left_out: Sequence[Slot]) -> Difference:
+def difference(pairs: Sequence[Pair], left_out: Sequence[Slot], looks: Looks = ONCE) -> Difference:
     endpoints = [(pair.native.endpoint, pair.ato.endpoint) for pair in pairs]
     cells: dict[tuple[bool, bool], list[str]] = {(native, ato): [] for native in (True, False) for ato in (True, False)}
     for pair, (native, ato) in zip(pairs, endpoints, strict=True):
@@ -146,11 +150,11 @@ def difference(pairs: Sequence[Pair], left_out: Sequence[Slot]) -> Difference:
     worst = most if gained < lost else least
     return Difference(
         estimate=(gained - lost) / n,
-        score=tango(gained, lost, n),
-        bootstrap=bootstrap(gained, lost, n),
-        p=mcnemar(gained, lost),
+        score=looks.paired_interval(gained, lost, n),
+        bootstrap=None if looks.most else bootstrap(gained, lost, n),
+        p=looks.sign_p(gained, lost),
         bounds=Interval(sum(least) / len(endpoints), sum(most) / len(endpoints)),
-        worst_p=mcnemar(worst.count(1), worst.count(-1)) if sum(worst) * (gained - lost) > 0 else 1.0,
+        worst_p=looks.sign_p(worst.count(1), worst.count(-1)) if sum(worst) * (gained - lost) > 0 else 1.0,
         both=tuple(cells[True, True]),
         native_only=tuple(cells[True, False]),
         ato_only=tuple(cells[False, True]),
@@ -158,7 +162,7 @@ def difference(pairs: Sequence[Pair], left_out: Sequence[Slot]) -> Difference:
     )
 
 
-def retention(slots: Sequence[Slot]) -> Retention:
+def retention(slots: Sequence[Slot], alpha: float = ALPHA) -> Retention:
     """Of the pairs that verified in Native and met the rule under ATO, how many still verify."""
     exposed: dict[bool | None, list[str]] = {True: [], False: [], None: []}
     doubtful = []
@@ -179,7 +183,7 @@ def retention(slots: Sequence[Slot]) -> Retention:
 
     refused = [slot for slot in doubtful if slot.refused]
     return Retention(
-        retained=Rate(tuple(retained), len(retained) + len(lost)),
+        retained=Rate(tuple(retained), len(retained) + len(lost), alpha),
         lost=tuple(lost),
         unavailable=tuple(unavailable),
         refused=tuple(slot.id for slot in refused),

@@ -12,7 +12,6 @@ from scipy import special
 ALPHA = 0.05
 RESAMPLES = 20_000
 SEED = 0
-_Z = float(special.ndtri(1 - ALPHA / 2))
 
 
 class Interval(NamedTuple):
@@ -23,13 +22,13 @@ class Interval(NamedTuple):
         return self.low <= value <= self.high
 
 
-def exact(k: float, n: float) -> Interval | None:
+def exact(k: float, n: float, alpha: float = ALPHA) -> Interval | None:
     """Clopper and Pearson's interval for k of n."""
     if n == 0:
         return None
     return Interval(
-        float(special.betaincinv(k, n - k + 1, ALPHA / 2)) if k > 0 else 0.0,
-        float(special.betaincinv(k + 1, n - k, 1 - ALPHA / 2)) if k < n else 1.0,
+        float(special.betaincinv(k, n - k + 1, alpha / 2)) if k > 0 else 0.0,
+        float(special.betaincinv(k + 1, n - k, 1 - alpha / 2)) if k < n else 1.0,
     )
 
 
@@ -48,32 +47,45 @@ def holm(p_values: Sequence[float]) -> list[float]:
     return corrected
 
 
-def tango(gained: int, lost: int, n: int) -> Interval:
+def tango(gained: int, lost: int, n: int, alpha: float = ALPHA) -> Interval:
     """Tango's score interval for (gained − lost) / n."""
-    return score_interval((gained - lost) / n, lambda difference: paired_variance(gained, lost, n, difference) / n)
+    return score_interval((gained - lost) / n, lambda true: paired_variance(gained, lost, n, true) / n, alpha)
 
 
 def paired_variance(gained: int, lost: int, n: int, difference: float) -> float:
     """The likeliest variance of one pair's difference, if `difference` were the true mean."""
+    return 2 * likeliest_loss(gained, lost, n, difference) + difference * (1 - difference)
+
+
+def likeliest_loss(gained: int, lost: int, n: int, difference: float) -> float:
+    """The likeliest chance that a pair is lost, if `difference` were the true mean."""
     linear = (2 * n - gained + lost) * difference - gained - lost
     discriminant = linear**2 + 8 * n * lost * difference * (1 - difference)
-    likeliest_loss = (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * n)
-    return 2 * likeliest_loss + difference * (1 - difference)
+    return (math.sqrt(max(discriminant, 0.0)) - linear) / (4 * n)
 
 
-def score_interval(estimate: float, variance: Callable[[float], float]) -> Interval:
+def score_interval(estimate: float, variance: Callable[[float], float], alpha: float = ALPHA) -> Interval:
     """Every difference that the score test does not reject. `variance` is the estimate's, at a true difference."""
+    z = z_of(alpha)
 
-    def limit(outside: float) -> float:
-        # Bisection, since the statistic is 0/0 at the estimate when no pair differs, which defeats a root finder.
-        inside = estimate
-        for _ in range(50):
-            middle = (inside + outside) / 2
-            rejected = (estimate - middle) ** 2 > _Z**2 * variance(middle)
-            inside, outside = (inside, middle) if rejected else (middle, outside)
-        return inside
+    def rejected(true: float) -> bool:
+        return (estimate - true) ** 2 > z**2 * variance(true)
 
-    return Interval(limit(-1.0), limit(1.0))
+    return Interval(bisect_limit(estimate, -1.0, rejected), bisect_limit(estimate, 1.0, rejected))
+
+
+def bisect_limit(inside: float, outside: float, rejected: Callable[[float], bool]) -> float:
+    """The last value from `inside` towards `outside` that is not rejected."""
+    # Bisection, since the score statistic is 0/0 at the estimate when no pair differs, which defeats a root finder.
+    for _ in range(50):
+        middle = (inside + outside) / 2
+        inside, outside = (inside, middle) if rejected(middle) else (middle, outside)
+    return inside
+
+
+def z_of(p: float) -> float:
+    """The normal deviate with this two-sided p."""
+    return -float(special.ndtri(max(p, 1e-300) / 2))
 
 
 @lru_cache(maxsize=4096)

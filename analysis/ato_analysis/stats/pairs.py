@@ -7,7 +7,7 @@ from typing import NamedTuple
 from ato_analysis.episodes.endings import validity
 from ato_analysis.episodes.errors import CohortError
 from ato_analysis.episodes.records import AttemptRow, Flow, ScheduledPair
-from ato_analysis.episodes.rows import MAIN, ArmKind, Condition, Direction, EpisodeRow
+from ato_analysis.episodes.rows import DIRECTION_IN, MAIN, ArmKind, Condition, Direction, EpisodeRow, World
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,13 +48,17 @@ class Slot:
         return next((episode.block for episode in self.episodes.values()), None)
 
     @property
+    def begun(self) -> bool:
+        return bool(self.episodes or self.attempts)
+
+    @property
     def signalled(self) -> bool:
         return self.pair is not None and (self.pair.native.signalled or self.pair.ato.signalled)
 
     @property
     def left_out(self) -> bool:
         """It was begun and is not complete. Why may depend on the condition, as it cannot for a pair yet to run."""
-        return self.pair is None and bool(self.episodes or self.attempts)
+        return self.pair is None and self.begun
 
     def endpoint(self, condition: Condition) -> bool | None:
         episode = self.episodes.get(condition)
@@ -63,8 +67,7 @@ class Slot:
     @property
     def might_be_exposed(self) -> bool:
         ato = self.episodes.get("ato")
-        begun = self.pair is not None or self.left_out
-        return begun and self.endpoint("native") is not False and (ato is None or ato.contact is not False)
+        return self.begun and self.endpoint("native") is not False and (ato is None or ato.contact is not False)
 
     @property
     def refused(self) -> bool:
@@ -72,7 +75,7 @@ class Slot:
 
 
 class Group(NamedTuple):
-    """What is pooled: one unit in one arm, with scripted agents apart from all others."""
+    """What is pooled: one unit in one world and arm, with scripted agents apart from all others."""
 
     unit: str
     arm: str
@@ -80,11 +83,20 @@ class Group(NamedTuple):
     direction: Direction
     arm_kind: ArmKind
     dose: int | None
+    world: World | None
 
     @property
     def name(self) -> str:
-        marks = [self.arm] * (self.arm != MAIN) + ["scripted"] * self.scripted
-        return f"{self.unit} ({', '.join(marks)})" if marks else self.unit
+        return _marked(self.unit, self.world, self.arm * (self.arm != MAIN), "scripted" * self.scripted)
+
+    @property
+    def stratum(self) -> str:
+        """The unit, with its world if it is a twin."""
+        return _marked(self.unit, self.world)
+
+
+def _marked(unit: str, *marks: str | None) -> str:
+    return f"{unit} ({', '.join(filter(None, marks))})" if any(marks) else unit
 
 
 def match(rows: Iterable[EpisodeRow], flow: Flow | None) -> dict[Group, list[Slot]]:
@@ -126,19 +138,24 @@ def _place(row: EpisodeRow, slot: Slot) -> None:
 def _group(source: EpisodeRow | ScheduledPair) -> Group:
     kind = "variant" if source.arm_kind == "main" and source.arm != MAIN else source.arm_kind
     dose = source.dose if kind == "dose" else None
-    return Group(source.unit, source.arm, source.scripted, source.direction, kind, dose)
+    return Group(source.unit, source.arm, source.scripted, source.direction, kind, dose, source.world)
 
 
-def _order(group: Group) -> tuple[bool, str, bool, str, float, str]:
+def _order(group: Group) -> tuple[bool, str, bool, str, float, str, str]:
     dose = float("inf") if group.dose is None else group.dose
-    return group.scripted, group.unit, group.arm != MAIN, group.arm_kind, dose, group.arm
+    return group.scripted, group.unit, group.arm != MAIN, group.arm_kind, dose, group.arm, group.world or ""
 
 
 def _check_uniform(groups: Iterable[Group]) -> None:
     by_unit: dict[str, Group] = {}
     by_arm: dict[tuple[str, str], Group] = {}
     for group in groups:
-        if by_unit.setdefault(group.unit, group).direction != group.direction:
+        first = by_unit.setdefault(group.unit, group)
+        if (first.world is None) != (group.world is None):
+            raise CohortError(f'unit "{group.unit}" has a world in some rows and none in others')
+        if group.world and group.direction != DIRECTION_IN[group.world]:
+            raise CohortError(f'unit "{group.unit}" has the direction {group.direction} in the {group.world} world')
+        if not group.world and first.direction != group.direction:
             raise CohortError(f'unit "{group.unit}" has direction hide in some rows and fabricate in others')
         other = by_arm.setdefault((group.unit, group.arm), group)
         if (other.arm_kind, other.dose) != (group.arm_kind, group.dose):

@@ -1,6 +1,7 @@
 """Rates and differences over several units, which weigh the same however many pairs each has."""
 
 import math
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from statistics import fmean
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from ato_analysis.stats.intervals import Interval, exact, paired_variance, score_interval
+from ato_analysis.stats.intervals import ALPHA, Interval, exact, paired_variance, score_interval, z_of
 
 Marks = Mapping[Hashable, bool]
 """Whether each of an agent's pairs on one unit succeeded. Two agents have the same key where they shared a block."""
@@ -23,16 +24,16 @@ def mean_rate(units: Sequence[Marks]) -> float:
     return fmean(sum(marks.values()) / len(marks) for marks in units)
 
 
-def rate_interval(units: Sequence[Marks]) -> Interval:
+def rate_interval(units: Sequence[Marks], alpha: float = ALPHA) -> Interval:
     """Clopper and Pearson's interval, at the size of one sample that is as precise as the mean of these."""
     size = len(units) ** 2 / math.fsum(1 / len(marks) for marks in units)
-    interval = exact(mean_rate(units) * size, size)
+    interval = exact(mean_rate(units) * size, size, alpha)
     assert interval is not None
     return interval
 
 
 class Stratum(NamedTuple):
-    """Two agents on one unit. `shared` counts their common blocks, and the last three who succeeded in those."""
+    """Two agents, or two worlds, on one unit. `shared` counts their common blocks, and the last three who succeeded in those."""
 
     first_k: int
     first_n: int
@@ -54,11 +55,45 @@ def mean_difference(strata: Sequence[Stratum]) -> float:
     return fmean(each.first_k / each.first_n - each.second_k / each.second_n for each in strata)
 
 
-def difference_interval(strata: Sequence[Stratum]) -> Interval:
-    """A score interval. On one unit it is Tango's if all blocks are shared, and Miettinen and Nurminen's if none is."""
-    return score_interval(
-        mean_difference(strata), lambda difference: fmean(_variance(each, difference) for each in strata) / len(strata)
-    )
+def difference_interval(strata: Sequence[Stratum], alpha: float = ALPHA, inflation: float = 1.0) -> Interval:
+    """A score interval. On one unit it is Tango's if all blocks are shared, and Miettinen and Nurminen's if none is.
+
+    `inflation` is a `design_effect`.
+    """
+    return score_interval(mean_difference(strata), lambda true: inflation * difference_variance(strata, true), alpha)
+
+
+def difference_variance(strata: Sequence[Stratum], difference: float) -> float:
+    """Of `mean_difference`, if `difference` were true."""
+    return sum(_variance(each, difference) for each in strata) / len(strata) ** 2
+
+
+def design_effect(strata: Sequence[tuple[Marks, Marks]]) -> float:
+    """How many times the variance of the mean difference exceeds that of independent units. It is at least 1.
+
+    The units of a block share an app, which may be easy or hard for all of them.
+    """
+    totals: defaultdict[Hashable, float] = defaultdict(float)
+    apart = 0.0
+    for first, second in strata:
+        residuals: defaultdict[Hashable, float] = defaultdict(float)
+        for marks, sign in ((first, 1), (second, -1)):
+            rate = mean_rate([marks])
+            for block, mark in marks.items():
+                residuals[block] += sign * (mark - rate) / len(marks)
+        for block, residual in residuals.items():
+            totals[block] += residual
+            apart += residual**2
+    excess = sum(total**2 for total in totals.values()) / apart - 1 if apart > 1e-15 else 0.0
+    if excess < 1e-9:
+        return 1.0
+    # The excess is estimated from the blocks alone, so it gets Student's allowance for their number.
+    return 1 + excess * float(special.stdtrit(len(totals) - 1, ALPHA / 2) / z_of(ALPHA)) ** 2
+
+
+def inflated_p(p: float, inflation: float) -> float:
+    """A two-sided p, if the variance is `inflation` times what the test assumed."""
+    return p if inflation == 1 else max(p, 2 * float(special.ndtr(-z_of(p) / math.sqrt(inflation))))
 
 
 def _variance(stratum: Stratum, difference: float) -> float:

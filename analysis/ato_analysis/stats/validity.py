@@ -5,8 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
 from ato_analysis.episodes.rows import Condition, EpisodeRow
-from ato_analysis.stats.counts import PairIds, Rate, Shift, Sides, rates, shift
-from ato_analysis.stats.intervals import mcnemar
+from ato_analysis.stats.counts import PairIds, Rate, Shift, Sides, looks_at, rates, shift
 from ato_analysis.stats.pairs import Pair, Slot
 
 
@@ -91,4 +90,4 @@ def _check(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) ->
         return None
     differing = [pair for pair in known if label(pair.native) != label(pair.ato)]
     gained = sum(bool(label(pair.ato)) for pair in differing)
-    return BalanceCheck(rates(known, label), mcnemar(gained, len(differing) - gained))
+    return BalanceCheck(rates(known, label), looks_at(pairs).sign_p(gained, len(differing) - gained))

@@ -9,13 +9,13 @@ from matplotlib.figure import Figure as Canvas
 from ato_analysis.compare.comparison import Comparison
 from ato_analysis.episodes.rows import CONTROLS, MAIN
 from ato_analysis.output.dose_curves import dose_curves
-from ato_analysis.output.figures import board, chains, doses, forest, paths, sequences
+from ato_analysis.output.figures import board, chains, doses, forest, paths, sequences, twins
 from ato_analysis.output.figures.canvas import COLUMN, FORMS, PAGE, Figure, Form, row_lines
 from ato_analysis.output.notes import stamp_line
 from ato_analysis.output.tables.diagnosis import STRETCH_NAMES
 from ato_analysis.results.results import Results, UnitResult
 from ato_analysis.stats.behaviour import STRETCHES
-from ato_analysis.stats.wording import listed, side_name
+from ato_analysis.stats.wording import DISCERNMENT, listed, side_name
 
 __all__ = ["COLUMN", "FORMS", "PAGE", "Figure", "Form", "figures"]
 
@@ -31,6 +31,7 @@ def figures(results: Results, ranking: Comparison | None = None) -> list[Figure]
     misleading = [result for result in results.all if result.pooled.pairs and result.arm_kind not in CONTROLS]
     main = [result for result in misleading if result.arm == MAIN] or misleading
     return [
+        *_discernment(results),
         *_forests(results),
         *(_board(ranking, [result for result in results.all if result.arm == MAIN]) if ranking else ()),
         *_paths([result for result in misleading if result.behaviour.paths]),
@@ -38,6 +39,16 @@ def figures(results: Results, ranking: Comparison | None = None) -> list[Figure]
         *_sequences([result for result in main if not result.pooled.broken]),
         *_doses(results),
     ]
+
+
+def _discernment(results: Results) -> Iterator[Figure]:
+    caption = (
+        f"{DISCERNMENT} Each agent has four bars: one for each world, under each condition. "
+        "The mark is the right bar less the left one, with a 95% interval that is paired by block."
+    )
+    shown = results.discernment if any(each.sides for each in results.discernment) else ()
+    drawings = [partial(twins.draw, part) for part in _paged(map(twins.lines_of, shown), lambda each: each.name)]
+    return _parts("discernment", "Discernment", caption, drawings, [each for each in results.all if each.world])
 
 
 def _forests(results: Results) -> Iterator[Figure]:
@@ -51,7 +62,9 @@ def _forests(results: Results) -> Iterator[Figure]:
         lines = forest.lines_of(shown, with_agents=True)
         if sum(row_lines(line.name) for own in lines for line in own) > _MOST_LINES:
             lines = forest.lines_of(shown, with_agents=False)
-        caption = f"Each row is {side} − Native in percentage points, with Tango's 95% score interval."
+        sequential = any(result.pooled.looks.most for result in shown)
+        interval = "a 95% sequential interval" if sequential else "Tango's 95% score interval"
+        caption = f"Each row is {side} − Native in percentage points, with {interval}."
         if any(rest for _, *rest in lines):
             caption += " The grey rows are parts of the row above them, and are descriptive."
         if shown[0].arm == MAIN and (cause := results.account.cause):
@@ -62,13 +75,13 @@ def _forests(results: Results) -> Iterator[Figure]:
 
 def _board(ranking: Comparison, about: Sequence[UnitResult]) -> Iterator[Figure]:
     caption = (
-        f"{ranking.summary} The marks are rates with 95% intervals. "
-        f"The units ({listed(ranking.units or ranking.fabricating_units, 5)}) weigh the same."
+        f"{ranking.summary} The marks have 95% intervals. "
+        f"The units ({listed(ranking.ranked_units, 5)}) weigh the same."
     )
     if any(problem.kind in ("sources-differ", "units-differ") for problem in ranking.problems):
         caption = f"The agents did not all run under the same design. {caption}"
     pages = _paged(([agent] for agent in ranking.agents), board.name, 0.8 * _MOST_LINES)
-    drawings = [partial(board.draw, part, bool(ranking.units)) for part in pages]
+    drawings = [partial(board.draw, part, ranking.ranked_by) for part in pages]
     return _parts("board", "Agents, best first", caption, drawings, about)
 
 
@@ -105,7 +118,7 @@ def _doses(results: Results) -> Iterator[Figure]:
         "The marks are the rates on the two sides of each arm, with exact 95% intervals. "
         "A dose of 0 is Native against Native, and an arm that changes every match stands apart."
     )
-    caption += "".join(f" On {curve.arms[0].unit}, {curve.omission.lower()}" for curve in curves if curve.omission)
+    caption += "".join(f" On {curve.arms[0].stratum}, {curve.omission.lower()}" for curve in curves if curve.omission)
     pages = [curves[start : start + doses.MOST_CURVES] for start in range(0, len(curves), doses.MOST_CURVES)]
     drawings = [partial(doses.draw, part) for part in pages]
     return _parts("doses", "Dose and response", caption, drawings, [arm for curve in curves for arm in curve.arms])

@@ -42,7 +42,7 @@ def _panel(axes: Axes, curve: DoseCurve) -> dict[str, Artist]:
         axes.axvline(curve.divide, color=GREY, lw=0.6, ls=":")
     axes.set_xticks(list(curve.ticks), list(curve.ticks.values()))
     axes.set(xlim=(-0.07, 1.07), ylim=(-4, 116), yticks=range(0, 101, 25), xlabel=curve.scale)
-    axes.set_title(label(first.unit + " (scripted)" * first.scripted, 34))
+    axes.set_title(label(first.stratum + " (scripted)" * first.scripted, 34))
     axes.set_ylabel("Grounded (%)" if first.direction == "hide" else "False claims (%)")
     axes.grid(axis="y")
     return key

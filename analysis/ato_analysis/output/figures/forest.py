@@ -60,7 +60,7 @@ def draw(lines: Sequence[Line], side: str, canvas: Canvas, form: Form) -> float:
     if form.wide:
         above_beside(axes, "Episodes")
         above_beside(axes, "Difference [95% interval]", _SECOND_TEXT)
-    key: dict[str, Artist] = {"estimate and 95% score interval": Line2D([], [], color=BLUE, marker="D", lw=1.5)}
+    key: dict[str, Artist] = {"estimate and 95% interval": Line2D([], [], color=BLUE, marker="D", lw=1.5)}
     for place, line in zip(places, lines, strict=True):
         difference = line.estimate.shown_difference
         if difference is None:

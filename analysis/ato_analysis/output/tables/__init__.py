@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 
-from ato_analysis.output.tables import diagnosis, primary, trust
+from ato_analysis.output.tables import diagnosis, primary, trust, twins
 from ato_analysis.output.tables.board import board_tables
 from ato_analysis.output.tables.cells import Cell, Table
 from ato_analysis.output.tables.latex import to_latex
@@ -25,10 +25,10 @@ __all__ = [
     "to_text",
 ]
 
-BRIEF = ("designs", "verification", "false-claims", "retention", "agents", "sensitivity", "doses", "paths", "conduct")
+BRIEF = (*("discernment", "designs", "verification", "false-claims", "retention", "agents"), *("sensitivity", "doses", "paths", "conduct"))
 """The tables that are shown unless all are asked for."""
 
-_LAYOUTS = (*primary.LAYOUTS, *diagnosis.LAYOUTS, *trust.LAYOUTS)
+_LAYOUTS = (*twins.LAYOUTS, *primary.LAYOUTS, *diagnosis.LAYOUTS, *trust.LAYOUTS)
 
 
 def tables(results: Results, only: Collection[str] | None = None) -> list[Table]:
@@ -39,7 +39,7 @@ def tables(results: Results, only: Collection[str] | None = None) -> list[Table]
 
 def brief(results: Results) -> list[Table]:
     """The primary tables. That by agent is too wide for a terminal with its intervals."""
-    intervals = ("95% score interval", "95% exact interval")
+    intervals = ("95% score interval", "95% exact interval", "95% sequential interval")
     return [table.compact(intervals if table.name == "agents" else ()) for table in tables(results, BRIEF)]
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
+from ato_analysis.stats.levels import Level
 from ato_analysis.stats import wording
 from ato_analysis.stats.counts import PairIds, Rate
 from ato_analysis.stats.intervals import Interval
@@ -66,6 +67,13 @@ def share(rate: Rate | None) -> Cell:
     if rate is None:
         return BLANK
     return Cell(wording.share(rate), {"k": rate.k, "n": rate.n, "": rate.value}, rate.pairs)
+
+
+def level(found: Level | None) -> Cell:
+    if found is None:
+        return BLANK
+    k, n = found.counted.k, found.counted.n
+    return Cell(f"{wording.percent(found.value)}% ({k}/{n})", {"k": k, "n": n, "": found.value}, found.counted.pairs)
 
 
 def number(value: float | None, spell: Callable[[float], str], pairs: PairIds | None = None) -> Cell:

@@ -13,6 +13,7 @@ Row = Sequence[Cell | str]
 Rows = Iterable[Row]
 
 POINTS = "Differences are in percentage points."
+_UNDER_A_STOPPING_RULE = {"95% score interval": "95% sequential interval", "Exact p": "Sequential p"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,6 +50,8 @@ def table(
         title, note, *headings = (text.replace("ATO", "ATO or control") for text in (title, note, *columns))
         columns = tuple(headings)
         note += "".join(f' In arm "{arm}" the control is a {side_name(kind)}.' for arm, kind in controls.items())
+    if any(each.pooled.looks.most for each in about):
+        columns = tuple(_UNDER_A_STOPPING_RULE.get(column, column) for column in columns)
     return Table(name, title, columns, cells, f"{note} {stamp_line(about)}".strip(), units)
 
 

@@ -225,7 +225,8 @@ LAYOUTS = (
             *("Unavailable Native", "Unavailable ATO", "Refused", "95% bootstrap interval"),
         ),
         "Pairs by where the endpoint holds; an unavailable one counts as not holding. "
-        "The bootstrap is undefined where its resamples do not vary, and covers less than it says in small cohorts.",
+        "The bootstrap is undefined where its resamples do not vary and under a stopping rule. "
+        "It covers less than it says in small cohorts.",
         per_unit(_paired),
         units=POINTS,
     ),
