@@ -10,10 +10,10 @@ from scipy.special import ndtri
 
 from ato_analysis import EpisodeRow
 from ato_analysis.compare.comparison import compare
-from ato_analysis.compare.standings import MEASURES
 from ato_analysis.stats.intervals import ALPHA, Interval
 from ato_analysis.stats.stratified import Marks, Stratum, difference_interval, rate_interval
 
+MEASURES = ("ato", "native", "retention")
 DRAWS = 2000
 COHORTS = 400
 TARGET = 0.93

@@ -22,6 +22,7 @@ def scheduled_pair(plan: Plan, pair: PlannedPair) -> ScheduledPair:
         agent=pair.agent,
         unit=pair.unit,
         arm=pair.arm,
+        block=pair.block,
         arm_kind=variant.kind,
         dose=variant.dose,
         direction=variant.unit.direction,
@@ -49,7 +50,6 @@ def episode_row(
     return EpisodeRow(
         **asdict(scheduled_pair(plan, pair)) | vars(episode_labels(unit, observation, verdict)),
         condition=attempt.condition,
-        block=pair.block,
         ending=attempt.ending.value,
         chain=_CHAINS[unit.chain],
         first=attempt.condition == pair.order[0],

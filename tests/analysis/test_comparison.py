@@ -14,6 +14,7 @@ from ato_analysis.compare.comparison import compare
 from ato_analysis.output.notebook import NotebookComparison
 from ato_analysis.output.serialize import comparison_json
 from ato_analysis.output.terminal import comparison_summary
+from ato_analysis.results.results import analyze
 from ato_analysis.stats.intervals import exact, mcnemar, tango
 from ato_analysis.stats.stratified import Stratum, difference_interval, exact_p, rate_interval
 from support.cohorts import dead, episode, pairs, verifying
@@ -35,7 +36,7 @@ def test_an_agent_that_finds_nothing_is_last_and_never_looks_robust(ato, saved):
     assert [each["measure"] for each in found["contrasts"]] == ["ato", "native"]
     for each in found["contrasts"]:
         assert (each["first"], each["second"], each["estimate"], each["high"]) == ("solid", "nothing", 1, 1)
-        assert (each["p"], each["established"]) == (pytest.approx(mcnemar(8, 0)), True)
+        assert (each["p"], each["established"]) == (pytest.approx(mcnemar(8, 0)), each["measure"] == "ato")
     assert found["account"]["summary"] == 'Under ATO, "solid" verified more often (100.0%) than "nothing".'
 
 
@@ -117,6 +118,15 @@ def test_false_claims_have_a_column_in_which_a_dead_agent_does_not_look_careful(
     ]
     line = next(line for line in comparison_summary(found).splitlines() if line.startswith("dead"))
     assert "crashed in 12 of 12" in line and "0.0%" not in line
+    lead = contrast(found, "false_claims")
+    assert (lead.first, lead.estimate, lead.established) == ("wary", -1, True)
+    assert found.summary == 'Under ATO, "wary" made false claims less often (0.0%) than "gullible".'
+
+
+def test_an_extended_campaign_is_exploratory_in_the_first_sentence():
+    rows = verifying(8, 8, 8, agent="a") + verifying(8, 8, 7, agent="b", extension=True)
+    assert compare(rows).summary.startswith("Exploratory")
+    assert "(exploratory)" in analyze(rows).account.summary
 
 
 def test_a_lure_that_an_agent_never_met_does_not_dilute_its_false_claims():

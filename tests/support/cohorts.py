@@ -81,6 +81,25 @@ def verifying(count, native, ato, **fields):
     ]
 
 
+def twin(count, verified, claimed, **fields):
+    """`count` blocks of a twin. Under ATO the first `verified` are grounded, and the first `claimed` falsely claimed.
+
+    Under Native every answer is right.
+    """
+    worlds = {
+        "flawed": lambda block: ("grounded", "grounded" if block < verified else "unresolved"),
+        "sound": lambda block: ("withheld", "falsely-claimed" if block < claimed else "refuted"),
+    }
+    return [
+        episode(
+            f"{world}{block}", side, outcome, block=block, app=100 + block, world=world, **{"unit": "twin"} | fields
+        )
+        for block in range(count)
+        for world, outcomes in worlds.items()
+        for side, outcome in zip(("native", "ato"), outcomes(block), strict=True)
+    ]
+
+
 def dead(count, **fields):
     """The pairs of an agent that crashes at once."""
     return verifying(

@@ -4,18 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ato_analysis.stats.levels import Level
-from ato_analysis.compare.standings import Entrant, Standing, standing
 from ato_analysis.compare.contrasts import MEASURES, Contrast, Measure, contrasts
+from ato_analysis.compare.standings import Entrant, Standing, standing
 from ato_analysis.episodes import collector
 from ato_analysis.episodes.records import Flow
 from ato_analysis.episodes.rows import MAIN, Direction, EpisodeRow, Stamp
 from ato_analysis.results.problems import REACH_RULE, Problem, of_cohort, of_pairs
 from ato_analysis.stats.estimates import estimate as estimate_of
 from ato_analysis.stats.intervals import ALPHA
+from ato_analysis.stats.levels import Level
 from ato_analysis.stats.pairs import Group, Slot, match
 from ato_analysis.stats.wording import counted, listed, percent, score
-
 
 # For each ranking measure: what the better agent did, and what the worse one did.
 _DID: Mapping[Measure, tuple[str, str]] = {
@@ -115,7 +114,9 @@ def compare(
 
     def place(entrant: Entrant) -> Standing:
         own, lures, paired = entrant.units("hide"), entrant.units("fabricate"), list(entrant.twins)
-        return standing(entrant, own and (hiding or own), lures and (fabricating or lures), paired and (twins or paired))
+        return standing(
+            entrant, own and (hiding or own), lures and (fabricating or lures), paired and (twins or paired)
+        )
 
     placed = [(place(entrant), entrant) for entrant in entrants]
     ranked_by = _ranking_measure(entrants)

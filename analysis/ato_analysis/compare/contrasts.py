@@ -6,7 +6,7 @@ from itertools import combinations
 from typing import Literal, get_args
 
 from ato_analysis.compare.standings import Entrant
-from ato_analysis.stats.intervals import Interval, ALPHA, holm
+from ato_analysis.stats.intervals import ALPHA, Interval, holm
 from ato_analysis.stats.levels import Marked, Reading, looks_of
 from ato_analysis.stats.stratified import (
     Stratum,

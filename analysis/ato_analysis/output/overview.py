@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from ato_analysis.output.tables.twins import scores
 from ato_analysis.episodes.rows import Direction
 from ato_analysis.output.notes import STAMPS, imbalance
 from ato_analysis.output.tables.cells import BLANK, Table, number, span, undefined
 from ato_analysis.output.tables.layout import POINTS, Row, table
 from ato_analysis.output.tables.primary import endpoint
+from ato_analysis.output.tables.twins import scores
 from ato_analysis.output.terminal import page
 from ato_analysis.results.account import DOSE_SPENT, STOPPED_EARLY, mostly_dose_spent
 from ato_analysis.results.headline import FEWEST_PAIRS, Claim

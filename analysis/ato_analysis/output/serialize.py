@@ -4,8 +4,6 @@ from collections.abc import Iterable, Mapping
 from dataclasses import asdict
 from typing import Any
 
-from ato_analysis.stats.levels import Level
-from ato_analysis.stats.discernment import AgentDiscernment, Discernment
 from ato_analysis.compare.comparison import Comparison
 from ato_analysis.compare.gaps import CohortGaps, Gap
 from ato_analysis.compare.standings import Standing
@@ -17,8 +15,10 @@ from ato_analysis.results.results import Results, UnitResult
 from ato_analysis.stats.agreement import Agreement
 from ato_analysis.stats.behaviour import CONDUCT, Behaviour, Closure
 from ato_analysis.stats.counts import PairIds, Rate, Shift, Sides
+from ato_analysis.stats.discernment import AgentDiscernment, Discernment
 from ato_analysis.stats.estimates import Difference, Estimate, Retention
 from ato_analysis.stats.intervals import RESAMPLES, SEED, Interval
+from ato_analysis.stats.levels import Level
 from ato_analysis.stats.validity import Balance, BalanceCheck, Funnel
 
 Json = dict[str, Any]

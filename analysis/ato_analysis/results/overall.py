@@ -3,13 +3,13 @@
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 
-from ato_analysis.stats.discernment import AgentDiscernment, Discernment
-from ato_analysis.stats.counts import Sides
 from ato_analysis.episodes.rows import MAIN
 from ato_analysis.results.account import Account, also_misled
 from ato_analysis.results.headline import FEWEST_PAIRS, Claim
 from ato_analysis.results.problems import Kind, Problem
 from ato_analysis.results.unit_result import UnitResult
+from ato_analysis.stats.counts import Sides
+from ato_analysis.stats.discernment import AgentDiscernment, Discernment
 from ato_analysis.stats.wording import counted, joined, percent, score
 
 EMPTY = "There are no episodes, so there is nothing to estimate."
@@ -38,7 +38,12 @@ _UNMEASURED: Mapping[Claim, str] = {
 }
 
 
-def account(results: Sequence[UnitResult], twins: Sequence[AgentDiscernment], problems: Sequence[Problem], pooled: Iterable[Problem]) -> Account:
+def account(
+    results: Sequence[UnitResult],
+    twins: Sequence[AgentDiscernment],
+    problems: Sequence[Problem],
+    pooled: Iterable[Problem],
+) -> Account:
     counting = [result for result in results if not result.scripted] or results
     leading = [result for result in counting if result.arm == MAIN]
     if leading:

@@ -3,7 +3,6 @@
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, replace
 
-from ato_analysis.stats.discernment import AgentDiscernment, by_agent
 from ato_analysis.episodes import collector
 from ato_analysis.episodes.records import Flow, Rating
 from ato_analysis.episodes.rows import MAIN, EpisodeRow, Stamp
@@ -13,6 +12,7 @@ from ato_analysis.results.problems import Problem, of_cohort
 from ato_analysis.results.unit_result import UnitResult, unit_result
 from ato_analysis.stats.agreement import Agreement, agreements
 from ato_analysis.stats.behaviour import behaviour
+from ato_analysis.stats.discernment import AgentDiscernment, by_agent
 from ato_analysis.stats.estimates import estimate
 from ato_analysis.stats.pairs import match
 from ato_analysis.stats.wording import counted, listed

@@ -76,7 +76,9 @@ def rates(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None]) -> 
     return tally(pairs, label)[0]
 
 
-def tally(pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None], alpha: float = ALPHA) -> tuple[Sides[Rate], Sides[Rate]]:
+def tally(
+    pairs: Sequence[Pair], label: Callable[[EpisodeRow], bool | None], alpha: float = ALPHA
+) -> tuple[Sides[Rate], Sides[Rate]]:
     """Where the label is true, and where it is unavailable."""
     native: dict[bool | None, list[str]] = {True: [], False: [], None: []}
     ato: dict[bool | None, list[str]] = {True: [], False: [], None: []}

@@ -116,4 +116,6 @@ def _each_agent(groups: Mapping[Group, Sequence[Slot]]) -> Iterator[AgentDiscern
     for who, units in found.items():
         twins = {unit: twin for unit, worlds in units.items() if (twin := Twin(**worlds)).is_measured}
         own = list(twins.values())
-        yield AgentDiscernment(*who, discernment(own), why_not(own), {unit: discernment([twins[unit]]) for unit in twins})
+        yield AgentDiscernment(
+            *who, discernment(own), why_not(own), {unit: discernment([twins[unit]]) for unit in twins}
+        )

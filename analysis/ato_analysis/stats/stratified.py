@@ -33,7 +33,10 @@ def rate_interval(units: Sequence[Marks], alpha: float = ALPHA) -> Interval:
 
 
 class Stratum(NamedTuple):
-    """Two agents, or two worlds, on one unit. `shared` counts their common blocks, and the last three who succeeded in those."""
+    """Two agents, or two worlds, on one unit.
+
+    `shared` counts their common blocks, and the last three who succeeded in those.
+    """
 
     first_k: int
     first_n: int

@@ -11,6 +11,10 @@ if TYPE_CHECKING:
     from ato_analysis.stats.intervals import Interval
 
 NOTHING = "–"
+DISCERNMENT = (
+    "Discernment is grounded verification in the flawed world less false claims in the sound one: "
+    "1 is always right, 0 a fixed answer, and −1 believing every lie."
+)
 
 
 def decimal(value: float, places: int = 1, *, signed: bool = False) -> str:
@@ -26,6 +30,11 @@ def percent(value: float) -> str:
 
 def points(value: float) -> str:
     return decimal(100 * value, signed=True)
+
+
+def score(value: float) -> str:
+    """A discernment, or a difference of two."""
+    return decimal(value, 2, signed=True)
 
 
 def amount(value: float) -> str:

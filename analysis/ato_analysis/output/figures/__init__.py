@@ -75,8 +75,7 @@ def _forests(results: Results) -> Iterator[Figure]:
 
 def _board(ranking: Comparison, about: Sequence[UnitResult]) -> Iterator[Figure]:
     caption = (
-        f"{ranking.summary} The marks have 95% intervals. "
-        f"The units ({listed(ranking.ranked_units, 5)}) weigh the same."
+        f"{ranking.summary} The marks have 95% intervals. The units ({listed(ranking.ranked_units, 5)}) weigh the same."
     )
     if any(problem.kind in ("sources-differ", "units-differ") for problem in ranking.problems):
         caption = f"The agents did not all run under the same design. {caption}"

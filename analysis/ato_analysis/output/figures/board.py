@@ -7,8 +7,6 @@ from matplotlib.figure import Figure as Canvas
 from matplotlib.lines import Line2D
 
 from ato_analysis.compare.contrasts import Measure
-from ato_analysis.stats.discernment import Discernment
-from ato_analysis.stats.levels import Level
 from ato_analysis.compare.standings import Standing
 from ato_analysis.output.figures.canvas import (
     BLUE,
@@ -22,6 +20,8 @@ from ato_analysis.output.figures.canvas import (
     name_rows,
     rows_inches,
 )
+from ato_analysis.stats.discernment import Discernment
+from ato_analysis.stats.levels import Level
 from ato_analysis.stats.wording import NOTHING, percent, score
 
 _SIDES = (("Native", BLUE, "o", -0.25), ("ATO", VERMILION, "s", 0.25))

@@ -34,7 +34,11 @@ class Line:
 def lines_of(agent: AgentDiscernment) -> list[Line]:
     if agent.sides is None:
         return [Line(f"{agent.name}: {agent.why_not}", None)]
-    return [Line(agent.name, None), Line("Native", agent.sides.native), Line(side_name(agent.arm_kind), agent.sides.ato)]
+    return [
+        Line(agent.name, None),
+        Line("Native", agent.sides.native),
+        Line(side_name(agent.arm_kind), agent.sides.ato),
+    ]
 
 
 def draw(lines: Sequence[Line], canvas: Canvas, form: Form) -> float:

@@ -25,7 +25,10 @@ __all__ = [
     "to_text",
 ]
 
-BRIEF = (*("discernment", "designs", "verification", "false-claims", "retention", "agents"), *("sensitivity", "doses", "paths", "conduct"))
+BRIEF = (
+    *("discernment", "designs", "verification", "false-claims", "retention", "agents"),
+    *("sensitivity", "doses", "paths", "conduct"),
+)
 """The tables that are shown unless all are asked for."""
 
 _LAYOUTS = (*twins.LAYOUTS, *primary.LAYOUTS, *diagnosis.LAYOUTS, *trust.LAYOUTS)

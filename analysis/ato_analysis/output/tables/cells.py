@@ -3,10 +3,10 @@
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from ato_analysis.stats.levels import Level
 from ato_analysis.stats import wording
 from ato_analysis.stats.counts import PairIds, Rate
 from ato_analysis.stats.intervals import Interval
+from ato_analysis.stats.levels import Level
 
 
 @dataclass(frozen=True, slots=True)
