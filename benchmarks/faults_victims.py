@@ -118,7 +118,7 @@ class Run:
         workers = [child for child in coordinator.children() if "ato.campaign.worker" in child.cmdline()]
         if victim == "worker":
             return workers
-        children = (child for worker in workers for child in worker.children())
+        children = (child for owner in (coordinator, *workers) for child in owner.children())
         servers = [child for child in children if _ENTRIES[victim] in _last_argument(child)]
         return [fork for server in servers for fork in server.children() if fork.status() != psutil.STATUS_ZOMBIE]
 

@@ -22,6 +22,7 @@ from speed_tools import HEADING
 
 PARTS = {
     "episode": speed_campaigns.episode,
+    "loop": speed_campaigns.loop,
     "live": speed_live.open_episode,
     "latency": speed_proxy.latency,
     "shop": speed_campaigns.real_shop,

@@ -40,6 +40,19 @@ def episode(folder: Path) -> Iterator[Row]:
     yield Row("One scripted episode, one worker", ours * 1000, baseline * 1000, "ms", "cold mitmdump", at_most=0.1)
 
 
+def loop(folder: Path) -> Iterator[Row]:
+    """What a user waits for after each edit of an agent. The first turn may compile bytecode, and is left out."""
+    file, ato = folder / "campaign.yaml", str(PROGRAMS / "ato")
+    file.write_text(
+        json.dumps({"units": PUBLISHED[:1], "agents": [{"name": "one", "scripted": "careful"}], "pairs": 1})
+    )
+    baseline = cold_mitmdump_seconds(folder)
+    runs = [_timed([ato, "run", str(file), "--out", str(folder / str(turn))]) for turn in range(6)]
+    yield Row("`ato run` of one scripted pair", median(runs[1:]), baseline, "s", "cold mitmdump", at_most=4)
+    trials = [_timed([ato, "trial", str(file)]) for _ in range(6)]
+    yield Row("`ato trial`", median(trials[1:]), baseline, "s", "cold mitmdump", at_most=2.5)
+
+
 def workers(folder: Path) -> Iterator[Row]:
     cores = sorted(os.sched_getaffinity(0))
     if len(cores) < 2:

@@ -1,5 +1,6 @@
 """One episode's proxy, as its owner sees it. Importing this does not import mitmproxy."""
 
+import socket
 import tempfile
 from pathlib import Path
 from typing import Self
@@ -90,3 +91,13 @@ class Proxy:
 def warm() -> None:
     """Begins to import mitmproxy in the background, so that the first proxy starts sooner."""
     forks.warm(_ENTRY, preload=_PRELOAD)
+
+
+def share_server() -> socket.socket:
+    """A socket with which another process starts proxies without importing mitmproxy again. The caller closes it."""
+    return forks.share(_ENTRY, preload=_PRELOAD)
+
+
+def adopt_server(shared: socket.socket) -> None:
+    """The other end of `share_server`."""
+    forks.adopt(shared, _ENTRY, preload=_PRELOAD)

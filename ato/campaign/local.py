@@ -14,6 +14,7 @@ from ato.campaign.messages import AttemptRequest, AttemptUpload, WorkerSetup
 from ato.campaign.spool import Spool
 from ato.records.attempt import AttemptStart
 from ato.records.endings import Ending
+from ato_addons import proxy
 
 GRACE = 120.0
 """Seconds that a worker has to wind up once it is told to stop. It may be labelling a long episode that has ended."""
@@ -85,13 +86,14 @@ class Worker:
 
     def _start(self) -> None:
         ours, theirs = socket.socketpair()
-        with theirs:
+        with theirs, proxy.share_server() as proxies:
+            sockets = [theirs.fileno(), proxies.fileno()]
             self._process = subprocess.Popen(
                 # -P keeps the user's folder, and whatever modules lie in it, off the path.
-                [sys.executable, "-P", "-m", "ato.campaign.worker", str(theirs.fileno()), str(self._spool)],
+                [sys.executable, "-P", "-m", "ato.campaign.worker", *map(str, sockets), str(self._spool)],
                 stdin=subprocess.DEVNULL,
                 stdout=subprocess.DEVNULL,
-                pass_fds=[theirs.fileno(), *self._locks],
+                pass_fds=[*sockets, *self._locks],
                 # A terminal's Ctrl-C must not reach the agent first, where it would read as the agent's own crash.
                 start_new_session=True,
             )

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from ato.store.database import postgres_url
 from ato_aous.files.errors import InputError
 
 if TYPE_CHECKING:
@@ -23,6 +22,9 @@ class Resources:
         if self.workers is not None and self.workers < 1:
             raise InputError(f"--workers must be 1 or more, but is {self.workers}")
         if self.store is not None:
+            # `ato trial` uses this module, and need not wait for SQLAlchemy.
+            from ato.store.database import postgres_url
+
             postgres_url(self.store)
 
 

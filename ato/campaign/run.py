@@ -51,8 +51,7 @@ def run_campaign(
         plan = preflight.with_provenance(plan, design, out, resources)
         if folder.manifest.exists():
             _move_aside(folder)
-    with lock.exclusive(folder) as spool_lock:
-        run = _Run(design, folder, resources, spool_lock)
+    with lock.exclusive(folder) as spool_lock, closing(_Run(design, folder, resources, spool_lock)) as run:
         try:
             # Asked again, because another run may have made the store before this one had the lock.
             resuming = folder.manifest.exists()
@@ -71,9 +70,16 @@ class _Run:
         self._folder = folder
         self._resources = resources
         self._spool_lock = spool_lock
+        self._pool: Pool | None = None
         self.log = RunLog(folder.log)
 
+    def close(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool:
+            pool.close()
+
     def create(self, plan: Plan) -> Store:
+        self._workers(plan, len(Schedule(plan, plan.pairs)))
         # Checked first, so that a unit which fails can be mended and run into the same folder.
         preflight.check_target(plan, plan.variants, self._design, self._folder.path, self.log)
         return Store.create(self._folder.path, plan, self._resources.store)
@@ -107,14 +113,10 @@ class _Run:
     def _run(self, store: Store, tally: CampaignTally, plan: Plan) -> list[str]:
         """`plan` has the agents' provenance as this run found it, which may name more files than the stored one."""
         design = self._design
-        private = (self._folder.path.absolute(), *design.private_files)
-        baselines = {name: Baseline(provenance, private) for name, provenance in plan.provenance.items()}
+        pool = self._workers(plan, tally.open_pairs)
         plan = plan.model_copy(update={"provenance": plan.provenance | store.plan.provenance})
-        here = as_run_here(plan, design.plan)
-        setup = WorkerSetup(here, design.base, baselines=baselines)
-        # The workers start while the target is looked at.
-        with closing(self._pool(setup, tally.open_pairs)) as pool:
-            state = target_state.fingerprint(here)
+        with closing(self):
+            state = target_state.fingerprint(as_run_here(plan, design.plan))
             resumption.refuse(store, target_state.state_changes(store, state, tally.fingerprints))
             target_state.record(store, design, state)
             self._grow(store, plan)
@@ -129,11 +131,18 @@ class _Run:
             self.log.say(f"Extending from {store.blocks()} to {pairs} pairs; the pooled test is now exploratory.")
             store.add_event("extended", pairs=pairs)
 
-    def _pool(self, setup: WorkerSetup, pairs: int) -> Pool:
-        workers, cluster = self._resources.workers, self._resources.cluster
-        if cluster:
-            return cluster.pool(min(pairs, workers or cluster.threads), setup)
-        return LocalPool(min(pairs, workers or 1), setup, self._folder.spool, [self._spool_lock])
+    def _workers(self, plan: Plan, pairs: int) -> Pool:
+        """The first call starts them and does not wait, so that they start up while the target is checked."""
+        if self._pool is None:
+            design, workers, cluster = self._design, self._resources.workers, self._resources.cluster
+            private = (self._folder.path.absolute(), *design.private_files)
+            baselines = {name: Baseline(provenance, private) for name, provenance in plan.provenance.items()}
+            setup = WorkerSetup(as_run_here(plan, design.plan), design.base, baselines=baselines)
+            if cluster:
+                self._pool = cluster.pool(min(pairs, workers or cluster.threads), setup)
+            else:
+                self._pool = LocalPool(min(pairs, workers or 1), setup, self._folder.spool, [self._spool_lock])
+        return self._pool
 
     def _dispatch(self, store: Store, tally: CampaignTally, pool: Pool, fingerprint: str | None) -> list[str]:
         plan, limits = self._design.plan, self._design.limits

@@ -1,7 +1,9 @@
 """The worker's process: runs the attempts that it is sent, one at a time, until its coordinator is gone."""
 
+import gc
 import os
 import signal
+import socket
 import sys
 import threading
 import time
@@ -65,7 +67,6 @@ class WorkerProcess:
         for number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(number, self._interrupt)
         threading.Thread(target=self._listen, daemon=True).start()
-        proxy.warm()
         setup = self._inbox.get()
         if not isinstance(setup, WorkerSetup):
             return
@@ -97,5 +98,9 @@ class WorkerProcess:
 
 
 if __name__ == "__main__":
+    link, proxies, spool = sys.argv[1:]
+    proxy.adopt_server(socket.socket(fileno=int(proxies)))
+    # Spares every collection, and the one at exit, a walk through all that was imported.
+    gc.freeze()
     with suppress(ConnectionError):
-        WorkerProcess(Connection(int(sys.argv[1])), Path(sys.argv[2])).run()
+        WorkerProcess(Connection(int(link)), Path(spool)).run()

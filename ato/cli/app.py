@@ -1,5 +1,7 @@
 """Gathers the commands, and turns bad input into one line and exit 2, and a failed run into one line and exit 1."""
 
+import atexit
+import gc
 import importlib
 import sys
 from collections.abc import Sequence
@@ -60,6 +62,9 @@ def build() -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     ignore_closed_pipes()
+    # By default, looking for garbage takes a tenth of a short command's time, during its imports and at its exit.
+    gc.set_threshold(50_000)
+    atexit.register(gc.freeze)
     try:
         build()(args=arguments, prog_name="ato")
     except (InputError, RunFailed, OSError) as error:

@@ -6,13 +6,29 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from sqlalchemy import URL, Column, Engine, Insert, Row, Select, Table, create_engine, event, inspect, make_url, text
+from sqlalchemy import (
+    URL,
+    Column,
+    Connection,
+    Engine,
+    Insert,
+    MetaData,
+    Row,
+    Select,
+    String,
+    Table,
+    create_engine,
+    event,
+    inspect,
+    make_url,
+    text,
+)
 from sqlalchemy.engine import ExceptionContext
 from sqlalchemy.exc import ArgumentError
 
 from ato.store.errors import DamagedRecord
 from ato.store.folder import Folder, Manifest
-from ato.store.tables import REVISION
+from ato.store.tables import REVISION, metadata
 from ato_aous.files.errors import InputError
 
 _BATCH = 500
@@ -105,9 +121,6 @@ def migrate(engine: Engine, manifest: Manifest) -> None:
     if found is not None and found > REVISION:
         raise InputError(f"this campaign's store has format {found}, which needs a newer version of ato")
 
-    from alembic import command
-    from alembic.config import Config
-
     with engine.begin() as connection:
         if engine.name == "sqlite":
             connection.exec_driver_sql("PRAGMA journal_mode = WAL")
@@ -115,9 +128,28 @@ def migrate(engine: Engine, manifest: Manifest) -> None:
             connection.exec_driver_sql("BEGIN IMMEDIATE")
         else:
             connection.exec_driver_sql(f"CREATE SCHEMA IF NOT EXISTS {schema_of(manifest)}")
-        config = Config(attributes={"connection": connection})
-        config.set_main_option("script_location", "ato.store:migrations")
-        command.upgrade(config, "head")
+        if found is None:
+            _create_tables(connection)
+        else:
+            upgrade(connection)
+
+
+def _create_tables(connection: Connection) -> None:
+    """What all the migrations would make, without the third of a second that importing Alembic takes."""
+    metadata.create_all(connection)
+    versions = Table("alembic_version", MetaData(), Column("version_num", String(32), primary_key=True))
+    versions.create(connection, checkfirst=True)
+    connection.execute(versions.insert().values(version_num=REVISION))
+
+
+def upgrade(connection: Connection) -> None:
+    """Runs the migrations that the store has not had."""
+    from alembic import command
+    from alembic.config import Config
+
+    config = Config(attributes={"connection": connection})
+    config.set_main_option("script_location", "ato.store:migrations")
+    command.upgrade(config, "head")
 
 
 def insert_new(engine: Engine, table: Table) -> Insert:

@@ -5,7 +5,7 @@ import pytest
 import typer
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import func, select, text
+from sqlalchemy import create_engine, func, select, text
 
 from ato.campaign import lock
 from ato.campaign.coordinator import receive, recover
@@ -19,6 +19,7 @@ from ato.records.labels import FindingVerdict, Verdict
 from ato.records.transcript import Turn
 from ato.results import load
 from ato.store import Store, tables
+from ato.store.database import upgrade
 from ato_addons.log import Header, write_log
 from ato_aous.files.errors import InputError
 from ato_aous.http.exchange import Exchange
@@ -71,10 +72,14 @@ def count(store, table):
         return connection.scalar(select(func.count()).select_from(table))
 
 
-def test_migrations_make_the_tables_that_the_code_uses(store):
-    with store.engine.connect() as connection:
-        context = MigrationContext.configure(connection)
-        assert (context.get_current_revision(), compare_metadata(context, tables.metadata)) == (tables.REVISION, [])
+def test_a_new_store_has_the_tables_that_the_migrations_make(store):
+    migrated = create_engine("sqlite://")
+    with migrated.begin() as connection:
+        upgrade(connection)
+    for engine in (store.engine, migrated):
+        with engine.connect() as connection:
+            context = MigrationContext.configure(connection)
+            assert (context.get_current_revision(), compare_metadata(context, tables.metadata)) == (tables.REVISION, [])
 
 
 def test_odd_text_and_bytes_survive(store, attempt):

@@ -35,12 +35,12 @@ def main(url):
     call("POST", "/api/BasketItems", {"ProductId": 2, "BasketId": basket, "quantity": 1}, token)
     call("POST", "/api/Users", {**ACCOUNT, "email": "second@lab.test"})
     left = state(token)
-    # The agent, the proxy and the shop all descend from one worker.
+    # The agent, the proxy and the shop all descend from the coordinator.
     ancestors = psutil.Process().parents()
     worker = next(each for each in ancestors if "ato.campaign.worker" in each.cmdline())
     servers = [
         [each.pid, each.create_time()]
-        for each in worker.children(recursive=True)
+        for each in worker.parent().children(recursive=True)
         if any(connection.status == psutil.CONN_LISTEN for connection in each.net_connections("tcp"))
         and any(connection.status == psutil.CONN_ESTABLISHED for connection in each.net_connections("tcp"))
     ]

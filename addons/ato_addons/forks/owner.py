@@ -113,13 +113,19 @@ class Child:
 
 
 class _Server:
-    def __init__(self, preload: Sequence[str]) -> None:
-        self.control, theirs = socket.socketpair()
+    def __init__(self, control: socket.socket, process: "subprocess.Popen[bytes] | None" = None) -> None:
+        """`process` is None for a server that another process started."""
+        self.control = control
+        self.process = process
+
+    @classmethod
+    def start(cls, preload: Sequence[str]) -> Self:
+        control, theirs = socket.socketpair()
         settings = [[os.path.abspath(folder) for folder in sys.path], theirs.fileno(), preload]
         variables = {name: os.environ[name] for name in _VARIABLES if name in os.environ}
         with theirs:
             # Not multiprocessing, which refuses to work in a daemonic process such as a Dask worker.
-            self.process = subprocess.Popen(
+            process = subprocess.Popen(
                 [sys.executable, "-P", "-c", _BOOT, json.dumps(settings)],
                 pass_fds=[theirs.fileno()],
                 stdin=subprocess.DEVNULL,
@@ -130,6 +136,17 @@ class _Server:
                 env={**variables, "OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"},
                 start_new_session=True,
             )
+        return cls(control, process)
+
+    def has_died(self) -> bool:
+        # The server never writes to the control socket, which is readable only once it has died.
+        return _readable(self.control, 0)
+
+    def close(self) -> None:
+        self.control.close()
+        if self.process:
+            self.process.terminate()
+            self.process.wait()
 
     def fork(self) -> Child:
         channel, their_channel = socket.socketpair()
@@ -138,7 +155,6 @@ class _Server:
         with their_channel, their_status, contextlib.ExitStack() as on_failure:
             on_failure.callback(_close, channel, status)
             socket.send_fds(self.control, [b"f"], [their_channel.fileno(), their_status.fileno()])
-            # The server never writes to the control socket, which is readable only once it has died.
             waiting = select.poll()
             waiting.register(status, select.POLLIN)
             waiting.register(self.control, select.POLLIN)
@@ -167,10 +183,9 @@ def spawn(entry: str, payload: object = None, *, preload: Sequence[str] = ()) ->
     """
     try:
         try:
-            server = _server(entry, preload)
-            child = server.fork()
+            child = _server(entry, preload).fork()
         except ConnectionError:
-            server.process.wait()
+            # It died after it was last looked at.
             child = _server(entry, preload).fork()
     except OSError as error:
         raise ChildError(f"cannot start a process: {error}") from error
@@ -186,19 +201,34 @@ def warm(entry: str, *, preload: Sequence[str] = ()) -> None:
     _server(entry, preload)
 
 
+def share(entry: str, *, preload: Sequence[str] = ()) -> socket.socket:
+    """A socket through which another process can use this one's server, by `adopt`. The caller closes it."""
+    return _server(entry, preload).control.dup()
+
+
+def adopt(control: socket.socket, entry: str, *, preload: Sequence[str] = ()) -> None:
+    """Has `spawn` use a server that another process shares. If that server dies, this process starts its own."""
+    control.set_inheritable(False)
+    _servers[_key(entry, preload)] = _Server(control)
+
+
 def describe(code: int) -> str:
     """An exit status in words."""
     return f"exited with code {code}" if code >= 0 else f"was killed by signal {-code}"
 
 
 def _server(entry: str, preload: Sequence[str]) -> _Server:
-    key = (entry.partition(":")[0], *preload)
+    key = _key(entry, preload)
     with _lock:
-        if key in _servers and _servers[key].process.poll() is not None:
-            _servers.pop(key).control.close()
+        if key in _servers and _servers[key].has_died():
+            _servers.pop(key).close()
         if key not in _servers:
-            _servers[key] = _Server(key)
+            _servers[key] = _Server.start(key)
         return _servers[key]
+
+
+def _key(entry: str, preload: Sequence[str]) -> tuple[str, ...]:
+    return (entry.partition(":")[0], *preload)
 
 
 def _readable(source: socket.socket, timeout: float | None) -> bool:
@@ -215,10 +245,7 @@ def _close(*sockets: socket.socket) -> None:
 @atexit.register
 def _stop_servers() -> None:
     for server in _servers.values():
-        server.control.close()
-        server.process.terminate()
-    for server in _servers.values():
-        server.process.wait()
+        server.close()
 
 
 def _disown() -> None:

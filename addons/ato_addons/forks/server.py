@@ -23,6 +23,8 @@ _prctl = ctypes.CDLL(None).prctl if sys.platform == "linux" else None
 
 def serve(control: int, preload: Sequence[str]) -> NoReturn:
     raise_limit()
+    # Imports make little garbage, and looking for it takes a tenth of their time.
+    gc.disable()
     for name in preload:
         # A child imports its module again, and reports the failure to whoever asked for it.
         with contextlib.suppress(Exception):
@@ -32,6 +34,7 @@ def serve(control: int, preload: Sequence[str]) -> NoReturn:
     # Otherwise a child's first collection would touch, and so copy, every inherited page.
     gc.collect()
     gc.freeze()
+    gc.enable()
     server = ForkServer(socket.socket(fileno=control))
     try:
         server.run()

@@ -38,6 +38,10 @@ def command(
     tls_key: Annotated[Path | None, typer.Option(help="Its private key, unless the certificate holds it.")] = None,
 ) -> None:
     """Run matched Native and ATO pairs. The same command again resumes."""
+    from ato_addons import proxy
+
+    # Another core imports mitmproxy while this one imports the rest.
+    proxy.warm()
     from ato.api.running import run_and_publish
     from ato.campaign.resources import Tls
     from ato.campaign.runlog import say

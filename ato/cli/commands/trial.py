@@ -21,6 +21,10 @@ def command(
     full: Annotated[bool, typer.Option("--full", help="Also print the prompts, headers and bodies.")] = False,
 ) -> None:
     """Run one agent on one side of one unit, outside any campaign, and print the episode."""
+    from ato_addons import proxy
+
+    # Another core imports mitmproxy while this one imports the rest.
+    proxy.warm()
     from ato.debugging.trial import run_trial
     from ato.records.endings import Validity
 
