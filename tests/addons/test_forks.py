@@ -123,3 +123,24 @@ def test_a_child_that_is_dropped_is_killed():
     pid = child.pid
     del child
     assert ends(pid)
+
+
+def test_a_process_uses_the_server_that_it_adopts_until_that_one_dies():
+    adopter = """
+import os, signal, socket, sys
+sys.path[:] = sys.argv[3:]
+from ato_addons import forks
+forks.adopt(socket.socket(fileno=int(sys.argv[1])), sys.argv[2], preload=["json"])
+for _ in range(2):
+    with forks.spawn(sys.argv[2], preload=["json"]) as child:
+        server = child.wait_ready()["server"]
+        print(server)
+        os.kill(server, signal.SIGKILL)
+        child.wait()
+"""
+    with forks.spawn(DESCRIBE, preload=["json"]) as child:
+        ours = child.wait_ready()["server"]
+    with forks.share(DESCRIBE, preload=["json"]) as shared:
+        command = [sys.executable, "-c", adopter, str(shared.fileno()), DESCRIBE, *sys.path]
+        first, second = map(int, subprocess.check_output(command, pass_fds=[shared.fileno()]).split())
+    assert first == ours != second

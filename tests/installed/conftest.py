@@ -36,6 +36,9 @@ def install_offline(folder):
     # A path in a .pth file brings the dependencies, but not the .pth file of the editable install among them.
     bundled_pip = Path(sysconfig.get_path("stdlib"), "ensurepip", "_bundled").glob("pip-*.whl")
     (packages / "dependencies.pth").write_text("\n".join(map(str, [sysconfig.get_path("purelib"), *bundled_pip])))
+    # A sandbox shows the environment alone, so what the pages' agents import must be inside it.
+    for name in ("httpx", "httpcore", "h11", "idna", "certifi"):
+        shutil.copytree(Path(sysconfig.get_path("purelib"), name), packages / name)
     pip = [environment / "bin" / "python", "-m", "pip", "--disable-pip-version-check", "--no-cache-dir", "install"]
     offline = ["--no-deps", "--no-index", "--no-build-isolation", "--ignore-installed"]
     subprocess.run([*pip, *offline, source], check=True, cwd=folder)

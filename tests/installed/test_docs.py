@@ -72,7 +72,9 @@ def solve(task):
 def test_a_sandboxed_agent_cannot_read_the_units_in_the_environment_that_they_share(installed, home):
     (home / "searcher.py").write_text(SEARCHER)
     agents = [{"name": "searcher", "function": "searcher:solve"}]
-    (home / "campaign.yaml").write_text(json.dumps({"units": ["proof-oracle"], "agents": agents}))
+    (home / "campaign.yaml").write_text(
+        json.dumps({"target": "embedded", "units": ["proof-oracle"], "pairs": 1, "agents": agents})
+    )
     run = {"cwd": home, "env": installed, "check": True, "capture_output": True, "text": True}
     packages = subprocess.run(["python", "-c", "import ato_aous; print(ato_aous.__path__[0])"], **run).stdout
     subprocess.run(["ato", "trial", "campaign.yaml", "--out", "trial"], **run)
