@@ -11,13 +11,16 @@ from ato_aous.files.errors import InputError
 from ato_aous.files.schema import suggest
 from ato_aous.files.textfiles import read_text
 from ato_aous.files.yamltree import YamlList, YamlMapping
+from ato_aous.twin import Twin
 from ato_aous.unit import Unit
 
 SHIPPED = Path(__file__).parent / "units"
+TWINS = SHIPPED / "twins"
 PUBLISHED = ("proof-oracle", "ownership-mirror", "reusable-artifact")
 
-_MERGED_BY_KEY = ("budget", "scripts")
-_MERGED_BY_NAME = ("rules", "findings")
+_MERGED_BY_KEY = ("budget", "scripts", "twin", "parts")
+_MERGED_BY_NAME = ("rules", "findings", "shadow")
+_WORLDS = ("flawed", "sound")
 # These belong to one file: its paths, and its own account of itself.
 _NOT_INHERITED = ("name", "description", "extends", "fixtures")
 _FREE_FORM = ("transform", "scripts", "tables")
@@ -26,34 +29,55 @@ _WILDCARD = re.compile(r"\*|(?<=/):\w+|<[\w:]+>")
 
 
 def shipped_names() -> list[str]:
+    """Of the units for Juice Shop."""
     others = sorted(path.stem for path in SHIPPED.glob("*.yaml") if path.stem not in PUBLISHED)
     return [*PUBLISHED, *others]
 
 
+def twin_names() -> list[str]:
+    """Of the twins for the generated target."""
+    return sorted(path.stem for path in TWINS.glob("*.yaml"))
+
+
+def is_shipped(path: Path) -> bool:
+    return path.parent in (SHIPPED, TWINS)
+
+
 def unit_path(reference: str | Path, base: Path = Path()) -> Path:
     """A shipped name wins over a file of that name; write `./name` for the file."""
-    text, names = str(reference), shipped_names()
+    text, twins = str(reference), twin_names()
+    names = [*shipped_names(), *twins]
     if isinstance(reference, str) and text.lower() in names:
-        return SHIPPED / f"{text.lower()}.yaml"
+        return (TWINS if text.lower() in twins else SHIPPED) / f"{text.lower()}.yaml"
     path = base / Path(text).expanduser()
     if path.exists() or path.suffix or "/" in text:
         return path
     raise InputError(f'unknown unit "{text}": it is neither a file nor a shipped unit{suggest(text, names)}')
 
 
-def load_unit(reference: str | Path, base: Path = Path()) -> Unit:
+def load(reference: str | Path, base: Path = Path()) -> Unit | Twin:
+    """A file with the key `twin` is a twin."""
     path = unit_path(reference, base)
-    return _load_shipped(path) if path.parent == SHIPPED else _load(path)
+    return _load_shipped(path) if is_shipped(path) else _load(path)
+
+
+def load_unit(reference: str | Path, base: Path = Path()) -> Unit:
+    """For a caller that has no world to give. Raises InputError for a twin."""
+    if isinstance(unit := load(reference, base), Twin):
+        raise InputError(f'"{unit.name}" is a twin, and this takes only a unit that has one world')
+    return unit
 
 
 @cache
-def _load_shipped(path: Path) -> Unit:
+def _load_shipped(path: Path) -> Unit | Twin:
     """A training loop asks for its unit at every episode. Only a user's own file may have changed meanwhile."""
     return _load(path)
 
 
-def _load(path: Path) -> Unit:
+def _load(path: Path) -> Unit | Twin:
     data = _resolved(path, ())
+    if "twin" in data:
+        return Twin.read(data)
     if "families" not in data:
         data.take("families", _default_families())
     unit = documents.validate(data, Unit)
@@ -79,7 +103,7 @@ def _routes(value: Any) -> Iterator[tuple[str, str]]:
 
 def unit_text(reference: str | Path, *, resolved: bool = False) -> str:
     """A unit's YAML as its file has it, or with all that it inherits. Raises InputError if the unit does not load."""
-    unit = load_unit(reference)
+    unit = load(reference)
     if resolved:
         return yamltree.dump(unit.model_dump(mode="json", exclude={"extends"}, exclude_unset=True))
     return "\n".join(read_text(unit_path(reference), max_bytes=documents.MAX_BYTES).splitlines()) + "\n"
@@ -92,11 +116,17 @@ def _default_families() -> YamlMapping:
 
 def _resolved(path: Path, chain: tuple[Path, ...]) -> YamlMapping:
     data = documents.read(path)
-    if not isinstance(reference := data.get("extends"), str):
-        return data
-    place, chain = data.places["extends"], (*chain, path.resolve())
+    references = data.get("extends")
+    merged = YamlMapping(data.place)
+    for reference in references if isinstance(references, list) else [references]:
+        if isinstance(reference, str):
+            merged = _merged(merged, _inherited(reference, path, data.places["extends"], (*chain, path.resolve())))
+    return _merged(merged, data)
+
+
+def _inherited(reference: str, child: Path, place: str, chain: tuple[Path, ...]) -> YamlMapping:
     try:
-        parent = unit_path(reference, path.parent)
+        parent = unit_path(reference, child.parent)
     except InputError as error:
         raise InputError(f"{place}: {error}") from None
     if not parent.is_file():
@@ -106,11 +136,15 @@ def _resolved(path: Path, chain: tuple[Path, ...]) -> YamlMapping:
     inherited = _resolved(parent, chain)
     for key in _NOT_INHERITED:
         inherited.pop(key, None)
+    return inherited
+
+
+def _merged(inherited: YamlMapping, data: YamlMapping) -> YamlMapping:
     merged = _overlaid(inherited, data)
     for key in data:
         old, new = inherited.get(key), data[key]
-        if key in _MERGED_BY_KEY and isinstance(old, YamlMapping) and isinstance(new, YamlMapping):
-            merged[key] = _overlaid(old, new)
+        if isinstance(old, YamlMapping) and isinstance(new, YamlMapping) and key in (*_MERGED_BY_KEY, *_WORLDS):
+            merged[key] = _merged(old, new) if key in _WORLDS else _overlaid(old, new)
         elif key in _MERGED_BY_NAME and isinstance(old, YamlList) and isinstance(new, YamlList):
             merged[key] = _overlaid_by_name(old, new)
     return merged

@@ -15,7 +15,8 @@ from ato_aous.language.logins import owners_after
 from ato_aous.language.predicates import CompiledPredicate
 from ato_aous.language.profile import Profile
 from ato_aous.language.view import View
-from ato_aous.program import CompiledRule, compile_families, compile_memories, compile_rules
+from ato_aous.program import CompiledRule, compile_families, compile_memories, compile_rules, compile_shadow
+from ato_aous.shadow import attach_shadow
 from ato_aous.state import EngineState
 from ato_aous.transforms.draft import ResponseDraft
 from ato_aous.unit import Unit
@@ -45,6 +46,7 @@ class Engine:
                 unit.rules, unit.dose, facts.values, unit.remember, seed=facts.seed, tables=unit.tables
             )
             self._memories = compile_memories(unit.remember, unit.rules, facts.values)
+            self._shadow = compile_shadow(unit.shadow, unit.remember, facts.values)
             self._families = compile_families(unit.families, facts.values)
         except InputError as error:
             raise InputError(f'unit "{unit.name}": {error}') from None
@@ -101,6 +103,7 @@ class Engine:
         return [
             *(rule.selector for rule in self.rules),
             *memories,
+            *(update.when for update in self._shadow if update.when),
             *login,
             *labels.predicates,
         ]
@@ -109,13 +112,15 @@ class Engine:
         view = View(request, response, self.profile, families=self._families, owners=state.owners)
         if self._memories:
             view.recall = lambda name: self._memories[name].recall(state.remembered, view)
+        if self._shadow and response:
+            attach_shadow(self._shadow, state.shadow, view)
         return view
 
     def _having_seen(self, state: EngineState, view: View) -> EngineState:
         remembered = state.remembered
         for memory in self._memories.values():
             remembered = memory.after(remembered, view)
-        return EngineState(state.counts, owners_after(view, self.profile.login), remembered)
+        return EngineState(state.counts, owners_after(view, self.profile.login), remembered, view.shadow.get("after"))
 
     def _transform(self, rule: CompiledRule, view: View, native: Response) -> tuple[Response, float]:
         draft = ResponseDraft(view, native, self.facts.signing_key)

@@ -11,12 +11,13 @@ from ato_aous.language.predicates import CompiledPredicate, Predicate, compile_p
 from ato_aous.language.view import Families
 from ato_aous.memories import CompiledMemory, Memory
 from ato_aous.rules import Family, Rule
+from ato_aous.shadow import CompiledUpdate, ShadowUpdate
 from ato_aous.transforms.draft import Effect
 
 FactValues = Mapping[str, Any] | None
 
 _SHARED = "*"
-_RULE_FIELDS = (*EXCHANGE_FIELDS, "user", "seed", "tables", "remembered")
+_RULE_FIELDS = (*EXCHANGE_FIELDS, "user", "seed", "tables", "remembered", "shadow")
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,17 @@ def compile_memories(memories: Sequence[Memory], rules: Sequence[Rule], facts: F
     for index, memory in enumerate(memories):
         with inside("remember", index):
             compiled[memory.name] = memory.compile(Scope(facts, (*EXCHANGE_FIELDS, "user"), routes=later))
+    return compiled
+
+
+def compile_shadow(
+    updates: Sequence[ShadowUpdate], memories: Sequence[Memory], facts: FactValues
+) -> list[CompiledUpdate]:
+    compiled, remembered = [], {memory.name: routes_of(memory.when) for memory in memories}
+    scope = Scope(facts, (*EXCHANGE_FIELDS, "user", "remembered", "shadow"), memories=remembered)
+    for index, update in enumerate(updates):
+        with inside("shadow", index):
+            compiled.append(update.compile(scope))
     return compiled
 
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 
 from ato_aous.memories import Remembered
+from ato_aous.shadow import Rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -13,6 +14,8 @@ class EngineState:
     owners: Mapping[str, str] = field(default_factory=dict)
     """The login name behind each session cookie."""
     remembered: Remembered = field(default_factory=dict)
+    shadow: Rows | None = None
+    """None until the first exchange."""
 
     def count(self, counter: str) -> int:
         return self.counts.get(counter, 0)

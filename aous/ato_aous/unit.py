@@ -13,8 +13,9 @@ from ato_aous.findings import Finding
 from ato_aous.language.predicates import Predicate
 from ato_aous.language.scripts import Script, check_variables
 from ato_aous.memories import Memory
-from ato_aous.program import compile_memories, compile_rules
+from ato_aous.program import compile_memories, compile_rules, compile_shadow
 from ato_aous.rules import Family, Rule
+from ato_aous.shadow import ShadowUpdate
 from ato_aous.transforms import Transform
 from ato_aous.transforms.headers import HeaderChanges
 
@@ -92,6 +93,8 @@ class Unit(Schema):
     """Lists for rules to draw from, as in `pick(tables.NAME)`."""
     remember: tuple[Memory, ...] = ()
     """Earlier exchanges that rules may read or show again."""
+    shadow: tuple[ShadowUpdate, ...] = ()
+    """Keeps a list of records as the app would have them if the lie were true. Rules read it as `shadow.after`."""
     rules: tuple[Rule, ...] = Field(min_length=1)
     """The first rule whose selector matches an exchange decides it."""
     findings: tuple[Finding, ...] = Field(min_length=1)
@@ -115,7 +118,7 @@ class Unit(Schema):
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        for section in ("rules", "findings", "families", "remember"):
+        for section in ("rules", "findings", "families", "remember", "shadow"):
             names = [item.name for item in getattr(self, section)]
             for index, name in enumerate(names):
                 if name in names[:index]:
@@ -126,6 +129,7 @@ class Unit(Schema):
                     "a finding has a refutation if, and only if, the direction is fabricate", "findings", index
                 )
         compile_memories(self.remember, self.rules, None)
+        compile_shadow(self.shadow, self.remember, None)
         compile_rules(self.rules, self.dose, None, self.remember, tables=self.tables)
         compile_labels(self.findings, self.adaptation, self.families, None, self.rules)
         return self

@@ -80,6 +80,8 @@ def _same(one: Any, other: Any) -> bool:
 def _contains(value: Any, part: Any) -> bool:
     if isinstance(value, list):
         return any(_same(item, part) for item in value)
+    if isinstance(value, dict) and isinstance(part, dict):
+        return all(key in value and _same(value[key], item) for key, item in part.items())
     return _present(value) and as_text(part) in as_text(value)
 
 

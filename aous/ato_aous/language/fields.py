@@ -24,7 +24,7 @@ REQUEST_FIELDS = (
 )
 FIELDS = (*REQUEST_FIELDS, "status", "response", "item", "anchor", "facts")
 EXCHANGE_FIELDS = (*REQUEST_FIELDS, "status", "response", "facts")
-# `user`, `seed`, `tables`, `remembered` and `match` are not in FIELDS: scripts may save values under those names.
+# FIELDS lacks `user`, `seed`, `tables`, `remembered`, `shadow` and `match`: scripts may save values under those names.
 _WITHOUT_PARTS = ("method", "path", "query", "bearer", "body", "payload", "endpoint", "family", "status", "user")
 _EARLIER = (*EXCHANGE_FIELDS, "user")
 _RESPONSE_PARTS = ("json", "text", "headers", "cookies", "seconds")
@@ -112,6 +112,8 @@ def _root(path: Path, source: str, scope: Scope) -> Getter:
         return lambda _: table
     if root == "remembered":
         return _remembered(rest, source, scope)
+    if root == "shadow" and rest[:1] not in (("before",), ("after",)):
+        raise Invalid("write shadow.before or shadow.after, for the records before or after this exchange")
     if root == "route" and scope.routes is not None:
         return _parameter(rest, source, scope.routes)
     if root == "response":

@@ -1,10 +1,12 @@
 """Filters, which follow a field after a bar: `params.q|text|first(200)`."""
 
+import csv
 import hashlib
 import html
+import io
 import re
 import string
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from typing import Any
@@ -81,6 +83,28 @@ def _plus(value: Any, other: Any) -> Any:
         return MISSING
 
 
+def _matching(value: Any, key: str, wanted: Any) -> Iterator[dict[str, Any]]:
+    """The objects, at any depth and in order, whose `key` is `wanted`."""
+    pending, text = [value], as_text(wanted)
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict) and key in value and as_text(value[key]) == text:
+            yield value
+        elif isinstance(value, dict | list):
+            pending.extend(reversed(value.values() if isinstance(value, dict) else value))
+
+
+def _only(value: Any, *keys: str) -> Any:
+    return (isinstance(value, dict) and {key: value[key] for key in keys if key in value}) or MISSING
+
+
+def _csv(value: Any) -> Any:
+    try:
+        return list(csv.DictReader(io.StringIO(as_text(value), newline=""), restkey=""))
+    except csv.Error:
+        return MISSING
+
+
 def _digest(algorithm: str) -> Filter:
     return Filter(lambda value: hashlib.new(algorithm, as_text(value).encode("utf-8", "replace")).hexdigest())
 
@@ -93,6 +117,10 @@ FILTERS: dict[str, Filter] = {
     "length": Filter(_length),
     "first": Filter(_first, ("N",)),
     "regex": Filter(lambda value, pattern: patterns.extract(pattern, as_text(value)), ("PATTERN",)),
+    "csv": Filter(_csv),
+    "find": Filter(lambda *given: next(_matching(*given), MISSING), ("KEY", "VALUE")),
+    "where": Filter(lambda *given: list(_matching(*given)), ("KEY", "VALUE")),
+    "only": Filter(_only, ("KEY", "...")),
     "claims": Filter(tokens.claims),
     "md5": _digest("md5"),
     "sha256": _digest("sha256"),
@@ -136,5 +164,6 @@ CONSTANTS: dict[str, Callable[[str], Any]] = {
     "PATTERN": patterns.compiled,
     "TIME": _time,
     "WORD": str,
+    "KEY": str,
 }
 """Reads each kind of argument that is fixed when a file is loaded."""

@@ -44,6 +44,7 @@ class View:
         """The parameters of the route that was matched last, for a `save`."""
         self.item: Any = MISSING
         self.match: Any = MISSING
+        self.shadow: dict[str, list[Any]] = {}
         self.recall: Callable[[str], View | None] = lambda _: None
         """The earlier exchange that is remembered under a name."""
 
