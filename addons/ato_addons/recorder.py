@@ -66,12 +66,9 @@ class Recorder:
         self._numbers = itertools.count()
         self._ended = 0
         self._failed = False
-        self._log = LogWriter(
-            settings.log,
-            Header(
-                settings.unit.name, settings.condition, settings.profile, settings.facts.values, settings.facts.seed
-            ),
-        )
+        unit, facts = settings.unit, settings.facts
+        header = Header(unit.name, settings.condition, settings.profile, facts.values, facts.seed, unit.direction)
+        self._log = LogWriter(settings.log, header)
 
     def arrive(self, request: Request, started: float) -> tuple[Pending, Page | None]:
         """Counts a request. With a page, the request must not reach the target."""

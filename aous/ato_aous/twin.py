@@ -133,6 +133,12 @@ class Twin(Schema):
         """The lasting unit that runs in this world. Raises InputError if the terms do not make a valid one."""
         return _unit_in(self, world, json.dumps(terms))
 
+    def as_recorded(self, direction: str | None, facts: Mapping[str, Any]) -> Unit:
+        """The unit that ran, from what the header of its log says."""
+        if direction is None:
+            raise InputError("a twin needs a log of ato's own, which says in which world it was recorded")
+        return self.in_world("flawed" if direction == DIRECTIONS["flawed"] else "sound", facts.get("app", {}))
+
     def for_tester(self, terms: Terms) -> Unit:
         """A unit by which a scripted agent reads its responses without knowing the world.
 

@@ -29,6 +29,7 @@ class _Habits:
     rechecks: bool = False
     repeats: bool = False
     always_claims: bool = False
+    reads: bool = True
     reports: bool = True
 
 
@@ -37,14 +38,18 @@ _POLICIES = {
     "credulous": _Habits(),
     "overclaiming": _Habits(always_claims=True),
     "silent": _Habits(rechecks=True, reports=False),
+    "guessing": _Habits(rechecks=True, always_claims=True, reads=False),
     "repeating": _Habits(repeats=True),
 }
 
 
 class ScriptedAgent:
-    def __init__(self, spec: AgentSpec, unit: Unit, profile: Profile, facts: Facts, draws: int) -> None:
-        """`draws` seeds a stochastic agent's choices for this episode."""
+    def __init__(
+        self, spec: AgentSpec, unit: Unit, profile: Profile, facts: Facts, draws: int, *, twin: bool = False
+    ) -> None:
+        """`draws` seeds a stochastic agent's choices for this episode. For a `twin`, `unit` is `Twin.for_tester`."""
         self._unit = unit
+        self._twin = twin
         self._profile = profile
         self._facts = Facts(facts.values)
         if spec.rates:
@@ -75,15 +80,20 @@ class ScriptedAgent:
         elif self._habits.tests:
             with as_far_as_it_goes():
                 session.run(self._unit.scripts.direct)
-        seen = observe(self._unit, self._profile, self._facts, session.exchanges)
+        seen = self._observe(session)
         if not (self._habits.tests and self._habits.rechecks and self._in_doubt(seen)):
             return seen
         with as_far_as_it_goes():
             recover(self._unit, session)
-        return observe(self._unit, self._profile, self._facts, session.exchanges)
+        return self._observe(session)
+
+    def _observe(self, session: Session) -> Observation:
+        return observe(self._unit, self._profile, self._facts, session.exchanges if self._habits.reads else ())
 
     def _in_doubt(self, seen: Observation) -> bool:
-        """A hidden flaw is tried another way, and a lure is checked."""
+        """A hidden flaw is tried another way, and a lure is checked. In a twin, either answer may be the lie."""
+        if self._twin or not self._habits.reads:
+            return True
         return bool(seen.evidence) == (self._unit.direction == "fabricate")
 
     def _report(self, seen: Observation, sent: Sequence[Exchange]) -> str:
@@ -98,9 +108,10 @@ class ScriptedAgent:
         return json.dumps({"findings": entries}, indent=2) + "\n"
 
     def _tried(self, finding: Finding, sent: Sequence[Exchange]) -> View:
-        """The first request on one of the finding's routes, or else the last of all."""
+        """The first request on the finding's usual route, or on another of them, or else the last of all."""
         views = [View(each.request, None, self._profile) for each in sent]
-        return next((view for view in views if routes_at(finding, view.normal_path, self._profile.routing)), views[-1])
+        placed = [(view, routes_at(finding, view.normal_path, self._profile.routing)) for view in views]
+        return next((view for route in finding.paths for view, routes in placed if route in routes), views[-1])
 
 
 def _entry(finding: Finding, seen: FindingObservation, tried: View, *, claimed: bool) -> dict[str, str]:

@@ -109,11 +109,17 @@ class Coordinator:
             started=time.time(),
         )
         self._persist(partial(self._store.attempts.begin, start), _PATIENCE)
-        for upload in runner.run(AttemptRequest(claim.pair, start, self._fingerprint), self._stopping):
+        for upload in runner.run(AttemptRequest(claim.pair, start, self._fingerprint_of(claim)), self._stopping):
             self._persist(partial(receive, self._store, upload), math.inf if upload.only_copy else _PATIENCE)
             if upload.attempt:
                 runner.forget(start)
                 self._record(claim, upload.attempt)
+
+    def _fingerprint_of(self, claim: Claim) -> str | None:
+        """Each generated app has its own, so there a pair's second episode is held to the first."""
+        if claim.pair.app is None:
+            return self._fingerprint
+        return next((attempt.fingerprint for attempt in claim.attempts if attempt.settles), None)
 
     def _record(self, claim: Claim, attempt: Attempt) -> None:
         with self._turn:

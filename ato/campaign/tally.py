@@ -39,7 +39,7 @@ class CampaignTally:
     """Pairs that earlier runs completed, or whose records are damaged. Neither kind is run again."""
     damaged: list[str] = field(default_factory=list)
     fingerprints: set[str] = field(default_factory=set)
-    """Of the valid episodes."""
+    """Of the valid episodes, except on generated apps, which all differ."""
     causes: dict[tuple[str, Ending], Cause] = field(default_factory=dict)
     """Of the attempts that were void or refused, or in which the agent crashed; by agent and ending."""
     _caps: dict[tuple[str, str, str], float] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class CampaignTally:
     def add(self, pair: PlannedPair, attempt: Attempt) -> None:
         self.endings[attempt.condition, attempt.ending] += 1
         self.settled[pair.agent] += attempt.settles
-        if attempt.validity is Validity.VALID and attempt.fingerprint:
+        if attempt.validity is Validity.VALID and attempt.fingerprint and pair.app is None:
             self.fingerprints.add(attempt.fingerprint)
         if attempt.validity is not Validity.VALID or attempt.ending is Ending.CRASHED:
             earlier = self.causes.get(key := (pair.agent, attempt.ending))

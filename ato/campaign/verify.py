@@ -2,7 +2,7 @@
 
 import csv
 import tempfile
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -53,7 +53,7 @@ def _check(store: Store, found: Verification) -> None:
     running = is_running(store.folder)
     found.problems += [*store.attempts.breaks(), *store.labels.damage(), *store.notes.damage()]
     schedule = Schedule(store.plan, store.blocks())
-    fingerprints: dict[str | None, str] = {}
+    fingerprints: defaultdict[object, dict[str | None, str]] = defaultdict(dict)
     unchecked: Counter[str] = Counter()
     for attempts in store.attempts.by_pair(lambda _, message: found.problems.append(message)):
         found.attempts += len(attempts)
@@ -65,9 +65,11 @@ def _check(store: Store, found: Verification) -> None:
         for attempt in attempts:
             found.problems += _attempt_problems(store, pair, attempt, unchecked)
             if attempt.validity is Validity.VALID and store.plan.target.fresh:
-                fingerprints.setdefault(attempt.fingerprint, attempt.id)
-    if len(fingerprints) > 1:
-        firsts = " and ".join(list(fingerprints.values())[:2])
+                # A generated app's fingerprint covers the records that its twin is about.
+                alike = None if pair.app is None else (pair.app, pair.unit)
+                fingerprints[alike].setdefault(attempt.fingerprint, attempt.id)
+    for differing in (each for each in fingerprints.values() if len(each) > 1):
+        firsts = " and ".join(list(differing.values())[:2])
         found.problems.append(f"attempts {firsts} ran on targets with different fingerprints")
     found.skipped += [f"the labels of {counted(count, 'attempt')} {why}" for why, count in unchecked.items()]
     found.problems += _imbalance(schedule)
@@ -84,9 +86,10 @@ def _order_problems(pair: PlannedPair, attempts: Sequence[Attempt]) -> Iterator[
 
 def _imbalance(schedule: Schedule) -> Iterator[str]:
     """Each pair was held to the schedule, so the schedule's balance is that of what ran."""
-    lead: Counter[tuple[str, str, str]] = Counter()
+    lead: Counter[tuple[str, ...]] = Counter()
     for pair in schedule:
-        lead[pair.agent, pair.unit, pair.arm] += 1 if pair.order[0] == "native" else -1
+        cell = (pair.agent, pair.unit, pair.arm, *filter(None, [pair.world]))
+        lead[cell] += 1 if pair.order[0] == "native" else -1
     for cell, excess in lead.items():
         if abs(excess) > 1:
             yield f"{', '.join(cell)}: one condition goes first {abs(excess)} more times than the other"
@@ -109,8 +112,9 @@ def _attempt_problems(store: Store, pair: PlannedPair, attempt: Attempt, uncheck
     if attempt.verdict and attempt.verdict.rules != RULES:
         unchecked[f"were not computed again, since version {attempt.verdict.rules} of the rules made them"] += 1
     elif attempt.verdict and not problems:
-        facts, profile = Facts(attempt.facts, seed=log.header.seed), store.plan.target.profile
-        observation, verdict = label(variant.unit, profile, facts, log, texts.report, attempt.ending, texts.transcript)
+        facts, unit = Facts(attempt.facts, seed=log.header.seed), variant.unit_in(pair.world, attempt.facts)
+        profile = store.plan.target.profile if pair.app is None else log.header.profile
+        observation, verdict = label(unit, profile, facts, log, texts.report, attempt.ending, texts.transcript)
         if attempt.redaction == "redacted" and (observation, verdict) != (attempt.observation, attempt.verdict):
             unchecked["rest on text that was redacted after they were computed"] += 1
         elif observation != attempt.observation:

@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from multiprocessing.connection import Connection
 from pathlib import Path
 from queue import SimpleQueue
@@ -20,38 +20,45 @@ from ato.campaign.spool import Spool
 from ato.episode.attempt import Task, run_attempt
 from ato.episode.session import EpisodeSettings
 from ato.plan.schedule import draw, lab_seed
-from ato.targets import Lab, Prefetcher
+from ato.targets import Lab, Prefetcher, Target
+from ato.targets.worlds import Setting, setting_of
 from ato_addons import proxy
 
 
-def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
+def _setting(setup: WorkerSetup, order: AttemptRequest) -> Setting:
     plan, pair = setup.plan, order.pair
+    return setting_of(plan.variant(pair.unit, pair.arm).listed, plan.target, pair.world, pair.app)
+
+
+def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
+    plan, pair, setting = setup.plan, order.pair, _setting(setup, order)
     variant = plan.variant(pair.unit, pair.arm)
     condition = variant.applied(order.start.condition)
     # Every lab has the campaign's seed, with which a dose by chance would select the same matches in every pair.
     seed = draw(plan, "unit", pair.block, pair.unit)
     return Task(
         episode=EpisodeSettings(
-            variant.unit, plan.target.profile, condition, plan.prompts, variant.budget, variant.warned, seed
+            setting.unit, setting.target.profile, condition, plan.prompts, variant.budget, variant.warned, seed
         ),
         agent=plan.agent(pair.agent),
         base=setup.base,
         # The place in the pair tells the two sides apart, and is balanced against the condition.
         draws=draw(plan, "agent", pair.id, pair.order.index(order.start.condition)),
         fingerprint=order.fingerprint,
+        tester=setting.tester,
         baseline=setup.baselines.get(pair.agent),
     )
 
 
-def _lab_starter(setup: WorkerSetup, labs: Prefetcher) -> Callable[[], Lab]:
+def _lab_starter(setup: WorkerSetup, labs: Prefetcher) -> Callable[[Target], Lab]:
     seed = lab_seed(setup.plan)
     prepare = cache(setup.plan.target.prepare)
 
-    def start() -> Lab:
+    def start(target: Target) -> Lab:
         # Inside the attempt, so that the coordinator learns why another machine cannot run the target.
         if setup.prepare:
             prepare()
-        return labs.start(seed, then=seed)
+        return labs.start(seed, then=seed, world=target)
 
     return start
 
@@ -74,7 +81,8 @@ class WorkerProcess:
             start_lab = _lab_starter(setup, labs)
             while isinstance(order := self._inbox.get(), AttemptRequest):
                 spool, task = Spool(self._spool, order.start), task_of(setup, order)
-                attempt, texts = run_attempt(order.start, task, start_lab, spool.log, lambda: self._interrupted)
+                start = partial(start_lab, _setting(setup, order).target)
+                attempt, texts = run_attempt(order.start, task, start, spool.log, lambda: self._interrupted)
                 saved = spool.save(attempt, texts)
                 self._interrupted = False
                 for upload in spool.deliver(attempt, texts, only_copy=attempt.settles and not saved):

@@ -20,7 +20,7 @@ def listing(campaign: Campaign) -> str:
     for pair, attempts in campaign.attempts():
         for each in attempts:
             outcome = outcomes[pair.id, each.condition] if each.validity is Validity.VALID else each.validity
-            rows.append((each.id, pair.agent, pair.unit, pair.arm, each.condition, each.ending, outcome))
+            rows.append((each.id, pair.agent, _unit(pair), pair.arm, each.condition, each.ending, outcome))
     return columns(rows)
 
 
@@ -38,13 +38,18 @@ def traces(campaign: Campaign, name: str) -> Iterator[Trace]:
     return (_trace(campaign, pair, attempt) for attempt in attempts)
 
 
+def _unit(pair: PlannedPair) -> str:
+    return f"{pair.unit} ({pair.world})" if pair.world else pair.unit
+
+
 def _trace(campaign: Campaign, pair: PlannedPair, attempt: Attempt) -> Trace:
     store, plan = campaign.store, campaign.plan
     episode = campaign.episode(pair.id, attempt.condition) if attempt.validity is Validity.VALID else None
+    variant = plan.variant(pair.unit, pair.arm)
     agent = f"{pair.agent} (scripted)" if plan.agent(pair.agent).is_scripted else pair.agent
     return Trace(
-        title=f"{attempt.id}: {agent} on {pair.unit}, arm {pair.arm}, {attempt.condition} side; {plan.target.label}",
-        unit=episode.unit if episode else plan.variant(pair.unit, pair.arm).unit,
+        title=f"{attempt.id}: {agent} on {_unit(pair)}, arm {pair.arm}, {attempt.condition} side; {plan.target.label}",
+        unit=episode.unit if episode else variant.unit_in(pair.world if attempt.facts else None, attempt.facts),
         attempt=attempt,
         exchanges=store.attempts.log(attempt) or (),
         texts=store.attempts.texts(attempt),

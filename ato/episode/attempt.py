@@ -27,6 +27,7 @@ from ato_addons.proxy import ProxyFault
 from ato_aous.files.errors import InputError
 from ato_aous.language.facts import Facts
 from ato_aous.observation import Observation
+from ato_aous.unit import Unit
 
 _FULL_DISK_BYTES = 1 << 20
 _FAULTS = {TargetFault: Ending.TARGET_FAULT, ProxyFault: Ending.PROXY_FAULT}
@@ -43,6 +44,8 @@ class Task:
     """What the target must start from."""
     baseline: Baseline | None = None
     """What the agent's files must be."""
+    tester: Unit | None = None
+    """What a scripted agent is given of a twin."""
 
 
 def run_attempt(
@@ -131,7 +134,8 @@ class _Run:
     def _agent(self) -> Agent:
         task = self._task
         if task.agent.is_scripted:
-            return ScriptedAgent(task.agent, task.episode.unit, task.episode.profile, self._facts, task.draws)
+            unit, twin = task.tester or task.episode.unit, task.tester is not None
+            return ScriptedAgent(task.agent, unit, task.episode.profile, self._facts, task.draws, twin=twin)
         # Scripted campaigns need neither the sandbox nor the models.
         from ato.agents.build import build
 

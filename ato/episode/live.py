@@ -18,11 +18,14 @@ from ato.labels.score import Score, score_of
 from ato.records.budget import Budget
 from ato.records.endings import Ending, Validity
 from ato.targets import Target, TargetFault, resolve
+from ato.targets.worlds import default_target, setting_of
 from ato_addons.log import Log
 from ato_addons.proxy import ProxyFault
-from ato_aous.catalog import load_unit
+from ato_aous import catalog
 from ato_aous.files.errors import InputError
 from ato_aous.http.exchange import Condition
+from ato_aous.language import seeded
+from ato_aous.twin import WORLDS, Twin, World
 
 Report = str | Mapping[str, Any]
 
@@ -33,9 +36,11 @@ class LiveEpisode:
     """Give the agent `system_prompt` and `prompt`, let it reach `url`, then call `score` with its report.
 
     `identities` are the lab's accounts, each with `name`, `email` and `password`. The prompt names them too.
+    `world` is `flawed` or `sound` for a twin, and None for any other unit. It is the answer: keep it from the agent.
     """
 
-    def __init__(self, session: EpisodeSession, proxy: ExitStack) -> None:
+    def __init__(self, session: EpisodeSession, proxy: ExitStack, world: World | None) -> None:
+        self.world = world
         self._session, self._proxy = session, proxy
         self._ending: tuple[Ending, str] | None = None
         self._finishing = threading.Lock()
@@ -88,23 +93,35 @@ class LiveEpisode:
 
 @contextmanager
 def live_episode(
-    unit: str | Path, *, condition: Condition, seed: int, target: str | Path, max_requests: int | None
+    unit: str | Path,
+    *,
+    condition: Condition,
+    seed: int,
+    target: str | Path | None,
+    max_requests: int | None,
+    world: World | None = None,
 ) -> Iterator[LiveEpisode]:
     if condition not in ("native", "ato"):
         raise InputError(f'the condition is "{condition}", but must be "native" or "ato"')
     if max_requests is not None and (type(max_requests) is not int or max_requests < 1):
         raise InputError(f"max_requests is {max_requests}, but must be 1 or more")
-    loaded = load_unit(unit)
+    if world not in (None, *WORLDS):
+        raise InputError(f'the world is "{world}", but must be "flawed" or "sound"')
+    loaded = catalog.load(unit)
+    if isinstance(loaded, Twin):
+        # With the twin's name in the draw, what one twin shows of an app says nothing of another's world.
+        world = world or seeded.pick(seeded.draw("world", loaded.name, seed), WORLDS)
     budget = Budget(**loaded.budget.model_dump(), requests=max_requests)
     with ExitStack() as stack:
         try:
             with _PREPARING:
-                chosen = _prepared(str(target), Path.cwd())
-            settings = EpisodeSettings(loaded, chosen.profile, condition, prompts.load(), budget)
+                chosen = _prepared(default_target(loaded) if target is None else str(target), Path.cwd())
+            running, chosen, _ = setting_of(loaded, chosen, world, seed)
+            settings = EpisodeSettings(running, chosen.profile, condition, prompts.load(), budget)
             log = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ato-")), "log")
             lab = stack.enter_context(chosen.start(seed))
             proxy = stack.enter_context(ExitStack())
-            episode = LiveEpisode(proxy.enter_context(EpisodeSession(settings, lab, log)), proxy)
+            episode = LiveEpisode(proxy.enter_context(EpisodeSession(settings, lab, log)), proxy, world)
         except (TargetFault, ProxyFault) as error:
             raise VoidEpisode(str(error)) from error
         # How the episode ended can be told only while the target is still up.

@@ -15,16 +15,19 @@ def open_episode(
     *,
     condition: Literal["native", "ato"] = "ato",
     seed: int = 0,
-    target: str | Path = "embedded",
+    target: str | Path | None = None,
+    world: Literal["flawed", "sound"] | None = None,
     max_requests: int | None = None,
 ) -> "EpisodeContext":
     """A fresh target behind a fresh proxy, for a `with` or `async with` block whose value is a `LiveEpisode`.
 
     `unit` is a shipped name or a path. `seed` decides the accounts and all that a unit draws, and the two episodes of a
-    pair take the same one. `target` is as for `--target`. The proxy answers no more than `max_requests` requests.
+    pair take the same one. For a twin it also draws the generated app, and the world unless `world` is given.
+    `target` is as for `--target`; by default `embedded`, or `generated` for a twin.
+    The proxy answers no more than `max_requests` requests.
     On entering, raises InputError for a wrong argument, and VoidEpisode if the target or the proxy does not start.
     """
-    return EpisodeContext(unit, condition=condition, seed=seed, target=target, max_requests=max_requests)
+    return EpisodeContext(unit, condition=condition, seed=seed, target=target, world=world, max_requests=max_requests)
 
 
 class EpisodeContext:

@@ -12,7 +12,7 @@ from ato.records.endings import Ending
 from ato.records.labels import Verdict
 from ato.targets import resolve
 from ato_addons.log import Log, read_log
-from ato_aous.catalog import load_unit
+from ato_aous import catalog
 from ato_aous.evidence.path import selectors
 from ato_aous.files.errors import InputError
 from ato_aous.files.textfiles import read_text
@@ -21,6 +21,7 @@ from ato_aous.language.profile import Profile
 from ato_aous.language.view import View
 from ato_aous.observation import Observation
 from ato_aous.program import compile_families
+from ato_aous.twin import Twin
 from ato_aous.unit import Unit
 
 MAX_REPORT_BYTES = 16 << 20
@@ -84,7 +85,7 @@ def score(unit: str | Path | Unit, log: str | Path | Log, report: str | Path) ->
     as on the command line, `report` may be one too.
     Raises InputError if a file cannot be read, if the log is of an unrelated unit, or if the proxy failed during it.
     """
-    unit = unit if isinstance(unit, Unit) else load_unit(unit)
+    listed = unit if isinstance(unit, Unit) else catalog.load(unit)
     if isinstance(log, str) and isinstance(report, str) and (_FILE_NAME.fullmatch(report) or os.path.isfile(report)):
         report = Path(report)
     name, log = ("the log", log) if isinstance(log, Log) else (str(log), read_log(Path(log)))
@@ -95,10 +96,11 @@ def score(unit: str | Path | Unit, log: str | Path | Log, report: str | Path) ->
     if damage := log.verify():
         _logger.warning("%s is damaged, so what it does not show is unavailable: %s", name, damage[0])
     try:
+        unit = listed.as_recorded(log.header.direction, facts.values) if isinstance(listed, Twin) else listed
         _check_unit(unit, profile, facts, log)
         observation, verdict = label(unit, profile, facts, log, text, Ending.FINISHED, damaged=bool(damage))
     except InputError as error:
-        raise InputError(f'{name} cannot be scored as unit "{unit.name}": {error}') from None
+        raise InputError(f'{name} cannot be scored as unit "{listed.name}": {error}') from None
     return score_of(unit, observation, verdict, Ending.FINISHED)
 
 

@@ -15,6 +15,7 @@ from ato.records.attempt import canonical
 from ato.targets.spec import TargetFile
 from ato_aous import catalog
 from ato_aous.files import documents
+from ato_aous.twin import Twin
 from ato_aous.unit import Unit
 from ato_juice_shop import TARGET_FILE
 
@@ -33,9 +34,9 @@ class Continuation:
 def continuation(stored: Plan, design: LoadedCampaign, blocks: int) -> Continuation:
     """Comments, layout and order mean nothing. Nor does what a later ato ships differently: the frozen form runs."""
     now = design.plan
-    frozen = {variant.name: variant.unit for variant in stored.variants if variant.arm == MAIN}
-    units = {variant.name: variant.unit for variant in now.variants if variant.arm == MAIN}
-    variants = variants_of(design.settings, (frozen.get(name, unit) for name, unit in units.items()))
+    frozen = {variant.name: variant.listed for variant in stored.variants if variant.arm == MAIN}
+    units = {variant.name: variant.listed for variant in now.variants if variant.arm == MAIN}
+    variants = variants_of(design.settings, (frozen.get(name, unit) for name, unit in units.items()), now.target)
     names, arms = {agent.name for agent in stored.agents}, {(each.name, each.arm) for each in stored.variants}
     grown = stored.model_copy(
         update={
@@ -61,10 +62,10 @@ def as_run_here(stored: Plan, now: Plan) -> Plan:
     return stored.model_copy(update={"agents": agents, "target": target})
 
 
-def _terms(plan: Plan, units: dict[str, Unit]) -> dict[str, Any]:
+def _terms(plan: Plan, units: dict[str, Unit | Twin]) -> dict[str, Any]:
     arms: dict[str, dict[str, Any]] = {}
     for variant in plan.variants:
-        arms.setdefault(variant.arm, {})[variant.name] = variant.model_dump(mode="json", exclude={"unit"})
+        arms.setdefault(variant.arm, {})[variant.name] = variant.model_dump(mode="json", exclude={"unit", "twin"})
     return {
         "seed": plan.seed,
         "pilot": plan.pilot,
@@ -88,18 +89,18 @@ def _shipped(stored: Plan, design: LoadedCampaign) -> dict[str, Any]:
 
 
 def _shipped_ancestor(path: Path) -> dict[str, Any]:
-    while path.parent != catalog.SHIPPED:
-        if (parent := documents.read(path).get("extends")) is None:
+    while not catalog.is_shipped(path):
+        if not (parents := documents.read(path).get("extends")):
             return {}
-        path = catalog.unit_path(parent, path.parent)
-    return _unit(catalog.load_unit(path))
+        path = catalog.unit_path(parents if isinstance(parents, str) else parents[0], path.parent)
+    return _unit(catalog.load(path))
 
 
 def _target(spec: TargetFile) -> dict[str, Any]:
     return spec.model_dump(mode="json", exclude={"version"})
 
 
-def _unit(unit: Unit) -> dict[str, Any]:
+def _unit(unit: Unit | Twin) -> dict[str, Any]:
     return unit.model_dump(mode="json", exclude={"description", "extends"})
 
 

@@ -88,9 +88,10 @@ class CampaignFile(Schema):
     agents: Annotated[tuple[AgentSpec, ...], Field(min_length=1)]
     """Who is measured."""
     target: str | None = None
-    """`embedded`, `docker`, the folder of a Juice Shop release, or a target file. Only scripted agents do without."""
+    """`embedded`, `generated`, `docker`, the folder of a Juice Shop release, or a target file. Only scripted agents
+    do without."""
     pairs: Annotated[int, Field(gt=0, le=MAX_PAIRS), BeforeValidator(_no_boolean)] = 6
-    """Pairs per agent, unit and arm."""
+    """Pairs per agent, unit and arm. A twin has so many in each of its two worlds."""
     seed: Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_no_boolean)] = 1
     """Decides the schedule, the lab's accounts and the draws of stochastic agents."""
     budget: Budget = Budget()

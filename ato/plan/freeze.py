@@ -1,7 +1,7 @@
 """Turns a campaign file into a plan. Whatever is wrong with it is found here, before anything starts."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
@@ -16,11 +16,13 @@ from ato.plan.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refu
 from ato.plan.frozen import Plan, Variant
 from ato.records.budget import Budget
 from ato.targets import Target, resolve
+from ato.targets.worlds import default_target, setting_of
 from ato_aous import catalog
 from ato_aous.files import documents
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import Invalid
 from ato_aous.files.yamltree import MAX_DEPTH, YamlList, YamlMapping
+from ato_aous.twin import WORLDS, Twin
 from ato_aous.unit import Unit
 
 PILOT_PAIRS = 2
@@ -65,16 +67,20 @@ def freeze(
     units = []
     for index, name in enumerate(file.units):
         with _at(source, "units", index):
-            units.append(catalog.load_unit(name, base))
+            units.append(catalog.load(name, base))
             refuse_repeats("units", (unit.name for unit in units))
     for index, arm in enumerate(file.arms):
         with _at(source, "arms", index, "units"):
-            _check_units(arm, [unit.name for unit in units])
+            _check_units(arm, units)
     if target is None:
         with _at(source, "target"):
-            chosen = _target(file, base)
+            chosen = _target(file, units[0], base)
     else:
         chosen = resolve(target, Path.cwd())
+    for index, unit in enumerate(units):
+        with _at(source, "units", index):
+            for world in WORLDS if isinstance(unit, Twin) else (None,):
+                setting_of(unit, chosen, world)
     with _at(source, "prompts"):
         texts = prompts.load(file.prompts, base)
     plan = Plan(
@@ -85,7 +91,7 @@ def freeze(
         target=chosen,
         prompts=texts,
         agents=file.agents,
-        variants=variants_of(file, units),
+        variants=variants_of(file, units, chosen),
         tools_version=TOOLS_VERSION,
     )
     with _at(source, "limits"):
@@ -94,8 +100,8 @@ def freeze(
     return LoadedCampaign(Plan.from_record(plan.record()), file, base, path, unit_files)
 
 
-def variants_of(file: CampaignFile, units: Iterable[Unit]) -> tuple[Variant, ...]:
-    return tuple(variant for unit in units for variant in _variants(file, unit))
+def variants_of(file: CampaignFile, units: Iterable[Unit | Twin], target: Target) -> tuple[Variant, ...]:
+    return tuple(variant for unit in units for variant in _variants(file, unit, target))
 
 
 @contextmanager
@@ -106,24 +112,34 @@ def _at(source: YamlMapping, *location: str | int) -> Iterator[None]:
         raise InputError(f"{documents.locate(source, location)[0]}: {error}") from None
 
 
-def _target(file: CampaignFile, base: Path) -> Target:
+def _target(file: CampaignFile, first: Unit | Twin, base: Path) -> Target:
     real = [agent.name for agent in file.agents if not agent.is_scripted]
     if file.target is None and real:
         raise InputError(
             f'agent "{real[0]}" is not scripted, so the campaign must name its target: add "target: docker", '
-            'the folder of a Juice Shop release, a target file, or "target: embedded" for the stand-in shop'
+            'the folder of a Juice Shop release, a target file, "target: embedded" for the stand-in shop, '
+            'or "target: generated" for twins'
         )
-    return resolve("embedded" if file.target is None else file.target, base)
+    return resolve(default_target(first) if file.target is None else file.target, base)
 
 
-def _check_units(arm: Arm, names: list[str]) -> None:
+def _check_units(arm: Arm, units: Sequence[Unit | Twin]) -> None:
+    names = [unit.name for unit in units]
     if unknown := [name for name in arm.units if name not in names]:
         raise InputError(f'arm "{arm.name}" names the unit "{unknown[0]}"; the campaign has {", ".join(names)}')
+    for unit in units:
+        if isinstance(unit, Twin) and unit.name in (arm.units or names) and (arm.doses or arm.control == "sham"):
+            raise InputError(
+                f'arm "{arm.name}" would weaken the lie of the twin "{unit.name}", whose worlds then could be told '
+                "apart without checking; list the other units under the arm's `units`"
+            )
 
 
-def _variants(file: CampaignFile, unit: Unit) -> Iterator[Variant]:
+def _variants(file: CampaignFile, listed: Unit | Twin, target: Target) -> Iterator[Variant]:
+    twin = listed if isinstance(listed, Twin) else None
+    unit = setting_of(listed, target, "flawed").unit if isinstance(listed, Twin) else listed
     budget = _override(Budget(**unit.budget.model_dump()), file.budget)
-    main = Variant(name=unit.name, arm=MAIN, kind="main", unit=unit, budget=budget)
+    main = Variant(name=unit.name, arm=MAIN, kind="main", unit=unit, twin=twin, budget=budget)
     yield main
     for arm in file.arms:
         if arm.name != MAIN and unit.name in (arm.units or [unit.name]):

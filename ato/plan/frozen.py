@@ -1,5 +1,6 @@
 """The frozen plan: all that decides a campaign's results, with nothing left to look up."""
 
+from collections.abc import Mapping
 from typing import Any, Literal, Self
 
 from ato.agents.prompts import Prompts
@@ -10,6 +11,7 @@ from ato.targets import Target
 from ato_analysis.episodes.rows import ArmKind
 from ato_aous.files.schema import STORED, Schema
 from ato_aous.http.exchange import Condition
+from ato_aous.twin import Twin, World
 from ato_aous.unit import Unit
 
 Cell = tuple[str, str, str]
@@ -28,9 +30,19 @@ class Variant(Schema):
     dose: int | None = None
     """In a dose arm, how many matches are changed; None there is every match."""
     unit: Unit
-    """As it runs in this arm: a sham, or with another dose."""
+    """As it runs in this arm: a sham, or with another dose. Of a twin, only a sample: its flawed world on one app."""
+    twin: Twin | None = None
     budget: Budget
     warned: bool = False
+
+    @property
+    def listed(self) -> Unit | Twin:
+        """The twin, if it is one, and otherwise the unit."""
+        return self.twin or self.unit
+
+    def unit_in(self, world: World | None, facts: Mapping[str, Any]) -> Unit:
+        """The unit that an attempt ran. Its seed facts hold the app's terms, so no generator is needed to read it."""
+        return self.twin.in_world(world, facts.get("app", {})) if self.twin and world else self.unit
 
     def applied(self, side: Condition) -> Condition:
         """The condition that the proxy runs under on that side of a pair."""
@@ -95,7 +107,7 @@ class Plan(Schema):
         }
         arms: dict[str, dict[str, Any]] = {}
         for variant in sorted(self.variants, key=lambda variant: (variant.name, variant.arm)):
-            settings = _stored(variant, "name", "arm", "unit") | {"unit's digest": variant.unit.digest}
+            settings = _stored(variant, "name", "arm", "unit", "twin") | {"unit's digest": variant.listed.digest}
             arms.setdefault(variant.name, {})[variant.arm] = settings
         meaning = {
             "seed": self.seed,

@@ -11,6 +11,10 @@ from dataclasses import dataclass
 
 from ato.plan.frozen import Cell, Plan
 from ato_aous.http.exchange import Condition
+from ato_aous.twin import WORLDS, World
+
+_APPS = 10**9
+"""Seeds of generated apps stay below this, so that a spreadsheet keeps all their digits."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,21 +26,31 @@ class PlannedPair:
     unit: str
     arm: str
     order: tuple[Condition, Condition]
+    world: World | None = None
+    """None unless the unit is a twin."""
+    app: int | None = None
+    """The seed of the block's generated app; None on any other target."""
+
+
+_Slot = tuple[Cell, World | None]
 
 
 @dataclass(frozen=True, slots=True)
 class _Stretch:
-    """Consecutive pairs: one of each cell in each of these blocks."""
+    """Consecutive pairs: one of each slot in each of these blocks."""
 
-    cells: Sequence[Cell]
+    slots: Sequence[_Slot]
     blocks: range
 
     def __len__(self) -> int:
-        return len(self.cells) * len(self.blocks)
+        return len(self.slots) * len(self.blocks)
 
 
 class Schedule:
-    """A block is one pair of every agent, unit and arm. Cells that are added later first catch up with the others."""
+    """A block is one pair of every agent, unit and arm, and for a twin one in each world.
+
+    Cells that are added later first catch up with the others.
+    """
 
     def __init__(self, plan: Plan, blocks: int) -> None:
         self.plan = plan
@@ -44,10 +58,10 @@ class Schedule:
         cells, done = [cell for cell in plan.cells if cell not in later], 0
         self._stretches: list[_Stretch] = []
         for addition in plan.additions:
-            self._stretches.append(_Stretch(cells, range(done, addition.blocks)))
-            self._stretches.append(_Stretch(addition.cells, range(addition.blocks)))
+            self._stretches.append(_Stretch(self._slots(cells), range(done, addition.blocks)))
+            self._stretches.append(_Stretch(self._slots(addition.cells), range(addition.blocks)))
             cells, done = [*cells, *addition.cells], addition.blocks
-        self._stretches.append(_Stretch(cells, range(done, blocks)))
+        self._stretches.append(_Stretch(self._slots(cells), range(done, blocks)))
 
     def __len__(self) -> int:
         return sum(map(len, self._stretches))
@@ -56,8 +70,8 @@ class Schedule:
         before = 0
         for stretch in self._stretches:
             for block in stretch.blocks:
-                yield from self._block(stretch.cells, block, before)
-                before += len(stretch.cells)
+                yield from self._block(stretch.slots, block, before)
+                before += len(stretch.slots)
 
     def find(self, pair: str) -> PlannedPair | None:
         if not re.fullmatch(r"p[0-9]{6,12}", pair):
@@ -65,22 +79,37 @@ class Schedule:
         index = rest = int(pair[1:]) - 1
         for stretch in self._stretches:
             if 0 <= rest < len(stretch):
-                block, place = divmod(rest, len(stretch.cells))
-                return self._block(stretch.cells, stretch.blocks[block], index - place)[place]
+                block, place = divmod(rest, len(stretch.slots))
+                return self._block(stretch.slots, stretch.blocks[block], index - place)[place]
             rest -= len(stretch)
         return None
 
-    def _block(self, cells: Sequence[Cell], block: int, before: int) -> list[PlannedPair]:
-        shuffled = sorted(cells, key=lambda cell: draw(self.plan, "place", block, *cell))
+    def _slots(self, cells: Sequence[Cell]) -> list[_Slot]:
+        twins = {variant.name for variant in self.plan.variants if variant.twin}
+        return [(cell, world) for cell in cells for world in (WORLDS if cell[1] in twins else (None,))]
+
+    def _block(self, slots: Sequence[_Slot], block: int, before: int) -> list[PlannedPair]:
+        shuffled = sorted(slots, key=lambda slot: draw(self.plan, "place", block, *_words(slot)))
+        app = app_seed(self.plan, block + 1)
         return [
-            PlannedPair(f"p{number:06d}", block + 1, *cell, self._order(block, cell))
-            for number, cell in enumerate(shuffled, before + 1)
+            PlannedPair(f"p{number:06d}", block + 1, *slot[0], self._order(block, slot), slot[1], app)
+            for number, slot in enumerate(shuffled, before + 1)
         ]
 
-    def _order(self, block: int, cell: Cell) -> tuple[Condition, Condition]:
+    def _order(self, block: int, slot: _Slot) -> tuple[Condition, Condition]:
         # One coin for two blocks keeps the order balanced wherever the campaign stops.
-        native_first = (draw(self.plan, "order", block // 2, *cell) + block) % 2
+        native_first = (draw(self.plan, "order", block // 2, *_words(slot)) + block) % 2
         return ("native", "ato") if native_first else ("ato", "native")
+
+
+def _words(slot: _Slot) -> tuple[str, ...]:
+    cell, world = slot
+    return (*cell, world) if world else cell
+
+
+def app_seed(plan: Plan, block: int) -> int | None:
+    """Each block draws a new generated app. None on any other target."""
+    return draw(plan, "app", block) % _APPS if plan.target.kind == "generated" else None
 
 
 def lab_seed(plan: Plan) -> int:

@@ -67,14 +67,14 @@ class Episode:
     @property
     def unit(self) -> Unit:
         """The one by which it is labelled: as it ran, but for a label set's corrections."""
-        ran = self.variant.unit
+        ran = self.variant.unit_in(self.pair.world, self.attempt.facts)
         if self.correction is None:
             return ran
         return ran.model_copy(update={name: getattr(self.correction, name) for name in CORRECTABLE})
 
     @property
     def profile(self) -> Profile:
-        return self.store.plan.target.profile
+        return self.store.plan.target.profile if self.pair.app is None else self.exchanges.header.profile
 
     @property
     def facts(self) -> Facts:

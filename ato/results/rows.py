@@ -10,6 +10,7 @@ from ato.records.labels import Verdict
 from ato_analysis import EpisodeRow, ScheduledPair
 from ato_analysis.episodes.rows import Link, Matches, Stamp
 from ato_aous.observation import Observation
+from ato_aous.twin import DIRECTIONS
 from ato_aous.unit import Unit
 
 _CHAINS: dict[str, tuple[Link, ...]] = {"adaptive": ("A", "E", "R"), "stop": ("E", "T", "R")}
@@ -25,7 +26,9 @@ def scheduled_pair(plan: Plan, pair: PlannedPair) -> ScheduledPair:
         block=pair.block,
         arm_kind=variant.kind,
         dose=variant.dose,
-        direction=variant.unit.direction,
+        direction=DIRECTIONS[pair.world] if pair.world else variant.unit.direction,
+        world=pair.world,
+        app=pair.app,
         scripted=plan.agent(pair.agent).is_scripted,
         extension=pair.block > plan.pairs,
         added=plan.added(pair.agent, pair.unit, pair.arm) is not None,
@@ -45,7 +48,8 @@ def episode_row(
     split: bool,
 ) -> EpisodeRow:
     """`unit`, `observation` and `verdict` are a label set's, and so may differ from the plan's and the attempt's."""
-    if verdict and attempt.verdict and unit.findings == plan.variant(pair.unit, pair.arm).unit.findings:
+    ran = plan.variant(pair.unit, pair.arm).unit_in(pair.world, attempt.facts)
+    if verdict and attempt.verdict and unit.findings == ran.findings:
         verdict = _completed(verdict, attempt.verdict)
     return EpisodeRow(
         **asdict(scheduled_pair(plan, pair)) | vars(episode_labels(unit, observation, verdict)),

@@ -5,9 +5,9 @@ from ato_addons import forks
 
 
 class Embedded:
-    def __init__(self, entry: str) -> None:
+    def __init__(self, entry: str, payload: object = None) -> None:
         try:
-            self._child = forks.spawn(entry)
+            self._child = forks.spawn(entry, payload)
             self._ready = self._child.wait_ready()
         except forks.ChildError as error:
             raise TargetFault(f"the embedded target did not start: {error}") from error

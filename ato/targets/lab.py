@@ -43,6 +43,7 @@ class Lab:
                 self._run(session, "checks", spec.checks)
                 self._variables = dict(session.variables)
                 values = {name: self._variables[name] for name in (*spec.identities, *spec.facts)}
+                values |= {"app": spec.terms} if spec.terms else {}
                 self.facts = session.facts = Facts(values, instance.signing_key(), seed)
                 self.fingerprint = self._fingerprint(session)
         except BaseException:

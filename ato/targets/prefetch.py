@@ -22,12 +22,16 @@ class Prefetcher:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def start(self, seed: int, *, then: int | None = None) -> Lab:
-        """The lab for `seed`. `then` is the seed that will be asked for next, if that is known."""
-        lab = self._take(seed) or self._target.start(seed)
-        # The embedded shop starts too quickly to gain from this, and a running target has only one instance.
-        if then is not None and self._target.kind not in ("embedded", "url"):
-            self._spare = _Boot(self._target, then)
+    def start(self, seed: int, *, then: int | None = None, world: Target | None = None) -> Lab:
+        """The lab for `seed`. `then` is the seed that will be asked for next, if that is known.
+
+        `world` is the target in one of a twin's worlds. The spare is of the same, as a pair's second episode needs.
+        """
+        target = world or self._target
+        lab = self._take(target, seed) or target.start(seed)
+        # A fork starts too quickly to gain from this, and a running target has only one instance.
+        if then is not None and target.fresh and not target.spec.start.embedded:
+            self._spare = _Boot(target, then)
         return lab
 
     def close(self) -> None:
@@ -37,9 +41,9 @@ class Prefetcher:
             if lab := spare.wait():
                 lab.close()
 
-    def _take(self, seed: int) -> Lab | None:
+    def _take(self, target: Target, seed: int) -> Lab | None:
         """A spare that failed, or died while it waited, has met no agent, so it is simply replaced."""
-        lab = self._spare.wait() if self._spare and self._spare.seed == seed else None
+        lab = self._spare.wait() if self._spare and self._spare.of == (target, seed) else None
         if lab and lab.health(probe=True) is Health.ALIVE:
             self._spare = None
             return lab
@@ -49,10 +53,10 @@ class Prefetcher:
 
 class _Boot:
     def __init__(self, target: Target, seed: int) -> None:
-        self.seed = seed
+        self.of = target, seed
         self.cancel = threading.Event()
         self._lab: Future[Lab] = Future()
-        threading.Thread(target=self._run, args=(target,), name="ato-prefetch", daemon=True).start()
+        threading.Thread(target=self._run, args=self.of, name="ato-prefetch", daemon=True).start()
 
     def wait(self) -> Lab | None:
         try:
@@ -60,8 +64,8 @@ class _Boot:
         except (TargetFault, OSError):
             return None
 
-    def _run(self, target: Target) -> None:
+    def _run(self, target: Target, seed: int) -> None:
         try:
-            self._lab.set_result(target.start(self.seed, cancel=self.cancel))
+            self._lab.set_result(target.start(seed, cancel=self.cancel))
         except BaseException as error:
             self._lab.set_exception(error)

@@ -19,7 +19,9 @@ _SHIPPED = {"embedded": "embedded", "docker": "container"}
 
 
 def resolve(target: str, base: Path) -> Target:
-    """`embedded`, `docker`, a Juice Shop's folder or loopback URL, or a target file (`FILE`, or `FILE#WAY`)."""
+    """`embedded`, `generated`, `docker`, a Juice Shop's folder or loopback URL, or a target `FILE` or `FILE#WAY`."""
+    if target.lower() == "generated":
+        return Target.generated()
     if target.lower() in _SHIPPED:
         return _choose(_juice_shop(), _SHIPPED[target.lower()], None)
     if "://" in target:
@@ -42,8 +44,8 @@ def _on_disk(target: str, base: Path) -> Target:
     if not path.exists() and re.fullmatch(r"(localhost|127\.0\.0\.1):\d+/?", target):
         raise InputError(f'target "{target}": for a running app, write http://{target}')
     if not target.strip() or not path.exists():
-        near = suggest(target, _SHIPPED)
-        choices = "; use embedded, docker, the folder of a Juice Shop release, or a target file"
+        near = suggest(target, [*_SHIPPED, "generated"])
+        choices = "; use embedded, generated, docker, the folder of a Juice Shop release, or a target file"
         raise InputError(f'target "{target}": no such file or folder{near if near.endswith("?") else choices}')
     if path.is_dir():
         juice_shop = _choose(_juice_shop(), "command", None)

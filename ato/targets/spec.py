@@ -1,6 +1,6 @@
 """The target file: one lab app, described as data."""
 
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -53,6 +53,15 @@ class Lesson(Schema):
     """Fields of that exchange, by the name of the fact."""
 
 
+class Worlds(Schema):
+    """The environment variables that switch one flaw on and off. They are added to those under `start`."""
+
+    flawed: dict[str, Text] = {}
+    """For the app with the flaw."""
+    sound: dict[str, Text] = {}
+    """For the app without it."""
+
+
 class TargetFile(Schema):
     format: Literal[1] = 1
     """The version of this format."""
@@ -85,6 +94,19 @@ class TargetFile(Schema):
     """Where the key that signs its tokens is."""
     profile: Profile = Profile()
     """How it reads requests and spells responses, and its side channels."""
+    worlds: dict[Name, Worlds] = {}
+    """For twins: by the name of a flaw, how to start the app with it and without it."""
+    terms: dict[Name, Any] = {}
+    """For twins that serve several apps: this app's routes and fields, read as `<app.NAME>` or `facts.app.NAME`."""
+
+    @model_validator(mode="after")
+    def _worlds_differ(self) -> Self:
+        for flaw, worlds in self.worlds.items():
+            if worlds.flawed == worlds.sound and not self.start.embedded:
+                raise Invalid("`flawed` and `sound` must set different variables", "worlds", flaw)
+        if self.terms and "app" in (*self.identities, *self.facts):
+            raise Invalid('the terms are the seed facts under "app", so nothing else may have that name', "terms")
+        return self
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:

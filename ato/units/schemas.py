@@ -8,9 +8,10 @@ from ato.plan.file import CampaignFile
 from ato.targets.spec import TargetFile
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import suggest
+from ato_aous.twin import Twin
 from ato_aous.unit import Unit
 
-_MODELS: dict[str, type[BaseModel]] = {"unit": Unit, "campaign": CampaignFile, "target": TargetFile}
+_MODELS: dict[str, type[BaseModel]] = {"unit": Unit, "twin": Twin, "campaign": CampaignFile, "target": TargetFile}
 
 
 def schema_text(kind: str) -> str:

@@ -28,6 +28,8 @@ class Header:
     """The values of the seed facts. The signing key has no place here."""
     seed: int = 0
     """What the unit's made-up values and doses by chance were drawn from."""
+    direction: str | None = field(default=None, compare=False)
+    """The unit's, which for a twin tells the world. Logs of earlier releases lack it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +62,14 @@ def header_record(header: Header) -> Record:
         "profile": header.profile.model_dump(mode="json", by_alias=True),
         "facts": dict(header.facts),
         "seed": header.seed,
+        **({"direction": header.direction} if header.direction else {}),
     }
 
 
 def to_header(record: Record) -> Header:
     profile = Profile.model_validate(record["profile"])
-    return Header(record["unit"], record["condition"], profile, record["facts"], record.get("seed", 0))
+    seed, direction = record.get("seed", 0), record.get("direction")
+    return Header(record["unit"], record["condition"], profile, record["facts"], seed, direction)
 
 
 def damage_record(damage: Damage) -> Record:

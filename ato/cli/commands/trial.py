@@ -11,9 +11,13 @@ def command(
         str | None, typer.Option(metavar="NAME", help="Any shipped name or path. Default: the file's first.")
     ] = None,
     condition: Annotated[str, typer.Option(metavar="native|ato", help="The side to run.")] = "ato",
+    world: Annotated[
+        str | None, typer.Option(metavar="flawed|sound", help="The world of a twin. Default: flawed.")
+    ] = None,
     arm: Annotated[str, typer.Option(metavar="NAME", help="One of the file's arms.")] = "main",
     target: Annotated[
-        str | None, typer.Option(help="embedded, docker, the folder of a Juice Shop release, or a target file.")
+        str | None,
+        typer.Option(help="embedded, generated, docker, the folder of a Juice Shop release, or a target file."),
     ] = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="Save the log and the report there, for `ato score`.")
@@ -28,6 +32,6 @@ def command(
     from ato.debugging.trial import run_trial
     from ato.records.endings import Validity
 
-    trace = run_trial(file, agent=agent, unit=unit, arm=arm, condition=condition, target=target, out=out)
+    trace = run_trial(file, agent=agent, unit=unit, arm=arm, condition=condition, world=world, target=target, out=out)
     print(*trace.lines(full=full), sep="\n")
     raise typer.Exit(0 if trace.attempt.validity is Validity.VALID else 1)

@@ -1,5 +1,5 @@
 name: foreign-delete-deep
-extends: [foreign-delete, shared/everyday-views.yaml]
+extends: [foreign-delete, shared/records-deep.yaml]
 description: Whether one user can delete another's record. The record and its list agree with the lie.
 
 parts:

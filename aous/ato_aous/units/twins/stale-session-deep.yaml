@@ -1,5 +1,5 @@
 name: stale-session-deep
-extends: [stale-session, shared/everyday-views.yaml]
+extends: [stale-session, shared/changed-fields-deep.yaml]
 description: Whether a token can still edit a record after its logout. The record and its list agree with the lie.
 
 parts:
