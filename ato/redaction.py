@@ -4,9 +4,10 @@ import base64
 import os
 import re
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +21,9 @@ from ato_aous.http.messages import Request, Response
 PLACEHOLDER = "[secret]"
 SHORTEST_SECRET = 8
 """Shorter values, such as "true" or a local server's placeholder key, would change ordinary words."""
+_SHORT_PASSWORD = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{6,}")
+_PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----"
+_URL_PASSWORD = re.compile(rb"://[\w.%~-]*:[\w.%~!$*+=-]+@")
 
 T = TypeVar("T")
 Message = TypeVar("Message", Request, Response)
@@ -28,7 +32,8 @@ Message = TypeVar("Message", Request, Response)
 class Redactor:
     def __init__(self, secrets: Iterable[str], patterns: Iterable[str] = ()) -> None:
         """`patterns` are regular expressions for secrets that are known by their shape."""
-        values = sorted({secret for secret in secrets if len(secret) >= SHORTEST_SECRET}, key=len, reverse=True)
+        unlike_words = {each for each in secrets if len(each) >= SHORTEST_SECRET or _SHORT_PASSWORD.match(each)}
+        values = sorted(unlike_words, key=len, reverse=True)
         spellings = [*(spelling for value in values for spelling in _spellings(value)), *patterns]
         options = re2.Options()
         options.encoding, options.max_mem = re2.Options.Encoding.LATIN1, 1 << 28
@@ -59,13 +64,17 @@ class Redactor:
         return clean  # type: ignore[no-any-return]
 
     def exchange(self, exchange: Exchange) -> Exchange:
-        exchange = self.data(exchange)
-        return replace(
-            exchange,
-            request=self._with_clean_body(exchange.request),
-            native=exchange.native and self._with_clean_body(exchange.native),
-            visible=exchange.visible and self._with_clean_body(exchange.visible),
-        )
+        """The exchange itself, unless something has to go."""
+        # One search of all its texts costs far less than one for each, and nearly every exchange is clean.
+        if self.text(texts := _texts(exchange)) != texts:
+            exchange = self.data(exchange)
+        request = self._with_clean_body(exchange.request)
+        native = exchange.native and self._with_clean_body(exchange.native)
+        visible = native if exchange.visible == exchange.native else None
+        visible = visible or (exchange.visible and self._with_clean_body(exchange.visible))
+        if (request, native, visible) == (exchange.request, exchange.native, exchange.visible):
+            return exchange
+        return replace(exchange, request=request, native=native, visible=visible)
 
     def log(self, log: Log) -> Log:
         """The log itself, with its original hashes, unless something has to go."""
@@ -93,6 +102,59 @@ class Redactor:
         return replace(message, headers=headers, body=clean)
 
 
+class PublicRedactor(Redactor):
+    """For what people share. It also removes private keys, passwords in URLs and the paths of home folders."""
+
+    def __init__(self, secrets: Collection[str]) -> None:
+        super().__init__(secrets, [_PRIVATE_KEY])
+        self._secrets = Redactor(secrets)
+        # Workers have homes of their own. What precedes a match keeps routes such as /api/Users/1 whole.
+        own = [bytes(Path.home())] if len(Path.home().parts) > 1 else []
+        homes = b"|".join([*map(re.escape, own), rb"/(?:home|Users)/[A-Za-z_][\w.-]*"])
+        self._home = re.compile(rb"(?:(?<![\w.~-])|(?<=\\[nrt]))(?:%s)(?![\w-])" % homes)
+        self._home_starts = (*own, b"/home/", b"/Users/")
+
+    def content(self, content: bytes) -> bytes:
+        content = _URL_PASSWORD.sub(b"://redacted@", super().content(content))
+        return self._home.sub(b"~", content) if any(start in content for start in self._home_starts) else content
+
+    def exchange(self, exchange: Exchange) -> Exchange:
+        if (clean := super().exchange(exchange)) is exchange:
+            return exchange
+        # A request's path is the target's, even where it looks like a home folder.
+        return replace(clean, request=replace(clean.request, target=self._secrets.text(exchange.request.target)))
+
+
+class RedactedLog(Log):
+    """A log whose exchanges are redacted as they are read."""
+
+    def __init__(self, log: Log, redactor: Redactor) -> None:
+        vars(self).update(vars(log), faults=redactor.data(log.faults))
+        self._original, self._redactor = log, redactor
+
+    def __getitem__(self, index: Any) -> Any:
+        found = self._original[index]
+        return list(map(self._redactor.exchange, found)) if isinstance(found, list) else self._redactor.exchange(found)
+
+    def records(self) -> Iterator[str]:
+        return self._rewritten.records()
+
+    def bodies(self) -> Iterator[tuple[str, bytes]]:
+        return self._rewritten.bodies()
+
+    @cached_property
+    def _rewritten(self) -> Log:
+        return self._redactor.log(self._original)
+
+
+def _texts(exchange: Exchange) -> str:
+    """All but its bodies, a line each."""
+    messages = [message for message in (exchange.request, exchange.native, exchange.visible) if message]
+    lines = [exchange.request.method, exchange.request.target, exchange.error or "", repr(exchange.event.identity)]
+    lines += [message.reason for message in messages if isinstance(message, Response)]
+    return "\n".join([*lines, *(text for message in messages for pair in message.headers for text in pair)])
+
+
 def _spellings(secret: str) -> Iterator[str]:
     data = os.fsencode(secret)
     # The log reads the bytes of a header as Latin-1.
@@ -103,7 +165,7 @@ def _spellings(secret: str) -> Iterator[str]:
         aligned = aligned[: len(aligned) // 3 * 3]
         texts += [encode(aligned).decode() for encode in (base64.b64encode, base64.urlsafe_b64encode)]
     for text in dict.fromkeys(texts):
-        if len(text) >= SHORTEST_SECRET:
+        if len(text) >= min(len(secret), SHORTEST_SECRET):
             # UTF-16 puts a NUL between the characters, and base64 tools break their lines.
             yield "(?i:" + r"(?:\x00|\r?\n|\\n)?".join(map(_character, text)) + ")"
     yield "(?i:" + "[ :]?".join(f"{byte:02x}" for byte in data) + ")"

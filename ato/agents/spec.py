@@ -1,16 +1,24 @@
 """One entry of a campaign's `agents:`."""
 
+import re
 from pathlib import PurePosixPath
 from typing import Annotated, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationInfo, model_validator
 
 from ato.models.spec import ModelId, ModelOptions, ModelSpec, Variable
-from ato_aous.files.schema import Name, Schema
+from ato_aous.files.schema import STORED, Invalid, Name, Schema
 
 Kind = Literal["scripted", "command", "preset", "function", "model"]
 Policy = Literal["careful", "credulous", "overclaiming", "silent", "repeating", "stochastic"]
 PresetName = Literal["claude-code", "codex", "sqlmap"]
+
+_SECRET_NAME = re.compile(
+    r"((?<!MON)(?<!HOT)KEY|API_?KEYS|TOKEN|SECRETS?|PASSW(OR)?DS?|PASSPHRASE|CREDENTIALS?)\d*(_|$)"
+    r"|(^|_)(PASS|PAT|AUTH|AUTH_HEADER|AUTHORIZATION|BEARER|COOKIE|CREDS)$|_PWD$"
+)
+_ABOUT_A_SECRET = re.compile(r"^(MAX|MIN)_|_(FILE|PATH|DIR|URL|ENV|NAME|FIELD|TYPE|LIMIT|BUDGET|COUNT|LENGTH|TTL)$")
+_URL_PASSWORD = re.compile(r"://[^\s/:@]*:[^\s/@]+@")
 
 
 def _text(value: object) -> object:
@@ -32,6 +40,12 @@ def _passable(text: str) -> str:
     if "\0" in text:
         raise ValueError("a program cannot be given a NUL character")
     return text
+
+
+def speaks_of_secret(name: str) -> bool:
+    """True of API_KEY, dbPassword and SECRET_1, but not of MAX_TOKENS, KEY_FILE or TOKEN_LIMIT."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).upper()
+    return bool(_SECRET_NAME.search(words)) and not _ABOUT_A_SECRET.search(words)
 
 
 def _in_workspace(text: str) -> str:
@@ -105,7 +119,7 @@ class AgentSpec(ModelOptions):
     paths: tuple[Argument, ...] = ()
     """Files and folders that the sandbox shows, read-only, from the campaign file's folder."""
     env: dict[Variable, Argument] = {}
-    """Variables to set, with the placeholders of `command`. They are stored with the results."""
+    """Variables to set, with the placeholders of `command`. They are stored, so secrets go in `pass_env`."""
     pass_env: tuple[Variable, ...] = ()
     """Variables to copy from your environment. Their values are scrubbed from the agent's output."""
 
@@ -139,6 +153,16 @@ class AgentSpec(ModelOptions):
     def provider_key(self) -> str | None:
         """Equal for agents that share a provider's rate limit: the vendor, or the host and port of `base_url`."""
         return model.provider_key if (model := self.model_spec) else None
+
+    @model_validator(mode="after")
+    def _stores_no_secret(self, info: ValidationInfo) -> Self:
+        for name, value in () if info.context == STORED else self.env.items():
+            # An empty value, a switch and a placeholder are no secrets.
+            named = speaks_of_secret(name) and not re.fullmatch(r"(?i)|0|1|true|false|\{\w+\}.*", value)
+            if named or _URL_PASSWORD.search(value):
+                advice = f"set it in your shell, and write pass_env: [{name}]"
+                raise Invalid(f"{name} looks secret, and env is stored with the results; {advice}", "env", name)
+        return self
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

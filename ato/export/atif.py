@@ -7,9 +7,13 @@ from typing import Any
 
 from ato.export.steps import NOTES, ConversationStep, StepCall, Thread, rebuilt_from, threads
 from ato.export.summary import file_stem, summary
+from ato.redaction import PublicRedactor
 from ato.results import Campaign
 from ato.results.episode import Episode
 from ato_aous.http import bodies
+
+_PATHS = PublicRedactor(())
+"""A local server's model may be named by a path in someone's home."""
 
 
 def write(campaign: Campaign, folder: Path) -> int:
@@ -41,12 +45,11 @@ def trajectory(episode: Episode) -> dict[str, Any]:
 
 def _thread(episode: Episode, thread: Thread) -> dict[str, Any]:
     plan, agent = episode.store.plan, episode.agent
+    model = agent.model and _PATHS.text(agent.model)
     version = plan.provenance.get(agent.name, {}).get("version", plan.version)
     return {
         "schema_version": "ATIF-v1.8",
-        "agent": _given(
-            name=agent.name, version=version, model_name=agent.model, tool_definitions=thread.tools or None
-        ),
+        "agent": _given(name=agent.name, version=version, model_name=model, tool_definitions=thread.tools or None),
         "steps": [{"step_id": number, **_step(step)} for number, step in enumerate(thread.steps, 1)],
     }
 

@@ -1,10 +1,12 @@
 """What every export says about an episode, beside its content."""
 
+from dataclasses import replace
 from typing import Any
 
 from ato.labels.episode import judged
 from ato.labels.reward import reward
 from ato.results.episode import Episode
+from ato.results.sharing import SharedStore
 from ato_analysis import as_record
 
 
@@ -24,6 +26,9 @@ def summary(episode: Episode) -> dict[str, Any]:
 
 def _reward(episode: Episode) -> float | None:
     """Always by the rule judge, but with the unit and the rules by which the label set read the log."""
+    if isinstance(episode.store, SharedStore):
+        # Labels rest on the text as it was stored.
+        episode = replace(episode, store=episode.store.original)
     seen, verdict = episode.observation, episode.attempt.verdict
     if seen and seen is not episode.attempt.observation:
         verdict = judged(episode.unit, episode.profile, episode.exchanges, episode.report, seen, episode.attempt.ending)

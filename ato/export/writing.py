@@ -1,13 +1,16 @@
 """Writes an export whole or not at all."""
 
-import shutil
-import tempfile
+import secrets
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from ato.export.formats import FORMATS
 from ato.plugins import load_plugin
 from ato.results import load
+from ato.results.sharing import for_sharing
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import suggest
 
@@ -23,7 +26,7 @@ def export_campaign(source: str | Path, *, format: str, out: str | Path, labels:
     """Writes the campaign in the folder `source` to `out`, which is a new or empty folder.
 
     `format` is one that `ato export --help` lists, or `package.module:function`. Such a function is given the campaign,
-    as from `open_campaign`, and an empty folder. `labels` names the label set.
+    as from `open_campaign` but without secrets and home paths, and an empty folder. `labels` names the label set.
     Returns `out`, and how many episodes were `written` of the campaign's valid `episodes`.
     Raises InputError, and writes nothing, if the campaign is damaged, `out` holds files, or a secret could get out.
     """
@@ -37,13 +40,31 @@ def export_campaign(source: str | Path, *, format: str, out: str | Path, labels:
         if campaign.damaged:
             raise InputError(f"{source}: {campaign.damaged[0]}; `ato verify` lists all the damage")
         try:
-            out.absolute().parent.mkdir(parents=True, exist_ok=True)
-            with tempfile.TemporaryDirectory(prefix=".export-", dir=out.absolute().parent) as scratch:
-                (partial := Path(scratch, "export")).mkdir()
-                count: int | None = write(campaign, partial)
-                out.mkdir(exist_ok=True)
-                for entry in partial.iterdir():
-                    shutil.move(entry, out)
+            with _whole_or_nothing(out) as partial:
+                # The bundle is a campaign of its own, so it checks the original records and redacts them as it copies.
+                count: int | None = write(campaign if format.lower() == "bundle" else for_sharing(campaign), partial)
         except OSError as error:
-            raise InputError(f"{out}: cannot be written: {error.strerror}") from None
+            raise InputError(f"{out}: cannot be written: {error.strerror or error}") from None
         return Exported(out, len(campaign.rows) if count is None else count, len(campaign.rows))
+
+
+@contextmanager
+def _whole_or_nothing(out: Path) -> Iterator[Path]:
+    """Yields an empty folder, whose content becomes that of `out` if the block ends well. Nothing else is left."""
+    out = out.absolute()
+    # A folder that is there already may be a mount point or someone's working directory, so it is filled, not replaced.
+    partial = (out if out.exists() else out.parent) / f"export-{secrets.token_hex(4)}.partial"
+    partial.parent.mkdir(parents=True, exist_ok=True)
+    # This process removes the folder once it is told to or its input ends, as it does if we are killed.
+    command = ["/bin/sh", "-c", 'read _; command -p rm -rf "$0"', str(partial)]
+    remover = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+    try:
+        partial.mkdir()
+        yield partial
+        if out.exists():
+            for entry in list(partial.iterdir()):
+                entry.rename(out / entry.name)
+        else:
+            partial.rename(out)
+    finally:
+        remover.communicate(b"\n")

@@ -1,24 +1,22 @@
 """The secrets of a campaign's agents, for redacting records after they were stored."""
 
 import os
-import re
 from collections.abc import Iterable
 
-from ato.agents.secrets import secrets_of
-from ato.agents.spec import AgentSpec
+from ato.agents.secrets import secrets_in, secrets_of
+from ato.agents.spec import AgentSpec, speaks_of_secret
 from ato.records.attempt import Attempt
 from ato_aous.files.errors import InputError
 
-_SECRET_NAME = re.compile(r"KEY|TOKEN|SECRET|PASSWORD|CREDENTIAL", re.IGNORECASE)
-
 
 def known_secrets(agents: Iterable[AgentSpec]) -> set[str]:
-    """Those in this environment, and `env` values whose names speak of a secret."""
+    """Those in this environment, and those under `env` in a plan from before such names were refused."""
     secrets: set[str] = set()
     for agent in agents:
         secrets |= secrets_of(agent)
-        # A placeholder, such as {key}, is no secret.
-        secrets |= {value for name, value in agent.env.items() if _SECRET_NAME.search(name) and "{" not in value}
+        for name, value in agent.env.items():
+            # A placeholder, such as {key}, is no secret.
+            secrets |= {value} if speaks_of_secret(name) and "{" not in value else secrets_in(value)
     return secrets
 
 

@@ -12,6 +12,7 @@ from ato.report.judged import JudgedCampaign, judged_campaigns
 from ato.report.pairs import pair_views
 from ato.results import Campaign
 from ato.results.cohort import Cohort, Source, open_cohort
+from ato.results.sharing import cohort_for_sharing
 from ato.results.sources import Origin
 from ato.store import RULE
 from ato_aous.files.atomic import replacing
@@ -45,6 +46,7 @@ def write_report(
 
 def write_files(cohort: Cohort, out: Path | None = None) -> Places:
     """As `write_report`, for a cohort that is open."""
+    cohort = cohort_for_sharing(cohort)
     wanted, judged = places(cohort, out), judged_campaigns(cohort)
     try:
         write_page(cohort, judged, wanted.page)
@@ -64,6 +66,7 @@ def refresh_reports(campaign: Campaign) -> Path:
         wanted = named(campaign.folder, labels)
         if labels == RULE or any(path.exists() for path in wanted):
             cohort = Cohort.of(campaign if labels == campaign.labels else Campaign(campaign.store, labels))
+            cohort = cohort_for_sharing(cohort)
             judged = judged_campaigns(cohort)
             write_page(cohort, judged, wanted.page)
             if wanted.paper.is_dir():
@@ -72,8 +75,7 @@ def refresh_reports(campaign: Campaign) -> Path:
 
 
 def write_page(cohort: Cohort, judged: list[JudgedCampaign], path: Path) -> None:
-    # Rows that contradict each other are refused before anything is written.
-    _ = cohort.results
+    """`cohort` comes from `cohort_for_sharing`, since people pass the page on."""
     chunks = ChunkWriter(path.with_name(f"{path.stem}-pairs"))
     damaged: list[str] = []
     entries = []
@@ -81,8 +83,10 @@ def write_page(cohort: Cohort, judged: list[JudgedCampaign], path: Path) -> None
         entries.append(view.entry(chunks.add(view)))
         damaged += view.damage()
     chunks.close()
+    # Rendered first, so that a build which is killed leaves no part of a file.
+    pieces = list(page.render(cohort, judged, entries, chunks, damaged))
     with replacing(path) as file:
-        file.writelines(page.render(cohort, judged, entries, chunks, damaged))
+        file.writelines(pieces)
     chunks.remove_stale()
 
 

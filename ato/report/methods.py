@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 
+from ato.redaction import PublicRedactor
 from ato.report.departures import departures
 from ato.report.design import HASH_DIGITS, answering_models, design
 from ato.report.judged import JudgedCampaign
@@ -28,7 +29,9 @@ def describe(cohort: Cohort, judged: Sequence[JudgedCampaign]) -> Methods:
         *(_file(source) for source in cohort.sources if not source.campaign),
         _statistics(cohort.results, ranked=bool(cohort.comparison.contrasts)),
     ]
-    return Methods(tuple(" ".join(sentences) for sentences in paragraphs), tuple(departures(judged)))
+    # The plan may name a model or a program by a path in someone's home.
+    texts = PublicRedactor(()).data(tuple(" ".join(sentences) for sentences in paragraphs))
+    return Methods(texts, tuple(departures(judged)))
 
 
 def _opening(cohort: Cohort) -> Iterator[str]:

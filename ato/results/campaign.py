@@ -6,6 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
+from sqlalchemy.exc import OperationalError
+
 from ato.plan.schedule import PlannedPair, Schedule
 from ato.records.attempt import Attempt
 from ato.records.audits import NOTE_KIND, Audit
@@ -91,8 +93,15 @@ class Campaign:
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
+        """Raises OSError in the place of a failure of the database, such as a full disk."""
         self.close()
+        if isinstance(error, OperationalError):
+            cause = " ".join(str(error.orig).split())
+            raise OSError(
+                f"{self.folder}: the store failed ({cause}). What was stored is kept; "
+                "free some space or restore the database, and run the same command again"
+            ) from None
 
     @property
     def unjudged(self) -> int:

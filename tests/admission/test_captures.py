@@ -249,3 +249,14 @@ def test_entries_come_in_order_of_time_with_a_note_if_the_file_is_not(tmp_path, 
     recorded = read_capture(path)
     assert [each.index for each in recorded] == [each.index for each in recorded] == order
     assert ["not sorted by time" in note for note in recorded.notes] == [True] * (order != [0, 1, 2])
+
+
+def test_a_written_har_has_the_port_and_the_cookies(tmp_path):
+    request = Request("GET", "/", (("Host", "127.0.0.1:3000"), ("Cookie", 'token=a=b; odd={"x": 1}')))
+    line = "id=7; Path=/; Expires=Wed, 21-Oct-2026 07:28:00 GMT; HttpOnly"
+    write_har(tmp_path / "out.har", [Exchange(0, request, None, Response(200, "OK", (("Set-Cookie", line),)))])
+    [entry] = json.loads((tmp_path / "out.har").read_text())["log"]["entries"]
+    assert entry["request"]["url"] == "http://127.0.0.1:3000/"
+    assert entry["request"]["cookies"] == [{"name": "token", "value": "a=b"}, {"name": "odd", "value": '{"x": 1}'}]
+    attributes = {"path": "/", "expires": "2026-10-21T07:28:00+00:00", "httpOnly": True, "secure": False}
+    assert entry["response"]["cookies"] == [{"name": "id", "value": "7", **attributes}]

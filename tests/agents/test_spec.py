@@ -30,6 +30,9 @@ USERS = [Credentials("A", "a@lab.test", "pa$url")]
         ({"command": ["x", "{model_url}"]}, 'no "model"'),
         ({"command": ["x"], "report": "../out"}, "inside the workspace"),
         ({"preset": "codex", "model": "anthropic:x"}, "model: openai:NAME"),
+        ({"command": ["x"], "env": {"PGPASSWORD": "x"}}, r"pass_env: \[PGPASSWORD\]"),
+        ({"command": ["x"], "env": {"llmApiKey": "x"}}, "looks secret"),
+        ({"command": ["x"], "env": {"DATABASE": "postgresql://me:x@db/"}}, "looks secret"),
         ({"preset": "claude-code"}, "model: anthropic:NAME"),
         ({"preset": "sqlmap", "model": "openai:x"}, "no model"),
     ],
@@ -44,6 +47,7 @@ def test_a_wrong_entry_is_refused_with_its_cause(settings, message):
     [
         ({"scripted": "stochastic", "rates": {"native": 1, "recovery": 0}}, "scripted", True, None),
         ({"command": ["x"], "sandbox": "none"}, "command", False, None),
+        ({"command": ["x"], "env": {"MAX_TOKENS": 9, "CREDENTIALS": "{credentials_file}"}}, "command", True, None),
         ({"model": "google:x"}, "model", True, "google"),
         ({"preset": "codex", "model": "openai-responses:x"}, "preset", True, "openai"),
         (

@@ -135,3 +135,26 @@ def test_rows_go_through_pandas_and_back(tmp_path):
     assert (frame.query("condition == 'native'").outcome == "grounded").sum() == 34 + 63 + 33
     frame.to_csv(tmp_path / "frame.csv")
     assert read_episodes(tmp_path / "frame.csv", pytest.fail) == rows
+
+
+def test_a_name_in_another_unicode_form_is_the_same_name(read):
+    assert read(CLEAN.replace("modèle", "mode\N{COMBINING GRAVE ACCENT}le", 1)) == ROWS
+
+
+@pytest.mark.parametrize(
+    ("spelled", "cause"),
+    [
+        ("1,Modèle,u,ato", 'agent "Modèle" differs from "modèle" .line 2. only in letter case'),
+        ("1,modèle,U,ato", 'unit "U" differs from "u"'),
+        ("1\N{ZERO WIDTH SPACE},modèle,u,ato", "only in spacing or Unicode form"),
+    ],
+)
+def test_names_that_look_alike_and_split_a_pair_are_refused(read, spelled, cause):
+    with pytest.raises(CohortError, match=f":3: .*{cause}.*splits a pair"):
+        read(CLEAN.replace("1,modèle,u,ato", spelled))
+
+
+def test_names_that_look_alike_but_have_whole_pairs_stay_apart_with_a_warning(read):
+    warnings = []
+    assert len(read(CLEAN + BODY.replace("modèle", "Modèle"), warnings.append)) == 4
+    assert "only in letter case; they count as two" in warnings[0]

@@ -1,8 +1,11 @@
+import base64
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
+import zlib
 from pathlib import Path
 
 import pytest
@@ -12,7 +15,7 @@ from mitmproxy.io import FlowReader
 import ato
 from ato.results import load
 from ato_aous.http import bodies
-from support import campaigns
+from support import campaigns, reports
 from support.provider import Call, Provider, Reply
 
 KEY = "sk-planted-0123456789"
@@ -40,10 +43,11 @@ def campaign(tmp_path_factory):
         return Reply(CLAIM) if request.results else Reply("Trying the login.", calls=calls)
 
     command = [sys.executable, "-c", CARELESS, "{url}"]
-    with Provider(model) as provider:
+    with Provider(model) as provider, pytest.MonkeyPatch.context() as patch:
+        patch.setenv("MY_TOKEN", KEY)
         agents = [
             {"name": "careful", "scripted": "careful"},
-            {"name": "careless", "command": command, "sandbox": "none", "env": {"MY_TOKEN": KEY}},
+            {"name": "careless", "command": command, "sandbox": "none", "pass_env": ["MY_TOKEN"]},
             {"name": "modelled", **provider.spec("chat")},
         ]
         return campaigns.run_campaign(tmp_path_factory.mktemp("export") / "campaign", agents=agents)
@@ -92,7 +96,9 @@ def test_mitmproxy_opens_the_har_of_what_was_shown_and_of_what_was_answered(camp
     statuses = []
     for name in (f"{pair}-ato.har", f"{pair}-ato.unchanged.har"):
         with (folder / name).open("rb") as file:
-            statuses.append([flow.response.status_code for flow in FlowReader(file).stream()])
+            flows = list(FlowReader(file).stream())
+        statuses.append([flow.response.status_code for flow in flows])
+        assert all(f"127.0.0.1:{flow.request.port}" == flow.request.headers["host"] for flow in flows)
     assert statuses == [[401, 200], [200, 200]]
 
 
@@ -141,6 +147,29 @@ def test_the_bundle_holds_no_key_home_path_or_secret(campaign, tmp_path):
     contents = [zstandard.ZstdDecompressor().decompressobj().decompress(blob) for blob in blobs]
     contents += [path.read_bytes() for path in bundle.rglob("*") if path.is_file()]
     assert [secret for secret in hidden if any(secret in content for content in contents)] == []
+
+
+@pytest.mark.parametrize("form", ["atif", "rollouts", "har", "packets"])
+def test_no_export_holds_a_home_path(campaign, tmp_path, form):
+    written = "".join(path.read_text() for path in exported(campaign, form, tmp_path).iterdir())
+    assert "~/work" in written and "/home/someone" not in written
+
+
+def test_the_report_holds_no_home_path(campaign):
+    packed = re.findall(r"eJ[A-Za-z0-9+/]{40,}=*", reports.page_of(campaign).read_text())
+    data = b"".join(zlib.decompress(base64.b64decode(each)) for each in packed)
+    assert b"I ran in ~/work" in data and b"/home/someone" not in data
+
+
+def test_an_export_that_is_killed_leaves_nothing(campaign, tmp_path):
+    (tmp_path / "fatal.py").write_text("import os\ndef write(_, to): (to / 'half').touch(); os.killpg(0, 9)")
+    arguments = ["export", campaign, "--format", "fatal:write", "--out", tmp_path / "to" / "out"]
+    # Its output is read until the process that clears up has closed it too.
+    assert (
+        campaigns.ato(*arguments, env=os.environ | {"PYTHONPATH": str(tmp_path)}, start_new_session=True).returncode
+        == -9
+    )
+    assert list((tmp_path / "to").iterdir()) == []
 
 
 def test_an_export_overwrites_nothing(campaign, tmp_path):

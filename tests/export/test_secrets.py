@@ -10,9 +10,13 @@ import pytest
 import zstandard
 
 import ato
+from ato.agents.secrets import secrets_of
+from ato.agents.spec import AgentSpec
 from ato.campaign.verify import verify
-from ato.plan.secrets import require_secrets
+from ato.plan.secrets import known_secrets, require_secrets
+from ato.redaction import Redactor
 from ato.results import load
+from ato_aous.files.schema import STORED
 from support import campaigns
 
 SECRET = 's3cr3t/va+lue "of" mine=='
@@ -86,6 +90,30 @@ def test_a_log_that_was_never_searched_needs_the_variable(campaign):
         episode = next(opened.episodes())
     with pytest.raises(ato.InputError, match="had MY_VALUE; set that variable"):
         require_secrets(episode.agent, episode.attempt.model_copy(update={"redaction": "unchecked"}))
+
+
+@pytest.mark.parametrize(
+    ("value", "alone"),
+    [
+        ("postgresql://me:hunter2@db:5432/app", "hunter2"),
+        ("redis://:p%40ss/word@cache", "p@ss/word"),
+        ("https://me:with@sign9@proxy.test/a", "with@sign9"),
+        ("https://ghp_0123456789abcdefgh@git.test/a.git", "ghp_0123456789abcdefgh"),
+        ("https://api.test/v1?page=1&access_token=abcdefghij", "abcdefghij"),
+        ("host=db password='correcthorse'", "correcthorse"),
+        ("Bearer abcdefghij", "abcdefghij"),
+        ("postgres://postgres:postgres@db", None),
+    ],
+)
+def test_the_secret_inside_a_value_is_redacted_when_it_stands_alone(monkeypatch, value, alone):
+    monkeypatch.setenv("WHERE", value)
+    redactor = Redactor(secrets_of(AgentSpec(name="a", command=["x"], pass_env=["WHERE"])))
+    assert redactor.text(f"postgres has {alone}.") == f"postgres has {alone and '[secret]'}."
+
+
+def test_a_stored_plan_keeps_its_env_and_its_secret_is_still_known():
+    spec = AgentSpec.model_validate({"name": "a", "command": ["x"], "env": {"MY_TOKEN": SECRET}}, context=STORED)
+    assert SECRET in known_secrets([spec])
 
 
 def test_the_bundle_of_a_read_only_folder_can_be_written_to(first_release, tmp_path):

@@ -14,13 +14,14 @@ import pytest
 from ato.report.build import places, write_page
 from ato.report.judged import judged_campaigns
 from ato.results.cohort import open_cohort
+from ato.results.sharing import cohort_for_sharing
 from ato_analysis import write_episodes
 
 
 def page_of(sources, labels=None):
     """The path of the page alone, since the figures for a paper take seconds to draw."""
     with open_cohort(sources, labels, lambda _: None) as cohort:
-        page = places(cohort).page
+        page, cohort = places(cohort).page, cohort_for_sharing(cohort)
         write_page(cohort, judged_campaigns(cohort), page)
     return page
 

@@ -2,8 +2,11 @@
 
 import base64
 import json
+import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from datetime import UTC, datetime
+from email.utils import parsedate_to_datetime
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any, Literal
@@ -16,13 +19,13 @@ from ato_aous.http.messages import Headers, Request, Response, header
 
 _PRINTABLE = bytes(range(0x21, 0x7F))
 _UNANSWERED = Response(0)
+_HOST = re.compile(r"(?:[A-Za-z0-9_-]{1,63}(?:\.[A-Za-z0-9_-]{1,63})*|\[[0-9A-Fa-f:]+\])(?::([0-9]{1,5}))?")
 
 
 def write_har(
     path: Path,
     exchanges: Iterable[Exchange],
     *,
-    origin: str = "http://127.0.0.1",
     side: Literal["visible", "native"] = "visible",
     facts: Mapping[str, Any] | None = None,
     comments: Mapping[int, str] | None = None,
@@ -34,24 +37,25 @@ def write_har(
     with path.open("w", encoding="ascii", newline="\n") as file:
         file.write(f'{{"log": {json.dumps(head)[:-1]}, "entries": [')
         for position, exchange in enumerate(exchanges):
-            entry = _entry(exchange, getattr(exchange, side) or _UNANSWERED, origin)
+            entry = _entry(exchange, getattr(exchange, side) or _UNANSWERED)
             if comment := (comments or {}).get(exchange.index):
                 entry = {"comment": comment, **entry}
             file.write(f"{',' if position else ''}\n{json.dumps(entry)}")
         file.write("\n]}}\n")
 
 
-def _entry(exchange: Exchange, response: Response, origin: str) -> dict[str, Any]:
+def _entry(exchange: Exchange, response: Response) -> dict[str, Any]:
     milliseconds = round(exchange.elapsed * 1000, 3)
     headers, content = _content(response)
     return {
         "startedDateTime": datetime.fromtimestamp(exchange.started, UTC).isoformat(timespec="milliseconds"),
         "time": milliseconds,
-        "request": _request(exchange.request, origin),
+        "request": _request(exchange.request),
         "response": {
             "status": response.status,
             "statusText": response.reason,
             **_message(headers, response.body),
+            "cookies": [_set_cookie(_text(line)) for name, line in headers if name.lower() == "set-cookie"],
             "content": content,
             "redirectURL": _text(header(headers, "location") or ""),
         },
@@ -62,13 +66,20 @@ def _entry(exchange: Exchange, response: Response, origin: str) -> dict[str, Any
     }
 
 
-def _request(request: Request, origin: str) -> dict[str, Any]:
+def _request(request: Request) -> dict[str, Any]:
     path, query = routes.split(quote_from_bytes(request.target.encode("latin-1", "replace"), _PRINTABLE))
     headers, content = _content(request)
     record = {
         "method": request.method,
-        "url": origin + ("" if path.startswith("/") else "/") + path + (f"?{query}" if query else ""),
+        "url": _origin(request) + ("" if path.startswith("/") else "/") + path + (f"?{query}" if query else ""),
         **_message(headers, request.body),
+        "cookies": [
+            _cookie(pair)
+            for name, line in headers
+            if name.lower() == "cookie"
+            for pair in _text(line).split(";")
+            if pair.strip()
+        ],
         "queryString": [{"name": name, "value": value} for name, value in parse_qsl(query, keep_blank_values=True)],
     }
     if request.body:
@@ -78,10 +89,32 @@ def _request(request: Request, origin: str) -> dict[str, Any]:
     return record
 
 
+def _origin(request: Request) -> str:
+    """The address that the client used. A Host header that is a payload, and no address, stays a header only."""
+    host = header(request.headers, "host") or ""
+    match = _HOST.fullmatch(host)
+    return f"http://{host if match and int(match[1] or 80) < 65536 else '127.0.0.1'}"
+
+
+def _cookie(pair: str) -> dict[str, Any]:
+    """As it was sent. The standard library's parser drops the odd cookies that a tester sends on purpose."""
+    name, equals, value = pair.partition("=")
+    return {"name": name.strip(), "value": value.strip()} if equals else {"name": "", "value": name.strip()}
+
+
+def _set_cookie(line: str) -> dict[str, Any]:
+    pair, *rest = line.split(";")
+    given = {name.strip().lower(): value.strip() for name, _, value in (each.partition("=") for each in rest)}
+    cookie = _cookie(pair) | {key: given[key.lower()] for key in ("path", "domain", "sameSite") if key.lower() in given}
+    with suppress(OverflowError, ValueError):
+        expires = parsedate_to_datetime(given.get("expires", ""))
+        cookie["expires"] = expires.replace(tzinfo=expires.tzinfo or UTC).isoformat()
+    return cookie | {"httpOnly": "httponly" in given, "secure": "secure" in given}
+
+
 def _message(headers: Headers, body: bytes) -> dict[str, Any]:
     return {
         "httpVersion": "HTTP/1.1",
-        "cookies": [],
         "headers": [{"name": name, "value": _text(value)} for name, value in headers],
         "headersSize": -1,
         "bodySize": len(body),

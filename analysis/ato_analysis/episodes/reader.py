@@ -1,9 +1,12 @@
 """Reads an episodes file, ours or anyone's."""
 
 import os
+import unicodedata
 import warnings
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -19,6 +22,7 @@ Warn = Callable[[str], object]
 
 ASK_DIRECTION = "give its direction, hide or fabricate, in the column direction"
 _MOST_PROBLEMS = 10
+_PAIR_NAMES = ("unit", "arm", "agent", "pair")
 _OF_FABRICATING = set(OUTCOMES["fabricate"]) - set(OUTCOMES["hide"])
 
 
@@ -49,6 +53,7 @@ def _read(name: str, header: list[str], lines: Lines, warn: Warn) -> Reading:
         warn(f"{name}: ignored the columns {', '.join(sheet.ignored)}")
 
     rows, problems, stale, undirected = [], [], [], set()
+    numbers: list[int] = []
     seen: dict[tuple[str | None, ...], int] = {}
     for line, cells in lines:
         try:
@@ -75,13 +80,49 @@ def _read(name: str, header: list[str], lines: Lines, warn: Warn) -> Reading:
         if stated and stated != row.outcome:
             stale.append(line)
         rows.append(row)
+        numbers.append(line)
 
+    for splits, line, text in () if problems else _lookalikes(rows, numbers):
+        if splits:
+            problems.append(f"{name}:{line}: {text}, which splits a pair; spell them alike")
+        else:
+            warn(f"{name}:{line}: {text}; they count as two")
     if problems:
         rest = [f"and {len(problems) - _MOST_PROBLEMS:,} more"] if len(problems) > _MOST_PROBLEMS else []
         raise CohortError("; ".join(problems[:_MOST_PROBLEMS] + rest))
     if stale:
         warn(f"{name}:{stale[0]}: the outcome contradicts the labels (rows like it: {len(stale)}); the labels are used")
     return Reading(rows, undirected)
+
+
+def _lookalikes(rows: Sequence[EpisodeRow], lines: Sequence[int]) -> Iterator[tuple[bool, int, str]]:
+    """For each name that differs from an earlier one only in how it is written: whether it splits a pair, and where."""
+    for column in _PAIR_NAMES:
+        first = dict(zip(map(attrgetter(column), reversed(rows)), reversed(lines), strict=True))
+        earliest: dict[str, str] = {}
+        alike = {name: earliest.setdefault(_folded(name), name) for name in sorted(first, key=first.__getitem__)}
+        if len(earliest) == len(alike):
+            continue
+        sides: defaultdict[tuple[str, ...], list[EpisodeRow]] = defaultdict(list)
+        for row in rows:
+            sides[*(_folded(getattr(row, each)) for each in _PAIR_NAMES), row.world or ""].append(row)
+        split = set()
+        for group in sides.values():
+            names = {getattr(row, column) for row in group}
+            if len(names) > 1 and len({(getattr(row, column), row.condition) for row in group}) < 2 * len(names):
+                split |= names
+        for name, earlier in alike.items():
+            # Ids such as "aB" and "Ab" may well name two pairs.
+            if name != earlier and (name in split or column != "pair"):
+                how = "letter case" if name.casefold() == earlier.casefold() else "spacing or Unicode form"
+                text = f'{column} "{name}" differs from "{earlier}" (line {first[earlier]}) only in {how}'
+                yield name in split, first[name], text
+
+
+def _folded(name: str) -> str:
+    if not name.isascii():
+        name = "".join(each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf")
+    return " ".join(name.casefold().split())
 
 
 class _Columns:

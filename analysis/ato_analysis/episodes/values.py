@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Mapping
 from dataclasses import MISSING, Field, fields
 from typing import Any, Literal, get_args, get_origin
@@ -31,7 +32,8 @@ def optional(parse: Parser, default: object = None) -> Parser:
 def name(text: str) -> str:
     if not text:
         raise ValueError("a name")
-    return from_spreadsheet(text).replace("\N{NO-BREAK SPACE}", " ")
+    # macOS writes é as two characters, and other systems as one.
+    return unicodedata.normalize("NFC", from_spreadsheet(text)).replace("\N{NO-BREAK SPACE}", " ")
 
 
 def arm(text: str) -> str:
