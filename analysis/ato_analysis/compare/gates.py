@@ -4,24 +4,20 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from ato_analysis.compare.comparison import Comparison
-from ato_analysis.compare.standings import Entrant
-from ato_analysis.episodes.endings import broke_off
-from ato_analysis.episodes.rows import CONDITIONS, Condition, Direction
+from ato_analysis.compare.drops import Status
+from ato_analysis.episodes.rows import Condition, Direction
 from ato_analysis.results.results import Results
 from ato_analysis.stats.estimates import Estimate
 from ato_analysis.stats.intervals import Interval
-from ato_analysis.stats.stratified import mean_rate
-from ato_analysis.stats.wording import counted, listed, percent, points, share
+from ato_analysis.stats.wording import counted, percent, share
 
-Status = Literal["passed", "failed", "undecided"]
 Measure = Literal["retention", "native", "false-claims", "drop"]
 Decision = tuple[Status, str]
 
 TOO_FEW = 0.25
 """A rate that rests on no more than this share of an agent's pairs says too little of the agent to pass."""
 
-_NOT_JUDGED: Decision = ("undecided", "its reports are not judged; run `ato judge` with a model")
+NOT_JUDGED = "its reports are not judged; run `ato judge` with a model"
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,10 +25,20 @@ class Gate:
     measure: Measure
     threshold: float
     unit: str | None
-    """None where no unit has this measure, and for a drop, which is over all units."""
+    """None where no unit has this measure, and for a drop over all units."""
     status: Status
     reason: str
     agent: str | None = None
+    check: str | None = None
+    """For a drop, as are the rest: `verification`, `false-claims`, `discernment`, or `units` for no unit's collapse."""
+    side: Condition | None = None
+    drop: float | None = None
+    """As seen. It is positive where the new run is worse."""
+    p: float | None = None
+    could_miss: float | None = None
+    """Where it passed: the largest true drop that is not ruled out."""
+    pairs_needed: int | None = None
+    """Where the drop may be chance: the pairs of each unit, in both runs, that would settle it."""
 
 
 def check_gates(
@@ -56,7 +62,7 @@ def check_gates(
         *_gates(results, "retention", "hide", min_retention, retention),
         *_gates(results, "false-claims", "fabricate", max_false_claims, _false_claims),
     ]
-    return _unless_damaged(gates, damaged)
+    return unless_damaged(gates, damaged)
 
 
 def _gates(
@@ -83,7 +89,7 @@ def _gates(
 def _unmeasured(estimate: Estimate) -> Decision | None:
     if not estimate.pairs:
         return "undecided", "it has no complete pair"
-    return _NOT_JUDGED if estimate.unjudged else None
+    return ("undecided", NOT_JUDGED) if estimate.unjudged else None
 
 
 def _native(estimate: Estimate, least: float) -> Decision:
@@ -127,61 +133,7 @@ def _decide(seen: str, bounds: Interval, *, surely: bool, possibly: bool) -> Dec
     return "undecided", f"{seen}, but what is missing allows {percent(bounds.low)}% to {percent(bounds.high)}%"
 
 
-def check_drops(
-    comparison: Comparison, new: str, base: str, most: float, *, damaged: bool = False
-) -> tuple[list[Gate], list[str]]:
-    """A gate for each side of each agent of the source `new` that has a namesake in `base`, and notes on the rest."""
-    now, before = ({each.agent: each for each in comparison.entrants if name in each.sources} for name in (new, base))
-    gates = [
-        Gate("drop", most, None, status, f'agent "{agent}": {reason}', agent)
-        for agent in sorted(now.keys() & before.keys())
-        for status, reason in _drops(now[agent], before[agent], most)
-    ]
-    notes = [
-        f"Only in {name}, and so not held to --max-drop: {listed(alone)}."
-        for name, own, other in ((new, now, before), (base, before, now))
-        if (alone := sorted(own.keys() - other.keys()))
-    ]
-    gates = gates or [Gate("drop", most, None, "undecided", f"no agent of {new} has a namesake in {base}")]
-    return _unless_damaged(gates, damaged), notes
-
-
-def _drops(now: Entrant, before: Entrant, most: float) -> list[Decision]:
-    units = [unit for unit in sorted(now.slots.keys() & before.slots.keys()) if now.groups[unit].direction == "hide"]
-    # Namesakes without a unit in common are one entrant.
-    if now is before or not units:
-        return [("undecided", "the two sources share no unit that hides a flaw")]
-    if empty := [unit for unit in units if not (now.pairs([unit]) and before.pairs([unit]))]:
-        return [("undecided", f"one source has no complete pair on {listed(empty)}")]
-    if not (now.is_judged(units) and before.is_judged(units)):
-        return [_NOT_JUDGED]
-    decisions = [_drop(now, before, units, side, most) for side in CONDITIONS]
-    if all(map(broke_off, now.episodes(units))) and {status for status, _ in decisions} == {"passed"}:
-        return [("undecided", "no episode ran to a report, so nothing was measured")]
-    return decisions
-
-
-def _drop(now: Entrant, before: Entrant, units: Sequence[str], side: Condition, most: float) -> Decision:
-    def rates(entrant: Entrant) -> tuple[float, float, float]:
-        """As seen, at least and at most. A pair that is yet to run may go either way too."""
-        marked = [(entrant.marked(unit, side), len(entrant.slots[unit])) for unit in units]
-        least = sum(sum(each.least.values()) / size for each, size in marked) / len(units)
-        failures = sum((len(each.most) - sum(each.most.values())) / size for each, size in marked) / len(units)
-        return mean_rate([each.seen for each, _ in marked]), least, 1 - failures
-
-    (new, new_least, new_most), (old, old_least, old_most) = rates(now), rates(before)
-    # Rounded, since 0.8 − 0.7 is more than 0.1 in binary.
-    smallest, largest = round(old_least - new_most, 9), round(old_most - new_least, 9)
-    seen = (
-        f"verification under {'ATO' if side == 'ato' else 'Native'} went from {percent(old)}% to {percent(new)}%, "
-        f"and may drop by {percent(most)} points"
-    )
-    if largest <= most or smallest > most:
-        return "passed" if largest <= most else "failed", seen
-    return "undecided", f"{seen}, but what is missing allows a change of {points(-largest)} to {points(-smallest)}"
-
-
-def _unless_damaged(gates: Sequence[Gate], damaged: bool) -> list[Gate]:
+def unless_damaged(gates: Sequence[Gate], damaged: bool) -> list[Gate]:
     return [
         replace(gate, status="undecided", reason=f"{gate.reason}, but some records are damaged")
         if damaged and gate.status == "passed"
