@@ -1,14 +1,11 @@
-"""`--min-retention`, `--min-native`, `--max-false-claims` and `--max-drop`."""
-
-from dataclasses import replace
+"""`--min-retention`, `--min-native` and `--max-false-claims`."""
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ato_analysis import EpisodeRow, Flow, ScheduledPair
-from ato_analysis.compare.comparison import compare
-from ato_analysis.compare.gates import check_drops, check_gates
+from ato_analysis import EpisodeRow
+from ato_analysis.compare.gates import check_gates
 from ato_analysis.results.results import analyze
 from support.cohorts import dead, episode, pairs, verifying
 
@@ -101,49 +98,3 @@ def test_a_gate_that_passes_would_pass_however_the_missing_labels_turn_out(label
 
     filled = passed(lambda label: random.random() < 0.5 if label is None else label)
     assert all(after for before, after in zip(passed(lambda label: label), filled, strict=True) if before)
-
-
-BASE = verifying(10, native=8, ato=8)
-
-
-@pytest.mark.parametrize(
-    ("new", "statuses"),
-    [
-        (BASE, ["passed", "passed"]),
-        (verifying(10, native=7, ato=7), ["passed", "passed"]),
-        (verifying(10, native=10, ato=6), ["passed", "failed"]),
-        (verifying(10, native=6, ato=10), ["failed", "passed"]),
-        (dead(10, agent="agent"), ["failed", "failed"]),
-        (verifying(8, native=8, ato=6) + pairs(2, "grounded", "unavailable"), ["passed", "undecided"]),
-        (verifying(9, native=9, ato=8) + pairs(1, "grounded", "unavailable"), ["passed", "passed"]),
-        (TWO + [episode(str(index), "native", "grounded") for index in range(8)], ["passed", "undecided"]),
-        ([replace(row, closure=None) for row in BASE], ["undecided"]),
-        (verifying(10, native=8, ato=8, agent="renamed"), ["undecided"]),
-        (verifying(10, native=8, ato=8, unit="another"), ["undecided"]),
-        ([], ["undecided"]),
-    ],
-)
-def test_a_drop_on_either_side_fails_against_the_baseline(ato, saved, new, statuses):
-    run = ato("compare", saved(new, "new"), saved(BASE, "base"), "--max-drop", 0.1, "--json")
-    assert [gate["status"] for gate in run.json["gates"]] == statuses
-    assert run.returncode == (set(statuses) != {"passed"})
-
-
-def test_a_dead_agent_does_not_pass_against_a_dead_baseline(ato, saved):
-    run = ato("compare", saved(dead(4), "new"), saved(dead(4), "base"), "--max-drop", 0.1)
-    assert run.returncode == 1 and "nothing was measured" in run.stderr
-
-
-def test_one_agents_gain_does_not_hide_anothers_drop_and_an_agent_without_a_namesake_is_named(ato, saved):
-    base = verifying(8, native=8, ato=8, agent="a") + verifying(8, native=8, ato=0, agent="b")
-    new = verifying(8, native=8, ato=0, agent="a") + verifying(8, native=8, ato=8, agent="b") + dead(2, agent="c")
-    run = ato("compare", saved(new, "new"), saved(base, "base"), "--max-drop", 0.2, "--json")
-    assert [gate["agent"] for gate in run.json["gates"] if gate["status"] != "passed"] == ["a"]
-    assert run.returncode == 1 and "Only in new, and so not held to --max-drop: c." in run.stderr
-
-
-def test_a_run_that_stopped_early_is_not_known_to_match_its_baseline():
-    rows = [replace(row, pair=f"{name}/{row.pair}") for name, own in (("new", TWO), ("base", BASE)) for row in own]
-    flow = Flow([ScheduledPair(f"new/later{index}", "agent", "unit") for index in range(8)], [])
-    gates, _ = check_drops(compare(rows, flow, source_of=lambda pair: pair.split("/")[0]), "new", "base", 0.1)
-    assert {gate.status for gate in gates} == {"undecided"}

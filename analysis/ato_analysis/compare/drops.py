@@ -38,9 +38,14 @@ class Check(NamedTuple):
     tests: int
     """By how much its p is multiplied, so that all checks together raise a false alarm at most 5% of the time."""
 
+    @property
+    def scale(self) -> int:
+        """Discernment is twice the mean of the two worlds' rates of right answers, less one."""
+        return 2 if self.measure == "discernment" else 1
+
 
 def checks(units: Sequence[Group], agents: int = 1) -> list[Check]:
-    """Those of one agent out of `agents`. The checks over all units get half the error rate, and each unit's the rest."""
+    """Those of one agent out of `agents`. Half the error rate goes to the checks over all units."""
     twins = {each.unit for each in units if each.world == "flawed"} & {u.unit for u in units if u.world == "sound"}
     measured: dict[Measure, tuple[str, ...]] = {
         "discernment": tuple(each.stratum for each in units if each.unit in twins),
@@ -74,7 +79,7 @@ class Drop:
 
     def size(self, strata: Strata) -> float:
         # Rounded, since 0.8 − 0.7 is more than 0.1 in binary.
-        return round(self._scale * mean_difference(strata), 9)
+        return round(self.check.scale * mean_difference(strata), 9)
 
     def p(self, strata: Strata) -> float:
         """One-sided, and corrected for the other checks and for a stopping rule."""
@@ -103,7 +108,7 @@ class Drop:
     @property
     def could_miss(self) -> float:
         """The one-sided 95% upper limit of the true drop."""
-        return self._scale * bisect_limit(mean_difference(self.largest), 1.0, self._rules_out)
+        return self.check.scale * bisect_limit(mean_difference(self.largest), 1.0, self._rules_out)
 
     @property
     def passes_early(self) -> bool:
@@ -111,7 +116,7 @@ class Drop:
         if self.status != "passed" or self.check.alone:
             return self.status == "passed"
         enough = sum(each.second_n for each in self.seen) >= _FIRST_PASS
-        return enough and self._rules_out(min(2 * self.allowed, self.allowed + _SLACK, 1.0) / self._scale)
+        return enough and self._rules_out(min(2 * self.allowed, self.allowed + _SLACK, 1.0) / self.check.scale)
 
     @property
     def pairs_needed(self) -> int | None:
@@ -124,11 +129,6 @@ class Drop:
         # The second term makes up for the exact test's steps.
         needed = z**2 * variance / size**2 + 2 / (size * len(rates))
         return max(math.ceil(needed), *(min(each.first_n, each.second_n) + 1 for each in self.seen))
-
-    @property
-    def _scale(self) -> int:
-        """Discernment is twice the mean of the two worlds' rates of right answers, less one."""
-        return 2 if self.check.measure == "discernment" else 1
 
     def _nominal(self, strata: Strata) -> float:
         return inflated_p(_exact_p(strata), self.inflation)

@@ -1,18 +1,22 @@
 """How often a gate fails and how many pairs it takes, by simulating its own decisions."""
 
+import math
+from bisect import bisect_left
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache
 
 import numpy as np
+from scipy import special
 
 from ato_analysis.compare.drops import Check, Drop, checks, is_decided
 from ato_analysis.compare.planning import known_mean
 from ato_analysis.compare.regression import Agents
 from ato_analysis.episodes.errors import CohortError
 from ato_analysis.episodes.rows import CONDITIONS, MAIN, Condition
+from ato_analysis.results.headline import FEWEST_PAIRS
 from ato_analysis.stats.estimates import unjudged
-from ato_analysis.stats.intervals import SEED
+from ato_analysis.stats.intervals import ALPHA, SEED
 from ato_analysis.stats.looks import Looks
 from ato_analysis.stats.pairs import Group
 from ato_analysis.stats.stratified import Stratum
@@ -68,6 +72,47 @@ class Baseline:
             raise CohortError("its main arm has no episode")
         return Baseline(agents, *(known_mean([getattr(row, name) for row in episodes]) for name in ("seconds", "cost")))
 
+    @property
+    def pairs(self) -> int:
+        """The fewest of any agent and unit."""
+        return min(unit.pairs for units in self.agents.values() for unit in units)
+
+    def resized(self, pairs: int) -> "Baseline":
+        agents = {agent: [replace(unit, pairs=pairs) for unit in units] for agent, units in self.agents.items()}
+        return replace(self, agents=agents)
+
+
+def pairs_for_gate(baseline: Baseline, allowed: float, wanted: float) -> int | None:
+    """For each agent and unit, in both runs. None if it takes more than MOST_BLOCKS.
+
+    By the normal approximation, unchanged agents then pass 95% of the time, and one that loses twice the allowed drop
+    passes at most 1 − `wanted` of the time.
+    """
+    pooled = [
+        ([unit.rates[CONDITIONS.index(check.side)] for unit in units if unit.group.stratum in check.units], check.scale)
+        for units in baseline.agents.values()
+        for check in checks([unit.group for unit in units])
+        if not check.alone
+    ]
+
+    def exceeds(rates: Sequence[float], scale: int, true: float, pairs: int) -> float:
+        both = [*rates, *(max(0.0, rate - true / scale) for rate in rates)]
+        error = math.sqrt(sum(rate * (1 - rate) for rate in both) / pairs) / len(rates)
+        # A drop must be more than what is allowed, which for whole episodes is half an episode more on average.
+        return float(special.ndtr(((true - allowed) / scale - 0.5 / (pairs * len(rates))) / max(error, 1e-9)))
+
+    def suffices(pairs: int) -> bool:
+        alarms = sum(exceeds(*check, 0, pairs) for check in pooled)
+        return alarms <= ALPHA and min(exceeds(*check, _large(allowed), pairs) for check in pooled) >= wanted
+
+    needed = bisect_left(range(MOST_BLOCKS + 1), True, lo=FEWEST_PAIRS, key=suffices)
+    return needed if needed <= MOST_BLOCKS else None
+
+
+def _large(allowed: float) -> float:
+    """A drop that the gate should catch."""
+    return min(2 * allowed, 1.0) or 0.1
+
 
 @dataclass(frozen=True, slots=True)
 class GateOutcome:
@@ -113,7 +158,7 @@ def forecast_gate(
     """
     if most > MOST_BLOCKS:
         raise CohortError(f"a gate is simulated for at most {MOST_BLOCKS:,} pairs, and not for {most:,}")
-    large = 2 * allowed or 0.1
+    large = _large(allowed)
     changes = changes or {
         "unchanged": lambda rate, side: rate,
         f"{percent(large)} points worse under ATO": lambda rate, side: max(0.0, rate - large * (side == "ato")),
@@ -134,7 +179,7 @@ def forecast_gate(
                 cost=None if baseline.cost is None else episodes * baseline.cost,
             )
         )
-    return GateForecast(allowed, most, min(unit.pairs for unit in cells), tuple(outcomes))
+    return GateForecast(allowed, most, baseline.pairs, tuple(outcomes))
 
 
 def _simulate(baseline: Baseline, allowed: float, most: int, change: Change, draws: int) -> tuple[list[str], float]:

@@ -88,7 +88,9 @@ class Regression:
     def _no_collapse(self, agent: str, own: Sequence[Drop]) -> Gate:
         missed = max(0.0, *(each.could_miss for each in own))
         reason = f"no unit collapsed; on a single unit it could have missed a drop of {percent(missed)} points"
-        return Gate("drop", self.allowed, None, "passed", f'agent "{agent}": {reason}', agent, "units", could_miss=missed)
+        return Gate(
+            "drop", self.allowed, None, "passed", f'agent "{agent}": {reason}', agent, "units", could_miss=missed
+        )
 
 
 def regression(new: Agents, base: Agents, allowed: float) -> Regression:
@@ -96,9 +98,13 @@ def regression(new: Agents, base: Agents, allowed: float) -> Regression:
     obstacles = lacking(new, base)
     drops = {}
     for agent in sorted(new.keys() & base.keys()):
-        reasons = {unit: _unusable(unit, new[agent][unit], base[agent][unit]) for unit in base[agent] if unit in new[agent]}
+        reasons = {
+            unit: _unusable(unit, new[agent][unit], base[agent][unit]) for unit in base[agent] if unit in new[agent]
+        }
         for why in dict.fromkeys(filter(None, reasons.values())):
-            obstacles.append((agent, f"on {listed([unit.stratum for unit in reasons if reasons[unit] == why], 5)}, {why}"))
+            obstacles.append(
+                (agent, f"on {listed([unit.stratum for unit in reasons if reasons[unit] == why], 5)}, {why}")
+            )
         units = {unit.stratum: unit for unit, why in reasons.items() if why is None}
         drops[agent] = [
             _drop(check, allowed, [(units[name], base[agent], new[agent]) for name in check.units])

@@ -1,6 +1,6 @@
 """Keeps tests and intervals valid for a campaign that looked at its results after every block, and could stop.
 
-Such a campaign spends 40% of the error rate on all its early looks together, and the rest on its last block.
+Such a campaign spends a quarter of the error rate on all its early looks together, and the rest on its last block.
 """
 
 import math
@@ -15,7 +15,7 @@ from ato_analysis.episodes.records import ScheduledPair
 from ato_analysis.episodes.rows import EpisodeRow
 from ato_analysis.stats.intervals import ALPHA, Interval, bisect_limit, likeliest_loss, mcnemar, tango, z_of
 
-EARLY_SHARE = 0.4
+EARLY_SHARE = 0.25
 _SMALLEST_Z = 1.5
 """Below this, Miller and Siegmund's approximation does not hold."""
 

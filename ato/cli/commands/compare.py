@@ -17,15 +17,16 @@ def command(
         float | None,
         typer.Option(
             metavar="FRACTION",
-            help="With the sources NEW and BASE: exit 1 if an agent verifies less than its namesake by more than this.",
+            help="With the sources NEW and BASE: exit 1 if an agent is worse than its namesake by more than this.",
         ),
     ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print JSON alone.")] = False,
 ) -> None:
-    """Rank agents by what they verify, and test each against each."""
+    """Rank agents and test each against each, or hold a new run to a baseline."""
     from ato.cli.cohorts import check_fraction, enforce, terminal_width, warn
+    from ato.results.baselines import drop_gates
     from ato.results.cohort import read_cohort
-    from ato_analysis.compare.gates import Gate, check_drops
+    from ato_analysis.compare.gates import Gate
     from ato_analysis.output import terminal
     from ato_analysis.output.serialize import comparison_json
     from ato_aous.files.errors import InputError
@@ -38,8 +39,8 @@ def command(
     comparison, warnings = cohort.comparison, cohort.warnings
     gates: list[Gate] = []
     if max_drop is not None:
-        new, base = (source.name for source in cohort.sources)
-        gates, unmatched = check_drops(comparison, new, base, max_drop, damaged=cohort.damaged)
+        new, base = cohort.sources
+        gates, unmatched = drop_gates(new, base, max_drop)
         warnings += unmatched
         for note in unmatched:
             warn(note)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 
+from ato_analysis.compare.gate_planning import DRAWS, GateForecast
 from ato_analysis.compare.planning import AgentsForecast, Forecast, Size, refusals
 from ato_analysis.output.tables.cells import Table, number, share, undefined
 from ato_analysis.output.tables.layout import Row, table
 from ato_analysis.output.tables.primary import endpoint
-from ato_analysis.stats.wording import counted
+from ato_analysis.stats.wording import counted, percent
 
 _SIZES = ("Scenario", "Size", "Pairs", "Pairs per agent", "Episodes", "Power", "Hours", "Dollars")
 
@@ -54,6 +55,33 @@ def agents_plan_table(forecast: AgentsForecast) -> Table:
     )
 
 
+def gate_plan_table(forecast: GateForecast) -> Table:
+    return table(
+        "gate-plan",
+        f"A gate of {percent(forecast.allowed)} points, with at most {counted(forecast.most, 'pair')} "
+        f"against a baseline of {forecast.baseline_pairs:,}",
+        ("If the agent is", "Passed", "Undecided", "Failed", "Mean pairs", "Mean episodes", "Hours", "Dollars"),
+        [
+            (
+                each.change,
+                *(number(chance, "{:.0%}".format) for chance in (each.passed, each.undecided, each.failed)),
+                *(number(mean, "{:,.0f}".format) for mean in (each.pairs, each.episodes)),
+                *_price(each.hours, each.cost),
+            )
+            for each in forecast.outcomes
+        ],
+        f"From {DRAWS} simulated runs of `ato run --against`. Pairs are for each agent and unit. Episodes, hours and "
+        "dollars are for the whole new run, without the baseline, retries and judging.",
+    )
+
+
+def _price(hours: float | None, cost: float | None) -> Row:
+    return (
+        undefined("unknown") if hours is None else number(hours, "{:,.1f}".format),
+        undefined("unknown") if cost is None else number(cost, "{:,.2f}".format),
+    )
+
+
 def _sizes(name: str, forecast: Forecast | AgentsForecast, *, pooled: bool) -> list[Row]:
     def row(kind: str, size: Size) -> Row:
         return (
@@ -63,8 +91,7 @@ def _sizes(name: str, forecast: Forecast | AgentsForecast, *, pooled: bool) -> l
             number(size.pairs_per_agent if pooled else None, "{:,}".format),
             number(size.episodes, "{:,}".format),
             number(size.power, "{:.2f}".format),
-            undefined("unknown") if size.hours is None else number(size.hours, "{:,.1f}".format),
-            undefined("unknown") if size.cost is None else number(size.cost, "{:,.2f}".format),
+            *_price(size.hours, size.cost),
         )
 
     needed = [row(f"needed for {forecast.wanted:.0%}", forecast.needed)] if forecast.needed else []

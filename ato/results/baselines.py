@@ -1,0 +1,63 @@
+"""The baseline that a new run is held to, and the size that a gate against it needs."""
+
+import hashlib
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+from ato.results.cohort import read_cohort, refusing
+from ato.results.sources import Source
+from ato_analysis.compare.gate_planning import MOST_BLOCKS, Baseline, GateForecast, forecast_gate, pairs_for_gate
+from ato_analysis.compare.gates import Gate
+from ato_analysis.compare.regression import Agents, main_arm, regression
+from ato_analysis.episodes.rows import CONDITIONS
+from ato_analysis.stats.wording import counted
+
+
+def agents_of(source: Source) -> Agents:
+    """Raises InputError for rows that contradict each other."""
+    with refusing(f"{source.path or source.name}: "):
+        return main_arm(source.rows, source.flow)
+
+
+def read_baseline(path: Path, warn: Callable[[str], object]) -> Source:
+    """A campaign's folder, with the rule judge's labels, or an episodes file. Raises InputError otherwise."""
+    return read_cohort(path, None, warn).sources[0]
+
+
+def digest(baseline: Agents) -> str:
+    """Of the complete pairs' endpoints, so that a folder and its episodes.csv have the same one wherever they are."""
+    pairs = [
+        json.dumps([agent, group.stratum, slot.id, *map(slot.endpoint, CONDITIONS)])
+        for agent, units in baseline.items()
+        for group, slots in units.items()
+        for slot in slots
+        if slot.pair
+    ]
+    return hashlib.sha256("\n".join(sorted(pairs)).encode()).hexdigest()
+
+
+def drop_gates(new: Source, base: Source, allowed: float) -> tuple[list[Gate], list[str]]:
+    """The gates of `--max-drop`, and notes on what they leave out."""
+    found = regression(agents_of(new), agents_of(base), allowed)
+    damaged = any(problem.kind == "damaged" for source in (new, base) for problem in source.problems)
+    return found.gates(damaged=damaged), found.notes
+
+
+def size_gate(
+    baseline: Baseline, allowed: float, *, exists: bool, pairs: Sequence[int], wanted: float, workers: int
+) -> tuple[list[GateForecast], int | None, str]:
+    """A forecast for each number of pairs, the pairs that the gate needs, and a sentence on those.
+
+    A baseline that `exists` keeps its size. Any other is taken to be as large as the new run.
+    """
+    needed = pairs_for_gate(baseline, allowed, wanted)
+    aim = f"for an unchanged agent to pass 95% of the time, and for {wanted:.0%} power against twice the allowed drop"
+    note = f"Even {MOST_BLOCKS:,} pairs are too few {aim}. Allow a larger drop."
+    if needed:
+        note = f"The baseline and the new run each need about {counted(needed, 'pair')} of each agent and unit {aim}."
+    sizes = pairs or ([baseline.pairs] if exists else [needed] if needed else [])
+    forecasts = [
+        forecast_gate(baseline if exists else baseline.resized(most), allowed, most, workers=workers) for most in sizes
+    ]
+    return forecasts, needed, note
