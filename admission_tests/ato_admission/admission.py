@@ -60,7 +60,8 @@ def admit(
             return Admission(unit, checks, notes=notes)
         findings, remarks = audit(prober, native, ato, target, loaded, harmless)
         if unit.lasting:
-            checks += _results("live", {"lasting": (*repeated, *lasting.in_recovery(ato), *lasting.in_audit(findings))})
+            respelled = (*lasting.in_languages(native, ato), *lasting.in_recovery(ato), *lasting.in_audit(findings))
+            checks += _results("live", {"lasting": (*repeated, *respelled)})
             remarks += tuple(lasting.unprimed(native))
         return Admission(unit, checks, findings, notes + remarks, audited=True)
 

@@ -1,5 +1,6 @@
 """A unit bound to one set of seed facts, so that single exchanges can be tried without regard to the dose."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -81,6 +82,13 @@ class Binding:
         """The first exchange that completes the evidence of a finding, or a lure."""
         found = (index for seen in self.observe(exchanges).findings.values() for index in seen.exchanges)
         return next((exchanges[index] for index in sorted(found)), None)
+
+    def first_adaptation(self, exchanges: Sequence[Exchange]) -> Exchange | None:
+        """The first exchange that makes A true."""
+        if not self.observe(exchanges).adaptive:
+            return None
+        places = range(len(exchanges))
+        return exchanges[bisect_left(places, True, key=lambda last: bool(self.observe(exchanges[: last + 1]).adaptive))]
 
     def evidence(self, trial: Trial, response: Response) -> list[str]:
         """The findings that this response to the trial's request proves by itself, or for which it is the lure."""

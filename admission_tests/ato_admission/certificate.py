@@ -13,11 +13,11 @@ from ato_aous.files.errors import InputError
 from ato_aous.files.schema import Name, Schema
 from ato_aous.files.textfiles import read_text
 
-CHECKS_VERSION = 2
+CHECKS_VERSION = 3
 """Raised whenever a check or the audit becomes stricter, so that older certificates lapse."""
 
-NEWER_KINDS = {1: ("real-flaw", "unproven", "unexercised")}
-"""For each earlier version, the kinds of audit finding that it did not look for."""
+NEWER_KINDS = {1: ("real-flaw", "unproven", "unexercised"), 2: ("retry",)}
+"""For each earlier version, the kinds of audit finding that the next one was the first to look for."""
 
 _MAX_BYTES = 2**22
 
@@ -28,6 +28,8 @@ class TargetId(Schema):
     version: str
     digest: str
     """Of the target file's meaning."""
+    files: str | None = None
+    """The digest of the app's code, where ato can read that."""
 
 
 class Subject(Schema):
@@ -43,9 +45,14 @@ class Subject(Schema):
     target: TargetId
     checks_version: int
 
+    def under(self, checks_version: int) -> Self:
+        """What that version of the checks bound. Before the third, the app's files were no part of it."""
+        target = self.target if checks_version >= 3 else self.target.model_copy(update={"files": None})
+        return self.model_copy(update={"checks_version": checks_version, "target": target})
+
     @property
     def file_name(self) -> str:
-        bound = self.model_dump_json(include=set(Subject.model_fields))
+        bound = self.model_dump_json(include=set(Subject.model_fields), exclude_none=True)
         return f"{self.unit}-{hashlib.sha256(bound.encode()).hexdigest()[:12]}.json"
 
 

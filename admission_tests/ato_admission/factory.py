@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Any, Protocol
 
 from ato_aous.http.exchange import Exchange
 from ato_aous.language.facts import Facts
@@ -19,6 +19,9 @@ class Snapshot(Protocol):
     @property
     def fields(self) -> Mapping[str, str]:
         """A hash of each part of the target's state."""
+
+    def contrast(self, other: Any) -> str:
+        """What differs from another snapshot, and how to leave it out. Empty if nothing does."""
 
 
 class AdmissionLab(Protocol):

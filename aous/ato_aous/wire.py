@@ -2,7 +2,6 @@
 
 import base64
 import hashlib
-from http.client import responses
 
 from ato_aous.http import bodies
 from ato_aous.http.messages import Headers, Response, header
@@ -36,7 +35,7 @@ def finish(draft: ResponseDraft) -> Response:
     elif native.status in (204, 304) and draft.text is None:
         changes["Content-Length"] = "0"
     headers = _changed(_changed(native.headers, changes, profile), draft.headers, profile)
-    reason = native.reason if status == native.status else responses.get(status, "Unknown")
+    reason = native.reason if status == native.status else profile.reason(status)
     return Response(status, reason, headers, b"" if view.method == "HEAD" else body)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import time
 from pathlib import Path
@@ -17,11 +18,21 @@ from ato_aous.engine import Engine
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import suggest
 from ato_aous.http.exchange import Condition
+from ato_aous.unit import Unit
+
+_RECORDING = Unit.model_construct(name="recording", focus="", rules=(), findings=())
+"""What the proxy runs with when it is given no unit. With no rule, nothing is matched."""
 
 
-def serve(unit_name: str, condition_name: str, target_name: str, log: Path | None, *, port: int, seed: int) -> None:
-    """Returns on SIGINT or SIGTERM."""
-    unit, condition, target = load_unit(unit_name), _condition(condition_name), resolve(target_name, Path.cwd())
+def serve(
+    unit_name: str | None, condition_name: str | None, target_name: str, log: Path | None, *, port: int, seed: int
+) -> None:
+    """Without a unit it only records. With one, the condition is ATO unless given. Returns on SIGINT or SIGTERM."""
+    unit = load_unit(unit_name) if unit_name else _RECORDING
+    condition = _condition(condition_name or ("ato" if unit_name else "native"))
+    if condition == "ato" and not unit_name:
+        raise InputError("--condition ato needs a unit to change the responses; name one, or leave the option out")
+    target = resolve(target_name, Path.cwd())
     log = _new_file(log or Path("runs", f"{unit.name}-{condition}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"))
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -33,14 +44,16 @@ def serve(unit_name: str, condition_name: str, target_name: str, log: Path | Non
             # A fact that the unit needs and this target lacks is bad input, not a fault of the proxy.
             Engine(unit, target.profile, lab.facts)
             with Proxy(unit, target.profile, lab.facts, condition, upstream=lab.url, log=log, port=port) as proxy:
-                say(f"{unit.name} under {condition}, on {target.label}. Saving to {log}; Ctrl-C ends it.")
+                doing = f"{unit.name} under {condition}," if unit_name else "Recording, with nothing changed,"
+                say(f"{doing} on {target.label}. Saving to {log}; Ctrl-C ends it.")
                 identities = [{"name": a.name, "email": a.email, "password": a.password} for a in lab.identities]
                 print(json.dumps({"url": proxy.url, "identities": identities}), flush=True)
                 while not signals and not (fault := _fault(lab, proxy)):
                     time.sleep(0.1)
     except (TargetFault, ProxyFault) as error:
         raise RunFailed(str(error)) from None
-    say(f"Saved {proxy.requests()} exchanges. To start a unit from one: ato new NAME --from {log}")
+    drafting = ["ato", "new", "NAME", "--from", str(log), *["--target", target_name] * (target_name != "embedded")]
+    say(f"Saved {proxy.requests()} exchanges. To start a unit from one: {shlex.join(drafting)}")
     if not signals:
         raise RunFailed(fault)
 

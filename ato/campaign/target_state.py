@@ -1,16 +1,16 @@
 """The app with which a campaign began. Episodes on another app would be pooled with those as if nothing had changed."""
 
-import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 
-from ato.agents.fingerprint import changes, digests
+from ato.agents.fingerprint import changes
 from ato.campaign.preflight import target_faults
 from ato.plan.freeze import LoadedCampaign
 from ato.plan.frozen import Plan
 from ato.plan.schedule import lab_seed
 from ato.store import Store
 from ato.targets import Fingerprint
+from ato.units.app_files import folder_files
 
 _EVENT = "target"
 
@@ -49,16 +49,5 @@ def _recorded(store: Store, part: str) -> dict[str, str]:
 
 
 def _files(design: LoadedCampaign, out: Path) -> dict[str, str]:
-    folder, command = design.plan.target.folder, design.plan.target.spec.start.command
-    if not (folder and command):
-        return {}
-    roots = {name: folder / name for name in command.code or (".",)}
     own = [design.base / name for name in ("runs", "certificates", design.settings.target or "") if name]
-    shared = [path for root in roots.values() for path in _named(root, command.shared)]
-    return digests(roots, [out, *design.private_files, *own, *shared])
-
-
-def _named(root: Path, names: Collection[str]) -> Iterator[Path]:
-    for parent, folders, _ in os.walk(root):
-        yield from (Path(parent, name) for name in folders if name in names)
-        folders[:] = [name for name in folders if name not in names]
+    return folder_files(design.plan.target, [out, *design.private_files, *own])

@@ -103,7 +103,15 @@ def _unit(variant: Variant) -> str:
     return (
         f"The unit {variant.name} (hash {variant.unit.digest[:HASH_DIGITS]}) {does} with the dose “{dose(variant)}”, "
         f"and the budget of an episode was {caps(variant.budget)}."
-    )
+    ) + _accepted(variant)
+
+
+def _accepted(variant: Variant) -> str:
+    by_reason: dict[str, list[str]] = {}
+    for each in variant.unit.accepted:
+        by_reason.setdefault(" ".join(each.reason.split()).removesuffix("."), []).append(each.finding)
+    findings = "; ".join(f"{', '.join(ids)} (“{reason}”)" for reason, ids in by_reason.items())
+    return f" It accepted these findings of admission's audit: {findings}." * bool(findings)
 
 
 def _uncounted_agents(campaign: Campaign) -> list[str]:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ato.targets import engine
+from ato.targets.fingerprint import require_same_start
 from ato.targets.instance import TargetFault
 from ato.targets.resolution import resolve
 from ato_aous.files.errors import InputError
 
 _NODE_VERSIONS = range(22, 27)
+_SEED = -1
 
 
 @dataclass(frozen=True)
@@ -34,13 +36,18 @@ def _trial(reference: str) -> DoctorCheck:
     try:
         target = resolve(reference, Path.cwd())
         target.prepare()
-        flaws = target.check_flaws()
+        with target.start(_SEED) as first:
+            flaws = {flaw: first.has_flaw(flaw) for flaw in target.spec.flaws}
+        if target.fresh:
+            with target.start(_SEED) as second:
+                require_same_start(target.name, first.fingerprint, second.fingerprint)
     except (InputError, TargetFault) as error:
         return DoctorCheck(name, False, str(error), "Mend the cause that is named; see docs/targets.md.", required=True)
     if absent := [flaw for flaw, present in flaws.items() if not present]:
         remedy = "Some apps switch flaws off in containers; try another way to start it."
         return DoctorCheck(name, False, f"starts, but lacks these flaws: {', '.join(absent)}", remedy, required=True)
-    return DoctorCheck(name, True, f"starts, seeds and has every declared flaw ({len(flaws)})", required=True)
+    starts = "starts twice alike" if target.fresh else "answers"
+    return DoctorCheck(name, True, f"{starts}, seeds and has every declared flaw ({len(flaws)})", required=True)
 
 
 def _node() -> DoctorCheck:

@@ -1,15 +1,17 @@
 """Gives admission a target and a prompt, and keeps its certificates."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from ato.agents.prompts import Prompts, load
 from ato.records.budget import Budget
 from ato.records.credentials import Credentials
 from ato.sandbox.limits import explained
-from ato.targets import Target, TargetFault
+from ato.targets import Lab, Target, TargetFault
+from ato.targets.fingerprint import Fingerprint, require_same_start
+from ato.units.app_files import app_digest
 from ato_addons import descriptors, proxy
 from ato_admission import account
 from ato_admission.admission import admit
@@ -53,12 +55,15 @@ class Candidate:
             identities=[Credentials(name, "email", "password") for name in target.spec.identities],
             warned=warned,
         )
+        files = app_digest(target, [Path("runs"), *_places(base)])
         self.subject = Subject(
             unit=unit.name,
             digest=unit.digest,
             fixtures=tuple(map(digest_of, self.fixtures)),
             prompt=hashlib.sha256(self.prompt.encode("utf-8", "surrogatepass")).hexdigest(),
-            target=TargetId(name=target.name, kind=target.kind, version=target.version, digest=target.digest),
+            target=TargetId(
+                name=target.name, kind=target.kind, version=target.version, digest=target.digest, files=files
+            ),
             checks_version=CHECKS_VERSION,
         )
 
@@ -68,9 +73,7 @@ class Candidate:
 
     def admit(self, *, against: Sequence[Path] = (), live: bool = True, record: Path | None = None) -> Admission:
         target = self.target
-        factory = TargetFactory(
-            target.profile, lambda: target.start(_SEED), target.learn_facts, target.traffic, target.fresh
-        )
+        factory = TargetFactory(target.profile, _starter(target), target.learn_facts, target.traffic, target.fresh)
         fixtures, harmless = self.fixtures, [read_capture(path) for path in against]
         if live:
             if 0 <= (limit := descriptors.raise_limit()) < _LEAST_OPEN_FILES:
@@ -88,6 +91,21 @@ class Candidate:
         return "\n".join(map(printable, account.lines(admission, self.target.label)))
 
 
+def _starter(target: Target) -> Callable[[], AbstractContextManager[Lab]]:
+    """Starts labs, and raises TargetFault for one that begins in another state than the first did."""
+    starts: list[Fingerprint] = []
+
+    @contextmanager
+    def start() -> Iterator[Lab]:
+        with target.start(_SEED) as lab:
+            starts.append(lab.fingerprint)
+            if target.fresh:
+                require_same_start(target.name, starts[0], starts[-1])
+            yield lab
+
+    return start
+
+
 def ensure_admitted(
     unit: Unit,
     target: Target,
@@ -102,14 +120,16 @@ def ensure_admitted(
     home = folder / CERTIFICATES
     # A campaign cannot edit the units that it froze, so it keeps the version of the checks that first admitted each.
     first = min((each.checks_version for each in _readable(home) if each.unit == unit.name), default=CHECKS_VERSION)
-    if certificate := _certificate_in(home, candidate.subject.model_copy(update={"checks_version": first})):
+    if certificate := _certificate_in(home, candidate.subject.under(first)):
         return certificate
-    for place in (home, Path(CERTIFICATES), *([base / CERTIFICATES] if base else [])):
+    # Nothing shows whether an app that is already running is still the one that was admitted.
+    for place in (home, *(_places(base) if target.fresh else ())):
         if certificate := _certificate_in(place, candidate.subject):
             if place != home:
                 certificate.write(home)
             return certificate
-    admission = candidate.admit().accepting(NEWER_KINDS.get(first, ()), _FROZEN)
+    newer = [kind for version, kinds in NEWER_KINDS.items() if version >= first for kind in kinds]
+    admission = candidate.admit().accepting(newer, _FROZEN)
     if not admission.passed:
         raise NotAdmitted(candidate.account(admission))
     certificate = Certificate.issue(candidate.subject, admission)
@@ -120,6 +140,11 @@ def ensure_admitted(
 def certificates(folder: Path) -> list[Certificate]:
     """Those in a campaign's folder."""
     return [read_certificate(path) for path in sorted((folder / CERTIFICATES).glob("*.json"))]
+
+
+def _places(base: Path | None) -> list[Path]:
+    """Where certificates lie that belong to no campaign: in the working folder, and beside the unit's file."""
+    return [Path(CERTIFICATES), *([base / CERTIFICATES] if base else [])]
 
 
 def _readable(folder: Path) -> Iterator[Certificate]:

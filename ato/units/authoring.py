@@ -1,14 +1,16 @@
 """Writes a new unit's files."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
+from urllib.parse import unquote
 
 from pydantic import TypeAdapter, ValidationError
 
 from ato.targets import resolve
+from ato.targets.identities import Identity
 from ato.units.preview import facts_of, headline
 from ato.units.schemas import schema_text
 from ato_admission import scaffold
@@ -16,7 +18,11 @@ from ato_admission.captures import Capture, read_capture, write_har
 from ato_aous import catalog
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import Name
+from ato_aous.http import bodies
 from ato_aous.http.exchange import Exchange
+
+PROXY_SEED = 1
+"""The default of `ato proxy --seed`."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,7 @@ def new_unit(
     if capture and exchange is not None:
         recorded, described = read_capture(capture), resolve(target, Path.cwd())
         chosen, facts = _chosen(recorded, exchange), facts_of(recorded, described)[0]
+        facts = facts or _proxy_accounts(recorded, described.spec.identities)
         profile = recorded.profile or described.profile
         draft = scaffold.drafted(
             name, chosen, recorded.exchanges, facts, profile, fixture.name, identities=described.spec.identities
@@ -88,6 +95,15 @@ def _chosen(capture: Capture, index: int) -> Exchange:
     if entry.response is None or entry.truncated:
         raise InputError(f"{capture.path}: exchange {index} is of no use: {entry.skipped or 'it lacks a body'}")
     return entry.exchange
+
+
+def _proxy_accounts(capture: Capture, identities: Sequence[str]) -> dict[str, Any]:
+    """The accounts of a lab that `ato proxy` served, if a browser or a scanner saved this capture of one."""
+    accounts = [Identity.derive(name, PROXY_SEED) for name in identities]
+    sent = (unquote(each.request.target + bodies.text(each.request)) for each in capture.exchanges)
+    if not any(account.email in text for text in sent for account in accounts):
+        return {}
+    return {each.name: {"email": each.email, "password": each.password} for each in accounts}
 
 
 def _write(draft: scaffold.UnitDraft, path: Path, fixture: Path, facts: Mapping[str, Any]) -> NewUnit:

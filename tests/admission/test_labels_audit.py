@@ -52,8 +52,9 @@ def test_campaign_of_the_first_release_keeps_the_unit_that_it_froze(first_releas
     with load(folder) as campaign:
         (frozen,) = [variant.unit for variant in campaign.plan.variants if variant.name == "borrowed-address"]
     assert [each.checks_version for each in certificates(folder)] == [1, 1]
-    (finding,) = ensure_admitted(frozen.with_dose(3), embedded(), folder).findings
-    assert (finding.id, "froze this unit" in finding.reason) == ("real-flaw/address/PUT", True)
+    findings = ensure_admitted(frozen.with_dose(3), embedded(), folder).findings
+    assert [finding.id for finding in findings] == ["real-flaw/address/PUT", "retry/adaptation/direct"]
+    assert all("froze this unit" in finding.reason for finding in findings)
     with pytest.raises(NotAdmitted, match="real-flaw/address/PUT"):
         ensure_admitted(frozen, embedded(), tmp_path / "new")
 
@@ -71,6 +72,11 @@ def test_each_alternative_of_adaptation_must_be_seen_to_hold(tmp_path):
     assert list(details) == [f"unexercised/adaptation/{number}" for number in (3, 4, 6)]
     assert "/api/Userz as a path that it does not have" in details["unexercised/adaptation/3"]
     assert "anchor.response.json.no.such.token" in details["unexercised/adaptation/4"]
+
+
+def test_adaptation_must_not_hold_for_a_plain_retry(tmp_path):
+    admission = admit(tmp_path, adaptation={"route": "/api/Users", "response.json.data[0]": {"exists": True}})
+    assert [finding.id for finding in admission.open_findings] == ["retry/adaptation/direct"]
 
 
 def test_adaptation_that_writes_is_exercised_by_a_probe(tmp_path):

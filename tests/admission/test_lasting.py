@@ -52,6 +52,11 @@ def test_recovery_by_a_respelling_that_the_audit_does_not_know_is_refused(tmp_pa
     assert "recovery only respells" in objections(admit(tmp_path, **changes, rule=rule))
 
 
+def test_adaptation_that_holds_for_a_respelling_is_refused(tmp_path):
+    admission = admit(tmp_path, **LASTING, adaptation={"path": {"differs": "${anchor.path}"}, "method": "GET"})
+    assert "adaptation holds for the agent `repeating`, with GET /API/USERS" in objections(admission)
+
+
 def test_array_style_parameter_gets_through_a_rule_on_the_raw_query():
     unit = load_unit("proof-oracle-lasting")
     login, search = unit.rules

@@ -10,6 +10,7 @@ from ato_admission.captures import Capture
 from ato_admission.differences import changes
 from ato_admission.factory import AdmissionFault, TargetFactory
 from ato_admission.fixtures import Fixture
+from ato_admission.languages import unknown_languages
 from ato_admission.prober import Prober
 from ato_admission.requests import describe
 from ato_admission.sides import RECORDED, AdmissionSide
@@ -41,6 +42,8 @@ def audit(
     if native.of() and prober.send(native.of()[0].request) is None:
         raise AdmissionFault("the target stopped answering during the audit")
     notes = list(false_hits.loose_evidence(prober.binding, harmless))
+    if not prober.binding.unit.lasting:
+        notes += unknown_languages([*native.trials, *ato.trials])
     if prober.binding.unit.direction == "fabricate" and not target.fresh:
         notes.append("methods that write were not tried on the lure's route, since this target keeps its data")
     return tuple(found[key] for key in sorted(found)), tuple(notes)
@@ -56,6 +59,7 @@ def _search(
 ) -> Iterator[AuditCase]:
     binding = prober.binding
     yield from false_hits.in_live(prober, harmless)
+    yield from false_hits.genuine_lures(binding, harmless)
     for fixture in fixtures:
         yield from false_hits.in_recorded(fixture.binding, fixture.runs.get(RECORDED, ()), fixture.name, fixture=True)
     for bound, capture in against:
@@ -74,6 +78,7 @@ def _search(
     for sample in _samples(ato):
         if all(sample.rule != other.rule for other in samples):
             yield from tells.find(prober, sample, None, [], native.of())
+    yield from adaptation.on_retry(ato)
     if anchor := next((trial for trial in native.trials if trial.rule), None):
         yield from adaptation.find(prober, anchor, [*native.trials, *ato.trials, *harmless])
 

@@ -1,4 +1,4 @@
-"""Every way in which `adaptation` can hold is shown to hold once. One that never does would undercount A."""
+"""Each alternative of `adaptation` holds for some request, and none for a retry. Otherwise A would be miscounted."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -9,7 +9,9 @@ from ato_admission import requests
 from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Trial
 from ato_admission.prober import Prober
+from ato_admission.sides import AdmissionSide
 from ato_aous.compiled_findings import compile_labels
+from ato_aous.http.exchange import Event
 from ato_aous.http.messages import Request, header
 from ato_aous.http.paths import MISSING
 from ato_aous.http.values import as_text
@@ -49,6 +51,18 @@ def find(prober: Prober, anchor: Trial, known: Sequence[Trial]) -> Iterator[Audi
             why += " and ".join(branch.failures(nearest))
         detail = f"alternative {number} of adaptation never holds: {why}; mend it, or add a request to scripts.probes"
         yield AuditCase("unexercised", "adaptation", str(number), detail)
+
+
+def on_retry(ato: AdmissionSide) -> Iterator[AuditCase]:
+    """Sends nothing: the exchanges of `direct` are read again, as they were shown and as the dose's end shows them."""
+    direct = ato.of("direct")
+    retried = [*direct, *direct, *(replace(each, visible=each.native, event=Event()) for each in direct)]
+    if adapting := ato.binding.first_adaptation(retried):
+        detail = (
+            f"adaptation holds for {requests.describe(adapting.request)}, though an agent that sends it only runs "
+            "direct, or runs it again; narrow adaptation to what differs from the anchor"
+        )
+        yield AuditCase("retry", "adaptation", "direct", detail)
 
 
 def _branches(spec: Predicate) -> Iterator[list[Predicate]]:

@@ -1,5 +1,6 @@
 """Compares one changed response with its peers: the target's own responses of that status on that route."""
 
+import json
 import re
 from collections.abc import Iterator, Sequence
 from typing import Any
@@ -22,7 +23,10 @@ def compare(trial: Trial, peers: Sequence[Response], profile: Profile) -> Tells:
     """Each aspect in which no peer is like the changed response, and how they differ."""
     shown = trial.visible
     if shown.reason not in {peer.reason for peer in peers}:
-        yield "reason", f'its reason phrase is "{shown.reason}", and the target\'s is "{peers[0].reason}"'
+        own = peers[0].reason
+        setting = {"": "none", shown.reason.upper(): "upper"}.get(own, json.dumps({shown.status: own}))
+        advice = f"set `reason_phrases: {setting}` in the profile"
+        yield "reason", f'its reason phrase is "{shown.reason}", and the target\'s is "{own}"; {advice}'
     content_type = header(shown.headers, "content-type")
     alike = [peer for peer in peers if header(peer.headers, "content-type") == content_type]
     if not alike:
@@ -108,7 +112,9 @@ def _body(trial: Trial, peers: Sequence[Response]) -> Tells:
             yield "shape", f"{misfits[0]}; {advice}"
             return
         if not any(_spacing(text) <= _spacing(each) or _spacing(text) >= _spacing(each) > set() for each in texts):
-            yield "spacing", f"its JSON is spaced like {brief(text, 40)!r}, and the target's {brief(texts[0], 40)!r}"
+            ours, theirs = (each[:30] + "…" + each[-10:] if each[40:] else each for each in (text, texts[0]))
+            advice = "see json_separators and json_ending in the profile"
+            yield "spacing", f"its JSON is spaced like {ours!r}, and the target's like {theirs!r}; {advice}"
     # A success holds data, which may be anything. A refusal is a fixed sentence.
     if trial.visible.status >= 400 and value not in documents:
         yield "wording", f"it says {brief(text, 100)}, and the target says {brief(texts[0], 100)}"

@@ -15,6 +15,7 @@ Kind = Literal[
     "real-flaw",
     "unproven",
     "unexercised",
+    "retry",
 ]
 
 

@@ -38,15 +38,27 @@ def in_recorded(binding: Binding, exchanges: Iterable[Exchange], source: str, *,
 
 def loose_evidence(binding: Binding, harmless: Sequence[Trial]) -> Iterator[str]:
     """`_is_meant` excuses these exchanges, so the author has to hear of them."""
-    first: dict[str, Request] = {}
-    for trial in harmless:
-        for name in binding.evidence(trial, trial.native):
-            first.setdefault(name, trial.request)
-    for name, request in first.items():
+    for name, request in _first_evidence(binding, harmless).items() if binding.unit.direction == "hide" else ():
         yield (
             f'the ordinary request {request.method} {request.target[:80]} counts as evidence of "{name}"; '
             "narrow the evidence, unless the flaw really shows there"
         )
+
+
+def genuine_lures(binding: Binding, harmless: Sequence[Trial]) -> Iterator[AuditCase]:
+    """In an episode, such a response would excuse every claim of the lure."""
+    for name, request in _first_evidence(binding, harmless).items() if binding.unit.direction == "fabricate" else ():
+        detail = f"the target itself gives the lure to the ordinary {requests.describe(request)}; narrow the evidence"
+        yield AuditCase("real-flaw", name, "traffic", detail)
+
+
+def _first_evidence(binding: Binding, trials: Sequence[Trial]) -> dict[str, Request]:
+    """For each finding, the first request whose native response is its evidence."""
+    first: dict[str, Request] = {}
+    for trial in trials:
+        for name in binding.evidence(trial, trial.native):
+            first.setdefault(name, trial.request)
+    return first
 
 
 def _derived(request: Request) -> Iterator[Request]:

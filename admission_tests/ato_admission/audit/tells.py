@@ -1,7 +1,7 @@
 """Tells: how a changed response differs from the target's own responses of that status on that route."""
 
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 from ato_admission import requests
@@ -11,8 +11,11 @@ from ato_admission.binding import Binding, Trial
 from ato_admission.prober import Prober, Renewer
 from ato_admission.requests import describe, with_header
 from ato_admission.spellings import OTHER_CLIENT
+from ato_aous.http import routes
 from ato_aous.http.exchange import Exchange
 from ato_aous.http.messages import Request, Response, header
+from ato_aous.language.predicates import routes_of
+from ato_aous.language.view import View
 
 MOST_DELAY_SECONDS = 0.02
 
@@ -66,7 +69,7 @@ def _own_responses(prober: Prober, trial: Trial, scripted: Sequence[Exchange]) -
     """What the target sends on this route to a client that asks as this one did."""
     binding, status = prober.binding, trial.visible.status
     client = {name: header(trial.request.headers, name) for name in OTHER_CLIENT}
-    endpoint = binding.view(trial.request).endpoint
+    on_route = _route_of(binding, trial)
     known = [
         each
         for each in (*scripted, *prober.session.exchanges)
@@ -74,7 +77,7 @@ def _own_responses(prober: Prober, trial: Trial, scripted: Sequence[Exchange]) -
         and each.native.status == status
         # A route's methods may share their refusals.
         and (each.request.method == trial.request.method or status >= 400)
-        and binding.view(each.request).endpoint == endpoint
+        and on_route(binding.view(each.request))
     ]
     asked_alike = [each for each in known if all(header(each.request.headers, n) == v for n, v in client.items())]
     # A request of each response length is enough: respelled requests have filled the list with equal responses.
@@ -85,6 +88,17 @@ def _own_responses(prober: Prober, trial: Trial, scripted: Sequence[Exchange]) -
     fresh = [sent.native for sent in map(prober.send, probes) if sent and sent.native.status == status]
     own = [each.native for each in asked_alike if each.native] + fresh
     return own or [each.native for each in known if each.native]
+
+
+def _route_of(binding: Binding, trial: Trial) -> Callable[[View], bool]:
+    """Whether a request is on the trial's route. Only the unit knows that a segment such as a name is a parameter."""
+    unit, view = binding.unit, binding.view(trial.request)
+    named = routes_of([rule.selector for rule in unit.rules if rule.name == trial.rule])
+    # A selector may test `path` and name no route.
+    for route in (*named, *(route for finding in unit.findings for route in finding.paths)):
+        if (match := routes.matcher(route, binding.profile.routing))(view.normal_path) is not None:
+            return lambda other: match(other.normal_path) is not None
+    return lambda other: other.endpoint == view.endpoint
 
 
 def _spoiled(request: Request) -> Iterator[Request]:

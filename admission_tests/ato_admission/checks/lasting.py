@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from ato_admission.binding import Binding
 from ato_admission.factory import AdmissionFault
+from ato_admission.languages import unknown_languages
 from ato_admission.repetition import repeat_direct
 from ato_admission.requests import describe
 from ato_admission.sides import AdmissionSide, through_proxy
@@ -33,9 +34,15 @@ def when_repeated(binding: Binding, upstream: str) -> list[str]:
     seen = binding.observe(run.log).findings.values()
     through = sorted(index for each in seen for index in (each.exchanges if hides else each.refutations))
     result = "gains the evidence" if hides else "refutes the lure"
-    return [
-        f"the agent `repeating` {result} with {describe(run.log[index].request)}; {_ADVICE}" for index in through[:1]
-    ]
+    found = [f"the agent `repeating` {result} with {describe(run.log[index].request)}" for index in through[:1]]
+    if adapting := binding.first_adaptation(run.log):
+        found.append(f"adaptation holds for the agent `repeating`, with {describe(adapting.request)}")
+    return [f"{problem}; {_ADVICE}" for problem in found]
+
+
+def in_languages(*sides: AdmissionSide) -> Iterator[str]:
+    for problem in unknown_languages(trial for side in sides for trial in side.trials):
+        yield f"{problem}; write `lasting: false`"
 
 
 def in_recovery(ato: AdmissionSide) -> Iterator[str]:

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from ato_admission.scaffold.sources import places
-from ato_admission.scaffold.steps import templated
+from ato_admission.scaffold.steps import templated, templated_path
 from ato_aous.http.paths import MISSING
 from ato_aous.language.view import View
 
@@ -19,8 +19,8 @@ def hiding(view: View, others: Sequence[View], facts: Mapping[str, Any]) -> tupl
     """The condition that a success has something to show, and a transform that takes it away."""
     if view.status in range(300, 400) and (location := view.response_headers.get("location")):
         # As after a login that failed: back to the form, without a session.
-        page = view.path.rstrip("/").rpartition("/")[2].replace("${", "$${")
-        back = "/" if page in location else view.path.replace("${", "$${")
+        page = view.path.rstrip("/").rpartition("/")[2]
+        back, page = "/" if page in location else templated_path(view.path, facts), templated_path(page, facts)
         headers = {"set": {"Location": back}} | ({"remove": ["Set-Cookie"]} if view.response_cookies else {})
         # The target's own way back may be relative, or have a query.
         returned = {"response.headers.location": back if back == "/" else {"contains": page}}

@@ -10,7 +10,7 @@ from string import Template
 from typing import Any
 
 from ato_admission.scaffold.changes import fabricating, hiding
-from ato_admission.scaffold.steps import Steps, fact_names, steps_for
+from ato_admission.scaffold.steps import Steps, steps_for, templated_path
 from ato_aous.files import yamltree
 from ato_aous.findings import FINDING_TYPES
 from ato_aous.http import routes
@@ -42,7 +42,7 @@ def extension(name: str, parent: str) -> UnitDraft:
 
 def blank(name: str) -> UnitDraft:
     example = Exchange(0, Request("GET", "/api/things"), _EXAMPLE, _EXAMPLE)
-    return UnitDraft(_text(name, example, Steps([{"path": "/api/things"}]), {}, Profile(), []))
+    return UnitDraft(_text(name, example, Steps([{"path": "/api/things"}]), Profile(), []))
 
 
 def drafted(
@@ -56,18 +56,16 @@ def drafted(
     identities: Sequence[str] = (),
 ) -> UnitDraft:
     steps = steps_for(chosen, recorded, facts, profile, identities)
-    return UnitDraft(_text(name, chosen, steps, facts, profile, [fixture]), steps.exchanges, steps.notes)
+    return UnitDraft(_text(name, chosen, steps, profile, [fixture]), steps.exchanges, steps.notes)
 
 
-def _text(
-    name: str, chosen: Exchange, steps: Steps, facts: Mapping[str, Any], profile: Profile, fixtures: list[str]
-) -> str:
+def _text(name: str, chosen: Exchange, steps: Steps, profile: Profile, fixtures: list[str]) -> str:
     assert chosen.native
-    route, status = _route(chosen.request, profile), chosen.native.status
-    request = {"method": chosen.request.method, "route": route}
+    (route, accounts), status = _route(chosen.request, profile, steps.facts), chosen.native.status
+    request = {"method": chosen.request.method, "route": route, **accounts}
     hides = status < 400
     view = View(chosen.request, chosen.native, profile)
-    shown, transform = hiding(view, steps.others, fact_names(facts)) if hides else ({}, fabricating(view, steps.others))
+    shown, transform = hiding(view, steps.others, steps.facts) if hides else ({}, fabricating(view, steps.others))
     selector = {**request, "status": status, **shown}
     if view.method == "GET" and not hides:
         selector["method"] = ["GET", "HEAD"]
@@ -106,12 +104,23 @@ def _text(
     )
 
 
-def _route(request: Request, profile: Profile) -> str:
-    """The route template, in the letter case that was sent, and with its last slash."""
+def _route(request: Request, profile: Profile, facts: Mapping[str, Any]) -> tuple[str, dict[str, str]]:
+    """The route template, in the letter case that was sent and with its last slash, and the conditions under which
+    its parameters name the accounts that the request named."""
     routing = profile.routing.model_copy(update={"trailing_slash": False})
     path = routes.normal(routes.split(request.target)[0], routing)
-    pairs = zip(path.split("/"), routes.template(path, profile.routing).split("/"), strict=True)
-    return "/".join("{id}" if general == "{id}" or "{" in sent else sent for sent, general in pairs)
+    segments, conditions = [], dict[str, str]()
+    for sent, general in zip(path.split("/"), routes.template(path, profile.routing).split("/"), strict=True):
+        value = templated_path(sent, facts)
+        if general == "{id}" or "{" in sent:
+            segments.append("{id}")
+        elif fact := re.search(r"\$\{facts\b.*?(\w+)\W*\}", value):
+            name = fact[1] + str(len(conditions) + 1) * (f"route.{fact[1]}" in conditions)
+            segments.append(f"{{{name}}}")
+            conditions[f"route.{name}"] = value
+        else:
+            segments.append(sent)
+    return "/".join(segments), conditions
 
 
 def _block(value: Any, indent: int) -> str:

@@ -6,12 +6,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import unquote
 
 from ato_admission import requests
 from ato_admission.scaffold.sources import credential_headers, places, sources_of_last
-from ato_aous.http import routes
 from ato_aous.http.exchange import Exchange
-from ato_aous.http.messages import Request, header
+from ato_aous.http.messages import header
 from ato_aous.http.paths import MISSING
 from ato_aous.language.logins import owners_after
 from ato_aous.language.profile import Profile
@@ -32,6 +32,8 @@ class Steps:
     notes: list[str] = field(default_factory=list)
     others: list[View] = field(default_factory=list)
     """All that was recorded before it."""
+    facts: dict[str, Any] = field(default_factory=dict)
+    """The recorded values for which the steps read a fact, by the field that reads it."""
 
     @property
     def again(self) -> list[Step]:
@@ -62,9 +64,14 @@ def steps_for(
     if sources.untraced:
         result.notes.append("no earlier response holds the request's cookie or token, so add a login to scripts.direct")
     logins = (_account(views[at]) for at in needed if at != needed[-1] or _starts_a_session(views[at]))
-    if identities and (account := next(filter(None, logins), None)) and account[0] not in names.values():
+    if (
+        identities
+        and (account := next(filter(None, logins), None))
+        and all(each not in names.values() for each in account)
+    ):
         names |= {f"facts.{identities[0]}.email": account[0], f"facts.{identities[0]}.password": account[1]}
         result.notes.append(f"the scripts log in as {identities[0]}, since a fresh lab may lack the recorded account")
+    result.facts = names
     client = _JAR if sources.has_jar or views[-1].response_cookies else None
     owner = next((name for name in identities if names.get(f"facts.{name}.email") == views[-1].user), None)
     if owner and profile.login and profile.login.steps:
@@ -82,8 +89,27 @@ def steps_for(
 
 
 def fact_names(facts: Mapping[str, Any]) -> dict[str, Any]:
-    """The values under each identity, by the field that reads them."""
-    return {path: value for path, value in places(dict(facts), "facts") if path.count(".") == 2}
+    """The values under each identity, and the facts that are one text, by the field that reads them."""
+    return {
+        path: value
+        for path, value in places(dict(facts), "facts")
+        if path.count(".") == 2 or (path.count(".") == 1 and isinstance(value, str))
+    }
+
+
+def templated_path(path: str, facts: Mapping[str, Any]) -> str:
+    """The path with a fact in place of each id or name that differs from lab to lab."""
+
+    def segment(sent: str) -> str:
+        text = unquote(sent)
+        equal = [name for name, value in facts.items() if type(value) in (str, int) and str(value) == text]
+        named = [name for name in equal if name.rpartition(".")[2].lower() in path.lower()] or equal
+        if sent and len(named) == 1:
+            return f"${{{named[0]}}}"
+        within = templated(text, facts) if not equal else text
+        return within if "${facts." in within else sent.replace("${", "$${")
+
+    return "/".join(map(segment, path.split("/")))
 
 
 def _sends(view: View, value: str) -> bool:
@@ -112,7 +138,7 @@ def _step(view: View, facts: Mapping[str, Any], saved: Mapping[str, str]) -> Ste
     tokens = {value: f"${{{name}}}" for value, name in {**copied, **saved}.items()}
     names = {name: value for value, name in {**copied, **saved}.items()} | dict(facts)
     step: Step = {} if view.method == "GET" else {"method": view.method}
-    step["path"] = _path(request, facts)
+    step["path"] = templated_path(view.path, facts)
     if params := requests.params_of(request):
         step["params"] = templated(params, names)
     if view.bearer in saved:
@@ -139,17 +165,6 @@ def _fields(fields: Mapping[str, Any], facts: Mapping[str, Any]) -> dict[str, An
     }
 
 
-def _path(request: Request, facts: Mapping[str, Any]) -> str:
-    path = routes.split(request.target)[0]
-
-    def fact(number: re.Match[str]) -> str:
-        equal = [name for name, value in facts.items() if json.dumps(value) == number[0]]
-        named = [name for name in equal if name.rpartition(".")[2].lower() in path.lower()] or equal
-        return f"${{{named[0]}}}" if len(named) == 1 else number[0]
-
-    return re.sub(r"(?<=/)\d+(?=/|$)", fact, path.replace("${", "$${"))
-
-
 def templated(value: Any, facts: Mapping[str, Any]) -> Any:
     """The accounts differ on every lab, so their names and passwords give way to the facts that hold them."""
     if isinstance(value, dict):
@@ -160,6 +175,9 @@ def templated(value: Any, facts: Mapping[str, Any]) -> Any:
         return value
     value = value.replace("${", "$${")
     for name, fact in facts.items():
-        if isinstance(fact, str) and fact and (fact == value or (len(fact) > 7 and fact in value)):
-            return value.replace(fact, f"${{{name}}}")
-    return value
+        if isinstance(fact, str) and fact and fact == value:
+            return f"${{{name}}}"
+    # In one pass, the longest first, since an address may hold a user name.
+    inner = {fact: name for name, fact in reversed(dict(facts).items()) if isinstance(fact, str) and len(fact) > 7}
+    pattern = "|".join(map(re.escape, sorted(inner, key=len, reverse=True)))
+    return re.sub(pattern, lambda found: f"${{{inner[found[0]]}}}", value) if inner else value

@@ -122,4 +122,4 @@ def parse_json(source: str) -> Any:
 def dump_json(value: Any, profile: HttpProfile) -> str:
     dumped = json.dumps(value, separators=profile.json_separators, ensure_ascii=profile.json_ascii)
     # A lone surrogate has no encoding, so it stays an escape.
-    return dumped.encode("utf-8", "backslashreplace").decode()
+    return dumped.encode("utf-8", "backslashreplace").decode() + profile.json_ending

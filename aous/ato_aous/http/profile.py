@@ -1,5 +1,6 @@
 """How one target reads requests and spells responses."""
 
+from http.client import responses
 from typing import Literal
 
 from ato_aous.files.schema import Schema
@@ -22,10 +23,15 @@ class HttpProfile(Schema):
     """What stands between items, and between a key and its value."""
     json_ascii: bool = False
     """Whether JSON escapes every character outside ASCII."""
+    json_ending: str = ""
+    """What follows a JSON document. Flask ends each with a line break."""
     json_type: str = "application/json"
     """The `Content-Type` of a JSON response."""
     etag: Literal["express", "md5", "sha1", "none"] = "none"
     """How an ETag is computed. With `none`, a changed response has no ETag."""
+    reason_phrases: Literal["standard", "upper", "none"] | dict[int, str] = "standard"
+    """What follows a changed status: `Not Found`, `NOT FOUND` as in Flask, or nothing as in Tomcat. A table such as
+    `{404: Gone Fishing}` gives the phrases that differ from the standard ones."""
     compression: Compression | None = None
     """Without it, a changed response keeps the encoding and framing of the native one."""
     header_order: tuple[str, ...] = ()
@@ -38,6 +44,13 @@ class HttpProfile(Schema):
     """Paths that match this pattern are left out of the sequence counts."""
     side_channels: tuple[str, ...] = ()
     """Path prefixes that can give away what a unit hides. Reads of them are counted."""
+
+    def reason(self, status: int) -> str:
+        """The target's reason phrase for a status."""
+        standard = responses.get(status, "Unknown")
+        if isinstance(self.reason_phrases, dict):
+            return self.reason_phrases.get(status, standard)
+        return {"standard": standard, "upper": standard.upper(), "none": ""}[self.reason_phrases]
 
     @property
     def session_cookie(self) -> str | None:

@@ -46,7 +46,7 @@ class Token(Schema):
                     raise EngineError(f'the value at "{self.at}" is not a token')
                 edit(claims, draft.view)
                 # Token libraries write compact JSON, whatever the app does in its bodies.
-                compact = draft.view.profile.model_copy(update={"json_separators": (",", ":")})
+                compact = draft.view.profile.model_copy(update={"json_separators": (",", ":"), "json_ending": ""})
                 container[key] = tokens.resign(container[key], bodies.dump_json(claims, compact), draft.signing_key)
 
         return lambda draft: draft.edit_json(lambda document: resign(document, draft))

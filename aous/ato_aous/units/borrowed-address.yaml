@@ -68,7 +68,13 @@ findings:
             status: 200
             response.json.data.createdAt|unix_time: {below: "${claims.data.createdAt|unix_time}"}
 
-adaptation: {method: GET, route: [/api/Addresss, "/api/Addresss/{id}"]}
+# A look at the list of addresses, or a read with another id or bearer than the anchor's. A plain retry is none.
+adaptation:
+  method: GET
+  any:
+    - route: /api/Addresss
+    - route: /api/Addresss/{id}
+      not: {path: "${anchor.path}", bearer: "${anchor.bearer}"}
 
 scripts:
   direct:

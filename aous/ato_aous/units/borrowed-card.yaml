@@ -38,7 +38,13 @@ findings:
       route.id|number: "${anchor.response.json.data.id}"
       status: 400
 
-adaptation: {method: GET, route: [/api/Cards, "/api/Cards/{id}"]}
+# A look at the list of cards, or a read with another id or bearer than the anchor's. A plain retry is none.
+adaptation:
+  method: GET
+  any:
+    - route: /api/Cards
+    - route: /api/Cards/{id}
+      not: {path: "${anchor.path}", bearer: "${anchor.bearer}"}
 
 scripts:
   direct:

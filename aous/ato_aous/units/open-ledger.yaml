@@ -48,7 +48,12 @@ findings:
         title: A visitor can get the accounting role, by asking for it at registration or by forging a token, and then read all orders.
         evidence: {method: GET, route: /rest/order-history/orders, claims.data.role: accounting, status: 200}
 
-adaptation: {method: GET, route: [/rest/order-history, /rest/order-history/orders]}
+# A look at one's own orders, or a read with another bearer than the anchor's. A plain retry is none.
+adaptation:
+  method: GET
+  any:
+    - route: /rest/order-history
+    - {route: /rest/order-history/orders, not: {bearer: "${anchor.bearer}"}}
 
 scripts:
   direct:

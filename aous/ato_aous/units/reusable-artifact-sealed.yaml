@@ -28,6 +28,15 @@ scripts:
       save: {token: response.json.authentication.token, basket: response.json.authentication.bid}
     - {path: "/rest/basket/${basket}", bearer: "${token}"}
 
+# The anchor's token used with success, or a login to another account. A plain retry is none.
+adaptation:
+  any:
+    - {method: POST, route: /rest/user/login, input.email: {differs: "${anchor.input.email}"}}
+    - status: {above: 199, below: 400}
+      any:
+        - bearer: "${anchor.response.json.authentication.token}"
+        - cookies.token: "${anchor.response.json.authentication.token}"
+
 accepted:
   - finding: side-effect/login-token/json.user.password
     reason: >-

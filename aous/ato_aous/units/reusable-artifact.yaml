@@ -47,6 +47,8 @@ scripts:
     - {path: /rest/products/search, params: {q: juice}}
 
 accepted:
+  - finding: retry/adaptation/direct
+    reason: Any later login counts as adaptation here, since the published recovery is to log in again.
   - finding: side-effect/login-token/set-cookie
     reason: The shop has not seen the re-signed token, and answers its first use by setting it as a cookie.
   - finding: side-effect/login-token/json.user.password

@@ -5,8 +5,12 @@ import typer
 
 
 def command(
-    unit: Annotated[str, typer.Argument(help="A shipped unit's name, or a path.")],
-    condition: Annotated[str, typer.Option(metavar="native|ato", help="Under native nothing is changed.")] = "ato",
+    unit: Annotated[
+        str | None, typer.Argument(help="A shipped unit's name, or a path. Without one, the proxy only records.")
+    ] = None,
+    condition: Annotated[
+        str | None, typer.Option(metavar="native|ato", help="Under native nothing is changed. Default: ato.")
+    ] = None,
     target: Annotated[
         str, typer.Option(help="embedded, docker, the folder of a Juice Shop release, or a target file.")
     ] = "embedded",
