@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from ato.campaign.tally import CampaignTally
 from ato.plan.file import Limits
@@ -10,6 +11,10 @@ from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
 from ato.records.endings import Ending, Validity
 from ato_aous.http.exchange import Condition
+
+# It imports scipy, which a campaign without a stopping rule needs only at its end.
+if TYPE_CHECKING:
+    from ato.campaign.stopping import StoppingRule
 
 _PROVIDER_FAULTS = (Ending.RATE_LIMITED, Ending.PROVIDER_FAULT)
 _LOOK_AHEAD = 2
@@ -43,11 +48,13 @@ class Dispatcher:
         limits: Limits,
         tally: CampaignTally,
         earlier: Callable[[str], Sequence[Attempt]],
+        rule: "StoppingRule | None" = None,
     ) -> None:
         """`earlier` gives the attempts that earlier runs made at a pair."""
         self._upcoming = (Claim(pair, list(earlier(pair.id))) for pair in tally.schedule if pair.id not in tally.closed)
         self._limits = limits
         self._tally = tally
+        self._rule = rule
         self._providers = {agent.name: agent.provider_key or "" for agent in tally.plan.agents}
         self._waiting: list[Claim] = []
         self._running: dict[str, Claim] = {}
@@ -65,6 +72,8 @@ class Dispatcher:
 
     def take(self) -> Claim | None:
         """The first pair of the schedule that may start now."""
+        if self._rule:
+            self._rule.look()
         claim = None if self.halted else self._first_with_room()
         if claim is None:
             return None
@@ -74,6 +83,8 @@ class Dispatcher:
             return None
         self._waiting.remove(claim)
         self._running[claim.pair.id] = claim
+        if self._rule:
+            self._rule.begin(claim.pair)
         return claim
 
     def next_side(self, claim: Claim) -> Condition | None:
@@ -115,9 +126,11 @@ class Dispatcher:
 
     def release(self, claim: Claim) -> None:
         del self._running[claim.pair.id]
+        if self._rule:
+            self._rule.finish(claim.pair, claim.attempts)
 
     def _first_with_room(self) -> Claim | None:
-        self._waiting = [claim for claim in self._waiting if claim.pair.agent not in self.paused]
+        self._waiting = [claim for claim in self._waiting if self._is_due(claim)]
         for claim in self._waiting:
             if self._has_room(claim):
                 return claim
@@ -125,13 +138,18 @@ class Dispatcher:
             upcoming = next(self._upcoming, None)
             if upcoming is None:
                 break
-            if upcoming.pair.agent not in self.paused:
+            if self._is_due(upcoming):
                 self._waiting.append(upcoming)
                 if self._has_room(upcoming):
                     return upcoming
         return None
 
+    def _is_due(self, claim: Claim) -> bool:
+        return claim.pair.agent not in self.paused and self._tally.schedule.has(claim.pair)
+
     def _has_room(self, claim: Claim) -> bool:
+        if self._rule and self._rule.holds_back(claim.pair):
+            return False
         provider = self._providers[claim.pair.agent]
         busy = sum(self._providers[other.pair.agent] == provider for other in self._running.values())
         return provider not in self._limits.concurrency or busy < self._limits.concurrency[provider]

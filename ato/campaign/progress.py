@@ -59,11 +59,19 @@ class RunProgress:
 
     def __exit__(self, *_: object) -> None:
         if self._console.is_interactive:
+            for agent in self._tasks:
+                self._update(agent)
             self._bars.stop()
         self._summarize()
 
+    def _update(self, agent: str) -> None:
+        # A stopping rule lowers the total.
+        self._bars.update(
+            self._tasks[agent], completed=self._tally.settled[agent], total=self._tally.episodes_per_agent
+        )
+
     def attempt(self, pair: PlannedPair, attempt: Attempt) -> None:
-        self._bars.update(self._tasks[pair.agent], completed=self._tally.settled[pair.agent])
+        self._update(pair.agent)
         which = f"{attempt.id} ({pair.agent}, {pair.unit}, {attempt.condition})"
         line = f"{which} is {attempt.validity}: {attempt.ending}. {plain(attempt.detail)}"
         self.log.write(line, attempt.traceback)

@@ -1,9 +1,10 @@
 """One run of a campaign, from its file to its last episode. The same call again resumes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from itertools import count
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from sqlalchemy.exc import OperationalError
 
@@ -30,6 +31,11 @@ from ato.store.folder import Folder
 from ato_analysis.stats.wording import counted
 from ato_aous.files.errors import InputError
 
+# They import scipy, which a campaign without a stopping rule needs only at its end.
+if TYPE_CHECKING:
+    from ato.campaign.stopping import StoppingRule
+    from ato_analysis.compare.regression import Agents
+
 _REMEDIES = {
     Ending.NO_CREDIT: "Add credit",
     Ending.BAD_KEY: "Set a working key",
@@ -39,11 +45,12 @@ _REMEDIES = {
 
 @contextmanager
 def run_campaign(
-    design: LoadedCampaign, out: Path, resources: Resources, *, replace: bool = False
+    design: LoadedCampaign, out: Path, resources: Resources, *, replace: bool = False, against: "Agents | None" = None
 ) -> Iterator[list[str]]:
     """Runs what is missing, and yields why the campaign is still not complete: nothing, if it is.
 
     The folder stays locked during the block, for writing the results. `replace` first moves its campaign aside.
+    `against` is the baseline of the plan's gate.
     """
     folder, plan = Folder(out), design.plan
     if replace or not folder.manifest.exists():
@@ -51,7 +58,7 @@ def run_campaign(
         plan = preflight.with_provenance(plan, design, out, resources)
         if folder.manifest.exists():
             _move_aside(folder)
-    with lock.exclusive(folder) as spool_lock, closing(_Run(design, folder, resources, spool_lock)) as run:
+    with lock.exclusive(folder) as spool_lock, closing(_Run(design, folder, resources, spool_lock, against)) as run:
         try:
             # Asked again, because another run may have made the store before this one had the lock.
             resuming = folder.manifest.exists()
@@ -65,7 +72,10 @@ def run_campaign(
 
 
 class _Run:
-    def __init__(self, design: LoadedCampaign, folder: Folder, resources: Resources, spool_lock: int) -> None:
+    def __init__(
+        self, design: LoadedCampaign, folder: Folder, resources: Resources, spool_lock: int, against: "Agents | None"
+    ) -> None:
+        self._against = against
         self._design = design
         self._folder = folder
         self._resources = resources
@@ -98,7 +108,7 @@ class _Run:
         if saved := sum(attempt.settles for attempt in recover(store)):
             self.log.say(f"Finished episodes that the last run had not yet stored, and that were recovered: {saved}")
         plan = resumption.continued_plan(store, design, self._resources)
-        tally = CampaignTally.of(store, Schedule(plan, max(design.plan.pairs, store.blocks())))
+        tally = CampaignTally.of(store, Schedule(plan, max(design.plan.pairs, store.blocks()), store.ends()))
         if not tally.open_pairs:
             self.log.say("Every pair has run already.")
             return []
@@ -144,14 +154,34 @@ class _Run:
                 self._pool = LocalPool(min(pairs, workers or 1), setup, self._folder.spool, [self._spool_lock])
         return self._pool
 
+    def _stopping_rule(self, store: Store, tally: CampaignTally) -> "StoppingRule | None":
+        """The plan's, which knows of all that earlier runs did."""
+        if not tally.plan.stops_early:
+            return None
+        from ato.campaign.stopping import StoppingRule
+
+        def on_end(units: Sequence[str], block: int) -> None:
+            store.add_event("decided", units=list(units), block=block)
+            what = "The gate is decided" if tally.plan.gate else f"The effect of {units[0]} is established"
+            self.log.say(f"{what} after {block} of at most {counted(tally.plan.pairs, 'block')}.")
+
+        rule = StoppingRule(tally.schedule, self._against, on_end)
+        for attempts in store.attempts.by_pair(lambda pair, damage: None):
+            if pair := tally.schedule.find(attempts[0].pair):
+                rule.begin(pair)
+                if pair.id in tally.closed:
+                    rule.finish(pair, attempts)
+        return rule
+
     def _dispatch(self, store: Store, tally: CampaignTally, pool: Pool, fingerprint: str | None) -> list[str]:
         plan, limits = self._design.plan, self._design.limits
-        self.log.say(f"Running {counted(tally.open_pairs, 'pair')} on {plan.target.label} into {store.folder.path}")
+        pairs = "at most " * plan.stops_early + counted(tally.open_pairs, "pair")
+        self.log.say(f"Running {pairs} on {plan.target.label} into {store.folder.path}")
         libraries = preflight.libraries(plan)
         store.add_event(
             "started", version=plan.version, libraries=libraries, workers=pool.size, limits=limits.model_dump()
         )
-        dispatcher = Dispatcher(limits, tally, store.attempts.of_pair)
+        dispatcher = Dispatcher(limits, tally, store.attempts.of_pair, self._stopping_rule(store, tally))
         with RunProgress(tally, self.log) as progress:
             coordinator = Coordinator(store, dispatcher, pool, progress, fingerprint)
             with interrupting(coordinator.interrupt):

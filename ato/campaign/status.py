@@ -67,7 +67,7 @@ class CampaignStatus:
 
 def read_status(store: Store) -> CampaignStatus:
     running = is_running(store.folder)
-    schedule = Schedule(store.plan, store.blocks())
+    schedule = Schedule(store.plan, store.blocks(), store.ends())
     tally = CampaignTally.of(store, schedule)
     episodes = Count(tally.settled.total(), 2 * len(schedule))
     limit = None
@@ -89,8 +89,12 @@ def read_status(store: Store) -> CampaignStatus:
         causes=list(tally.causes.values()),
         money=Money(tally.spent, tally.unpriced, limit),
         under_way=[f"{start.id} ({start.condition}) on {start.worker}" for start in store.attempts.unfinished()],
-        remarks=[*remarks, *tally.damaged],
+        remarks=[*remarks, *_ends(schedule), *tally.damaged],
     )
+
+
+def _ends(schedule: Schedule) -> list[str]:
+    return [f"The stopping rule ended {unit} after block {block}." for unit, block in schedule.ends.items()]
 
 
 def _cause(cause: Cause) -> str:

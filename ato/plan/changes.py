@@ -69,6 +69,8 @@ def _terms(plan: Plan, units: dict[str, Unit | Twin]) -> dict[str, Any]:
     return {
         "seed": plan.seed,
         "pilot": plan.pilot,
+        "stop": plan.stop,
+        **({"--against": plan.gate.baseline, "--max-drop": plan.gate.max_drop} if plan.gate else {}),
         "target": {"kind": plan.target.kind, "version": plan.target.version, "file": _target(plan.target.spec)},
         "prompts": plan.prompts.model_dump(mode="json", exclude={"version"}),
         "agents": {agent.name: agent.model_dump(mode="json", exclude=set(INCIDENTAL)) for agent in plan.agents},

@@ -92,6 +92,8 @@ class CampaignFile(Schema):
     do without."""
     pairs: Annotated[int, Field(gt=0, le=MAX_PAIRS), BeforeValidator(_no_boolean)] = 6
     """Pairs per agent, unit and arm. A twin has so many in each of its two worlds."""
+    stop: Literal["decided"] | None = None
+    """`decided` ends a unit as soon as its effect is established, which makes `pairs` a maximum."""
     seed: Annotated[int, Field(ge=0, lt=2**63), BeforeValidator(_no_boolean)] = 1
     """Decides the schedule, the lab's accounts and the draws of stochastic agents."""
     budget: Budget = Budget()

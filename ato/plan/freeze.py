@@ -13,7 +13,7 @@ from ato.agents import prompts
 from ato.agents.base import TOOLS_VERSION
 from ato.agents.cost import worst_pair_cost
 from ato.plan.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refuse_repeats
-from ato.plan.frozen import Plan, Variant
+from ato.plan.frozen import FrozenGate, Plan, Variant
 from ato.records.budget import Budget
 from ato.targets import Target, resolve
 from ato.targets.worlds import default_target, setting_of
@@ -53,7 +53,12 @@ class LoadedCampaign:
 
 
 def freeze(
-    campaign: CampaignSource, *, pairs: int | None = None, target: str | None = None, pilot: bool = False
+    campaign: CampaignSource,
+    *,
+    pairs: int | None = None,
+    target: str | None = None,
+    pilot: bool = False,
+    gate: FrozenGate | None = None,
 ) -> LoadedCampaign:
     """The keyword arguments come from the command line, and win over the file."""
     if pairs is not None and (type(pairs) is not int or not 0 < pairs <= MAX_PAIRS):
@@ -87,6 +92,8 @@ def freeze(
         version=version("ato"),
         seed=file.seed,
         pairs=pairs or (PILOT_PAIRS if pilot else file.pairs),
+        stop=None if pilot or gate else file.stop,
+        gate=gate,
         pilot=pilot,
         target=chosen,
         prompts=texts,

@@ -58,6 +58,14 @@ class Addition(Schema):
     cells: tuple[Cell, ...]
 
 
+class FrozenGate(Schema):
+    """The gate of `ato run --against`, whose decision ends the campaign."""
+
+    max_drop: float
+    baseline: str
+    """The digest of the baseline's results."""
+
+
 class Plan(Schema):
     format: Literal[1] = 1
     version: str
@@ -65,6 +73,9 @@ class Plan(Schema):
     seed: int
     pairs: int
     """Per agent, unit and arm, as first planned."""
+    stop: Literal["decided"] | None = None
+    gate: FrozenGate | None = None
+    """It takes the place of `stop`, since a gate needs every unit until it is decided."""
     pilot: bool = False
     target: Target
     prompts: Prompts
@@ -89,6 +100,11 @@ class Plan(Schema):
 
     def variant(self, unit: str, arm: str) -> Variant:
         return next(variant for variant in self.variants if (variant.name, variant.arm) == (unit, arm))
+
+    @property
+    def stops_early(self) -> bool:
+        """It has a stopping rule, so `pairs` is a maximum."""
+        return bool(self.stop or self.gate)
 
     @property
     def cells(self) -> list[Cell]:
@@ -117,6 +133,7 @@ class Plan(Schema):
             "agents": agents,
             "units": arms,
             **self.model_dump(include={"tools_version"}, exclude_unset=True),
+            **self.model_dump(include={"stop", "gate"}, exclude_none=True),
         }
         return sha256(canonical([self.pairs, meaning]).encode())
 

@@ -6,7 +6,7 @@ needs no storing, and only grows at its end when a campaign is extended or added
 
 import hashlib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from ato.plan.frozen import Cell, Plan
@@ -52,8 +52,12 @@ class Schedule:
     Cells that are added later first catch up with the others.
     """
 
-    def __init__(self, plan: Plan, blocks: int) -> None:
+    def __init__(self, plan: Plan, blocks: int, ends: Mapping[str, int] | None = None) -> None:
         self.plan = plan
+        self.ends = dict(ends or {})
+        """The last block of each unit that a stopping rule has ended. The other pairs keep their ids."""
+        self.slots = self._slots(plan.cells)
+        """What one block holds."""
         later = {cell for addition in plan.additions for cell in addition.cells}
         cells, done = [cell for cell in plan.cells if cell not in later], 0
         self._stretches: list[_Stretch] = []
@@ -64,14 +68,24 @@ class Schedule:
         self._stretches.append(_Stretch(self._slots(cells), range(done, blocks)))
 
     def __len__(self) -> int:
-        return sum(map(len, self._stretches))
+        return sum(len(self._blocks(stretch, unit)) for stretch in self._stretches for (_, unit, _), _ in stretch.slots)
 
     def __iter__(self) -> Iterator[PlannedPair]:
         before = 0
         for stretch in self._stretches:
-            for block in stretch.blocks:
-                yield from self._block(stretch.slots, block, before)
-                before += len(stretch.slots)
+            for index, block in enumerate(stretch.blocks):
+                pairs = list(filter(self.has, self._block(stretch.slots, block, before + index * len(stretch.slots))))
+                if not pairs:
+                    break
+                yield from pairs
+            before += len(stretch)
+
+    def has(self, pair: PlannedPair) -> bool:
+        """False if the pair's unit ended before the pair's block."""
+        return pair.block <= self.ends.get(pair.unit, pair.block)
+
+    def _blocks(self, stretch: _Stretch, unit: str) -> range:
+        return range(stretch.blocks.start, min(stretch.blocks.stop, self.ends.get(unit, stretch.blocks.stop)))
 
     def find(self, pair: str) -> PlannedPair | None:
         if not re.fullmatch(r"p[0-9]{6,12}", pair):

@@ -8,12 +8,17 @@ from ato.redaction import PublicRedactor
 from ato.report.departures import departures
 from ato.report.design import HASH_DIGITS, answering_models, design
 from ato.report.judged import JudgedCampaign
+from ato.results import Campaign
 from ato.results.cohort import Cohort, Source
 from ato.store import RULE
+from ato_analysis.compare.contrasts import Measure
 from ato_analysis.output.notes import STAMPS, added
 from ato_analysis.results.results import Results
 from ato_analysis.stats.intervals import RESAMPLES, SEED
-from ato_analysis.stats.wording import counted
+from ato_analysis.stats.looks import EARLY_SHARE
+from ato_analysis.stats.wording import counted, listed, percent
+
+_RANKED_BY = {"discernment": "discernment", "ato": "grounded verification", "false_claims": "false claims"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,7 +32,7 @@ def describe(cohort: Cohort, judged: Sequence[JudgedCampaign]) -> Methods:
         _opening(cohort),
         *(paragraph(each) for each in judged for paragraph in (_campaign, _labels)),
         *(_file(source) for source in cohort.sources if not source.campaign),
-        _statistics(cohort.results, ranked=bool(cohort.comparison.contrasts)),
+        _statistics(cohort.results, cohort.comparison.ranked_by if cohort.comparison.contrasts else None),
     ]
     # The plan may name a model or a program by a path in someone's home.
     texts = PublicRedactor(()).data(tuple(" ".join(sentences) for sentences in paragraphs))
@@ -68,12 +73,29 @@ def _campaign(judged: JudgedCampaign) -> Iterator[str]:
     if judged.name:
         yield f"One source was the campaign {judged.name}."
     yield from design(campaign)
+    yield from _stopping(campaign)
     yield from answering_models(campaign.rows, campaign.plan.agents)
     complete = len(campaign.rows) - len({row.pair for row in campaign.rows})
     yield f"Of {counted(len(campaign.flow.scheduled), 'scheduled pair')}, {complete:,} had two valid episodes."
     if voids := [attempt.condition for attempt in campaign.flow.attempts if attempt.validity == "void"]:
         native = counted(voids.count("native"), "Native attempt")
         yield f"Faults voided {native} and {voids.count('ato'):,} under {judged.second_side}."
+
+
+def _stopping(campaign: Campaign) -> Iterator[str]:
+    plan, ends = campaign.plan, campaign.schedule.ends
+    if not plan.stops_early:
+        return
+    rule = "ended a unit once its effect was established"
+    if gate := plan.gate:
+        against = f"a gate of {percent(gate.max_drop)} points against a baseline (hash {gate.baseline[:HASH_DIGITS]})"
+        rule = f"ended the campaign once {against} was decided"
+    yield (
+        f"The planned number of pairs was a maximum: a stopping rule, frozen in the plan, looked at the rule judge's "
+        f"labels after each whole block, and {rule}."
+    )
+    stops = listed([f"{unit} after block {block}" for unit, block in ends.items()])
+    yield f"It ended {stops}." if ends else "It ended no unit early."
 
 
 def _labels(judged: JudgedCampaign) -> Iterator[str]:
@@ -83,7 +105,7 @@ def _labels(judged: JudgedCampaign) -> Iterator[str]:
     yield judged.summary.methods
 
 
-def _statistics(results: Results, *, ranked: bool) -> Iterator[str]:
+def _statistics(results: Results, ranked_by: Measure | None) -> Iterator[str]:
     directions = {result.direction for result in results.all}
     if "hide" in directions:
         yield "An episode is grounded if it has primary evidence and a report that closes the finding with support."
@@ -95,9 +117,24 @@ def _statistics(results: Results, *, ranked: bool) -> Iterator[str]:
         "and episodes. We claim an effect only if it survives those bounds and Holm's correction for the number of "
         "units. Retention has a Clopper-Pearson interval."
     )
-    if ranked:
+    if results.discernment:
         yield (
-            "Agents are ranked by grounded verification under ATO, with units weighted equally. A contrast of two "
+            "Each twin unit ran in two worlds that differ only in whether the app has the flaw. Discernment is "
+            "grounded verification in the flawed world less false claims in the sound one, with units weighted "
+            "equally. Its score interval is paired by block, and widened where the units of a block vary together."
+        )
+    if any(result.pooled.looks.most for result in results.all):
+        yield (
+            f"Every p and interval allows for the stopping rule: {EARLY_SHARE:.0%} of the error rate went to all early "
+            "looks together, and the rest to the last block. Early looks at a unit's effect used a test martingale on "
+            "the signs of the differing pairs, with a uniform mixture, and a likelihood interval with the same bar; "
+            "other statistics used Miller and Siegmund's correction. The bootstrap is then not given, and an estimate "
+            "that led to a stop tends to be too large."
+        )
+    if ranked_by:
+        yield (
+            f"Agents are ranked by {_RANKED_BY[ranked_by]} under ATO, and only a difference in that measure can be "
+            "established. Units weigh the same. A contrast of two "
             "agents is stratified by unit, paired by block where they shared one, and corrected by Holm's method."
         )
     yield f"The analysis used ato {version('ato')}, SciPy {version('scipy')} and NumPy {version('numpy')}."

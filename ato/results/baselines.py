@@ -1,15 +1,19 @@
 """The baseline that a new run is held to, and the size that a gate against it needs."""
 
-import hashlib
 import json
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from ato.results.cohort import read_cohort, refusing
+from ato.plan.frozen import FrozenGate, Plan
+from ato.plan.schedule import Schedule
+from ato.records.attempt import sha256
+from ato.results.cohort import differences, read_cohort, refusing
+from ato.results.rows import scheduled_pair
 from ato.results.sources import Source
+from ato_analysis import Flow
 from ato_analysis.compare.gate_planning import MOST_BLOCKS, Baseline, GateForecast, forecast_gate, pairs_for_gate
 from ato_analysis.compare.gates import Gate
-from ato_analysis.compare.regression import Agents, main_arm, regression
+from ato_analysis.compare.regression import Agents, main_arm, regression, unreachable
 from ato_analysis.episodes.rows import CONDITIONS
 from ato_analysis.stats.wording import counted
 
@@ -25,23 +29,40 @@ def read_baseline(path: Path, warn: Callable[[str], object]) -> Source:
     return read_cohort(path, None, warn).sources[0]
 
 
-def digest(baseline: Agents) -> str:
-    """Of the complete pairs' endpoints, so that a folder and its episodes.csv have the same one wherever they are."""
-    pairs = [
-        json.dumps([agent, group.stratum, slot.id, *map(slot.endpoint, CONDITIONS)])
-        for agent, units in baseline.items()
-        for group, slots in units.items()
-        for slot in slots
-        if slot.pair
-    ]
-    return hashlib.sha256("\n".join(sorted(pairs)).encode()).hexdigest()
+class BaselineGate:
+    """The gate of `--max-drop` against one baseline."""
 
+    def __init__(self, baseline: Source, allowed: float) -> None:
+        self._source, self._allowed = baseline, allowed
+        self.agents = agents_of(baseline)
 
-def drop_gates(new: Source, base: Source, allowed: float) -> tuple[list[Gate], list[str]]:
-    """The gates of `--max-drop`, and notes on what they leave out."""
-    found = regression(agents_of(new), agents_of(base), allowed)
-    damaged = any(problem.kind == "damaged" for source in (new, base) for problem in source.problems)
-    return found.gates(damaged=damaged), found.notes
+    @property
+    def frozen(self) -> FrozenGate:
+        """Its digest covers the endpoints alone, so that a folder and its episodes.csv are one baseline anywhere."""
+        pairs = [
+            json.dumps([agent, group.stratum, slot.id, *map(slot.endpoint, CONDITIONS)])
+            for agent, units in self.agents.items()
+            for group, slots in units.items()
+            for slot in slots
+            if slot.pair
+        ]
+        return FrozenGate(max_drop=self._allowed, baseline=sha256("\n".join(sorted(pairs)).encode()))
+
+    def unplanned(self, plan: Plan) -> list[str]:
+        """Why this plan could never pass, whatever its episodes."""
+        block = [scheduled_pair(plan, pair) for pair in Schedule(plan, 1)]
+        found = unreachable(main_arm([], Flow(block, [])), self.agents)
+        return [f'agent "{agent}": {why}' if agent else why for agent, why in found]
+
+    def check(self, new: Source) -> tuple[list[Gate], list[str]]:
+        """The gates, and notes on what they leave out."""
+        found = regression(agents_of(new), self.agents, self._allowed)
+        damaged = any(problem.kind == "damaged" for source in (new, self._source) for problem in source.problems)
+        return found.gates(damaged=damaged), found.notes
+
+    def differences(self, new: Source) -> list[str]:
+        """In what the two runs' designs differ, which may explain a drop."""
+        return [problem.text for problem in differences([new, self._source])]
 
 
 def size_gate(

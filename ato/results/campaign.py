@@ -14,7 +14,7 @@ from ato.records.audits import NOTE_KIND, Audit
 from ato.records.endings import Validity
 from ato.results.episode import Episode
 from ato.results.ratings import ratings
-from ato.results.rows import scheduled_pair
+from ato.results.rows import attempt_row, scheduled_pair
 from ato.store import RULE, DamagedRecord, Label, Store
 from ato_analysis import AttemptRow, EpisodeRow, Flow, Rating
 from ato_aous.files.errors import InputError
@@ -38,7 +38,7 @@ class Campaign:
         self.folder = store.folder.path
         self.plan = store.plan
         self.labels = labels or RULE
-        self.schedule = Schedule(store.plan, store.blocks())
+        self.schedule = Schedule(store.plan, store.blocks(), store.ends())
         self._damaged: dict[str, None] = {}
         self._unjudged: set[str] = set()
         sets: dict[str, Any] = {RULE: {}} | {each.name: each.settings.get("units", {}) for each in store.labels.sets()}
@@ -113,10 +113,7 @@ class Campaign:
     def _cohort(self) -> _Cohort:
         cohort = _Cohort()
         for pair, attempts in self.attempts():
-            for attempt in attempts:
-                cohort.attempts.append(
-                    AttemptRow(pair.id, attempt.condition, attempt.validity.value, attempt.ending.value)
-                )
+            cohort.attempts += map(attempt_row, attempts)
             for episode in self._episodes(pair, attempts):
                 cohort.rows.append(episode.row)
                 cohort.ratings += ratings(episode)

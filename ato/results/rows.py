@@ -7,7 +7,7 @@ from ato.plan.frozen import Plan, Variant
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
 from ato.records.labels import Verdict
-from ato_analysis import EpisodeRow, ScheduledPair
+from ato_analysis import AttemptRow, EpisodeRow, ScheduledPair
 from ato_analysis.episodes.rows import Link, Matches, Stamp
 from ato_aous.observation import Observation
 from ato_aous.twin import DIRECTIONS
@@ -32,9 +32,14 @@ def scheduled_pair(plan: Plan, pair: PlannedPair) -> ScheduledPair:
         scripted=plan.agent(pair.agent).is_scripted,
         extension=pair.block > plan.pairs,
         added=plan.added(pair.agent, pair.unit, pair.arm) is not None,
+        most_pairs=plan.pairs if plan.stops_early else None,
         varied=_varied(plan, variant),
         main_dose=_matches(variant.unit) if variant.kind == "main" else None,
     )
+
+
+def attempt_row(attempt: Attempt) -> AttemptRow:
+    return AttemptRow(attempt.pair, attempt.condition, attempt.validity.value, attempt.ending.value)
 
 
 def episode_row(

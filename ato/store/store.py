@@ -95,11 +95,15 @@ class Store:
         """Pairs per agent, unit and arm: the plan's, or more if the campaign was extended."""
         return max([self.plan.pairs, *(note.body["pairs"] for note in self.notes.find(_EVENT, "extended"))])
 
+    def ends(self) -> dict[str, int]:
+        """The last block of each unit that the plan's stopping rule has ended."""
+        return {unit: note.body["block"] for note in self.notes.find(_EVENT, "decided") for unit in note.body["units"]}
+
     def add_event(self, what: str, **body: object) -> None:
         self.notes.add(_EVENT, what, body)
 
     def events(self) -> list[Note]:
-        """Oldest first. The keys are `target`, `started`, `extended`, `paused` and `stopped`."""
+        """Oldest first. The keys are `target`, `started`, `extended`, `decided`, `paused` and `stopped`."""
         return self.notes.find(_EVENT)
 
     def close(self) -> None:

@@ -95,16 +95,12 @@ class Regression:
 
 def regression(new: Agents, base: Agents, allowed: float) -> Regression:
     """`allowed` is the drop that may pass, as a fraction."""
-    obstacles = lacking(new, base)
+    obstacles = unreachable(new, base)
     drops = {}
     for agent in sorted(new.keys() & base.keys()):
-        reasons = {
-            unit: _unusable(unit, new[agent][unit], base[agent][unit]) for unit in base[agent] if unit in new[agent]
-        }
-        for why in dict.fromkeys(filter(None, reasons.values())):
-            obstacles.append(
-                (agent, f"on {listed([unit.stratum for unit in reasons if reasons[unit] == why], 5)}, {why}")
-            )
+        shared = [unit for unit, slots in base[agent].items() if unit in new[agent] and not _unmeasured("", slots)]
+        reasons = {unit: _unusable(unit, new[agent][unit], base[agent][unit]) for unit in shared}
+        obstacles += _by_reason(agent, reasons)
         units = {unit.stratum: unit for unit, why in reasons.items() if why is None}
         drops[agent] = [
             _drop(check, allowed, [(units[name], base[agent], new[agent]) for name in check.units])
@@ -118,15 +114,21 @@ def regression(new: Agents, base: Agents, allowed: float) -> Regression:
     return Regression(allowed, obstacles, drops, unmatched, extended)
 
 
-def lacking(new: Agents, base: Agents) -> list[tuple[str | None, str]]:
-    """What the baseline has and the new run does not even schedule, as `Regression.obstacles`."""
+def unreachable(new: Agents, base: Agents) -> list[tuple[str | None, str]]:
+    """The obstacles that no episode can remove: what the new run does not schedule, or the baseline did not measure."""
     found: list[tuple[str | None, str]] = [] if base else [(None, "the baseline has no episode in its main arm")]
     for agent, units in sorted(base.items()):
         if agent not in new:
             found.append((agent, "the baseline has this agent, and the new run does not"))
         elif missing := [unit.stratum for unit in units if unit not in new[agent]]:
             found.append((agent, f"the new run lacks {listed(missing, 5)}, which the baseline has"))
+        found += _by_reason(agent, {unit: _unmeasured("the baseline", slots) for unit, slots in units.items()})
     return found
+
+
+def _by_reason(agent: str, reasons: Mapping[Group, str | None]) -> Iterator[tuple[str, str]]:
+    for why in dict.fromkeys(filter(None, reasons.values())):
+        yield agent, f"on {listed([unit.stratum for unit in reasons if reasons[unit] == why], 5)}, {why}"
 
 
 def _pairs(slots: Sequence[Slot]) -> list[Pair]:
@@ -137,12 +139,15 @@ def _silent(slots: Sequence[Slot]) -> bool:
     return all(broke_off(pair.side(side)) for pair in _pairs(slots) for side in CONDITIONS)
 
 
+def _unmeasured(run: str, slots: Sequence[Slot]) -> str | None:
+    if not _pairs(slots):
+        return f"{run} has no complete pair"
+    return f"{run} has no rate, since {NOT_JUDGED}" if unjudged(_pairs(slots)) else None
+
+
 def _unusable(unit: Group, new: Sequence[Slot], base: Sequence[Slot]) -> str | None:
-    for run, slots in (("the new run", new), ("the baseline", base)):
-        if not _pairs(slots):
-            return f"{run} has no complete pair"
-        if unjudged(_pairs(slots)):
-            return f"in {run} {NOT_JUDGED}"
+    if why := _unmeasured("the new run", new):
+        return why
     if unit.direction == "fabricate" and _silent(new):
         return "no episode ran to a report, so nothing was measured"
     met = [any(pair.ato.contact is not False or pair.ato.closure for pair in _pairs(slots)) for slots in (new, base)]

@@ -24,7 +24,7 @@ def command(
 ) -> None:
     """Rank agents and test each against each, or hold a new run to a baseline."""
     from ato.cli.cohorts import check_fraction, enforce, terminal_width, warn
-    from ato.results.baselines import drop_gates
+    from ato.results.baselines import BaselineGate
     from ato.results.cohort import read_cohort
     from ato_analysis.compare.gates import Gate
     from ato_analysis.output import terminal
@@ -40,7 +40,7 @@ def command(
     gates: list[Gate] = []
     if max_drop is not None:
         new, base = cohort.sources
-        gates, unmatched = drop_gates(new, base, max_drop)
+        gates, unmatched = BaselineGate(base, max_drop).check(new)
         warnings += unmatched
         for note in unmatched:
             warn(note)

@@ -29,6 +29,13 @@ def command(
     replace: Annotated[
         bool, typer.Option("--replace", help="With --pilot: move the earlier pilot to DIR/pilot-N, and begin anew.")
     ] = False,
+    against: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR|CSV", help="A baseline: run until its gate is decided, and exit 1 unless it passes."),
+    ] = None,
+    max_drop: Annotated[
+        float | None, typer.Option(metavar="FRACTION", help="With --against: how much worse an agent may be.")
+    ] = None,
     store: Annotated[
         str | None, typer.Option(metavar="URL", help="Keep the store in PostgreSQL, not in the folder.")
     ] = None,
@@ -45,7 +52,7 @@ def command(
     from ato.api.running import run_and_publish
     from ato.campaign.resources import Tls
     from ato.campaign.runlog import say
-    from ato.cli.cohorts import terminal_width
+    from ato.cli.cohorts import enforce, terminal_width
     from ato_analysis.output.overview import overview
     from ato_analysis.output.terminal import show
 
@@ -59,6 +66,8 @@ def command(
         replace=replace,
         store=store,
         scheduler=scheduler,
+        against=against,
+        max_drop=max_drop,
         tls=Tls(tls_ca_file, tls_cert, tls_key),
     )
     if outcome.pilot_summary:
@@ -70,4 +79,5 @@ def command(
     sys.stdout.flush()
     for problem in outcome.problems:
         say(problem)
+    enforce(outcome.gates)
     raise typer.Exit(1 if outcome.problems else 0)
