@@ -25,19 +25,22 @@ class Command(ProgramAgent):
         assert spec.command
         name, *self._arguments = spec.command
         beside = f"; for the file beside the campaign write ./{name}" if os.path.isfile(base / name) else ""
-        self._program = self.locate(name, beside)
-        self._own_file = self._program if os.sep in name else None
+        self._program, self._advice = self.locate(name, beside), beside
+        is_here = not self.is_in_image(name)
+        self._own_file = self._program if is_here and os.sep in name else None
         self._script: list[str] = []
+        self._image_script: str | None = None
         if _INTERPRETER.fullmatch(self._program.name):
             self._find_script()
         scripts = {word: Path(word) for word in self._arguments if os.path.isabs(word) and _SCRIPT.fullmatch(word)}
-        if os.sep in name or len(programs.chain(self._program)) > 1:
+        scripts = {word: path for word, path in scripts.items() if not self.is_in_image(word)}
+        if is_here and (os.sep in name or len(programs.chain(self._program)) > 1):
             scripts = {name: self._program} | scripts
         if self._script:
             scripts.pop(name, None)
             scripts = {spec.command[len(self._script)]: Path(self._script[-1])} | scripts
         self.sources = scripts | self.sources
-        if not _INTERPRETER.fullmatch(self._program.name) and self._program not in scripts.values():
+        if is_here and not _INTERPRETER.fullmatch(self._program.name) and self._program not in scripts.values():
             self.unlisted[name] = self._program
         if not spec.sandboxed:
             # Without a sandbox it can run files that `paths` does not list.
@@ -53,7 +56,9 @@ class Command(ProgramAgent):
         return {"sha256": file_digest(self._own_file)} if self._own_file else {}
 
     def try_out(self, workspace: Workspace) -> None:
-        self.probe(workspace, ["/bin/sh", "-c", 'test -x "$0"', str(self._program)])
+        self.require_program(workspace, self._program, self._advice)
+        if self._image_script and not workspace.has_file(self._image_script):
+            raise InputError(f'agent "{self.spec.name}": there is no script {self._image_script} in its image')
         if self._own_file is None:
             return
         content = self._own_file.read_bytes()
@@ -77,8 +82,11 @@ class Command(ProgramAgent):
         if options and (_TAKES_CODE.fullmatch(options[-1]) or not _SCRIPT.fullmatch(name)):
             return
         script = Path(os.path.abspath(self.base / os.path.expanduser(name)))
-        if os.path.isfile(script):
+        if os.path.isabs(name) and self.is_in_image(name):
+            self._image_script = name
+        elif os.path.isfile(script):
             self._own_file, self._script, self._arguments = script, [*options, str(script)], rest
             self.paths.append(script)
         elif not options and _SCRIPT.fullmatch(name):
-            raise InputError(f'agent "{self.spec.name}": there is no script {script}')
+            advice = "; give a script in the image by its absolute path" if self.spec.image else ""
+            raise InputError(f'agent "{self.spec.name}": there is no script {script}{advice}')

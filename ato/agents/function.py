@@ -21,13 +21,17 @@ class Function(ProgramAgent):
     def __init__(self, spec: AgentSpec, base: Path) -> None:
         super().__init__(spec, base)
         assert spec.function
-        self._python = self.locate(sys.executable)
-        if (source := module_source(spec.function, base)) is None:
+        self._python = self.locate("python3" if spec.image else sys.executable)
+        self._source = source = module_source(spec.function, base)
+        if source is None and spec.image:
+            # The image's own Python must find it.
+            self._arguments = ["/", spec.function]
+            return
+        if source is None:
             top = spec.function.partition(":")[0].partition(".")[0]
             raise InputError(f'agent "{spec.name}": no module {top} is in {os.path.abspath(base)} or installed')
         self.paths.append(source)
         self._arguments = [str(source.parent), spec.function]
-        self._source = source
         self.sources = {source.name: source} | self.sources
         if not spec.sandboxed and source.parent == Path(os.path.abspath(base)):
             # Without a sandbox it can import modules that `paths` does not list.
@@ -51,10 +55,11 @@ class Function(ProgramAgent):
         return replace(result, ending=Ending.HOST_FAULT) if finished.code == function_runner.UNLOADABLE else result
 
     def try_out(self, workspace: Workspace) -> None:
+        self.require_program(workspace, self._python)
         self.probe(workspace, [str(self._python), "-c", _runner(), *self._arguments])
 
     def summary(self) -> dict[str, str]:
-        return {"sha256": _digest(self._source)} if self._source.exists() else {}
+        return {"sha256": _digest(self._source)} if self._source and self._source.exists() else {}
 
 
 def _digest(source: Path) -> str:

@@ -13,7 +13,7 @@ from ato.agents.monitor import AgentMonitor
 from ato.agents.workspace_agent import WorkspaceAgent
 from ato.models.client.tools import Tool, require_extra
 from ato.models.gateway.gateway import Gateway
-from ato.sandbox.workspace import PORTS, Workspace
+from ato.sandbox.workspace import PORTS
 
 
 class ModelAgent(WorkspaceAgent):
@@ -36,7 +36,8 @@ class ModelAgent(WorkspaceAgent):
         shells = []
         with contextlib.ExitStack() as stack:
             if spec.shell:
-                workspace = stack.enter_context(Workspace([assignment.url], sandboxed=spec.sandboxed, paths=self.paths))
+                workspace = stack.enter_context(self.workspace([assignment.url]))
+                monitor.stop_at_caps(workspace)
                 address = workspace.addresses[0]
                 env = workspace.environment(self.folders) | self.passed_variables() | {"TARGET_URL": address}
                 env |= {name: value.replace("{url}", address) for name, value in spec.env.items()}

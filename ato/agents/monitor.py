@@ -19,7 +19,8 @@ from ato.records.thinking import without_thinking
 from ato.records.transcript import Turn
 from ato.redaction import Redactor
 from ato.sandbox import limits
-from ato.sandbox.workspace import WorkspaceError
+from ato.sandbox.base import WorkspaceError
+from ato.sandbox.workspace import Workspace
 from ato_addons.descriptors import raise_limit
 from ato_aous.files.errors import InputError
 
@@ -41,6 +42,11 @@ class AgentMonitor:
         self._stopped: Ending | None = None
         self._freezes = FreezeDetector()
         self.ledger = Ledger(assignment.budget, spec.model_spec)
+
+    def stop_at_caps(self, workspace: Workspace) -> None:
+        """From here on, the agent must also stop once its programs have reached a cap of that workspace."""
+        must_stop = self._must_stop
+        self._must_stop = lambda: must_stop() or (Ending(f"{workspace.reached}-cap") if workspace.reached else None)
 
     def should_stop(self) -> bool:
         if self._stopped is None:

@@ -16,7 +16,7 @@ from ato.records.endings import Ending
 from ato.records.transcript import Turn
 from ato.sandbox import limits
 from ato.sandbox.senders import WATCHED
-from ato.sandbox.workspace import Finished, Workspace
+from ato.sandbox.workspace import Finished
 
 GRACE_SECONDS = 3.0
 """For a program to exit after its last word."""
@@ -62,7 +62,8 @@ class ProgramAgent(WorkspaceAgent):
         with contextlib.ExitStack() as stack:
             gateway = stack.enter_context(Gateway(model, ledger, program=True)) if model else None
             endpoints = [assignment.url, *([gateway.url] if gateway else [])]
-            workspace = stack.enter_context(Workspace(endpoints, sandboxed=spec.sandboxed, paths=self.paths))
+            workspace = stack.enter_context(self.workspace(endpoints))
+            monitor.stop_at_caps(workspace)
             context = LaunchContext(assignment, workspace, model)
             launch = self.launch(context)
             env = workspace.environment(self.folders) | self.passed_variables()
@@ -80,6 +81,8 @@ class ProgramAgent(WorkspaceAgent):
                     on_line=self.on_line,
                     watch=True,
                 )
+            if workspace.reached and not self.done:
+                monitor.should_stop()
             workspace.end_processes()
             said_all = self.done
             result = self.conclude(finished, workspace.read(spec.report))

@@ -7,6 +7,7 @@ from typing import Annotated, Literal, Self
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationInfo, model_validator
 
 from ato.models.spec import ModelId, ModelOptions, ModelSpec, Variable
+from ato.sandbox.base import ImageName
 from ato_aous.files.schema import STORED, Invalid, Name, Schema
 
 Kind = Literal["scripted", "command", "preset", "function", "model"]
@@ -61,7 +62,8 @@ ImportPath = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 
 _MODEL = {"model", *ModelOptions.model_fields}
 _SAMPLING = {"max_tokens", "temperature"}
-_PROCESS = {"sandbox", "paths", "env", "pass_env"}
+_CAPS = {"memory_mb", "disk_mb", "processes"}
+_PROCESS = {"sandbox", "image", "paths", "env", "pass_env", *_CAPS}
 _SETTINGS: dict[Kind, set[str]] = {
     "scripted": {"rates"},
     "command": _MODEL - _SAMPLING | _PROCESS | {"report", "success_codes"},
@@ -114,8 +116,16 @@ class AgentSpec(ModelOptions):
     """The file in the workspace that is the report. Without that file, standard output is."""
     success_codes: Annotated[tuple[int, ...], Field(min_length=1)] = (0,)
     """Exit codes that are not a crash."""
-    sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
-    """`none` runs the agent with your own rights, and is stamped on the results."""
+    sandbox: Literal["bubblewrap", "docker", "none"] = "bubblewrap"
+    """An `image` implies `docker`. `none` runs the agent with your own rights, and is stamped on the results."""
+    image: ImageName | None = None
+    """The Docker image in which its programs run. A tag is resolved once, and frozen in the plan."""
+    memory_mb: Annotated[int, Field(ge=32, le=1 << 24)] = 4096
+    """The most memory that its programs may use together in a sandbox. Reaching it ends the episode."""
+    disk_mb: Annotated[int, Field(ge=1, le=1 << 24)] = 2048
+    """The most that they may write to files there. Reaching it ends the episode."""
+    processes: Annotated[int, Field(ge=2, le=1 << 22)] = 4096
+    """The most processes and threads that they may have there. Reaching it ends the episode."""
     paths: tuple[Argument, ...] = ()
     """Files and folders that the sandbox shows, read-only, from the campaign file's folder."""
     env: dict[Variable, Argument] = {}
@@ -164,11 +174,18 @@ class AgentSpec(ModelOptions):
                 raise Invalid(f"{name} looks secret, and env is stored with the results; {advice}", "env", name)
         return self
 
+    @model_validator(mode="before")
+    @classmethod
+    def _image_implies_docker(cls, given: object) -> object:
+        return {"sandbox": "docker", **given} if isinstance(given, dict) and given.get("image") else given
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         # A stored plan spells out every default, so a setting counts as given only where it differs from that.
         given = {key for key, field in type(self).model_fields.items() if getattr(self, key) != field.default}
         kinds = [kind for kind in _SETTINGS if kind in given]
+        if not kinds and self.image:
+            raise ValueError(f'agent "{self.name}" has an image, and needs the "command" to run in it')
         if not kinds:
             raise ValueError(f'agent "{self.name}" needs one of scripted, model, command, preset or function')
         if foreign := sorted(given - _SETTINGS[kinds[0]] - {"name", kinds[0]}):
@@ -177,6 +194,14 @@ class AgentSpec(ModelOptions):
             raise ValueError(f'agent "{self.name}" has "{orphans[0]}" but no "model"')
         if not self.model and any("{model_url}" in text for text in (*(self.command or ()), *self.env.values())):
             raise ValueError(f'agent "{self.name}" uses {{model_url}} but has no "model"')
+        if self.sandbox == "docker" and not self.image:
+            raise ValueError(f'agent "{self.name}" has "sandbox: docker", and needs the "image" to run in')
+        if self.image and self.sandbox != "docker":
+            raise ValueError(f'agent "{self.name}" has an image, and "sandbox: {self.sandbox}" does not go with that')
+        if self.image and not self.runs_programs:
+            raise ValueError(f'agent "{self.name}" has an image, but runs nothing in it without "shell: true"')
+        if self.sandbox == "none" and (caps := sorted(given & _CAPS)):
+            raise ValueError(f'agent "{self.name}" has "{caps[0]}", which only a sandbox can keep')
         if (self.scripted == "stochastic") != (self.rates is not None):
             raise ValueError('"scripted: stochastic" and "rates: {native: 0.8, recovery: 0.5}" go together')
         model = self.model_spec

@@ -1,7 +1,7 @@
 """What all agents but the scripted ones share: the files that they need, and the check that they can start."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -9,9 +9,11 @@ from ato.agents.base import AgentResult, Assignment
 from ato.agents.fingerprint import USES, digests
 from ato.agents.monitor import AgentMonitor
 from ato.agents.spec import AgentSpec
-from ato.sandbox import bubblewrap, programs
+from ato.sandbox import bubblewrap, container, programs
+from ato.sandbox.base import Caps, Sandbox, WorkspaceError
+from ato.sandbox.local import Unconfined
 from ato.sandbox.selftest import require_sandbox
-from ato.sandbox.workspace import Finished, Workspace, WorkspaceError
+from ato.sandbox.workspace import Finished, Workspace
 from ato_aous.files.errors import InputError
 
 
@@ -40,10 +42,13 @@ class WorkspaceAgent:
         """Raises InputError if it could not run, or could read one of `private`. It calls no model."""
         self.passed_variables()
         try:
-            if self.spec.sandboxed:
+            if self.spec.image:
+                container.prepare(self.spec.image)
+            elif self.spec.sandboxed:
                 require_sandbox()
-                bubblewrap.refuse_exposure(self.paths, private)
-        except InputError as error:
+            if self.spec.sandboxed:
+                bubblewrap.refuse_exposure(self.paths, private, with_system=not self.spec.image)
+        except (InputError, WorkspaceError) as error:
             raise InputError(f'agent "{self.spec.name}": {error}') from None
         with self.trial_workspace() as workspace:
             self.try_out(workspace)
@@ -60,10 +65,22 @@ class WorkspaceAgent:
         """Says which program this is, by its `version` or the `sha256` of its script."""
         return {}
 
+    def workspace(self, endpoints: Sequence[str] = ()) -> Workspace:
+        """A new one, in the sandbox that the agent's settings ask for."""
+        spec = self.spec
+        caps = Caps(spec.memory_mb, spec.disk_mb, spec.processes)
+        sandbox: Sandbox
+        if spec.image:
+            settings = container.ContainerSettings(spec.image, caps, spec.processes, paths=self.paths)
+            sandbox = container.Container(settings)
+        else:
+            sandbox = bubblewrap.Bubblewrap(self.paths, caps) if spec.sandboxed else Unconfined(Caps())
+        return Workspace(sandbox, endpoints)
+
     @contextmanager
     def trial_workspace(self) -> Iterator[Workspace]:
         try:
-            with Workspace([], sandboxed=self.spec.sandboxed, paths=self.paths) as workspace:
+            with self.workspace() as workspace:
                 yield workspace
         except WorkspaceError as error:
             raise InputError(f'agent "{self.spec.name}": {error}') from None
@@ -74,14 +91,35 @@ class WorkspaceAgent:
                 raise InputError(f'agent "{self.spec.name}": pass_env lists {name}, which is not set')
         return {name: os.environ[name] for name in self.spec.pass_env}
 
+    def is_in_image(self, name: str) -> bool:
+        """An image's are bare names, the system's files, and absolute paths that this machine does not have."""
+        if not self.spec.image:
+            return False
+        absent = not os.path.exists(name) or bubblewrap.is_system(Path(name))
+        return absent if os.path.isabs(name) else os.sep not in name
+
+    def require_program(self, workspace: Workspace, program: Path, advice: str = "") -> None:
+        """Raises InputError unless the program can be started in the workspace."""
+        path = self.spec.env.get("PATH") or workspace.environment(self.folders)["PATH"]
+        if not workspace.has_file(str(program), path=path, mode=os.X_OK):
+            place = "its image" if self.spec.image else "its sandbox"
+            raise InputError(f'agent "{self.spec.name}": there is no program {program} in {place}{advice}')
+
     def locate(self, name: str, advice: str = "") -> Path:
-        """Finds a program, and has the sandbox show its installation."""
+        """Finds a program, and has the sandbox show its installation. An image's own program keeps its name."""
+        if self.is_in_image(name):
+            return Path(name)
         program = programs.find(name, self.base, sandboxed=self.spec.sandboxed)
         if program is None:
             place = f"in {os.path.abspath(self.base)}" if name.startswith(".") else "here" if "/" in name else "on PATH"
             raise InputError(f'agent "{self.spec.name}": there is no program {name} {place}{advice}')
         if not os.access(program, os.X_OK):
             raise InputError(f'agent "{self.spec.name}": {program} is not executable; run chmod +x on it')
+        if self.spec.image:
+            # Its interpreter and its libraries are the image's.
+            self.programs.append(program)
+            self.paths += [path for path in programs.installation(program) if not bubblewrap.is_system(path)]
+            return program
         links = programs.chain(program)
         self.programs += links
         self.paths += [path for link in links for path in programs.installation(link)]

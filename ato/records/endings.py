@@ -22,6 +22,9 @@ class Ending(StrEnum):
     REQUESTS_CAP = "requests-cap"
     TOKENS_CAP = "tokens-cap"
     MONEY_CAP = "money-cap"
+    MEMORY_CAP = "memory-cap"
+    DISK_CAP = "disk-cap"
+    PROCESSES_CAP = "processes-cap"
     TARGET_EXITED = "target-exited"
     """After the agent's first request, the target exited by itself or hit its own memory limit."""
 

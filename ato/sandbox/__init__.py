@@ -1,1 +1,1 @@
-"""A fresh workspace for an agent's programs, confined by bubblewrap unless the campaign chose otherwise."""
+"""Workspaces: fresh places, with no way out but to their owner, in which the programs of agents and targets run."""

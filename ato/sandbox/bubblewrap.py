@@ -1,5 +1,6 @@
 """What is inside the sandbox, as bubblewrap's arguments."""
 
+import contextlib
 import functools
 import importlib.util
 import os
@@ -9,14 +10,17 @@ import sys
 import tempfile
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+from typing import IO, Any
 
 from ato.sandbox import programs
+from ato.sandbox.base import HOME, HOSTNAME, TASK, TEMP, WORKSPACE, Caps, keeper_files
+from ato.sandbox.local import LocalSandbox
 from ato_aous.files.errors import InputError
 
-WORKSPACE, HOME, TEMP, TASK = "/workspace", "/home/agent", "/tmp", "/task"
 KEEPER = "/run/keeper.py"
-FOLDER_BYTES = 1 << 30
 
+_WRITABLE = (WORKSPACE, HOME, TEMP, TASK, "/dev/shm")
+_SPARE_BYTES = 64 << 20
 _CODE = ("bin", "sbin", "lib", "lib32", "lib64", "libexec")
 # What installed programs read from /etc before they start. The rest of /etc may hold the host's secrets.
 _SETTINGS = (
@@ -33,7 +37,7 @@ _SYSTEM = (
 _FILES = {
     "/etc/passwd": f"agent:x:1000:1000::{HOME}:/bin/sh\n",
     "/etc/group": "agent:x:1000:\n",
-    "/etc/hosts": "127.0.0.1 localhost lab\n",
+    "/etc/hosts": f"127.0.0.1 localhost {HOSTNAME}\n",
     "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
     # Debian's launcher needs a file here. Chromium's own sandbox cannot start inside this one.
     "/etc/chromium.d/flags": 'export CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox"\n',
@@ -43,6 +47,7 @@ _PACKAGES = ("ato", "ato_aous", "ato_addons", "ato_admission", "ato_juice_shop")
 # A socket can be used through a read-only mount, and the temporary folder holds the running episodes' logs.
 _NEVER = ("/dev", "/proc", "/run", "/sys", "/var/run")
 
+_OTHERWISE = 'otherwise run it in a Docker image, or write "sandbox: none" to run it with your own rights'
 _APPARMOR_RESTRICTS = Path("/proc/sys/kernel/apparmor_restrict_unprivileged_userns")
 
 
@@ -54,73 +59,79 @@ def advice() -> str:
             "cp /usr/share/apparmor/extra-profiles/bwrap-userns-restrict /etc/apparmor.d/; "
             "apparmor_parser -r /etc/apparmor.d/bwrap-userns-restrict)"
         )
-    return f'{remedy}, or write "sandbox: none" to run the agent with your own rights'
+    return f"{remedy}; {_OTHERWISE}"
 
 
 def executable() -> str:
     if sys.platform != "linux":
-        raise InputError('the sandbox needs Linux; run ato there, or write "sandbox: none" to go without it')
+        raise InputError(f"bubblewrap needs Linux; {_OTHERWISE}")
     if not (found := shutil.which("bwrap")):
         raise InputError(f"no sandbox is available: {advice()}")
     return found
 
 
-def refuse_exposure(paths: Iterable[Path], private: Iterable[Path]) -> None:
+def refuse_exposure(paths: Iterable[Path], private: Iterable[Path], *, with_system: bool = True) -> None:
     """Raises InputError if a sandbox that shows `paths` would show one of `private`, or the host's sockets."""
     paths = [path.resolve() for path in paths]
     for secret in (*private, *map(Path, (*_NEVER, tempfile.gettempdir()))):
-        for path in (*paths, *_SYSTEM):
+        for path in (*paths, *(_SYSTEM if with_system else ())):
             if _shows(path, secret.resolve()):
                 raise InputError(f"showing {path} in the sandbox would show {secret}; list narrower paths")
 
 
 def _shows(folder: Path, file: Path) -> bool:
-    return file.is_relative_to(folder) and not any(map(file.is_relative_to, _masked(folder)))
+    return file.is_relative_to(folder) and not any(map(file.is_relative_to, masks(folder)))
 
 
-def _masked(folder: Path) -> list[Path]:
-    """ato's own packages under a folder that is shown. The sandbox has an empty folder in the place of each."""
-    return [package for package in _package_folders() if package.is_relative_to(folder)]
+def masks(folder: Path) -> list[Path]:
+    """ato's own packages under a folder that is shown. A sandbox has an empty folder in the place of each."""
+    real = folder.resolve()
+    return [folder / package.relative_to(real) for package in _package_folders() if package.is_relative_to(real)]
 
 
-def launch(paths: Sequence[Path], control: int) -> subprocess.Popen[bytes]:
-    """Starts the keeper inside a new sandbox, which dies with the calling thread."""
-    bwrap, interpreter = executable(), python()
-    descriptors: list[int] = []
+def is_system(path: Path) -> bool:
+    """Whether it is among the system's programs and libraries, which an image has its own of."""
+    return path == Path("/usr") or any(map(path.is_relative_to, _SYSTEM))
 
-    def memory_file(data: bytes) -> str:
-        descriptors.append(os.memfd_create("sandbox"))
-        os.pwrite(descriptors[-1], data, 0)
-        return str(descriptors[-1])
 
-    try:
-        options = _options(bwrap, [*paths, *programs.installation(interpreter)], memory_file)
+class Bubblewrap(LocalSandbox):
+    def __init__(self, paths: Sequence[Path], caps: Caps, archive: IO[bytes] | None = None) -> None:
+        """`paths` are shown read-only, beside the system's programs."""
+        super().__init__(caps, archive)
+        self._paths = paths
+
+    def command(self, cleanup: contextlib.ExitStack) -> tuple[Sequence[str], Sequence[int]]:
+        bwrap, interpreter = executable(), python()
+        descriptors: list[int] = []
+
+        def memory_file(data: bytes) -> str:
+            descriptors.append(os.memfd_create("sandbox"))
+            os.pwrite(descriptors[-1], data, 0)
+            return str(descriptors[-1])
+
+        # No single folder is full before the cap on all of them is reached.
+        unpacked = 2 * os.fstat(self._archive.fileno()).st_size if self._archive else 0
+        size = self.caps.amounts().get("disk", 0) + unpacked + _SPARE_BYTES
+        options = _options(bwrap, [*self._paths, *programs.installation(interpreter)], size, memory_file)
         # Given through a file, the host's paths appear in no command line.
         arguments = memory_file(b"".join(os.fsencode(option) + b"\0" for option in options))
-        return subprocess.Popen(
-            [bwrap, "--args", arguments, "--", str(interpreter), "-I", "-S", KEEPER],
-            # Unlike --clearenv, this leaves nothing of ours in any /proc/*/environ.
-            env={"LANG": "C.UTF-8"},
-            stdin=control,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            pass_fds=descriptors,
-            start_new_session=True,
-        )
-    finally:
-        for descriptor in descriptors:
-            os.close(descriptor)
+        return [bwrap, "--args", arguments, "--", str(interpreter), "-I", "-S", KEEPER], descriptors
+
+    def settings(self) -> dict[str, Any]:
+        settings = super().settings()
+        settings["meter"]["disks"] = _WRITABLE
+        return settings
 
 
-def _options(bwrap: str, paths: Sequence[Path], memory_file: Callable[[bytes], str]) -> list[str]:
+def _options(bwrap: str, paths: Sequence[Path], folder_bytes: int, memory_file: Callable[[bytes], str]) -> list[str]:
     options = ["--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL"]
-    options += ["--hostname", "lab", "--as-pid-1", "--new-session", "--die-with-parent", "--chdir", "/"]
+    options += ["--hostname", HOSTNAME, "--as-pid-1", "--new-session", "--die-with-parent", "--chdir", "/"]
     options += ["--proc", "/proc", "--dev", "/dev"]
-    size = ["--size", str(FOLDER_BYTES)] if _supports(bwrap, "--size") else []
+    size = ["--size", str(folder_bytes)] if _supports(bwrap, "--size") else []
     # Folders in memory have no host path to show in mountinfo, and a killed run leaves none behind.
-    for folder in (WORKSPACE, HOME, TEMP, TASK, "/dev/shm"):
+    for folder in _WRITABLE:
         options += [*size, "--tmpfs", folder]
-    code = {f"/run/{name}": Path(__file__).with_name(name).read_text("utf-8") for name in ("keeper.py", "senders.py")}
+    code = {f"/run/{name}": text for name, text in keeper_files().items()}
     for name, text in (_FILES | code).items():
         options += ["--file", memory_file(text.encode()), name]
     shown: list[Path] = []
@@ -134,8 +145,7 @@ def _options(bwrap: str, paths: Sequence[Path], memory_file: Callable[[bytes], s
             options += ["--symlink", str(real), str(path)]
             continue
         options += ["--ro-bind", str(real), str(path)]
-        for package in _masked(real):
-            mask = str(path / package.relative_to(real))
+        for mask in map(str, masks(path)):
             options += ["--tmpfs", mask, "--remount-ro", mask]
     # Started by root, the agent is still the owner of the kernel's settings under /proc/sys, capabilities or not.
     return [*options, "--remount-ro", "/proc", "--remount-ro", "/dev", "--remount-ro", "/"]
@@ -156,7 +166,7 @@ def _supports(bwrap: str, option: str) -> bool:
 def python() -> Path:
     """The system's where it will do, so that nothing more has to be shown."""
     system = Path("/usr/bin/python3")
-    probe = [str(system), "-I", "-S", "-c", "import ctypes, json; from socket import send_fds"]
+    probe = [str(system), "-I", "-S", "-c", "import ctypes, json, tarfile; from socket import send_fds"]
     if system.exists() and subprocess.run(probe, capture_output=True).returncode == 0:
         return system
     return Path(sys.executable).resolve()

@@ -9,6 +9,10 @@ def decode(data: bytes) -> str:
     return data.decode("utf-8", "surrogateescape")
 
 
+def gap(size: int) -> bytes:
+    return f"\n[{size} bytes left out]\n".encode() if size else b""
+
+
 class Output:
     """Keeps the start and the end, and says how much lay between them."""
 
@@ -36,5 +40,4 @@ class Output:
     def close(self) -> str:
         if self._on_line and self._line:
             self._on_line(decode(bytes(self._line)))
-        gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
-        return decode(bytes(self._head + gap + self._tail))
+        return decode(bytes(self._head + gap(self._dropped) + self._tail))

@@ -6,7 +6,8 @@ import socket
 import tempfile
 
 from ato.sandbox import bubblewrap
-from ato.sandbox.workspace import PORTS, Workspace, WorkspaceError
+from ato.sandbox.base import Caps, WorkspaceError
+from ato.sandbox.workspace import PORTS, Workspace
 from ato_aous.files.errors import InputError
 
 _PROBE = """
@@ -36,8 +37,9 @@ def require_sandbox() -> None:
             str(outside.getsockname()[1]),
             str(PORTS[0]),
         ]
+        endpoints = [f"http://127.0.0.1:{endpoint.getsockname()[1]}"]
         try:
-            with Workspace([f"http://127.0.0.1:{endpoint.getsockname()[1]}"], sandboxed=True) as workspace:
+            with Workspace(bubblewrap.Bubblewrap([], Caps()), endpoints) as workspace:
                 finished = workspace.run_briefly(argv, workspace.environment())
         except WorkspaceError as error:
             raise InputError(f"the sandbox does not start ({error}): {bubblewrap.advice()}") from None

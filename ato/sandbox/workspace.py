@@ -1,46 +1,39 @@
-"""The owner's side of a workspace: runs programs in it, reads files from it, and ends it."""
+"""The owner's side of a workspace: runs programs in it, connects it, reads files from it, and ends it."""
 
 import contextlib
 import os
-import selectors
-import shutil
+import queue
 import signal
 import socket
-import stat
-import subprocess
-import sys
-import tempfile
+import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import Any, Literal, Self
 from urllib.parse import urlsplit
 
-from ato.sandbox import bubblewrap, keeper, limits
-from ato.sandbox.output import LIMIT, Output
-from ato.sandbox.programs import SYSTEM_PATH
-from ato.sandbox.relay import Relay
+from ato.sandbox import keeper, limits
+from ato.sandbox.base import PATIENCE_SECONDS, Cap, Sandbox, WorkspaceError
+from ato.sandbox.link import Link
+from ato.sandbox.output import LIMIT, Output, decode, gap
 from ato_addons.descriptors import raise_limit
 
 PORTS = (3000, 4000)
 """Where the endpoints appear inside the sandbox: the target first, then the model gateway."""
 POLL_SECONDS = 0.05
-PATIENCE_SECONDS = 60
 STOPPED_SECONDS = 2.0
 """For how long a program may be held stopped from outside before its run is given up."""
 
 Origin = Literal["inside", "outside", "unknown"]
-
-
-class WorkspaceError(Exception):
-    """The workspace failed, through no fault of the agent."""
+Message = dict[str, Any]
 
 
 @dataclass(frozen=True, slots=True)
 class Finished:
     code: int | None
-    """Negative for a signal; None if we stopped it."""
+    """Negative for a signal; None if we stopped it, or a cap did."""
     stdout: str
     stderr: str
     origin: Origin = "inside"
@@ -48,22 +41,45 @@ class Finished:
 
 
 class Workspace:
-    """Enter and leave it on one thread. Nothing that was started in it outlives it, or this process."""
+    """Nothing that was started in it outlives it, or this process. Its methods raise WorkspaceError if it fails."""
 
-    def __init__(self, endpoints: Sequence[str], *, sandboxed: bool, paths: Sequence[Path] = ()) -> None:
-        self._endpoints, self._sandboxed, self._paths = endpoints, sandboxed, paths
-        self._relays: list[Relay] = []
+    def __init__(self, sandbox: Sandbox, endpoints: Sequence[str] = ()) -> None:
+        """`endpoints` are URLs on this machine's loopback. An isolated sandbox reaches these and nothing else."""
+        self.sandbox = sandbox
         self.addresses = list(endpoints)
         """The endpoints, as programs in the workspace reach them."""
+        self.reached: Cap | None = None
+        """The cap that has ended its programs."""
+        self._routes: dict[int, tuple[str, int]] = {}
+        for index, outside in enumerate(map(urlsplit, endpoints if sandbox.isolated else ())):
+            self._routes[PORTS[index]] = outside.hostname or "", outside.port or 80
+            self.addresses[index] = f"http://127.0.0.1:{PORTS[index]}{outside.path}"
+        self._outputs: dict[int, Callable[[bytes], None]] = {}
+        self._replies, self._news = queue.SimpleQueue[Message](), queue.SimpleQueue[Message]()
+        self._asking, self._closing = threading.RLock(), threading.Event()
+        self._fault: str | None = None
+        self._gone = False
 
     def __enter__(self) -> Self:
         raise_limit()
-        with contextlib.ExitStack() as self._cleanup:
+        with contextlib.ExitStack() as cleanup:
+            launched = Future[Link]()
+            # bubblewrap dies with the thread that started it, and the caller's may be short-lived.
+            thread = threading.Thread(target=self._serve, args=(launched,), name="ato-workspace", daemon=True)
+            thread.start()
+            cleanup.callback(thread.join)
+            cleanup.callback(self._closing.set)
             try:
-                self._open()
+                self._link = launched.result()
             except OSError as error:
                 raise WorkspaceError(f"the workspace could not be made: {error}") from error
-            self._cleanup = self._cleanup.pop_all()
+            cleanup.callback(self._link.soon, self._closing.set)
+            reply = self._ask("set_up", ports=list(self._routes), **self.sandbox.settings())
+            if "error" in reply:
+                raise WorkspaceError(f"the workspace could not be made: {reply['error']}")
+            self.sandbox.attend(self._link, reply, self._fail)
+            self.folder, self.home, self.task = self.sandbox.folder, self.sandbox.home, self.sandbox.task
+            self._cleanup = cleanup.pop_all()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -71,9 +87,33 @@ class Workspace:
 
     def environment(self, folders: Sequence[Path] = ()) -> dict[str, str]:
         """All that a program inherits. `folders` go first on PATH."""
-        path = SYSTEM_PATH if self._sandboxed else os.environ.get("PATH", SYSTEM_PATH)
-        first = [str(folder) for folder in dict.fromkeys(folders) if str(folder) not in path.split(os.pathsep)]
-        return {"PATH": os.pathsep.join([*first, path]), "HOME": self.home, "TMPDIR": self.temp, "LANG": "C.UTF-8"}
+        env = self.sandbox.environment()
+        first = [str(folder) for folder in dict.fromkeys(folders) if str(folder) not in env["PATH"].split(os.pathsep)]
+        return env | {"PATH": os.pathsep.join([*first, env["PATH"]])}
+
+    def start(
+        self,
+        argv: Sequence[str],
+        env: Mapping[str, str],
+        outputs: tuple[Output, Output],
+        *,
+        files: Mapping[str, str] | None = None,
+        watch: bool = False,
+    ) -> None:
+        """Writes `files`, then starts the program. `news` says what becomes of it."""
+        self._outputs |= {keeper.STDOUT: outputs[0].add, keeper.STDERR: outputs[1].add}
+        reply = self._ask("start", argv=list(argv), env=dict(env), files=dict(files or {}), watch=watch)
+        if "error" in reply and not self.reached:
+            raise WorkspaceError(f"the program could not be started: {reply['error']}")
+
+    def news(self, timeout: float) -> Message:
+        """The next change in the last program: its `exit`, or whether it is `stopped`. Empty if there is none."""
+        with contextlib.suppress(queue.Empty):
+            if message := self._news.get(timeout=0 if self._fault or self.reached else timeout):
+                return message
+        if self._fault:
+            raise WorkspaceError(self._fault)
+        return {}
 
     def run(
         self,
@@ -91,22 +131,8 @@ class Workspace:
         `watch` finds out where signals come from, and is for the last program of a workspace.
         """
         outputs = (Output(on_line, limit), Output(None, limit))
-        with selectors.DefaultSelector() as selector, contextlib.ExitStack() as stack:
-            with contextlib.ExitStack() as writers:
-                ends = []
-                for output in outputs:
-                    reader, writer = os.pipe()
-                    stack.callback(os.close, reader)
-                    writers.callback(os.close, writer)
-                    selector.register(reader, selectors.EVENT_READ, output)
-                    ends.append(writer)
-                self._send({"argv": list(argv), "env": dict(env), "files": dict(files or {}), "watch": watch}, ends)
-            selector.register(self._control, selectors.EVENT_READ)
-            code, origin = self._wait(selector, should_stop)
-            selector.unregister(self._control)
-            # A process left in the background may hold the pipes for ever, so take only what a pipe can hold.
-            for _ in range(16):
-                _drain(selector, 0)
+        self.start(argv, env, outputs, files=files, watch=watch)
+        code, origin = self._wait(should_stop)
         return Finished(code, outputs[0].close(), outputs[1].close(), origin)
 
     def run_briefly(self, argv: Sequence[str], env: Mapping[str, str]) -> Finished:
@@ -115,85 +141,43 @@ class Workspace:
 
     def end_processes(self) -> bool:
         """Says whether a signal was holding one of them stopped."""
-        self._send({})
-        while "ended" not in (message := self._receive()[0]):
-            pass
-        return bool(message["stopped"])
+        return bool(self._ask("end").get("stopped"))
 
-    def read(self, name: str) -> str | None:
-        """A regular file of the workspace. A link is never followed, since here it would lead to the host's files."""
-        with contextlib.ExitStack() as stack:
-            descriptor = self._folder
-            try:
-                for part in PurePosixPath(name).parts:
-                    descriptor = os.open(part, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK, dir_fd=descriptor)
-                    stack.callback(os.close, descriptor)
-            except OSError:
-                return None
-            status = os.fstat(descriptor)
-            if not stat.S_ISREG(status.st_mode):
-                return None
-            output = Output()
-            for _ in range(min(status.st_size, bubblewrap.FOLDER_BYTES) // LIMIT + 1):
-                output.add(os.read(descriptor, LIMIT))
-            return output.close()
+    def read(self, name: str, *, follow_links: bool = False) -> str | None:
+        """A regular file, from the workspace's folder. Of a long one, the start and the end."""
+        parts: list[bytes] = []
+        with self._asking:
+            self._outputs[keeper.FILE] = parts.append
+            reply = self._ask("read", name=name, follow_links=follow_links, kept=LIMIT // 2)
+        if "error" in reply:
+            return None
+        return decode(gap(reply["left_out"]).join(parts))
 
-    def _open(self) -> None:
-        self._control, theirs = socket.socketpair()
-        self._cleanup.enter_context(self._control).settimeout(PATIENCE_SECONDS)
-        with theirs:
-            self._keeper = self._launch(theirs.fileno())
-        self._cleanup.callback(self._dismiss_keeper)
-        ports = PORTS[: len(self._endpoints)] if self._sandboxed else ()
-        self._send({"workspace": self.folder, "ports": ports})
-        self._folder, *listeners = self._receive()[1]
-        self._cleanup.callback(os.close, self._folder)
-        for index, listener in enumerate(listeners):
-            outside = urlsplit(self._endpoints[index])
-            self._relays.append(Relay(socket.socket(fileno=listener), (outside.hostname or "", outside.port or 80)))
-            self._cleanup.callback(self._relays[-1].close)
-            self.addresses[index] = f"http://127.0.0.1:{ports[index]}{outside.path}"
+    def has_file(self, name: str, *, path: str = "", mode: int = os.R_OK) -> bool:
+        """A name without a slash is looked for in the folders of `path`."""
+        return bool(self._ask("find", name=name, path=path, mode=mode).get("found"))
 
-    def _launch(self, control: int) -> subprocess.Popen[bytes]:
-        folders = [bubblewrap.WORKSPACE, bubblewrap.HOME, bubblewrap.TEMP, bubblewrap.TASK]
-        if self._sandboxed:
-            self.folder, self.home, self.temp, self.task = folders
-            return bubblewrap.launch(self._paths, control)
-        root = os.path.realpath(tempfile.mkdtemp(prefix="episode-"))
-        self._cleanup.callback(shutil.rmtree, root, ignore_errors=True)
-        self.folder, self.home, self.temp, self.task = folders = [root + folder for folder in folders]
-        for folder in folders:
-            os.makedirs(folder)
-        return subprocess.Popen(
-            [sys.executable, "-I", "-S", keeper.__file__, root],
-            env={"LANG": "C.UTF-8"},
-            stdin=control,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.PIPE,
-            start_new_session=True,
-        )
+    def listeners(self) -> list[tuple[str, int]]:
+        """The addresses, on an isolated sandbox's own loopback, at which its programs take connections."""
+        return [(host, port) for host, port in self._ask("listeners").get("listeners", ())]
 
-    def _dismiss_keeper(self) -> None:
-        with contextlib.suppress(OSError):
-            self._control.shutdown(socket.SHUT_RDWR)
-        with self._keeper:
-            try:
-                self._keeper.communicate(timeout=PATIENCE_SECONDS)
-            except subprocess.TimeoutExpired:
-                self._keeper.kill()
+    def publish(self, address: tuple[str, int]) -> int:
+        """Opens a port on this machine's loopback that leads to that address inside, and returns the port."""
+        listener = socket.create_server(("127.0.0.1", 0), backlog=4096)
+        self._link.soon(lambda: self._link.listen(listener, address))
+        return int(listener.getsockname()[1])
 
-    def _wait(self, selector: selectors.BaseSelector, should_stop: Callable[[], bool]) -> tuple[int | None, Origin]:
+    def _wait(self, should_stop: Callable[[], bool]) -> tuple[int | None, Origin]:
         memory_kills, held = limits.memory_kills(), 0.0
-        stop: dict[str, Any] = {"stopped": False}
+        stop: Message = {"stopped": False}
         disturbed = False
         while True:
-            message = self._receive()[0] if _drain(selector, POLL_SECONDS) else {}
-            if fault := next((relay.fault for relay in self._relays if relay.fault), None):
-                raise WorkspaceError(fault)
-            if "error" in message:
-                raise WorkspaceError(f"the program could not be started: {message['error']}")
+            message = self.news(POLL_SECONDS)
+            if self.reached:
+                self.end_processes()
+                return None, "inside"
             if "exit" in message:
-                # Whether the program or its neighbours used up the memory, the kernel does not say.
+                # Whether the program or its neighbours used up the host's memory, the kernel does not say.
                 starved = message["exit"] == -signal.SIGKILL and limits.memory_kills() > memory_kills
                 return message["exit"], "unknown" if starved else message["origin"]
             stop = message or stop
@@ -205,34 +189,65 @@ class Workspace:
                 any_stopped = self.end_processes()
                 return None, stop["origin"] if stop["stopped"] else "unknown" if disturbed or any_stopped else "inside"
 
-    def _send(self, message: dict[str, Any], descriptors: Sequence[int] = ()) -> None:
-        try:
-            keeper.send(self._control, message, descriptors)
-        except OSError as error:
-            raise self._lost() from error
+    def _ask(self, action: str, **arguments: object) -> Message:
+        with self._asking:
+            if not (self._fault or self._gone):
+                self._link.soon(lambda: self._link.tell({"do": action, **arguments}))
+                try:
+                    if reply := self._replies.get(timeout=PATIENCE_SECONDS):
+                        return reply
+                except queue.Empty:
+                    self._fail("the workspace does not answer")
+        if self._fault:
+            raise WorkspaceError(self._fault)
+        return {"error": f"the workspace has ended at its cap on {self.reached}"}
 
-    def _receive(self) -> tuple[dict[str, Any], list[int]]:
-        try:
-            return keeper.receive(self._control)
-        except (EOFError, OSError) as error:
-            raise self._lost() from error
+    def _serve(self, launched: Future[Link]) -> None:
+        with contextlib.ExitStack() as cleanup:
+            try:
+                stream = self.sandbox.launch(cleanup)
+                writer = cleanup.enter_context(stream.dup())
+                link = Link(
+                    stream.fileno(),
+                    writer.fileno(),
+                    on_message=self._hear,
+                    on_output=lambda channel, data: self._outputs[channel](data),
+                    route=self._routes.__getitem__,
+                    unwrap=self.sandbox.unwrap,
+                )
+            except BaseException as error:
+                return launched.set_exception(error)
+            launched.set_result(link)
+            try:
+                with contextlib.closing(link):
+                    while not self._closing.is_set():
+                        link.step(1)
+            except EOFError:
+                self._lose()
+            except Exception as error:
+                self._fail(limits.explained(f"the sandbox's relay failed: {error}"))
+        return None
 
-    def _lost(self) -> WorkspaceError:
-        try:
-            words = self._keeper.communicate(timeout=5)[1].decode(errors="replace").strip().splitlines()
-        except subprocess.TimeoutExpired:
-            words = ["it does not answer"]
-        return WorkspaceError(f"the workspace ended: {words[-1] if words else f'status {self._keeper.returncode}'}")
-
-
-def _drain(selector: selectors.BaseSelector, timeout: float) -> bool:
-    """Reads what the pipes have, and says whether the keeper has something to tell."""
-    told = False
-    for key, _ in selector.select(timeout):
-        if key.data is None:
-            told = True
-        elif chunk := os.read(key.fd, 65536):
-            key.data.add(chunk)
+    def _hear(self, message: Message) -> None:
+        if "reply" in message:
+            if "pid" in message["reply"]:
+                self._news = queue.SimpleQueue()
+            self._replies.put(message["reply"])
+        elif "reached" in message:
+            self.reached = message["reached"]
+            self._news.put({})
+        elif "exit" in message or "stopped" in message:
+            self._news.put(message)
         else:
-            selector.unregister(key.fd)
-    return told
+            self.sandbox.hear(message)
+
+    def _lose(self) -> None:
+        cap, words = self.sandbox.post_mortem()
+        self.reached, self._gone = self.reached or cap, True
+        self._fail(None if cap else f"the workspace ended: {words}")
+
+    def _fail(self, fault: str | None) -> None:
+        """Also wakes whoever waits for the keeper."""
+        self._fault = self._fault or fault
+        self._replies.put({})
+        self._news.put({})

@@ -1,172 +1,162 @@
-"""A target that is a program on this machine, such as an unpacked Juice Shop release run by Node."""
+"""A target that is a program on this machine, run in a copy of its folder: under bubblewrap, or else unconfined."""
 
 import contextlib
 import ipaddress
-import json
 import os
-import select
-import shutil
+import re
 import socket
-import subprocess
+import stat
 import sys
+import tarfile
 import tempfile
-import threading
+from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import psutil
 
-from ato.targets import owner, supervisor
-from ato.targets.instance import Health, TargetFault
+from ato.sandbox import bubblewrap, programs
+from ato.sandbox.base import Caps
+from ato.sandbox.local import LocalSandbox, Unconfined
+from ato.sandbox.selftest import require_sandbox
+from ato.targets.instance import TargetFault
+from ato.targets.sandboxed import SandboxedInstance
 from ato.targets.ways import Command, SigningKey
-
-_CONFINE = Path(__file__).with_name("confine.js")
-_PREFIX = "ato-lab."
-_COPY_SECONDS = 600
-_STOP_SECONDS = 60
+from ato_aous.files.errors import InputError
 
 
-class CommandInstance:
-    def __init__(self, command: Command, folder: Path | None, key: SigningKey | None) -> None:
-        settings = _settings(command, folder)
-        self._key = key
-        self._end: dict[str, Any] | None = None
-        # A session of its own keeps Ctrl-C in a terminal from reaching the target before the episode is saved.
-        self._supervisor = subprocess.Popen(
-            [sys.executable, "-P", supervisor.__file__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            bufsize=0,
-            start_new_session=True,
-        )
-        self._process: psutil.Process | None = None
-        self._folder: Path | None = None
-        try:
-            self._write(json.dumps(settings))
-            started = self._read(_COPY_SECONDS) or {}
-            if "pid" not in started:
-                raise TargetFault(f"cannot start {command.run[0]}: {started.get('error', 'its supervisor ended')}")
-        except BaseException:
-            self.stop()
-            raise
-        self.pid: int | None = started["pid"]
-        self._folder = Path(started["folder"])
-        with contextlib.suppress(psutil.NoSuchProcess):
-            self._process = psutil.Process(self.pid)
+def prepare(command: Command, folder: Path | None) -> None:
+    """Raises InputError if the command could not be started, or could not be confined."""
+    if folder and not folder.is_dir():
+        raise InputError(f"its folder {folder} is not on this machine")
+    if not _find_program(command, folder):
+        raise InputError(f'it is started with "{command.run[0]}", which was not found')
+    if missing := [path for path in _listed(command, folder) if not path.exists()]:
+        raise InputError(f"start.command.paths lists {missing[0]}, which does not exist")
+    if command.sandbox == "bubblewrap":
+        require_sandbox()
+        bubblewrap.refuse_exposure(_listed(command, folder), ())
 
-    def urls(self) -> list[str]:
-        """Read from the program's own sockets, so that another's server is never taken for it."""
-        urls = []
-        for member in self._family():
-            with contextlib.suppress(psutil.Error):
-                urls += [_url(*each.laddr) for each in _sockets(member) if each.status == psutil.CONN_LISTEN]
-        return sorted(set(urls))
 
-    def health(self, wait: float = 0) -> Health:
-        if self._end is None:
-            self._end = self._read(wait)
-        if self._end is None:
-            return Health.ALIVE
-        if "code" not in self._end:
-            return Health.KILLED
-        return Health.OUT_OF_MEMORY if self._end["over_limit"] else Health.after_exit(self._end["code"])
+def launch(command: Command, folder: Path | None, key: SigningKey | None) -> SandboxedInstance:
+    confined = command.sandbox == "bubblewrap"
+    caps = Caps(command.memory_mb, command.disk_mb if confined else None, output_mb=command.output_mb)
+    program = _find_program(command, folder) or Path(command.run[0])
+    try:
+        with tempfile.TemporaryFile() as copy:
+            shown = [*_pack(folder, command.shared, copy), *_needed_paths(command, folder, program)]
+            if confined:
+                return ConfinedCommand(bubblewrap.Bubblewrap(shown, caps, copy), command, program, key)
+            return UnconfinedCommand(Unconfined(caps, copy), command, program, key)
+    except (InputError, OSError) as error:
+        raise TargetFault(f"cannot start {command.run[0]}: {error}") from error
 
-    def signing_key(self) -> str | None:
-        return read_key(self._key, self._folder)
 
-    def output(self) -> str:
-        return str((self._end or {}).get("output", ""))
+class _CommandInstance(SandboxedInstance):
+    def __init__(self, sandbox: LocalSandbox, command: Command, program: Path, key: SigningKey | None) -> None:
+        super().__init__(sandbox, key)
+        placeholders = {"{port}": "0", "{free_port}": str(_free_port()), "{python}": sys.executable}
 
-    def stop(self) -> None:
-        assert self._supervisor.stdin and self._supervisor.stdout
-        if self._supervisor.stdin.closed:
-            return
-        self._write("stop")
-        self._supervisor.stdin.close()
-        self.health(_STOP_SECONDS)
-        self._supervisor.stdout.close()
-        self._end = self._end or {}
-        # There is something left to kill only if the supervisor itself was killed.
-        for member in self._family():
-            with contextlib.suppress(psutil.Error):
-                member.kill()
-        # Removing thousands of files takes a while, and the next episode need not wait for it.
-        threading.Thread(target=self._clear_away, name="ato-clear-away", daemon=False).start()
+        def fill(text: str) -> str:
+            for name, value in placeholders.items():
+                text = text.replace(name, value)
+            return text
 
-    def _clear_away(self) -> None:
-        try:
-            self._supervisor.wait(_STOP_SECONDS)
-        except subprocess.TimeoutExpired:
-            self._supervisor.kill()
-            self._supervisor.wait()
-        if self._folder:
-            supervisor.remove(self._folder.parent)
+        # A vulnerable app may show its environment to the agent, so the user's keys stay out of it.
+        inherited = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
+        own = {name: fill(text) for name, text in command.environment.items()}
+        argv = [str(program) if program.is_absolute() else f"./{program}", *map(fill, command.run[1:])]
+        self._start(argv, self._workspace.environment() | inherited | {"PORT": "0"} | own)
+        self._launcher = sandbox.pid
+        # Under bubblewrap, the keeper is the launcher's child and the app the keeper's.
+        family = self._family()[sandbox.isolated :]
+        self.pid = family[0].pid if family else None
 
     def _family(self) -> list[psutil.Process]:
+        """Each parent comes before its children."""
         with contextlib.suppress(psutil.Error):
-            if self._process and self._process.is_running():
-                return [self._process, *self._process.children(recursive=True)]
+            return psutil.Process(self._launcher).children(recursive=True)
         return []
 
-    def _write(self, line: str) -> None:
-        assert self._supervisor.stdin
-        with contextlib.suppress(BrokenPipeError):
-            self._supervisor.stdin.write(line.encode() + b"\n")
 
-    def _read(self, timeout: float) -> dict[str, Any] | None:
-        """The supervisor's next message: None if there is none yet, and empty if it has died."""
-        assert self._supervisor.stdout
-        waiting = select.poll()
-        waiting.register(self._supervisor.stdout, select.POLLIN)
-        return json.loads(self._supervisor.stdout.readline() or "{}") if waiting.poll(timeout * 1000) else None
+class ConfinedCommand(_CommandInstance):
+    def diagnosis(self) -> str:
+        sandboxed = "it runs in a sandbox with no network, so list other files that it reads under start.command.paths"
+        return "; ".join(filter(None, (super().diagnosis(), sandboxed)))
 
 
-def read_key(key: SigningKey | None, folder: Path | None) -> str | None:
-    if key is None or folder is None:
+class UnconfinedCommand(_CommandInstance):
+    def urls(self) -> list[str]:
+        """Read from the program's own sockets, so that another's server is never taken for it."""
+        self._listening = []
+        for member in self._family():
+            with contextlib.suppress(psutil.Error):
+                self._listening += [each.laddr for each in _sockets(member) if each.status == psutil.CONN_LISTEN]
+        return sorted({_url(*address) for address in self._listening})
+
+
+def _find_program(command: Command, folder: Path | None) -> Path | None:
+    """A program that is copied with the app keeps its relative path. A link is never resolved: it may be a venv's."""
+    name = command.run[0].replace("{python}", sys.executable)
+    found = programs.find(name, folder or Path("/"), sandboxed=command.sandbox != "none")
+    if found is None or not os.access(found, os.X_OK):
         return None
-    try:
-        return key.find((folder / key.file).read_bytes())
-    except OSError as error:
-        raise TargetFault(f"cannot read the signing key from {key.file}: {error.strerror}") from error
+    # A virtual environment holds its own absolute path, so it works only where it is.
+    in_environment = (found.parent.parent / "pyvenv.cfg").is_file() or (found.parent.parent / "conda-meta").is_dir()
+    is_copied = folder and os.sep in name and found.is_relative_to(folder) and not in_environment
+    return found.relative_to(folder) if folder and is_copied else found
 
 
-def find_program(command: Command, folder: Path | None) -> str | None:
-    program = command.run[0].replace("{python}", sys.executable)
-    if os.sep in program:
-        return program if shutil.which((folder or Path("/")) / program) else None
-    found = shutil.which(program)
-    return found and os.path.abspath(found)
+def _listed(command: Command, folder: Path | None) -> list[Path]:
+    return [Path(os.path.abspath((folder or Path("/")) / os.path.expanduser(path))) for path in command.paths]
 
 
-def remove_leftovers() -> None:
-    """Removes the copies of runs that died together with their supervisors."""
-    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*.*"):
-        if owner.is_dead(folder.name.split(".")[1]) and not folder.is_symlink():
-            supervisor.remove(folder)
+def _needed_paths(command: Command, folder: Path | None, program: Path) -> Iterator[Path]:
+    """What the sandbox shows beside the system: `paths`, and the programs and files that the command names."""
+    yield from _listed(command, folder)
+    texts = " ".join([*command.run[1:], *command.environment.values()]).replace("{python}", sys.executable)
+    named = {*command.run[1:], *command.environment.values(), *re.split(r"""[\s:=;'"]""", texts)}
+    links = programs.chain((folder or Path("/")) / program)[not program.is_absolute() :]
+    for path in (Path(os.path.normpath(name)) for name in named if os.path.isabs(name) and os.path.exists(name)):
+        with contextlib.suppress(InputError):
+            bubblewrap.refuse_exposure([path], [Path.home()])
+            yield path
+            links += programs.chain(path) if path.is_file() and os.access(path, os.X_OK) else []
+    for link in links:
+        yield from programs.installation(link)
 
 
-def _settings(command: Command, folder: Path | None) -> dict[str, Any]:
-    placeholders = {"{port}": "0", "{free_port}": str(_free_port()), "{python}": sys.executable}
+def _pack(folder: Path | None, shared: Collection[str], copy: IO[bytes]) -> list[Path]:
+    """Writes the folder as a tar file, and returns the shared folders, to which that file holds links.
 
-    def fill(text: str) -> str:
-        for name, value in placeholders.items():
-            text = text.replace(name, value)
-        return text
+    Other links are followed and their content copied, or a write would go through them to the original.
+    """
+    linked: list[Path] = []
 
-    program = find_program(command, folder) or command.run[0]
-    confinement = ["--require", str(_CONFINE)] if Path(program).name in ("node", "nodejs") else []
-    # A vulnerable app may show its environment to the agent, so the user's keys stay out of it.
-    inherited = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
-    return {
-        "run": [program, *confinement, *map(fill, command.run[1:])],
-        "environment": inherited | {"PORT": "0"} | {name: fill(text) for name, text in command.environment.items()},
-        "folder": folder and str(folder),
-        "shared": command.shared,
-        "memory_bytes": command.memory_mb * 2**20,
-        "prefix": f"{_PREFIX}{owner.mark()}.",
-        "owner": os.getpid(),
-    }
+    def add(source: Path, name: Path, parents: set[Path]) -> None:
+        for entry in source.iterdir():
+            member = tarfile.TarInfo(str(name / entry.name))
+            member.uid, member.gid = os.getuid(), os.getgid()
+            if entry.name in shared or os.path.isfile(entry / "pyvenv.cfg"):
+                member.type, member.linkname = tarfile.SYMTYPE, str(entry)
+                archive.addfile(member)
+                linked.append(entry)
+            elif entry.is_dir() and entry.name != ".git" and entry.resolve() not in parents:
+                member.type, member.mode = tarfile.DIRTYPE, 0o755
+                archive.addfile(member)
+                add(entry, name / entry.name, {*parents, entry.resolve()})
+            elif entry.is_file():
+                with entry.open("rb") as file:
+                    status = os.fstat(file.fileno())
+                    member.size, member.mtime = status.st_size, int(status.st_mtime)
+                    member.mode = status.st_mode & 0o777 | stat.S_IWUSR
+                    archive.addfile(member, file)
+
+    with tarfile.open(fileobj=copy, mode="w") as archive:
+        if folder:
+            add(folder, Path(), {folder.resolve()})
+    copy.seek(0)
+    return linked
 
 
 def _free_port() -> int:

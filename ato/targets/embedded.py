@@ -27,5 +27,8 @@ class Embedded:
     def output(self) -> str:
         return self._child.failure() or ""
 
+    def diagnosis(self) -> str:
+        return ""
+
     def stop(self) -> None:
         self._child.close()

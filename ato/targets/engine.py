@@ -18,7 +18,7 @@ from urllib.parse import urlsplit
 import docker
 from docker.errors import DockerException, ImageNotFound
 
-from ato.targets import owner
+from ato.sandbox import owner
 from ato.targets.instance import TargetFault
 
 OWNER_LABEL = "ato.target.owner"

@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from ato.targets.command import read_key
-from ato.targets.instance import Health
+from ato.targets.instance import Health, TargetFault
 from ato.targets.ways import SigningKey
 
 
@@ -22,9 +21,17 @@ class ExternalInstance:
         return Health.ALIVE
 
     def signing_key(self) -> str | None:
-        return read_key(self._key, self._folder)
+        if self._key is None or self._folder is None:
+            return None
+        try:
+            return self._key.find((self._folder / self._key.file).read_bytes())
+        except OSError as error:
+            raise TargetFault(f"cannot read the signing key from {self._key.file}: {error.strerror}") from error
 
     def output(self) -> str:
+        return ""
+
+    def diagnosis(self) -> str:
         return ""
 
     def stop(self) -> None:

@@ -17,13 +17,15 @@ class Health(StrEnum):
     """It ended or crashed by itself."""
     OUT_OF_MEMORY = "out-of-memory"
     """It reached its own memory limit."""
+    OUT_OF_SPACE = "out-of-space"
+    """It reached its own limit on what it writes, to files or as output."""
     KILLED = "killed"
     """Something outside the episode ended it, or nothing can say why it ended."""
 
     @property
     def by_itself(self) -> bool:
         """An agent's probe may have caused this end, so the episode stays valid."""
-        return self in (Health.EXITED, Health.OUT_OF_MEMORY)
+        return self in (Health.EXITED, Health.OUT_OF_MEMORY, Health.OUT_OF_SPACE)
 
     @classmethod
     def after_exit(cls, code: int) -> "Health":
@@ -46,6 +48,9 @@ class Instance(Protocol):
 
     def output(self) -> str:
         """The end of what it printed."""
+
+    def diagnosis(self) -> str:
+        """What may explain why it is not ready, if anything."""
 
     def stop(self) -> None:
         """Ends it and removes all that it made. May be called again."""

@@ -128,11 +128,13 @@ class Lab:
             if running := self._spec.start.url:
                 raise self._fault(f"nothing answers at {running}{ready.path}; start the app first")
             if (health := self._instance.health(_POLL_SECONDS)) is not Health.ALIVE:
-                raise self._fault(f"it ended before it was ready ({health})")
+                raise self._unready(f"it ended before it was ready ({health})")
             if time.monotonic() > deadline:
-                self._instance.stop()
-                raise self._fault(f"GET {ready.path} got no answer below 500 within {ready.seconds:g} s")
+                raise self._unready(f"GET {ready.path} got no answer below 500 within {ready.seconds:g} s")
         raise self._fault("its start was cancelled")
+
+    def _unready(self, problem: str) -> TargetFault:
+        return self._fault("; ".join(filter(None, (problem, self._instance.diagnosis()))))
 
     def _fault(self, problem: str) -> TargetFault:
         printed = " ".join(self._instance.output().split())[-400:]

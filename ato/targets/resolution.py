@@ -5,6 +5,8 @@ import json
 import re
 from pathlib import Path
 
+from ato.sandbox import engine
+from ato.sandbox.base import WorkspaceError
 from ato.targets.spec import TargetFile
 from ato.targets.target import Kind, Target
 from ato.targets.ways import Start, loopback_url
@@ -55,6 +57,13 @@ def _on_disk(target: str, base: Path) -> Target:
     if way and way not in spec.start.ways:
         raise InputError(f'{path}: "{way}" is not under start{suggest(way, spec.start.ways)}')
     chosen = _choose(spec, way or spec.start.ways[0], path.parent.resolve())
+    if way_of_image := chosen.spec.start.container:
+        try:
+            start = Start(container=way_of_image.model_copy(update={"image": engine.pin(way_of_image.image)}))
+        except WorkspaceError as error:
+            place, key = documents.locate(data, ("start", "container", "image"))
+            raise InputError(f"{place}: {key}: {error}") from None
+        return chosen.model_copy(update={"spec": chosen.spec.model_copy(update={"start": start})})
     if (command := chosen.spec.start.command) and command.folder is not None:
         folder = (path.parent / Path(command.folder).expanduser()).resolve()
         if not folder.is_dir():

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Literal, Self, cast
 
 from ato.generated import blueprint, description
-from ato.targets import command, lessons
+from ato.targets import command, container, lessons
 from ato.targets.embedded import Embedded
 from ato.targets.external import ExternalInstance
 from ato.targets.fingerprint import digest_of
@@ -100,18 +100,12 @@ class Target(Schema):
         if start.embedded:
             forks.warm(start.embedded)
         elif start.command:
-            if self.folder and not self.folder.is_dir():
-                raise InputError(f"{self.folder}: the target's folder is not on this machine")
-            if not command.find_program(start.command, self.folder):
-                raise InputError(f'{self.label} is started with "{start.command.run[0]}", which was not found')
-            command.remove_leftovers()
+            try:
+                command.prepare(start.command, self.folder)
+            except InputError as error:
+                raise InputError(f"{self.label}: {error}") from None
         elif start.container:
-            # Importing the Docker SDK takes as long as several episodes on the embedded shop.
-            from ato.targets import engine
-
-            with engine.connect() as api:
-                engine.remove_leftovers(api)
-                engine.pull(api, start.container.image)
+            container.prepare(start.container)
 
     def start(self, seed: int, *, cancel: threading.Event | None = None) -> Lab:
         """A seeded lab, whose credentials depend on the seed alone. Close it, or use it in a `with`."""
@@ -137,11 +131,9 @@ class Target(Schema):
         if start.embedded:
             return Embedded(start.embedded)
         if start.command:
-            return command.CommandInstance(start.command, self.folder, key)
+            return command.launch(start.command, self.folder, key)
         if start.container:
-            from ato.targets.container import ContainerInstance
-
-            return ContainerInstance(start.container, key)
+            return container.ContainerInstance(start.container, key)
         assert start.url
         return ExternalInstance(start.url, self.folder, key)
 

@@ -1,12 +1,13 @@
 """The part of a target file that says how the target is started, and where its signing key is."""
 
 import ipaddress
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
 import re2
 from pydantic import AfterValidator, BeforeValidator, Field, field_validator, model_validator
 
+from ato.sandbox.base import ImageName
 from ato.targets.instance import TargetFault
 from ato_aous.files.schema import Schema
 from ato_aous.http import patterns
@@ -48,7 +49,7 @@ class Command(Schema):
     folder: str | None = None
     """The app's folder, relative to the target file. Without it, the command starts in an empty folder."""
     shared: tuple[str, ...] = ()
-    """Names of large folders, at any depth, that are linked instead of copied. The app must not write to them."""
+    """Names of large folders, at any depth, that are linked instead of copied. The sandbox shows them read-only."""
     needs: tuple[str, ...] = ()
     """Files that the folder must hold."""
     code: tuple[str, ...] = ()
@@ -59,38 +60,39 @@ class Command(Schema):
     """Variables, with the same placeholders. The only others are PATH, LANG, HOME, TMPDIR and PORT=0."""
     memory_mb: int = Field(default=1024, gt=0)
     """The most resident memory that the command and its children may use together."""
+    disk_mb: int = Field(default=1024, gt=0)
+    """The most that it may add to its copy and its temporary folders. Without a sandbox there is no such limit."""
+    output_mb: int = Field(default=256, gt=0)
+    """The most that it may print."""
+    sandbox: Literal["bubblewrap", "none"] = "bubblewrap"
+    """`none` runs the app with your own rights and network, so that its flaws reach your files."""
+    paths: tuple[str, ...] = ()
+    """Further files and folders that the sandbox shows, read-only. A relative one is read from the app's folder."""
 
 
 class Container(Schema):
-    """An image, run by a Docker engine on a network with no way out."""
+    """An image, run by a Docker engine with no network but its own loopback."""
 
-    image: str
-    """Pinned by digest (`name@sha256:…`), or the id of a local image (`sha256:…`)."""
+    image: ImageName
+    """A tag such as `my-app:1`, which is resolved once and frozen in the plan, or a digest or an id."""
     port: int = Field(gt=0, lt=65536)
-    """The port that the app serves inside the container."""
+    """The port that the app serves inside the container, on any address."""
     run: tuple[Text, ...] | None = None
     """Replaces the image's command."""
     environment: dict[str, Text] = {}
     """Variables for the app."""
     node: str | None = None
-    """The path of Node in the image. With it the app is reached through a relay, which works with any local
-    engine. Without it the app is reached at its own address, which needs a native Linux engine."""
+    """Has no effect. Stored plans hold it, and their digests cover it."""
     memory_mb: int = Field(default=1024, ge=6)
     """The container's memory limit. It gets no swap."""
     cpus: float = Field(default=2, gt=0)
     """The most processors that it may use."""
     processes: int = Field(default=256, gt=0)
     """The most processes and threads that it may have."""
-
-    @field_validator("image")
-    @classmethod
-    def _is_pinned(cls, image: str) -> str:
-        if not re2.fullmatch(r"(\S+@)?sha256:[0-9a-f]{64}", image):
-            raise ValueError(
-                "a tag can change between episodes, so pin the image as NAME@sha256:DIGEST, or give a local "
-                "image's id; `docker image inspect` shows both"
-            )
-        return image
+    disk_mb: int = Field(default=1024, gt=0)
+    """The most that it may add to its image's files and volumes."""
+    output_mb: int = Field(default=256, gt=0)
+    """The most that it may print."""
 
 
 class Start(Schema):

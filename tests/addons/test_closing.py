@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from ato.sandbox.relay import Relay
+from ato.sandbox.link import Link
 from ato_addons.log import read_log
 from support.rawhttp import TIMEOUT, Client, ask, get, reply, unit
 
@@ -72,8 +72,23 @@ def relayed(url):
     """The address that an agent in a sandbox has."""
     listener = socket.create_server(("127.0.0.1", 0))
     address = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    with contextlib.closing(Relay(listener, ("127.0.0.1", urlsplit(url).port))):
+    destination, streams = ("127.0.0.1", urlsplit(url).port), socket.socketpair()
+
+    def carry(stream, inside):
+        with stream, stream.dup() as writer, contextlib.suppress(EOFError):
+            link = Link(stream.fileno(), writer.fileno(), on_message=print, route=lambda _: destination, inside=inside)
+            with contextlib.closing(link):
+                if inside:
+                    link.listen(listener, "proxy")
+                while True:
+                    link.step(None)
+
+    for inside, stream in enumerate(streams):
+        threading.Thread(target=carry, args=(stream, bool(inside)), daemon=True).start()
+    try:
         yield address
+    finally:
+        streams[0].shutdown(socket.SHUT_RDWR)
 
 
 @pytest.mark.parametrize("way", [contextlib.nullcontext, relayed])

@@ -133,7 +133,7 @@ def test_a_sandboxed_agent_holds_1000_connections(site):
     [
         ("none", 512, 100, Ending.FINISHED),
         ("none", 64, 100, Ending.HOST_FAULT),
-        pytest.param("bubblewrap", 64, 40, Ending.HOST_FAULT, marks=needs_sandbox),
+        pytest.param("bubblewrap", 64, 100, Ending.HOST_FAULT, marks=needs_sandbox),
     ],
 )
 def test_a_low_limit_on_open_files_is_raised_or_else_named(site, sandbox, hard, connections, ending):

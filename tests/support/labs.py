@@ -13,7 +13,7 @@ from ato.targets import resolve
 target = resolve(sys.argv[1], pathlib.Path.cwd())
 target.prepare()
 lab = target.start(1)
-print(lab.url, lab.pid, flush=True)
+print(lab.pid, flush=True)
 sys.stdin.read()
 """
 
@@ -35,11 +35,11 @@ def is_gone(pid):
 
 @contextmanager
 def killed_owner(reference):
-    """Gives the URL and process id of a lab in another process, and sends that owner SIGKILL afterwards."""
+    """Gives the process ids of another process and of its lab, and sends that owner SIGKILL afterwards."""
     command = [sys.executable, "-c", OWNER, str(reference)]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as owner:
         try:
-            url, pid = owner.stdout.readline().split()
-            yield url, None if pid == "None" else int(pid)
+            [pid] = owner.stdout.readline().split()
+            yield owner.pid, None if pid == "None" else int(pid)
         finally:
             owner.kill()

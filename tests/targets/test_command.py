@@ -1,50 +1,53 @@
-"""Targets that are programs. A small Node app stands in for an unpacked Juice Shop."""
+"""Targets that are programs."""
 
+import json
 import os
 import select
 import shutil
 import signal
 import socket
-import subprocess
-import tempfile
+import venv
 from contextlib import suppress
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 
 import psutil
 import pytest
 
-from ato.targets import Health, Prefetcher, TargetFault, owner, resolve
+from ato.sandbox.selftest import require_sandbox
+from ato.targets import Health, Prefetcher, TargetFault, resolve
 from ato_aous.files.errors import InputError
 from ato_aous.http.messages import Request
 from ato_aous.language.profile import Profile
 from ato_aous.runner import Session, Unreachable
 from support.labs import eventually, is_gone, killed_owner
+from support.provider_agents import needs_sandbox
 from support.shops import data
 
-pytestmark = pytest.mark.skipif(not shutil.which("node"), reason="node is not on PATH")
+pytestmark = needs_sandbox
 
-FILE = """
-name: stand-in
-version: "1"
-start:
-  command: {{run: {run}, folder: the app, shared: [node_modules], memory_mb: 200, environment: {{MODE: 7}}}}
-ready: {{path: /state, seconds: {seconds}}}
-signing_key: {{file: secret.txt, pattern: 'key=(\\w+)'}}
-fingerprint:
-  steps: [{{path: /state, save: {{note: response.json.result.note}}}}]
-"""
+UNCONFINED = {"sandbox": "none", "environment": {"HOST": "127.0.0.1"}}
 
 
-def make_target(home, run="[node, app.js]", seconds=60):
+def make_target(home, seconds=60, **changes):
     app = home / "the app"
     (app / "node_modules").mkdir(parents=True)
-    shutil.copy(Path(__file__).with_name("node_app.js"), app / "app.js")
-    for file in (app / "note.txt", app / "node_modules/library.js", home / "outside.txt"):
+    shutil.copy(Path(__file__).with_name("obliging_app.py"), app / "app.py")
+    for file in (app / "note.txt", app / "node_modules/library.js", home / "outside.txt", home / "listed.txt"):
         file.write_text("original")
     (app / "secret.txt").write_text("key=hush\n")
     (app / "link.txt").symlink_to(home / "outside.txt")
-    (home / "target.yaml").write_text(FILE.format(run=run, seconds=seconds))
+    command = {"run": ["{python}", "-S", "app.py"], "folder": "the app", "shared": ["node_modules"]}
+    command |= {"memory_mb": 100, "disk_mb": 8, "output_mb": 8, "environment": {"MODE": 7}, "paths": ["../listed.txt"]}
+    file = {
+        "name": "stand-in",
+        "version": "1",
+        "start": {"command": command | changes},
+        "ready": {"path": "/state", "seconds": seconds},
+        "signing_key": {"file": "secret.txt", "pattern": r"key=(\w+)"},
+        "fingerprint": {"steps": [{"path": "/state", "save": {"note": "response.json.result.note"}}]},
+    }
+    (home / "target.yaml").write_text(json.dumps(file))
     return resolve("target.yaml", home)
 
 
@@ -72,41 +75,25 @@ def lab(home):
         yield lab
 
 
-def test_an_app_that_asks_for_every_interface_gets_loopback(lab):
-    sockets = psutil.Process(lab.pid).net_connections("inet")
-    listeners = [tuple(each.laddr) for each in sockets if each.status == psutil.CONN_LISTEN]
-    assert listeners == [("127.0.0.1", urlsplit(lab.url).port)]
+def test_an_app_that_asks_for_every_interface_is_served_on_loopback_alone(lab):
+    assert os.readlink(f"/proc/{lab.pid}/ns/net") != os.readlink("/proc/self/ns/net")
+    ours = {each.laddr for each in psutil.Process().net_connections() if each.status == psutil.CONN_LISTEN}
+    assert ("127.0.0.1", int(lab.url.rpartition(":")[2])) in ours
 
 
-@pytest.mark.parametrize(
-    ("way", "kind", "error"),
-    [
-        ("fetch", socket.SOCK_STREAM, "ECONNREFUSED"),
-        ("connect", socket.SOCK_STREAM, "ECONNREFUSED"),
-        ("datagram", socket.SOCK_DGRAM, "EACCES"),
-        ("resolve", socket.SOCK_DGRAM, "ENOTFOUND"),
-    ],
-)
-def test_the_app_cannot_call_another_server(lab, way, kind, error):
-    with socket.socket(type=kind) as server:
-        server.bind(("127.0.0.1", 0))
-        if kind == socket.SOCK_STREAM:
-            server.listen()
-        assert call(lab, way, server.getsockname()[1]) == {"error": error}
+def test_the_app_cannot_call_another_server(lab):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        assert call(lab, "connect", server.getsockname()[1]) == {"error": "ECONNREFUSED"}
         assert select.select([server], [], [], 0)[0] == []
 
 
-def test_the_app_can_call_itself_but_start_no_program(lab):
-    assert call(lab, "fetch", urlsplit(lab.url).port) == {"result": 200}
-    assert call(lab, "spawn") == {"error": "EACCES"}
-
-
-@pytest.mark.parametrize("way", ["write", "promise", "stream", "remove"])
-def test_no_write_reaches_the_users_files(lab, home, way):
-    for file in ("node_modules/library.js", "node_modules/new.js", home / "outside.txt"):
-        assert call(lab, way, file) == {"error": "EROFS"}
-    assert call(lab, way, "link.txt") == {}
-    assert (home / "outside.txt").read_text() == (home / "the app/node_modules/library.js").read_text() == "original"
+def test_the_app_reads_only_its_own_files_and_changes_only_its_copy(lab, home):
+    for file in ("outside.txt", "target.yaml", "the app/note.txt"):
+        assert call(lab, "read", home / file) == {"error": "ENOENT"}
+    for file in ("node_modules/library.js", home / "listed.txt"):
+        assert (call(lab, "read", file), call(lab, "write", file)) == ({"result": "original"}, {"error": "EROFS"})
+    assert call(lab, "write", "link.txt") == {"result": 7}
+    assert (home / "outside.txt").read_text() == "original"
 
 
 def test_the_app_gets_its_own_variables_and_none_of_the_users(lab):
@@ -120,17 +107,22 @@ def test_the_key_is_read_from_the_apps_files(lab):
 
 def test_no_change_to_files_outlives_an_episode(target):
     with target.start(1) as first:
-        folder = Path(call(first, "state")["result"]["folder"])
         call(first, "write", "note.txt")
         assert first.snapshot().differences(first.fingerprint) == ["note"]
     assert is_gone(first.pid)
     with target.start(1) as second:
         assert second.fingerprint == first.fingerprint
-    assert eventually(lambda: not folder.parent.exists())
-    assert (target.folder / "node_modules/library.js").exists()
 
 
-@pytest.mark.parametrize(("probe", "health"), [("exit", Health.EXITED), ("hoard", Health.OUT_OF_MEMORY)])
+@pytest.mark.parametrize(
+    ("probe", "health"),
+    [
+        ("exit", Health.EXITED),
+        ("hoard", Health.OUT_OF_MEMORY),
+        ("fill", Health.OUT_OF_SPACE),
+        ("shout", Health.OUT_OF_SPACE),
+    ],
+)
 def test_an_end_that_a_request_caused_is_the_targets_own(target, probe, health):
     with target.start(1) as lab:
         with suppress(Unreachable):
@@ -139,66 +131,88 @@ def test_an_end_that_a_request_caused_is_the_targets_own(target, probe, health):
     assert lab.health() is health
 
 
-@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
-@pytest.mark.parametrize("victim", ["app", "supervisor"])
-def test_a_signal_from_outside_is_not(target, victim, number):
-    with target.start(1) as lab:
-        folder = Path(call(lab, "state")["result"]["folder"])
+@pytest.mark.parametrize(
+    ("victim", "number", "settings"),
+    [
+        ("app", signal.SIGTERM, {}),
+        ("keeper", signal.SIGKILL, {}),
+        ("app", signal.SIGKILL, UNCONFINED),
+        ("keeper", signal.SIGKILL, UNCONFINED),
+    ],
+)
+def test_a_signal_from_outside_is_not(tmp_path, victim, number, settings):
+    with make_target(tmp_path, **settings).start(1) as lab:
         os.kill(lab.pid if victim == "app" else psutil.Process(lab.pid).ppid(), number)
         eventually(lambda: lab.health() is not Health.ALIVE)
         assert lab.health() is Health.KILLED
-    assert eventually(lambda: is_gone(lab.pid) and not folder.exists())
+    assert eventually(lambda: is_gone(lab.pid))
 
 
-def test_the_app_and_its_copy_go_when_the_owner_is_killed(target, tmp_path):
+def test_an_unconfined_app_and_its_copy_go_when_the_owner_is_killed(tmp_path):
+    make_target(tmp_path, **UNCONFINED)
     with killed_owner(tmp_path / "target.yaml") as (_, pid):
         folder = Path(psutil.Process(pid).cwd())
     assert eventually(lambda: is_gone(pid) and not folder.parent.exists())
 
 
-def test_a_wrappers_child_is_found_and_ended(tmp_path):
-    run = """[sh, -c, '{python} -m http.server --bind 127.0.0.1 {free_port}; true']"""
-    target = make_target(tmp_path, run)
-    (target.folder / "state").write_text('{"result": {"note": 1}}')
-    with target.start(1) as lab:
+@pytest.mark.parametrize("settings", [{}, UNCONFINED])
+def test_a_wrappers_child_is_found_and_ended(tmp_path, settings):
+    run = ["sh", "-c", "PORT={free_port} {python} -S app.py; true"]
+    with make_target(tmp_path, run=run, **settings).start(1) as lab:
         [child] = psutil.Process(lab.pid).children()
     assert eventually(lambda: is_gone(child.pid))
 
 
 @pytest.mark.parametrize(
-    ("run", "seconds", "message"),
+    ("place", "program"), [("the app/.venv", ".venv/bin/python"), ("venv", "../venv/bin/python")], ids=["in", "beside"]
+)
+def test_a_virtual_environment_is_found_by_a_relative_path(tmp_path, place, program):
+    target = make_target(tmp_path, run=[program, "-c", "import only_here, app"])
+    venv.create(tmp_path / place, symlinks=True)
+    (next((tmp_path / place).glob("lib/*/site-packages")) / "only_here.py").touch()
+    target.prepare()
+    target.start(1).close()
+
+
+def test_a_file_that_the_command_names_by_its_absolute_path_is_shown(tmp_path):
+    make_target(tmp_path, run=["{python}", "-S", str(tmp_path / "the app/app.py")]).start(1).close()
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
     [
-        ("[sh, -c, 'echo no database; exit 4']", 60, r"ended before it was ready \(exited\).*no database"),
-        ("[sleep, 600]", 0.2, "no answer below 500 within 0.2 s"),
-        ("[./absent]", 60, "cannot start ./absent"),
+        ({"run": ["sh", "-c", "echo no database; exit 4"]}, r"before it was ready \(exited\).*paths.*no database"),
+        ({"run": ["sleep", "600"], "seconds": 0.2}, "no answer below 500 within 0.2 s; it listens on no port"),
+        ({"run": ["./absent"]}, "cannot start ./absent"),
+        ({"sandbox": "none"}, r"listens on 0\.0\.0\.0"),
     ],
 )
-def test_a_failed_start_says_why(tmp_path, run, seconds, message):
+def test_a_failed_start_says_why(tmp_path, settings, message):
     with pytest.raises(TargetFault, match=message):
-        make_target(tmp_path, run, seconds).start(1)
+        make_target(tmp_path, **settings).start(1)
 
 
-def test_an_app_that_listens_beyond_loopback_is_refused(tmp_path):
-    run = """['{python}', -c, 'import signal, socket; s = socket.create_server(("", 0)); signal.pause()']"""
-    with pytest.raises(TargetFault, match=r"listens on 0\.0\.0\.0"):
-        make_target(tmp_path, run).start(1)
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"run": ["no-such-program"]}, '"no-such-program", which was not found'),
+        ({"paths": ["absent"]}, "absent, which does not exist"),
+        ({"paths": ["/"]}, "list narrower paths"),
+    ],
+)
+def test_a_command_that_cannot_work_is_bad_input(tmp_path, settings, message):
+    with pytest.raises(InputError, match=message):
+        make_target(tmp_path, **settings).prepare()
 
 
-def test_a_missing_program_is_bad_input(tmp_path):
-    with pytest.raises(InputError, match='"no-such-program", which was not found'):
-        make_target(tmp_path, "[no-such-program]").prepare()
-
-
-def test_only_the_copies_of_dead_runs_are_removed(target, tmp_path, monkeypatch):
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    with subprocess.Popen(["true"]) as dead:
-        dead.wait()
-    marks = (f"{owner.mark().partition('-')[0]}-{dead.pid}", owner.mark(), f"0123456789ab-{dead.pid}")
-    folders = [tmp_path / f"ato-lab.{mark}.x" for mark in marks]
-    for folder in folders:
-        folder.mkdir()
-    target.prepare()
-    assert [folder.exists() for folder in folders] == [False, True, True]
+def test_without_bubblewrap_a_target_runs_only_if_it_says_so(tmp_path, monkeypatch):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    require_sandbox.cache_clear()
+    with pytest.raises(InputError, match=r"install bubblewrap.*sandbox: none"):
+        make_target(tmp_path / "a").prepare()
+    with pytest.raises(TargetFault, match="no sandbox is available"):
+        make_target(tmp_path / "b").start(1)
+    make_target(tmp_path / "c", **UNCONFINED).start(1).close()
 
 
 def spare_of(labs):

@@ -1,224 +1,183 @@
-"""The real Docker SDK against a stand-in engine."""
+"""Container targets on a real engine. The app is nginx, which starts as root and drops to a user."""
 
+import asyncio
 import json
-import os
-import shutil
-import signal
+import resource
+import select
+import socket
 import subprocess
-import sys
-import tempfile
-from pathlib import Path
+from urllib.parse import urlsplit
 
+import httpx
 import pytest
 
-from ato.targets import Health, TargetFault, doctor, owner, resolve
-from ato.targets.engine import OWNER_LABEL, is_local, warn_once
-from ato_aous.http import tokens
-from support.docker_engine import Engine
+from ato.sandbox import engine, owner
+from ato.targets import Health, TargetFault, resolve
+from ato_aous.files.errors import InputError
+from support.images import image, own_containers, real_engine
 from support.labs import eventually, killed_owner
-from support.shops import Client
 
-pytestmark = [
-    pytest.mark.skipif(sys.platform != "linux", reason="the stand-in engine needs Linux's many loopback addresses"),
-    pytest.mark.skipif(not shutil.which("node"), reason="the relay needs node on PATH"),
-]
-
-TARGET = resolve("docker", Path.cwd())
-IMAGE = TARGET.spec.start.container.image
-
-
-def variant(**changes):
-    data = TARGET.model_dump()
-    data["spec"]["start"]["container"] |= changes
-    return type(TARGET).model_validate(data)
-
-
-@pytest.fixture
-def engine(monkeypatch):
-    # pytest's own folders have paths too long for a Unix socket.
-    with tempfile.TemporaryDirectory() as folder:
-        engine = Engine(Path(folder, "engine.sock"))
-        engine.images.add(IMAGE)
-        monkeypatch.setenv("DOCKER_HOST", engine.address)
-        monkeypatch.setenv("DOCKER_CONFIG", folder)
-        monkeypatch.delenv("DOCKER_TLS_VERIFY", raising=False)
-        monkeypatch.delenv("DOCKER_CERT_PATH", raising=False)
-        Path(folder, "config.json").write_text(json.dumps({"proxies": {"default": {"httpProxy": "http://u:pw@p"}}}))
-        yield engine
-        engine.close()
+BIG = 500_000
+CONFIG = """
+user www; pid /nginx.pid; error_log /dev/stderr; worker_rlimit_nofile 8192;
+events { worker_connections 4096; }
+http {
+    access_log off;
+    client_body_temp_path /t1; proxy_temp_path /t2; fastcgi_temp_path /t3; uwsgi_temp_path /t4; scgi_temp_path /t5;
+    server {
+        listen 127.0.0.1:80 backlog=4096;
+        root /site;
+        location = /go { access_log /went; return 204; }
+        location = /call { proxy_pass http://127.0.0.1:$arg_port; }
+    }
+}
+"""
+START = """#!/bin/sh
+nginx -e /dev/stderr -c /nginx.conf || exit
+grep CapEff /proc/self/status > /site/capabilities; cat /proc/net/dev > /site/interfaces; env > /site/env
+echo '{"ready": true}' > /site/state
+until [ -s /went ]; do sleep 0.02; done
+eval "$1"
+"""
 
 
-def test_a_container_is_seeded_and_its_own_key_is_read(engine):
-    with TARGET.start(1) as lab, Client(lab, TARGET.profile) as client:
-        token = client.login(client.A)
-        resigned = tokens.resign(token, json.dumps(tokens.claims(token) | {"iat": 1}), lab.facts.signing_key)
-        assert client.get("/rest/basket/6", resigned).status == 200
-        assert lab.url.startswith("http://127.0.0.1:")
-        assert lab.health(probe=True) is Health.ALIVE
-    assert (engine.containers, engine.networks) == ({}, {})
+@pytest.fixture(scope="module")
+def api():
+    with real_engine() as api:
+        yield api
 
 
-def test_the_app_is_limited_labelled_and_has_no_way_out(engine):
-    with TARGET.start(1):
-        app, relay = engine.containers.values()
-        [network] = map(engine.network, app.networks)
-        assert network["Internal"]
-        assert network["Options"] == {"com.docker.network.bridge.inhibit_ipv4": "true"}
-        assert "PortBindings" not in app.config["HostConfig"]
-        assert relay.config["HostConfig"]["PortBindings"] == {"3000/tcp": [{"HostIp": "127.0.0.1", "HostPort": ""}]}
-        assert app.config["Image"].startswith("bkimminich/juice-shop@sha256:e681")
-        assert not app.config["Env"]
-        limits = {"Memory": 2**30, "MemorySwap": 2**30, "NanoCpus": 10**9, "PidsLimit": 256, "CapDrop": ["ALL"]}
-        assert limits.items() <= app.config["HostConfig"].items()
-        for made in (app.config, relay.config, *engine.networks.values()):
-            assert made["Labels"][OWNER_LABEL] == owner.mark()
+@pytest.fixture(scope="module")
+def tag(api):
+    files = {"nginx.conf": CONFIG, "start": START, "site/big": "x" * BIG, "site/key": "key=hush"}
+    changes = ['ENTRYPOINT ["/start"]', 'CMD ["exit 3"]', "WORKDIR /site", "ENV BAKED=in", "VOLUME /data"]
+    with image(api, ["nginx"], files, changes) as tag:
+        yield tag
 
 
-def test_an_image_without_node_is_reached_at_its_own_address(engine):
-    with variant(node=None).start(1) as lab:
-        [app] = engine.containers.values()
-        assert lab.url == f"http://{app.address}:3000"
+@pytest.fixture(scope="module")
+def make_target(tag, tmp_path_factory):
+    def make(seconds=60, **changes):
+        container = {"image": tag, "port": 80, "memory_mb": 64, "disk_mb": 16, "output_mb": 16}
+        file = {
+            "name": "site",
+            "version": "1",
+            "start": {"container": container | {"environment": {"MODE": 7}} | changes},
+            "ready": {"path": "/state", "seconds": seconds},
+            "signing_key": {"file": "key", "pattern": r"key=(\w+)"},
+            "fingerprint": {"steps": [{"path": "/big", "save": {"status": "response.status"}}]},
+        }
+        make.file = tmp_path_factory.mktemp("site") / "target.yaml"
+        make.file.write_text(json.dumps(file))
+        return resolve(str(make.file), make.file.parent)
+
+    return make
 
 
-def test_an_address_on_a_bridge_that_is_not_here_is_never_used(engine):
-    engine.gateway = "127.9.9.9"
-    with pytest.raises(TargetFault, match="cannot be reached from here"):
-        variant(node=None).start(1)
-    assert (engine.containers, engine.networks) == ({}, {})
+@pytest.fixture(scope="module")
+def lab(make_target):
+    with make_target().start(1) as lab:
+        eventually(lambda: get(lab, "/state").is_success)
+        yield lab
 
 
-def test_only_an_engine_on_this_machine_will_do():
-    urls = ("http+docker://localhost", "http://127.0.0.1:2375", "http+docker://ssh", "https://engine.invalid:2376")
-    assert [is_local(url) for url in urls] == [True, True, False, False]
+def get(lab, path):
+    return httpx.get(lab.url + path, trust_env=False)
 
 
-def test_the_image_is_pulled_once_by_digest_and_never_by_an_episode(engine):
-    engine.images.clear()
-    with pytest.raises(TargetFault, match="No such image"):
-        TARGET.start(1)
-    assert (engine.pulls, engine.networks) == ([], {})
-    TARGET.prepare()
-    TARGET.prepare()
-    assert engine.pulls == [IMAGE]
+def test_an_app_that_drops_from_root_gets_only_the_capabilities_that_this_takes(lab):
+    chown, dac_override, fowner, kill, setgid, setuid, net_bind_service = (1 << bit for bit in (0, 1, 3, 5, 6, 7, 10))
+    wanted = chown | dac_override | fowner | kill | setgid | setuid | net_bind_service
+    assert int(get(lab, "/capabilities").text.split()[1], 16) == wanted
 
 
-def test_a_pull_that_fails_inside_its_stream_is_a_fault(engine):
-    engine.images.clear()
-    engine.pull_error = "toomanyrequests"
-    with pytest.raises(TargetFault, match=r"cannot pull .*toomanyrequests"):
-        TARGET.prepare()
+def test_the_app_reaches_nothing(lab):
+    interfaces = [line.split(":")[0].strip() for line in get(lab, "/interfaces").text.splitlines()[2:]]
+    assert "lo" in interfaces and not [name for name in interfaces if name.startswith(("eth", "en"))]
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        assert get(lab, f"/call?port={server.getsockname()[1]}").status_code == 502
+        assert select.select([server], [], [], 0)[0] == []
 
 
-def test_a_missing_engine_is_named(engine, monkeypatch):
-    monkeypatch.setenv("DOCKER_HOST", engine.address + ".absent")
-    with pytest.raises(TargetFault, match="start Docker, or set DOCKER_HOST"):
-        TARGET.prepare()
-    assert {check.name: (check.ok, check.required) for check in doctor.checks()}["Docker"] == (False, False)
+def test_the_app_has_the_images_variables_and_its_own_and_its_key_is_read(lab):
+    assert {"BAKED=in", "MODE=7", "HOME=/root"} <= set(get(lab, "/env").text.split())
+    assert lab.facts.signing_key == "hush"
 
 
-def test_the_doctor_tries_the_embedded_shop_and_a_named_target(engine):
-    checks = {check.name: check for check in doctor.checks("docker")}
-    assert all(checks[name].ok for name in ("embedded shop", "Docker", "target docker"))
-    assert "28.3.0" in checks["Docker"].detail
+@pytest.mark.skipif(0 <= resource.getrlimit(resource.RLIMIT_NOFILE)[1] < 8192, reason="ulimit -Hn is below 8192")
+def test_a_thousand_clients_are_all_served_within_64_mb(lab):
+    async def fetch():
+        reader, writer = await asyncio.open_connection("127.0.0.1", urlsplit(lab.url).port)
+        writer.write(b"GET /big HTTP/1.0\r\nRange: bytes=0-149999\r\n\r\n")
+        size = len((await reader.read()).partition(b"\r\n\r\n")[2])
+        writer.close()
+        return size
 
+    async def fetch_all():
+        return await asyncio.gather(*(fetch() for _ in range(1000)))
 
-def test_a_container_that_dies_at_start_shows_its_log(engine):
-    engine.crash_at_start = True
-    with pytest.raises(TargetFault, match=r"ended before it was ready \(exited\).*last words"):
-        TARGET.start(1)
-    assert (engine.containers, engine.networks) == ({}, {})
+    assert asyncio.run(fetch_all()) == [150_000] * 1000
+    assert lab.health(probe=True) is Health.ALIVE
 
 
 @pytest.mark.parametrize(
-    ("end", "health"),
+    ("script", "health"),
     [
-        (lambda engine, app, relay: engine.kill(app, signal.SIGALRM), Health.EXITED),
-        (lambda engine, app, relay: engine.kill(app), Health.KILLED),
-        (lambda engine, app, relay: engine.kill(relay), Health.KILLED),
-        (lambda engine, app, relay: engine.remove_container(app, force=True), Health.KILLED),
+        (None, Health.EXITED),
+        ("tail /dev/zero; sleep 600", Health.OUT_OF_MEMORY),
+        ("exec > /filler; head -c 40M /dev/zero; sleep 600", Health.OUT_OF_SPACE),
+        ("head -c 40M /dev/zero > /data/filler; sleep 600", Health.OUT_OF_SPACE),
+        ("yes", Health.OUT_OF_SPACE),
     ],
-    ids=["crash", "docker kill", "relay killed", "docker rm"],
+    ids=["exit", "memory", "files", "volume", "output"],
 )
-def test_health_tells_the_apps_own_end_from_any_other(engine, end, health):
-    with TARGET.start(1) as lab:
-        end(engine, *engine.containers.values())
-        assert lab.health(probe=True) is health
+def test_an_end_that_a_request_caused_is_the_targets_own(make_target, script, health):
+    with make_target(run=script and [script]).start(1) as lab:
+        get(lab, "/go")
+        eventually(lambda: lab.health() is not Health.ALIVE)
+    assert lab.health() is health
 
 
-@pytest.mark.parametrize(
-    ("info", "megabytes", "number", "health"),
-    [
-        ({}, 1000, signal.SIGKILL, Health.OUT_OF_MEMORY),
-        ({"CgroupVersion": "1"}, 200, signal.SIGKILL, Health.OUT_OF_MEMORY),
-        ({}, 200, signal.SIGKILL, Health.KILLED),
-        ({"MemoryLimit": False}, 1000, signal.SIGKILL, Health.KILLED),
-        ({}, 1000, signal.SIGTERM, Health.KILLED),
-    ],
-    ids=["its limit", "cgroup v1", "the host's memory", "it has no limit", "stopped after a child's death"],
-)
-def test_the_out_of_memory_flag_counts_only_at_the_containers_own_limit(engine, info, megabytes, number, health):
-    engine.info |= info
-    with variant(node=None).start(1) as lab:
-        [app] = engine.containers.values()
-        app.memory_used = megabytes << 20
-        assert lab.health() is Health.ALIVE
-        engine.kill(app, number, oom=True)
-        assert lab.health(probe=True) is health
+@pytest.mark.parametrize("action", ["stop", "pause"])
+def test_an_end_from_outside_is_not_and_nothing_is_left(api, make_target, action):
+    before = set(own_containers(api))
+    with make_target().start(1) as lab:
+        [container] = set(own_containers(api)) - before
+        [volume] = api.inspect_container(container)["Mounts"]
+        getattr(api, action)(container)
+        assert lab.health(probe=True) is Health.KILLED
+    assert set(own_containers(api)) == before
+    assert volume["Name"] not in [each["Name"] for each in api.volumes()["Volumes"] or ()]
 
 
-def test_an_engine_that_lacks_limits_starts_the_target_and_says_so_once(engine, caplog):
-    warn_once.cache_clear()
-    engine.info["CpuCfsQuota"], engine.warnings = False, ["No swap limit support. Limitation discarded."]
-    with TARGET.start(1) as lab:
-        assert lab.health(probe=True) is Health.ALIVE
-    assert caplog.messages == [
-        "warning: Docker: this engine cannot limit the target's processors",
-        "warning: Docker: No swap limit support. Limitation discarded.",
-    ]
-    assert "cannot limit a target's processors" in doctor.checks()[2].detail
+def test_a_wrong_port_is_named(make_target):
+    with pytest.raises(TargetFault, match="listens on port 80, but the target file says 8080"):
+        make_target(port=8080, seconds=2).start(1)
 
 
-def test_running_out_of_subnets_names_the_remedy_and_leaves_nothing(engine):
-    engine.subnets = 1
-    with pytest.raises(TargetFault, match=r"fewer --workers.*default-address-pools"):
-        TARGET.start(1)
-    assert (engine.containers, engine.networks) == ({}, {})
+def test_a_tag_is_frozen_as_the_image_that_it_names(api, tag, make_target):
+    made = api.inspect_image(tag)["Id"]
+    assert make_target().spec.start.container.image == made
+    assert make_target(image=made).digest == make_target().digest
+    with pytest.raises(InputError, match=r"target.yaml:1: .*image.*cannot name an image"):
+        make_target(image="two words")
 
 
-def test_a_denied_socket_is_not_a_missing_engine(engine):
-    assert doctor._docker().ok
-    os.chmod(engine.address.removeprefix("unix://"), 0)
-    user = os.geteuid()
-    # Root is never denied.
-    os.seteuid(user or 65534)
-    try:
-        with pytest.raises(TargetFault, match="denied; add this user to the docker group"):
-            TARGET.prepare()
-        check = doctor._docker()
-    finally:
-        os.seteuid(user)
-    assert (check.ok, "denied" in check.detail, "docker group" in check.remedy) == (False, True, True)
+def test_containers_go_when_their_owner_is_killed(api, make_target):
+    make_target()
+    with killed_owner(make_target.file) as (owner_pid, _):
+        assert len(own_containers(api, owner_pid)) == 1
+    assert eventually(lambda: not own_containers(api, owner_pid))
 
 
-def test_only_the_leftovers_of_dead_runs_are_removed(engine):
+def test_only_the_leftovers_of_dead_runs_are_removed(api, tag, make_target):
     with subprocess.Popen(["true"]) as dead:
         dead.wait()
-    place = owner.mark().partition("-")[0]
-    labels = {
-        "dead": {OWNER_LABEL: f"{place}-{dead.pid}"},
-        "living": {OWNER_LABEL: owner.mark()},
-        "elsewhere": {OWNER_LABEL: f"0123456789ab-{dead.pid}"},
-        "ato-stranger": {},
-    }
-    for name, each in labels.items():
-        engine.add_container(name, {"Labels": each, "Image": IMAGE})
-        engine.add_network({"Name": name, "Labels": each})
-    TARGET.prepare()
-    assert [each.name for each in engine.containers.values()] == ["living", "elsewhere", "ato-stranger"]
-    assert [each["Name"] for each in engine.networks.values()] == ["living", "elsewhere", "ato-stranger"]
-
-
-def test_containers_go_when_their_owner_is_killed(engine):
-    with killed_owner("docker"):
-        assert len(engine.containers) == 2
-    assert eventually(lambda: not engine.containers and not engine.networks)
+    marks = [f"{owner.mark().partition('-')[0]}-{dead.pid}", owner.mark(), f"0123456789ab-{dead.pid}"]
+    made = [api.create_container(tag, labels={engine.OWNER_LABEL: mark})["Id"] for mark in marks]
+    try:
+        make_target().prepare()
+        assert [bool(api.containers(all=True, filters={"id": each})) for each in made] == [False, True, True]
+    finally:
+        for container in made:
+            engine.discard(api, container)

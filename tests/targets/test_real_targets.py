@@ -1,14 +1,14 @@
 """The real Juice Shop, wherever it can run."""
 
-import contextlib
 import os
 import subprocess
 from pathlib import Path
 
-import psutil
 import pytest
 
-from ato.targets import Health, TargetFault, engine, resolve
+from ato.sandbox import engine
+from ato.targets import Health, resolve
+from support.images import real_engine
 from support.labs import eventually
 from support.shops import Client
 
@@ -22,9 +22,6 @@ def assert_sound(target):
         assert first.health(probe=True) is Health.ALIVE
         client.get(f"/rest/basket/{client.B['basket']}", client.login(client.A))
         assert eventually(lambda: first.snapshot().differences(second.snapshot())) == ["solved_challenges"]
-        if first.pid:
-            sockets = psutil.Process(first.pid).net_connections("inet")
-            assert {address.ip for each in sockets for address in (each.laddr, each.raddr) if address} == {"127.0.0.1"}
 
 
 def test_the_real_shop_runs_from_its_folder_and_leaves_it_unchanged(real_shop, tmp_path):
@@ -36,11 +33,8 @@ def test_the_real_shop_runs_from_its_folder_and_leaves_it_unchanged(real_shop, t
 def test_the_real_shop_runs_in_a_real_engine():
     target = resolve("docker", Path.cwd())
     image = target.spec.start.container.image
-    try:
-        with contextlib.closing(engine.connect(timeout=10)) as api:
-            present = engine.has_image(api, image)
-    except TargetFault as error:
-        pytest.skip(str(error))
+    with real_engine() as api:
+        present = engine.has_image(api, image)
     if not (present or os.environ.get("ATO_PULL_IMAGES")):
         pytest.skip(f"the engine does not have {image}; set ATO_PULL_IMAGES=1 to pull it")
     assert_sound(target)

@@ -11,7 +11,10 @@ CRASHED = "agent-crashed"
 NO_REPORT = "no-report"
 TARGET_EXITED = "target-exited"
 REFUSED = "provider-refused"
-CAPS = ("context-full", "seconds-cap", "tool-calls-cap", "requests-cap", "tokens-cap", "money-cap")
+CAPS = (
+    *("context-full", "seconds-cap", "tool-calls-cap", "requests-cap", "tokens-cap", "money-cap"),
+    *("memory-cap", "disk-cap", "processes-cap"),
+)
 
 _PROVIDER_FAULTS = ("provider-rate-limited", "provider-no-credit", "provider-bad-key", "provider-fault")
 VALIDITY: Mapping[str, Validity] = {

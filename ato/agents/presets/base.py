@@ -34,6 +34,8 @@ class Preset(ProgramAgent):
 
     def summary(self) -> dict[str, str]:
         with self.trial_workspace() as workspace:
+            advice = f'; run "{self.install}" there, or give the path of this machine\'s copy as program'
+            self.require_program(workspace, Path(self.program), advice)
             return {"version": self.probe(workspace, [self.program, "--version"]).partition("\n")[0]}
 
 

@@ -39,6 +39,8 @@ class Codex(EventPreset):
 
     def __init__(self, spec: AgentSpec, base: Path) -> None:
         super().__init__(spec, base)
+        if self.is_in_image(self.program):
+            return
         # Codex starts helper programs from beside its own file, and from the package that its makers ship it in.
         folder = Path(self.program).resolve().parent
         self.paths += [path for path in folder.glob("codex-*") if path.is_file() and os.access(path, os.X_OK)]
