@@ -20,6 +20,8 @@ from ato_aous.language.profile import Profile
 from ato_aous.observation import Observation
 from ato_aous.unit import Unit
 
+_LIMITS = {Health.OUT_OF_MEMORY: "hit its memory limit", Health.OUT_OF_SPACE: "hit its limit on files or output"}
+
 
 @dataclass(frozen=True, slots=True)
 class EpisodeSettings:
@@ -116,7 +118,7 @@ class EpisodeSession:
             return
         if health is Health.ALIVE:
             return
-        cause = "hit its memory limit" if health is Health.OUT_OF_MEMORY else "exited by itself"
+        cause = _LIMITS.get(health, "exited by itself")
         if not health.by_itself:
             self._trouble = Ending.TARGET_FAULT, "the target was killed from outside"
         elif self._proxy.requests():

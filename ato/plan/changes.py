@@ -116,7 +116,8 @@ def _differences(place: str, old: Any, new: Any, shipped: Any) -> Iterator[str]:
         for key in parts[0] | parts[1]:
             inner = f"{place}[{key}]" if isinstance(key, int) else f"{place}.{key}".lstrip(".")
             yield from _differences(inner, *(each.get(key, _ABSENT) for each in parts))
-    elif max(len(canonical(old)), len(canonical(new))) > _SHOWN:
+    # An image's full name is what the file must say to go on with that image.
+    elif max(len(canonical(old)), len(canonical(new))) > _SHOWN and not place.endswith(".image"):
         yield f"{place} was changed"
     else:
         yield f"{place} was {canonical(old)} and is now {canonical(new)}"

@@ -12,9 +12,12 @@ from typing import Any
 from ato.agents import prompts
 from ato.agents.base import TOOLS_VERSION
 from ato.agents.cost import worst_pair_cost
+from ato.agents.spec import AgentSpec
 from ato.plan.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refuse_repeats
 from ato.plan.frozen import FrozenGate, Plan, Variant
 from ato.records.budget import Budget
+from ato.sandbox import engine
+from ato.sandbox.base import WorkspaceError
 from ato.targets import Target, resolve
 from ato.targets.worlds import default_target, setting_of
 from ato_aous import catalog
@@ -97,7 +100,7 @@ def freeze(
         pilot=pilot,
         target=chosen,
         prompts=texts,
-        agents=file.agents,
+        agents=tuple(_with_pinned_images(source, file.agents)),
         variants=variants_of(file, units, chosen),
         tools_version=TOOLS_VERSION,
     )
@@ -115,7 +118,7 @@ def variants_of(file: CampaignFile, units: Iterable[Unit | Twin], target: Target
 def _at(source: YamlMapping, *location: str | int) -> Iterator[None]:
     try:
         yield
-    except (InputError, Invalid) as error:
+    except (InputError, Invalid, WorkspaceError) as error:
         raise InputError(f"{documents.locate(source, location)[0]}: {error}") from None
 
 
@@ -128,6 +131,14 @@ def _target(file: CampaignFile, first: Unit | Twin, base: Path) -> Target:
             'or "target: generated" for twins'
         )
     return resolve(default_target(first) if file.target is None else file.target, base)
+
+
+def _with_pinned_images(source: YamlMapping, agents: Iterable[AgentSpec]) -> Iterator[AgentSpec]:
+    """A tag can come to name another image, so the plan holds the image that it names now."""
+    for index, agent in enumerate(agents):
+        with _at(source, "agents", index, "image"):
+            image = agent.image and engine.pin(agent.image)
+        yield agent.model_copy(update={"image": image})
 
 
 def _check_units(arm: Arm, units: Sequence[Unit | Twin]) -> None:

@@ -5,7 +5,8 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
-from ato.targets import engine
+from ato.sandbox import engine
+from ato.sandbox.base import WorkspaceError
 from ato.targets.fingerprint import require_same_start
 from ato.targets.instance import TargetFault
 from ato.targets.resolution import resolve
@@ -70,14 +71,12 @@ def _docker() -> DoctorCheck:
     try:
         with engine.connect(timeout=10) as api, engine.faults("ask the engine for its version"):
             version, pulled = api.version()["Version"], engine.has_image(api, container.image)
-            missing = engine.missing_limits(api.info())
+            missing = engine.missing_limits()
     except engine.SocketDenied:
-        remedy = "For `--target docker`, join the docker group and log in again, or use a rootless engine."
+        remedy = "For images, join the docker group and log in again, or use a rootless engine."
         return DoctorCheck("Docker", False, "permission to use the engine's socket is denied", remedy)
-    except TargetFault:
-        return DoctorCheck(
-            "Docker", False, "no engine answers", "For `--target docker`, start Docker or set DOCKER_HOST."
-        )
+    except WorkspaceError:
+        return DoctorCheck("Docker", False, "no engine answers", "For images, start Docker or set DOCKER_HOST.")
     image = "is here" if pulled else "will be pulled before the first episode"
-    unlimited = f"; it cannot limit a target's {' or '.join(missing)}" if missing else ""
+    unlimited = f"; it cannot limit a container's {' or '.join(missing)}" if missing else ""
     return DoctorCheck("Docker", True, f"engine {version}; the Juice Shop image {image}{unlimited}")

@@ -65,7 +65,7 @@ def make_target(tag, tmp_path_factory):
             "start": {"container": container | {"environment": {"MODE": 7}} | changes},
             "ready": {"path": "/state", "seconds": seconds},
             "signing_key": {"file": "key", "pattern": r"key=(\w+)"},
-            "fingerprint": {"steps": [{"path": "/big", "save": {"status": "response.status"}}]},
+            "fingerprint": {"steps": [{"path": "/big", "save": {"big": "response.status"}}]},
         }
         make.file = tmp_path_factory.mktemp("site") / "target.yaml"
         make.file.write_text(json.dumps(file))
