@@ -1,7 +1,6 @@
 """A copy of a campaign for reviewers: it opens like the original, but holds no keys, home paths or host names."""
 
 import hashlib
-import re
 import shutil
 from collections.abc import Iterator
 from dataclasses import replace
@@ -17,32 +16,30 @@ from ato.records.audits import NOTE_KIND
 from ato.records.blobs import pack, pages
 from ato.records.endings import Validity
 from ato.records.notes import Note
-from ato.redaction import Redactor
+from ato.redaction import PublicRedactor, Redactor
 from ato.results import Campaign
+from ato.results.sharing import shared_attempt
 from ato.store import Store
 from ato.store.store import PLAN
 from ato_analysis import write_episodes
 from ato_aous.files import yamltree
 from ato_aous.files.errors import InputError
-from ato_aous.http.exchange import Exchange
 
 # The judges' cached answers and their endpoints serve only to resume a run. The copy starts from the latest plan.
 _LEFT_OUT_NOTES = ("judge-answer", "judge-panel", "audit-port", PLAN)
-_PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----"
-_URL_PASSWORD = re.compile(rb"(?<=://)[\w.%~-]+:[\w.%~!$*+=-]+(?=@)")
 
 
 def write(campaign: Campaign, folder: Path) -> int:
     # The copy is hashed anew, which would make an altered record look sound.
     if problems := verify(campaign.folder).problems:
         raise InputError(f"{campaign.folder} fails `ato verify`, so it is not bundled: {problems[0]}")
-    redactor = PublicRedactor(campaign.plan)
+    redactor = PublicRedactor(known_secrets(campaign.plan.agents))
     with Store.create(folder, _redacted_plan(campaign.plan, redactor)) as copy:
         workers: dict[str, str] = {}
         for pair, attempts in campaign.attempts():
             for attempt in attempts:
                 worker = workers.setdefault(attempt.worker, f"worker-{len(workers) + 1}")
-                attempt = _publishable(campaign.plan.agent(pair.agent), attempt.model_copy(update={"worker": worker}))
+                attempt = _publishable(campaign.plan.agent(pair.agent), shared_attempt(attempt, redactor, worker))
                 _copy_attempt(campaign.store, copy, attempt, redactor)
         _copy_judgments(campaign.store, copy, redactor)
         rows = Campaign(copy).rows
@@ -86,9 +83,8 @@ def _copy_attempt(source: Store, copy: Store, attempt: Attempt, redactor: Redact
             copy.attempts.add_blobs({page_name: page})
             page_names.append(page_name)
     untouched = clean_log is log and clean_texts == texts and attempt.redaction != "redacted"
-    changes = redactor.data({"detail": attempt.detail, "traceback": attempt.traceback})
     stored = {"log": tuple(page_names), "texts": name, "redaction": "clean" if untouched else "redacted"}
-    copy.attempts.finish(attempt.model_copy(update=changes | stored), {name: content})
+    copy.attempts.finish(attempt.model_copy(update=stored), {name: content})
 
 
 def _copy_judgments(source: Store, copy: Store, redactor: Redactor) -> None:
@@ -130,21 +126,3 @@ def _write_readable_files(campaign: Campaign, folder: Path) -> None:
         with path.open("rb") as file:
             sums.append(f"{hashlib.file_digest(file, 'sha256').hexdigest()}  {path.relative_to(folder).as_posix()}\n")
     (folder / "SHA256SUMS").write_text("".join(sums))
-
-
-class PublicRedactor(Redactor):
-    def __init__(self, plan: Plan) -> None:
-        super().__init__(secrets := known_secrets(plan.agents), [_PRIVATE_KEY])
-        self._secrets = Redactor(secrets)
-        # Workers have homes of their own. What precedes a match keeps routes such as /api/Users/1 whole.
-        own = [re.escape(bytes(Path.home()))] if len(Path.home().parts) > 1 else []
-        homes = b"|".join([*own, rb"/(?:home|Users)/[A-Za-z_][\w.-]*"])
-        self._home = re.compile(rb"(?:(?<![\w.~-])|(?<=\\[nrt]))(?:%s)(?![\w-])" % homes)
-
-    def content(self, content: bytes) -> bytes:
-        return self._home.sub(b"~", _URL_PASSWORD.sub(b"redacted", super().content(content)))
-
-    def exchange(self, exchange: Exchange) -> Exchange:
-        clean = super().exchange(exchange)
-        # A request's path is the target's, even where it looks like a home folder.
-        return replace(clean, request=replace(clean.request, target=self._secrets.text(exchange.request.target)))

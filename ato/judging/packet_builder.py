@@ -15,7 +15,7 @@ from ato.judging.packets.render import overview
 from ato.labels.sight import as_seen
 from ato.plan.frozen import Plan
 from ato.plan.secrets import known_secrets, require_secrets
-from ato.redaction import Redactor
+from ato.redaction import PublicRedactor, Redactor
 from ato.results import Campaign, Episode
 from ato.store import DamagedRecord
 
@@ -139,4 +139,6 @@ def _own_names(agent: AgentSpec) -> list[str]:
 
 def _folder(path: Path) -> list[str]:
     """An agent without a sandbox may print it. A short path, such as /data, is also ordinary words."""
-    return [str(path)] if len(path.parts) > 2 else []
+    # An export reads the campaign with ~ in the place of a home folder.
+    spellings = dict.fromkeys((path, Path(PublicRedactor(()).text(str(path)))))
+    return [str(each) for each in spellings if len(path.parts) > 2]
