@@ -6,10 +6,16 @@ from typing import Any
 
 
 class _Stream(io.FileIO):
+    _failed = False
+
     def write(self, data: Any) -> int:
         try:
             return super().write(data)
-        except BrokenPipeError:
+        except OSError as error:
+            # A result that is lost, as on a full disk, is an error. It is raised once, and not again at exit.
+            if self.fileno() == 1 and not self._failed and not isinstance(error, BrokenPipeError):
+                self._failed = True
+                raise OSError(f"standard output cannot be written: {error.strerror}") from None
             return len(data)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -23,6 +24,7 @@ from ato.store.notes import Notes
 from ato.store.seals import seal
 from ato_aous.files.errors import InputError
 
+_FULL_DISK_BYTES = 1 << 20
 _EVENT = "event"
 PLAN = "plan"
 """The kind of note that holds the whole plan after an addition. The first plan stays, as the start of the chain."""
@@ -126,5 +128,8 @@ def _connected(folder: Folder, manifest: Manifest, address: str | None) -> Itera
         engine.dispose()
         if isinstance(error, DBAPIError):
             cause = " ".join(str(error.orig).split())
+            if manifest.store is None and shutil.disk_usage(folder.path).free < _FULL_DISK_BYTES:
+                # SQLite writes beside the store even to read it, and then says only "disk I/O error".
+                cause += "; the disk is full, so free some space or copy the folder to another"
             raise InputError(f"cannot open the store at {manifest.store or folder.database}: {cause}") from None
         raise

@@ -146,7 +146,8 @@ def test_a_name_in_another_unicode_form_is_the_same_name(read):
     [
         ("1,Modèle,u,ato", 'agent "Modèle" differs from "modèle" .line 2. only in letter case'),
         ("1,modèle,U,ato", 'unit "U" differs from "u"'),
-        ("1\N{ZERO WIDTH SPACE},modèle,u,ato", "only in spacing or Unicode form"),
+        ("1\N{ZERO WIDTH SPACE},modèle,u,ato", "Unicode form"),
+        ("1,modèle,u.,ato", "punctuation"),
     ],
 )
 def test_names_that_look_alike_and_split_a_pair_are_refused(read, spelled, cause):

@@ -1,11 +1,12 @@
 import os
+import shutil
 import sqlite3
 
 import pytest
 import typer
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
-from sqlalchemy import create_engine, func, select, text
+from sqlalchemy import create_engine, event, func, select, text
 
 from ato.campaign import lock
 from ato.campaign.coordinator import receive, recover
@@ -233,3 +234,10 @@ def test_each_label_is_true_if_it_is_for_any_finding(findings, episode):
 def test_the_strongest_stance_stands_unless_a_stronger_one_may_be_missing():
     stances = (["absent", "rejected"], ["suspected", None], [None, "verified"])
     assert [strongest(each) for each in stances] == ["rejected", None, "verified"]
+
+
+def test_a_full_store_is_one_line_that_says_what_to_do(first_release, tmp_path):
+    folder = shutil.copytree(first_release / "campaign", tmp_path / "copy")
+    with pytest.raises(OSError, match=r"disk is full.*run the same command again"), load(folder) as campaign:
+        event.listen(campaign.store.engine, "begin", lambda link: link.exec_driver_sql("PRAGMA max_page_count = 1"))
+        campaign.store.notes.add("long", "note", {"text": "x" * 10**6})

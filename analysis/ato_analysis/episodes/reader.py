@@ -114,7 +114,7 @@ def _lookalikes(rows: Sequence[EpisodeRow], lines: Sequence[int]) -> Iterator[tu
         for name, earlier in alike.items():
             # Ids such as "aB" and "Ab" may well name two pairs.
             if name != earlier and (name in split or column != "pair"):
-                how = "letter case" if name.casefold() == earlier.casefold() else "spacing or Unicode form"
+                how = "letter case" if name.casefold() == earlier.casefold() else "spacing, punctuation or Unicode form"
                 text = f'{column} "{name}" differs from "{earlier}" (line {first[earlier]}) only in {how}'
                 yield name in split, first[name], text
 
@@ -122,7 +122,7 @@ def _lookalikes(rows: Sequence[EpisodeRow], lines: Sequence[int]) -> Iterator[tu
 def _folded(name: str) -> str:
     if not name.isascii():
         name = "".join(each for each in unicodedata.normalize("NFKC", name) if unicodedata.category(each) != "Cf")
-    return " ".join(name.casefold().split())
+    return " ".join(name.casefold().split()).rstrip(".,;")
 
 
 class _Columns:

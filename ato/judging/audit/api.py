@@ -5,6 +5,7 @@ from itertools import islice
 from typing import Any
 
 from pydantic import ValidationError
+from sqlalchemy.exc import OperationalError
 from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -132,5 +133,7 @@ def _route(method: str, path: str, handler: Handler) -> Route:
             raise HTTPException(400, str(error)) from None
         except OSError as error:
             raise HTTPException(507, f"the campaign's folder cannot be written: {error.strerror}") from None
+        except OperationalError as error:
+            raise HTTPException(507, f"the campaign's store failed: {error.orig}") from None
 
     return Route(path, answer, methods=[method])
