@@ -23,6 +23,7 @@ from ato_aous.http import bodies, tokens
 from ato_aous.http.exchange import Condition, Exchange
 from ato_aous.http.messages import Request, Response
 from ato_aous.http.paths import MISSING
+from ato_aous.language.facts import Facts
 from ato_aous.language.scripts import Script
 from ato_aous.observation import observe
 from ato_aous.runner import ScriptError, Session, Unreachable
@@ -38,10 +39,17 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*|\w{3}, \d\d \w{3} \
 _VOLATILE_CLAIMS = ("iat", "exp", "nbf", "jti")
 
 
-@dataclass(frozen=True)
+@dataclass
 class WorldUnderTest:
     unit: Unit
     target: TargetFactory
+    _binding: Binding | None = None
+
+    def bound_to(self, facts: Facts) -> Binding:
+        """Compiling takes longer than running the scripts, and most apps give each lab the same facts."""
+        if self._binding is None or self._binding.facts != facts:
+            self._binding = Binding(self.unit, self.target.profile, facts)
+        return self._binding
 
 
 def unfairness(worlds: Mapping[World, WorldUnderTest], tester: Unit) -> list[str]:
@@ -71,10 +79,9 @@ class _Run:
         self._world, self.condition = world, condition
         for group in _GROUPS:
             with world.target.start() as lab:
+                binding = world.bound_to(lab.facts)
                 if group is _GROUPS[0]:
-                    self.side = AdmissionSide(Binding(world.unit, world.target.profile, lab.facts), condition)
-                    self.state = lab.snapshot().fields
-                binding = Binding(world.unit, world.target.profile, lab.facts) if self.side.runs else self.side.binding
+                    self.side, self.state = AdmissionSide(binding, condition), lab.snapshot().fields
                 with _EngineSession(lab.url, binding, condition) as session:
                     for name in group:
                         if not self._run(session, name):

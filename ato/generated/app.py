@@ -137,7 +137,7 @@ class App:
             if segment and (route := "/".join([*segments[:index], "{id}", *segments[index + 1 :]])) in self._routes:
                 return self._routes[route], unquote(segment)
         if path not in self._routes:
-            raise self._not_found()
+            raise _Refusal(404, "No route matches this path")
         return self._routes[path], ""
 
     def _body(self, request: Request, schema: JsonSchema) -> Record:
@@ -272,7 +272,7 @@ class App:
 
     def _record(self, kind: Kind, call: _Call, person: Record, *, anyone: bool = False) -> Record:
         if (record := self._tables[kind.plural].get(call.id)) is None:
-            raise self._not_found()
+            raise _Refusal(404, self._app.errors.not_found)
         self._require(anyone or record[self._app.owner] == person["id"])
         return record
 
@@ -291,9 +291,6 @@ class App:
     def _require(self, allowed: bool) -> None:
         if not allowed:
             raise _Refusal(403, self._app.errors.forbidden)
-
-    def _not_found(self) -> _Refusal:
-        return _Refusal(404, self._app.errors.not_found)
 
     def _dump(self, value: Any) -> str:
         return json.dumps(value, separators=self._app.separators)

@@ -16,6 +16,7 @@ from ato_aous.http.messages import Response, header
 
 _TIMESTAMP = re.compile(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d[\d.]*")
 _CLOCK_CLAIMS = ("iat", "exp", "nbf")
+_OF_NUMBERS = ("leading-zeros", "decimal-point")
 _ROUTING_KEYS = {
     "letter-case": "ignore_case",
     "trailing-slash": "trailing_slash",
@@ -49,6 +50,8 @@ def respell(prober: Prober, renew: Renewer) -> list[Respelled]:
         each
         for each in tried
         if each.trial.native.status == first.native.status
+        # To a target that takes 07 for another id than 7, both may be records that it lacks.
+        and not (first.native.status == 404 and each.spelling in _OF_NUMBERS)
         and all(change.place in unsteady for change in _content_changes(first.native, each.trial.native))
     ]
     return same + list(_bodiless(prober, last))
