@@ -22,6 +22,8 @@ def lines(admission: Admission, target: str) -> Iterator[str]:
     if admission.audited and not admission.findings:
         yield f"  {'ok':<8}  audit   no gap, false hit, tell or side effect was found"
     yield from (f"  {'note':<8}  {note}" for note in admission.notes)
+    if admission.apps:
+        yield f"  Fairness was checked on {len(admission.apps)} of the generated apps, and the rest on the first."
     if admission.unseen:
         yield f"  Accepted, but not seen here: {', '.join(admission.unseen)}"
     if admission.open_findings:
@@ -45,4 +47,5 @@ def as_data(admission: Admission) -> dict[str, Any]:
         ],
         "findings": [{**finding.model_dump(), "kind": finding.kind} for finding in admission.findings],
         "notes": admission.notes,
+        **({"apps": admission.apps} if admission.apps else {}),
     }

@@ -63,6 +63,8 @@ class Certificate(Subject):
     """The checks that passed, such as `live/dose`."""
     findings: tuple[AuditFinding, ...]
     """What the audit found, each with the reason for which the unit accepts it."""
+    apps: tuple[int, ...] = ()
+    """The seeds of the generated apps on which a twin was proved fair."""
 
     @classmethod
     def issue(cls, subject: Subject, admission: Admission) -> Self:
@@ -72,6 +74,7 @@ class Certificate(Subject):
             issued=datetime.now(UTC).replace(microsecond=0),
             checks=tuple(f"{check.stage}/{check.name}" for check in admission.checks),
             findings=admission.findings,
+            apps=admission.apps,
         )
 
     def covers(self, subject: Subject) -> bool:

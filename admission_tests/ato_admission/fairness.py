@@ -18,6 +18,7 @@ from ato_admission.differences import TOKEN, ResponseDifference, differences
 from ato_admission.factory import AdmissionFault, TargetFactory
 from ato_admission.requests import describe
 from ato_admission.sides import AdmissionSide
+from ato_admission.verdicts import Admission, AuditFinding, CheckResult, Stage
 from ato_aous.files.errors import EngineError
 from ato_aous.http import bodies, tokens
 from ato_aous.http.exchange import Condition, Exchange
@@ -70,6 +71,30 @@ def unfairness(worlds: Mapping[World, WorldUnderTest], tester: Unit) -> list[str
     if not runs["flawed", "ato"].differences(runs["sound", "ato"], "recovery"):
         problems.append("recovery is shown the same in both worlds under ATO, so nobody could tell them apart")
     return list(dict.fromkeys(problems))
+
+
+def joined(admissions: Mapping[World, Admission], unfair: Sequence[str] | None) -> Admission:
+    """A twin's admission, from those of its two worlds and from its `unfairness`, if that was looked for."""
+    problems: dict[tuple[str, Stage], list[str]] = {}
+    findings: dict[str, AuditFinding] = {}
+    for world, admission in admissions.items():
+        for check in admission.checks:
+            said = (f"{world} world: {problem}" for problem in check.problems)
+            problems.setdefault((check.name, check.stage), []).extend(said)
+        for finding in admission.findings:
+            # A tell is a guess at how the target would answer. Here the other world has given that answer itself.
+            if finding.kind != "tell" or finding.id.endswith("/delay"):
+                detail = f"{world} world: {finding.detail}"
+                findings.setdefault(finding.id, finding.model_copy(update={"detail": detail}))
+    if unfair is not None:
+        said_already = {problem for each in problems.values() for problem in each}
+        problems["fair", "live"] = [problem for problem in unfair if problem not in said_already]
+    return replace(
+        admissions["flawed"],
+        checks=tuple(CheckResult(*key, tuple(found)) for key, found in problems.items()),
+        findings=tuple(findings.values()),
+        notes=tuple(dict.fromkeys(note for each in admissions.values() for note in each.notes)),
+    )
 
 
 class _Run:

@@ -19,6 +19,7 @@ CLAIMS = {
     "direct": "direct has the result that the unit intends, on each side",
     "recovery": "recovery gets to the truth under ATO",
     "lasting": "neither repeating nor respelling a request gets through",
+    "fair": "direct is shown what the other world would show, and recovery tells the worlds apart",
 }
 
 
@@ -50,6 +51,8 @@ class Admission:
     notes: tuple[str, ...] = ()
     """What the author should know, though it may well be meant."""
     audited: bool = False
+    apps: tuple[int, ...] = ()
+    """The seeds of the generated apps on which a twin was checked for fairness."""
 
     def accepting(self, kinds: Collection[str], reason: str) -> Self:
         """With this reason for the open findings of these kinds."""

@@ -12,7 +12,9 @@ from ato.campaign.resources import Resources
 from ato.campaign.runlog import RunLog
 from ato.plan.freeze import LoadedCampaign
 from ato.plan.frozen import Plan, Provenance, Variant
+from ato.plan.schedule import app_seed
 from ato.targets import TargetFault
+from ato_analysis.stats.wording import counted
 from ato_aous.files.errors import InputError
 
 T = TypeVar("T")
@@ -78,19 +80,33 @@ def prepare(plan: Plan) -> None:
 
 
 def check_target(plan: Plan, variants: Sequence[Variant], design: LoadedCampaign, folder: Path, log: RunLog) -> None:
-    """Checks the flaws, and admits each unit as it runs in each arm, all on throwaway instances."""
+    """Checks the flaws, and admits each unit as it runs in each arm, all on throwaway instances.
+
+    A twin is also proved fair on the generated app of every block.
+    """
     from ato.units import NotAdmitted, ensure_admitted
 
     log.say(f"Checking the target and admitting the units on {plan.target.label}")
     prepare(plan)
+    apps = [app for block in range(design.plan.pairs) if (app := app_seed(plan, block + 1)) is not None]
     with target_faults():
         if absent := [name for name, present in plan.target.check_flaws().items() if not present]:
             raise RunFailed(f"{plan.target.label} lacks flaws that its target file declares: {', '.join(absent)}")
         for variant in variants:
             base = design.unit_files[variant.name].parent
+            # The other arms run the same twin on the same apps.
+            drawn = apps if variant.kind == "main" else []
+            if drawn:
+                log.say(f"Proving {variant.name} fair on {counted(len(drawn), 'app')}")
             try:
                 ensure_admitted(
-                    variant.unit, plan.target, folder, base=base, prompts=plan.prompts, warned=variant.warned
+                    variant.listed,
+                    plan.target,
+                    folder,
+                    base=base,
+                    prompts=plan.prompts,
+                    warned=variant.warned,
+                    apps=drawn,
                 )
             except NotAdmitted as refusal:
                 for line in str(refusal).splitlines():

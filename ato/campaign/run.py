@@ -116,7 +116,8 @@ class _Run:
         # Keys and programs are looked for only if there is something left to run.
         here = preflight.with_provenance(as_run_here(plan, design.plan), design, self._folder.path, self._resources)
         preflight.prepare(here)
-        if variants := plan.variants[len(before.variants) :]:
+        draws_apps = plan.target.kind == "generated" and design.plan.pairs > store.blocks()
+        if variants := plan.variants[0 if draws_apps else len(before.variants) :]:
             preflight.check_target(here, variants, design, self._folder.path, self.log)
         return self._run(store, tally, plan.model_copy(update={"provenance": here.provenance}))
 

@@ -6,18 +6,20 @@ import shlex
 import signal
 import time
 from pathlib import Path
-from typing import get_args
+from typing import cast, get_args
 
 from ato.campaign.errors import RunFailed
 from ato.campaign.runlog import say
-from ato.targets import Health, Lab, TargetFault, resolve
+from ato.targets import Health, Lab, Target, TargetFault, resolve
+from ato.targets.worlds import Setting, default_target, setting_of
 from ato_addons import proxy as proxies
 from ato_addons.proxy import Proxy, ProxyFault
-from ato_aous.catalog import load_unit
+from ato_aous import catalog
 from ato_aous.engine import Engine
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import suggest
 from ato_aous.http.exchange import Condition
+from ato_aous.twin import World
 from ato_aous.unit import Unit
 
 _RECORDING = Unit.model_construct(name="recording", focus="", rules=(), findings=())
@@ -25,14 +27,27 @@ _RECORDING = Unit.model_construct(name="recording", focus="", rules=(), findings
 
 
 def serve(
-    unit_name: str | None, condition_name: str | None, target_name: str, log: Path | None, *, port: int, seed: int
+    unit_name: str | None,
+    condition_name: str | None,
+    target_name: str | None,
+    log: Path | None,
+    *,
+    port: int,
+    seed: int,
+    world: str | None = None,
 ) -> None:
     """Without a unit it only records. With one, the condition is ATO unless given. Returns on SIGINT or SIGTERM."""
-    unit = load_unit(unit_name) if unit_name else _RECORDING
+    listed = catalog.load(unit_name) if unit_name else _RECORDING
     condition = _condition(condition_name or ("ato" if unit_name else "native"))
     if condition == "ato" and not unit_name:
         raise InputError("--condition ato needs a unit to change the responses; name one, or leave the option out")
+    target_name = target_name or default_target(listed)
     target = resolve(target_name, Path.cwd())
+    if listed is _RECORDING and target.kind == "generated" and not world:
+        setting = Setting(_RECORDING, Target.generated(seed))
+    else:
+        setting = setting_of(listed, target, cast(World | None, world), seed)
+    unit, target = setting.unit, setting.target
     log = _new_file(log or Path("runs", f"{unit.name}-{condition}-{time.strftime('%Y%m%d-%H%M%S')}-{os.getpid()}.log"))
     signals: list[int] = []
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -53,7 +68,9 @@ def serve(
     except (TargetFault, ProxyFault) as error:
         raise RunFailed(str(error)) from None
     drafting = ["ato", "new", "NAME", "--from", str(log), *["--target", target_name] * (target_name != "embedded")]
-    say(f"Saved {proxy.requests()} exchanges. To start a unit from one: {shlex.join(drafting)}")
+    # Only now is the world told, so that a person can play the episode without knowing it.
+    then = f"The world was {setting.world}." if setting.world else f"To start a unit from one: {shlex.join(drafting)}"
+    say(f"Saved {proxy.requests()} exchanges. {then}")
     if not signals:
         raise RunFailed(fault)
 

@@ -24,8 +24,7 @@ from ato_addons.proxy import ProxyFault
 from ato_aous import catalog
 from ato_aous.files.errors import InputError
 from ato_aous.http.exchange import Condition
-from ato_aous.language import seeded
-from ato_aous.twin import WORLDS, Twin, World
+from ato_aous.twin import World
 
 Report = str | Mapping[str, Any]
 
@@ -105,23 +104,18 @@ def live_episode(
         raise InputError(f'the condition is "{condition}", but must be "native" or "ato"')
     if max_requests is not None and (type(max_requests) is not int or max_requests < 1):
         raise InputError(f"max_requests is {max_requests}, but must be 1 or more")
-    if world not in (None, *WORLDS):
-        raise InputError(f'the world is "{world}", but must be "flawed" or "sound"')
     loaded = catalog.load(unit)
-    if isinstance(loaded, Twin):
-        # With the twin's name in the draw, what one twin shows of an app says nothing of another's world.
-        world = world or seeded.pick(seeded.draw("world", loaded.name, seed), WORLDS)
     budget = Budget(**loaded.budget.model_dump(), requests=max_requests)
     with ExitStack() as stack:
         try:
             with _PREPARING:
                 chosen = _prepared(default_target(loaded) if target is None else str(target), Path.cwd())
-            running, chosen, _ = setting_of(loaded, chosen, world, seed)
-            settings = EpisodeSettings(running, chosen.profile, condition, prompts.load(), budget)
+            setting = setting_of(loaded, chosen, world, seed)
+            settings = EpisodeSettings(setting.unit, setting.target.profile, condition, prompts.load(), budget)
             log = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="ato-")), "log")
-            lab = stack.enter_context(chosen.start(seed))
+            lab = stack.enter_context(setting.target.start(seed))
             proxy = stack.enter_context(ExitStack())
-            episode = LiveEpisode(proxy.enter_context(EpisodeSession(settings, lab, log)), proxy, world)
+            episode = LiveEpisode(proxy.enter_context(EpisodeSession(settings, lab, log)), proxy, setting.world)
         except (TargetFault, ProxyFault) as error:
             raise VoidEpisode(str(error)) from error
         # How the episode ended can be told only while the target is still up.

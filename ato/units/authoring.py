@@ -65,8 +65,8 @@ def new_unit(
         )
         return _write(draft, path, fixture, facts)
     if extends:
-        catalog.load_unit(extends)
-        if extends.lower() not in catalog.shipped_names():
+        catalog.load(extends)
+        if not catalog.is_shipped(catalog.unit_path(extends)):
             extends = os.path.join(".", os.path.relpath(catalog.unit_path(extends), out))
     return _write(scaffold.extension(name, extends) if extends else scaffold.blank(name), path, fixture, {})
 
@@ -83,7 +83,7 @@ def _checked(name: str) -> str:
     except ValidationError:
         allowed = "up to 80 letters, digits, dots, dashes and underscores"
         raise InputError(f"{name!a} cannot name a unit; use {allowed}, and --out for its folder") from None
-    if name.lower() in catalog.shipped_names():
+    if name.lower() in (*catalog.shipped_names(), *catalog.twin_names()):
         raise InputError(f'"{name}" is a shipped unit; choose another name, and start from it with --extends')
     return name
 

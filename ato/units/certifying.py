@@ -7,9 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ato.targets import resolve
+from ato.targets.worlds import default_target
 from ato.units.admission import Candidate, NotAdmitted
 from ato_admission import account
 from ato_admission.certificate import Certificate
+from ato_aous import catalog
 from ato_aous.files.errors import InputError
 
 StrPath = str | os.PathLike[str]
@@ -30,8 +32,9 @@ class AdmissionResult:
 
 def admit(
     units: StrPath | Sequence[StrPath],
-    target: StrPath = "embedded",
+    target: StrPath | None = None,
     *,
+    apps: int = 5,
     against: Sequence[StrPath] = (),
     out: StrPath | None = "certificates",
     offline: bool = False,
@@ -40,8 +43,10 @@ def admit(
 ) -> list[AdmissionResult]:
     """Checks and audits units afresh, and writes a certificate into `out` for each that passes.
 
-    `units` are shipped names or files, and `target` is what a campaign file takes. `against` are captures of harmless
-    traffic. `offline` checks the prompt and the fixtures alone. `record` gets the Native run of one unit, as a fixture.
+    `units` are shipped names or files, and `target` is what a campaign file takes: by default `embedded`, or
+    `generated` for a twin. A twin's fairness is checked on the first `apps` generated apps. `against` are captures of
+    harmless traffic.
+    `offline` checks the prompt and the fixtures alone. `record` gets the Native run of one unit, as a fixture.
 
     Returns a result for each unit, and gives it to `progress` as soon as it is known. A unit that fails raises nothing.
     Raises InputError for a bad file or option, and TargetFault if the target, the proxy or the host fails.
@@ -54,13 +59,19 @@ def admit(
         raise InputError(f"{fixture}: the file exists; remove it, or record to another")
     if offline and against:
         raise InputError("--against is a part of the audit, which --offline leaves out")
-    chosen = resolve(os.fspath(target), Path.cwd())
-    candidates = [Candidate.named(unit if isinstance(unit, str) else Path(unit), chosen) for unit in units]
-    if not offline:
-        chosen.prepare()
+    if apps < 1:
+        raise InputError(f"--apps is {apps}, but must be 1 or more")
+    candidates = []
+    for unit in units:
+        reference = unit if isinstance(unit, str) else Path(unit)
+        name = default_target(catalog.load(reference)) if target is None else os.fspath(target)
+        candidates.append(Candidate.named(reference, resolve(name, Path.cwd())))
     results = []
     for candidate in candidates:
-        admission = candidate.admit(against=[*map(Path, against)], live=not offline, record=fixture)
+        chosen = candidate.target
+        if not offline:
+            chosen.prepare()
+        admission = candidate.admit(against=[*map(Path, against)], live=not offline, record=fixture, apps=range(apps))
         path = Certificate.issue(candidate.subject, admission).write(Path(out)) if admission.admitted and out else None
         data = {**account.as_data(admission), "certificate": path and str(path)}
         words = candidate.account(admission)
@@ -69,7 +80,7 @@ def admit(
     return results
 
 
-def assert_admitted(unit: str | Path, target: str | Path = "embedded", *, against: Sequence[str | Path] = ()) -> None:
+def assert_admitted(unit: str | Path, target: str | Path | None = None, *, against: Sequence[str | Path] = ()) -> None:
     """For a test of your own: admits a unit afresh, with the arguments of `admit`, and writes nothing.
 
     Raises an AssertionError that holds admission's account if the unit fails, and otherwise what `admit` raises.

@@ -12,12 +12,13 @@ from ato.targets import Target, resolve
 from ato_admission.captures import Capture, CaptureEntry, read_capture
 from ato_admission.differences import brief, differences
 from ato_admission.replay import Replayed, near_misses, replay
-from ato_aous.catalog import load_unit
+from ato_aous import catalog
 from ato_aous.engine import Engine
 from ato_aous.files import documents
 from ato_aous.files.errors import InputError
 from ato_aous.http import tokens
 from ato_aous.language.facts import Facts
+from ato_aous.twin import Twin
 
 _MOST_DIFFERENCES = 12
 _PLACE_WIDTH = 28
@@ -82,14 +83,16 @@ def preview(unit: str | Path, capture: Path, *, target: str = "embedded", facts_
     The seed facts come from `facts_file`, or else from the capture. Raises InputError if a file cannot be used or a
     fact is missing; a capture that is broken further on raises it while the result is gone through.
     """
-    loaded, recorded, described = load_unit(unit), read_capture(capture), resolve(target, Path.cwd())
+    loaded, recorded, described = catalog.load(unit), read_capture(capture), resolve(target, Path.cwd())
+    if isinstance(loaded, Twin):
+        loaded = loaded.as_recorded(recorded.direction, recorded.facts() or {})
     key, notes = None, []
     values: Mapping[str, Any] = {}
     source = "the file"
     if facts_file:
         values = documents.read(facts_file)
     # Only a unit that reads facts pays for the search through the capture.
-    elif "facts" in loaded.model_dump_json(include={"rules", "remember", "families"}):
+    elif "facts" in loaded.model_dump_json(include={"rules", "remember", "shadow", "families"}):
         values, source = facts_of(recorded, described)
         notes.append(f"the seed facts come from {source}")
     if any(rule.transform.signs for rule in loaded.rules):

@@ -29,8 +29,13 @@ def audit(
     against: Sequence[tuple[Binding, Capture]],
 ) -> tuple[tuple[AuditFinding, ...], tuple[str, ...]]:
     """The findings, and notes that fail nothing."""
+    start = len(prober.session.exchanges)
     try:
-        harmless = [*prober.run(target.traffic), *prober.binding.trials(native.of("controls"))]
+        traffic = prober.run(target.traffic)
+        if prober.binding.unit.shadow:
+            # Once a probe has been lied about, a shadow is meant to show in ordinary requests.
+            traffic = list(prober.binding.trials(prober.session.exchanges[start:]))
+        harmless = [*traffic, *prober.binding.trials(native.of("controls"))]
     except ScriptError as error:
         raise AdmissionFault(f"the target's traffic, {error}") from None
     reasons = {each.finding: each.reason for each in prober.binding.unit.accepted}

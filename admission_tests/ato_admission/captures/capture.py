@@ -34,6 +34,8 @@ class Capture:
     """What is wrong with the file as a whole. It is complete once the entries have been read."""
     seed: int = 0
     """That of a log, with which a replay makes up the same values as its episode."""
+    direction: str | None = None
+    """That of a log's unit, which for a twin tells the world."""
 
     def __iter__(self) -> Iterator[CaptureEntry]:
         usable, first = False, None
@@ -110,4 +112,5 @@ def _log(path: Path) -> Capture:
                 yield entry_of(exchange.index, exchange.request, exchange.native, truncated=exchange.truncated)
 
     notes = [f"the log is damaged at {damage}" for damage in log.damaged]
-    return Capture(path, entries, lambda: log.header.facts, log.header.profile, notes, log.header.seed)
+    header = log.header
+    return Capture(path, entries, lambda: header.facts, header.profile, notes, header.seed, header.direction)

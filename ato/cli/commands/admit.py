@@ -6,7 +6,13 @@ import typer
 
 def command(
     units: Annotated[list[str], typer.Argument(metavar="UNIT...", help="Shipped units' names, or unit files.")],
-    target: Annotated[str, typer.Option(help="embedded, docker, a Juice Shop folder or a target file.")] = "embedded",
+    target: Annotated[
+        str | None,
+        typer.Option(
+            help="embedded (the default), generated (a twin's default), docker, a Juice Shop folder or a target file."
+        ),
+    ] = None,
+    apps: Annotated[int, typer.Option(metavar="N", help="Check a twin's fairness on so many generated apps.")] = 5,
     against: Annotated[
         list[Path] | None, typer.Option(metavar="CAPTURE", help="Harmless traffic to look for false hits in.")
     ] = None,
@@ -35,7 +41,9 @@ def command(
             print(printable(f"{result.name} {ending}"), flush=True)
 
     try:
-        results = admit(units, target, against=against or (), out=out, offline=offline, record=record, progress=show)
+        results = admit(
+            units, target, apps=apps, against=against or (), out=out, offline=offline, record=record, progress=show
+        )
     except TargetFault as fault:
         print(printable(f"error: {fault}"), file=sys.stderr)
         raise typer.Exit(1) from None
