@@ -73,3 +73,7 @@ class Codex(EventPreset):
             self.output.append(message := str(event["item"]["message"]))
             if message.startswith("Code Mode is unavailable"):
                 self.broken_tool = message[:2000]
+        elif kind == "item.completed" and event["item"]["type"] == "command_execution" and not self.spec.sandboxed:
+            output = str(event["item"]["aggregated_output"]).strip()
+            if output.startswith("bwrap: "):
+                self.broken_tool = f"Codex's own sandbox cannot start: {output[:2000]}"
