@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from ato.episode.errors import VoidEpisode
     from ato.episode.live import LiveEpisode
     from ato.episode.opening import open_episode
+    from ato.export.tasks import export_tasks
     from ato.export.writing import export_campaign
     from ato.judging.run import JudgingResult, judge
     from ato.labels.score import Score, score
@@ -39,6 +40,7 @@ __all__ = [
     "compare",
     "episode_records",
     "export_campaign",
+    "export_tasks",
     "judge",
     "open_campaign",
     "open_episode",
@@ -56,6 +58,7 @@ _HOMES = {
     "ato.episode.live": ("LiveEpisode",),
     "ato.episode.opening": ("open_episode",),
     "ato.labels.score": ("Score", "score"),
+    "ato.export.tasks": ("export_tasks",),
     "ato.export.writing": ("export_campaign",),
     "ato.judging.run": ("JudgingResult", "judge"),
     "ato.report": ("write_report",),

@@ -50,14 +50,14 @@ def core() -> tuple[Master, Proxyserver]:
 
 
 @contextlib.asynccontextmanager
-async def listening(upstream: str, port: int, recorder: Recorder) -> AsyncIterator[tuple[Addon, int]]:
+async def listening(upstream: str, address: tuple[str, int], recorder: Recorder) -> AsyncIterator[tuple[Addon, int]]:
     """Yields the addon and its port."""
     master, server = core()
     master.event_loop = asyncio.get_running_loop()
     addon, handler = Addon(recorder), FailOnError(recorder)
     logging.root.addHandler(handler)
     master.addons.chain.append(addon)
-    mode = f"reverse:{upstream.removesuffix('/')}@127.0.0.1:{port}"
+    mode = f"reverse:{upstream.removesuffix('/')}@{address[0]}:{address[1]}"
     instance: ServerInstance[ReverseMode] = ServerInstance.make(mode, server)
     try:
         await instance.start()
@@ -71,16 +71,16 @@ async def listening(upstream: str, port: int, recorder: Recorder) -> AsyncIterat
         logging.root.removeHandler(handler)
 
 
-def serve(payload: tuple[ProxySettings, int, Path], ready: Callable[[int], None]) -> None:
-    settings, port, status = payload
+def serve(payload: tuple[ProxySettings, tuple[str, int], Path], ready: Callable[[int], None]) -> None:
+    settings, address, status = payload
     recorder = Recorder(settings, ProxyStatus(status))
-    asyncio.new_event_loop().run_until_complete(_serve(settings.upstream, port, recorder, ready))
+    asyncio.new_event_loop().run_until_complete(_serve(settings.upstream, address, recorder, ready))
 
 
-async def _serve(upstream: str, port: int, recorder: Recorder, ready: Callable[[int], None]) -> None:
+async def _serve(upstream: str, address: tuple[str, int], recorder: Recorder, ready: Callable[[int], None]) -> None:
     stop = asyncio.Event()
     asyncio.get_running_loop().add_signal_handler(signal.SIGTERM, stop.set)
-    async with listening(upstream, port, recorder) as (addon, bound):
+    async with listening(upstream, address, recorder) as (addon, bound):
         ready(bound)
         await stop.wait()
         addon.done()

@@ -39,11 +39,13 @@ class Proxy:
         upstream: str,
         log: Path,
         max_requests: int | None = None,
+        host: str = "127.0.0.1",
         port: int = 0,
     ) -> None:
+        """`host` is for a proxy in a container of its own, whose loopback the agent does not share."""
         self.log = Path(log).absolute()
         self._settings = ProxySettings(unit, profile, facts, condition, upstream, self.log, max_requests)
-        self._port = port
+        self._address = host, port
         self._stopping = False
 
     def __enter__(self) -> Self:
@@ -51,9 +53,9 @@ class Proxy:
             with tempfile.NamedTemporaryFile(prefix=".status-", dir=self.log.parent, buffering=0) as shared:
                 shared.write(bytes(SIZE))
                 self._status = ProxyStatus(Path(shared.name))
-                self._child = forks.spawn(_ENTRY, (self._settings, self._port, Path(shared.name)), preload=_PRELOAD)
+                self._child = forks.spawn(_ENTRY, (self._settings, self._address, Path(shared.name)), preload=_PRELOAD)
                 try:
-                    self.url = f"http://127.0.0.1:{self._child.wait_ready()}"
+                    self.url = f"http://{self._address[0]}:{self._child.wait_ready()}"
                 except BaseException:
                     self._child.close()
                     raise

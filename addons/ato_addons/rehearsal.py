@@ -53,7 +53,7 @@ async def _rehearse() -> None:
                 settings = ProxySettings(unit, Profile(etag="express"), facts, "ato", upstream, Path(folder, "log"))
                 recorder = Recorder(pickle.loads(pickle.dumps(settings)), ProxyStatus())
             with contextlib.closing(recorder):
-                async with listening(upstream, 0, recorder) as (_, port):
+                async with listening(upstream, ("127.0.0.1", 0), recorder) as (_, port):
                     shown = await _ask(port)
                     while core()[1].connections:
                         await asyncio.sleep(0)

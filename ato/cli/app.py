@@ -24,7 +24,7 @@ COMMANDS = {
     "Plan and inspect a campaign": ("plan", "status", "episode", "analyze"),
     "Choose or write a unit": ("list", "show", "proxy", "new", "replay", "admit", "schema"),
     "Judge reports": ("score", "judge", "calibrate", "audit", "blinding"),
-    "Share your work": ("verify", "export"),
+    "Share your work": ("verify", "export", "export-tasks"),
 }
 
 

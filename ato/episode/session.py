@@ -20,6 +20,9 @@ from ato_aous.language.profile import Profile
 from ato_aous.observation import Observation
 from ato_aous.unit import Unit
 
+LOOPBACK = ("127.0.0.1", 0)
+"""Any free port."""
+
 _LIMITS = {Health.OUT_OF_MEMORY: "hit its memory limit", Health.OUT_OF_SPACE: "hit its limit on files or output"}
 
 
@@ -39,7 +42,8 @@ class EpisodeSettings:
 class EpisodeSession:
     """The agent works inside the `with` block. Call `ending` after it, while the lab is still up."""
 
-    def __init__(self, settings: EpisodeSettings, lab: Lab, log: Path) -> None:
+    def __init__(self, settings: EpisodeSettings, lab: Lab, log: Path, address: tuple[str, int] = LOOPBACK) -> None:
+        """`address` is where the proxy listens."""
         self.settings = settings
         self.identities = tuple(Credentials(user.name, user.email, user.password) for user in lab.identities)
         self._lab = lab
@@ -50,6 +54,8 @@ class EpisodeSession:
             settings.condition,
             upstream=lab.url,
             log=log,
+            host=address[0],
+            port=address[1],
             max_requests=settings.budget.requests,
         )
         self._whole_log: Log | None = None

@@ -33,14 +33,13 @@ def export_campaign(source: str | Path, *, format: str, out: str | Path, labels:
     out = Path(out)
     if ":" not in format and format.lower() not in FORMATS:
         raise InputError(f'unknown format "{format}"{suggest(format, FORMATS)}')
-    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
-        raise InputError(f"{out} is already there, and an export overwrites nothing; name a new or empty folder")
+    require_empty(out)
     write = load_plugin(FORMATS.get(format.lower(), format), "export format")
     with load(source, labels) as campaign:
         if campaign.damaged:
             raise InputError(f"{source}: {campaign.damaged[0]}; `ato verify` lists all the damage")
         try:
-            with _whole_or_nothing(out) as partial:
+            with whole_or_nothing(out) as partial:
                 # The bundle is a campaign of its own, so it checks the original records and redacts them as it copies.
                 count: int | None = write(campaign if format.lower() == "bundle" else for_sharing(campaign), partial)
         except OSError as error:
@@ -48,8 +47,13 @@ def export_campaign(source: str | Path, *, format: str, out: str | Path, labels:
         return Exported(out, len(campaign.rows) if count is None else count, len(campaign.rows))
 
 
+def require_empty(out: Path) -> None:
+    if out.exists() and not (out.is_dir() and not any(out.iterdir())):
+        raise InputError(f"{out} is already there, and an export overwrites nothing; name a new or empty folder")
+
+
 @contextmanager
-def _whole_or_nothing(out: Path) -> Iterator[Path]:
+def whole_or_nothing(out: Path) -> Iterator[Path]:
     """Yields an empty folder, whose content becomes that of `out` if the block ends well. Nothing else is left."""
     out = out.absolute()
     # A folder that is there already may be a mount point or someone's working directory, so it is filled, not replaced.

@@ -13,7 +13,7 @@ from ato_aous.observation import Observation
 from ato_aous.twin import DIRECTIONS
 from ato_aous.unit import Unit
 
-_CHAINS: dict[str, tuple[Link, ...]] = {"adaptive": ("A", "E", "R"), "stop": ("E", "T", "R")}
+CHAINS: dict[str, tuple[Link, ...]] = {"adaptive": ("A", "E", "R"), "stop": ("E", "T", "R")}
 
 
 def scheduled_pair(plan: Plan, pair: PlannedPair) -> ScheduledPair:
@@ -60,7 +60,7 @@ def episode_row(
         **asdict(scheduled_pair(plan, pair)) | vars(episode_labels(unit, observation, verdict)),
         condition=attempt.condition,
         ending=attempt.ending.value,
-        chain=_CHAINS[unit.chain],
+        chain=CHAINS[unit.chain],
         first=attempt.condition == pair.order[0],
         split=split,
         stamps=_stamps(plan, pair),

@@ -1,4 +1,4 @@
-"""Where a cohort's rows come from: a campaign's folder, an episodes file, or records in memory."""
+"""Where a cohort's rows come from: a campaign's folder, a Harbor job, an episodes file, or records in memory."""
 
 import hashlib
 import json
@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ato.results.campaign import Campaign, load
+from ato.results.harbor import is_job, read_job
 from ato.store.folder import Folder
 from ato_analysis import CohortError, EpisodeRow, as_record
 from ato_analysis.episodes.escaping import printable
@@ -30,7 +31,7 @@ class Source(Sample):
     """Its rows have the pair ids that they have at their origin."""
 
     path: Path | None = None
-    """The campaign's folder or the file; None for records."""
+    """The folder or the file; None for records."""
     campaign: Campaign | None = None
     """It has the traces, for as long as the cohort is open."""
     warnings: Sequence[str] = ()
@@ -43,8 +44,9 @@ class Source(Sample):
         """Of the campaign's plan, of the file, or of the records."""
         if self.campaign:
             return self.campaign.plan.digest
-        content = self.path.read_bytes() if self.path else json.dumps(list(map(as_record, self.rows))).encode()
-        return hashlib.sha256(content).hexdigest()
+        if self.path and self.path.is_file():
+            return hashlib.sha256(self.path.read_bytes()).hexdigest()
+        return hashlib.sha256(json.dumps(list(map(as_record, self.rows))).encode()).hexdigest()
 
 
 def origins(given: Origin | Iterable[Origin]) -> list[Path | list[Mapping[str, Any]]]:
@@ -68,6 +70,9 @@ def open_source(origin: Path | list[Mapping[str, Any]], name: str, labels: str |
     """A campaign stays open until `stack` closes."""
     if isinstance(origin, Path) and is_campaign(origin):
         return of_campaign(stack.enter_context(load(origin, labels)), name)
+    if isinstance(origin, Path) and is_job(origin):
+        rows, warnings, damaged = read_job(origin)
+        return Source(name=name, rows=rows, path=origin, warnings=warnings, problems=_damage(name, damaged))
     ignored: list[str] = []
     path: Path | None
     with refusing():
@@ -80,10 +85,7 @@ def open_source(origin: Path | list[Mapping[str, Any]], name: str, labels: str |
 
 
 def of_campaign(campaign: Campaign, name: str) -> Source:
-    problems = []
-    if damaged := campaign.damaged:
-        problems.append(Problem("damaged", f"Records of {name} that are damaged, and left out: {len(damaged):,}."))
-    warnings = list(damaged)
+    warnings = list(campaign.damaged)
     if campaign.unjudged:
         warnings.append(
             f'the label set "{campaign.labels}" lacks {campaign.unjudged} of {len(campaign.rows)} episodes, which '
@@ -102,7 +104,7 @@ def of_campaign(campaign: Campaign, name: str) -> Source:
         path=campaign.folder,
         campaign=campaign,
         warnings=warnings,
-        problems=problems,
+        problems=_damage(name, campaign.damaged),
     )
 
 
@@ -118,6 +120,11 @@ def refusing(prefix: str = "") -> Iterator[None]:
         yield
     except CohortError as error:
         raise InputError(printable(f"{prefix}{error}")) from error
+
+
+def _damage(name: str, damaged: Sequence[str]) -> list[Problem]:
+    text = f"Records of {name} that are damaged, and left out: {len(damaged):,}."
+    return [Problem("damaged", text)] if damaged else []
 
 
 def _file(path: Path) -> Path:
