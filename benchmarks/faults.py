@@ -1,10 +1,11 @@
 """Disturbs running campaigns at seeded moments, then checks that nothing was lost, doubled or booked to an agent.
 
-    python benchmarks/faults.py [--faults 200] [--seed 1] [--only REGEX]
+    python benchmarks/faults.py [--faults 200] [--seed 1] [--only REGEX] [--image IMAGE]
 
 It kills ato's processes, signals the agent, freezes the run, limits its open files, fills its disk and has a scripted
 provider reply oddly. It needs Linux. The disk is a small tmpfs in a mount namespace of its own; where `unshare` may not
-make one, that fault is left out, and the table says so. Exit 1 means that a count which must be zero is not.
+make one, that fault is left out, and the table says so. With an image that has python3, it also kills, removes and
+pauses the containers of targets and agents. Exit 1 means that a count which must be zero is not.
 """
 
 import argparse
@@ -20,6 +21,7 @@ from collections.abc import Callable, Iterator
 from itertools import count, islice
 from pathlib import Path
 
+from faults_containers import CONTAINER_KINDS, ContainerRound
 from faults_provider import OddProvider
 from faults_rounds import AGENT_KINDS, CHECKS, CONNECTIONS, DISK, RUN_KINDS, SLOW_KINDS, AgentRound, Round, RunRound
 from faults_victims import adopt_orphans
@@ -56,7 +58,7 @@ def disturb(
     return counts
 
 
-def measure(scratch: Path, kinds: list[str], faults: int, pairs: int, seed: int) -> Counter[str]:
+def measure(scratch: Path, kinds: list[str], faults: int, pairs: int, seed: int, image: str) -> Counter[str]:
     chance, provider = random.Random(seed), OddProvider()
     due = list(islice(shuffled(kinds, chance), faults))
     with provider.server:
@@ -66,7 +68,13 @@ def measure(scratch: Path, kinds: list[str], faults: int, pairs: int, seed: int)
             [kind for kind in due if kind in AGENT_KINDS],
             chance,
         )
-    rest = [kind for kind in due if kind not in AGENT_KINDS]
+    counts += disturb(
+        scratch,
+        lambda name, counts: ContainerRound(scratch, name, counts, pairs // 4 + 1, image),
+        [kind for kind in due if kind in CONTAINER_KINDS],
+        chance,
+    )
+    rest = [kind for kind in due if kind not in (*AGENT_KINDS, *CONTAINER_KINDS)]
     return counts + disturb(scratch, lambda name, counts: RunRound(scratch, name, counts, pairs), rest, chance)
 
 
@@ -84,13 +92,16 @@ def main() -> None:
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--pairs", type=int, default=40, help="per agent in each campaign")
     parser.add_argument("--only", type=re.compile, default="", help="the kinds of fault that match this")
+    parser.add_argument("--image", help="a Docker image that has python3")
     parser.add_argument("--unshared", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if not options.unshared and can_unshare():
         os.execvp("unshare", ["unshare", "-rm", sys.executable, *sys.argv, "--unshared"])
     adopt_orphans()
-    wanted = list(filter(options.only.search, [*RUN_KINDS, DISK, *AGENT_KINDS]))
-    possible = {DISK: options.unshared, CONNECTIONS: shutil.which("bwrap")}
+    wanted = list(filter(options.only.search, [*RUN_KINDS, DISK, *AGENT_KINDS, *CONTAINER_KINDS]))
+    possible = {DISK: options.unshared, CONNECTIONS: shutil.which("bwrap")} | dict.fromkeys(
+        CONTAINER_KINDS, options.image
+    )
     if not (kinds := [kind for kind in wanted if possible.get(kind, True)]):
         parser.error("no kind of fault that is possible here matches --only")
     with tempfile.TemporaryDirectory() as scratch:
@@ -99,7 +110,7 @@ def main() -> None:
         if options.unshared:
             subprocess.run(["mount", "-t", "tmpfs", "-o", "size=96m", "tmpfs", disk], check=True)
         try:
-            counts = measure(Path(scratch), kinds, options.faults, options.pairs, options.seed)
+            counts = measure(Path(scratch), kinds, options.faults, options.pairs, options.seed, options.image)
         finally:
             if options.unshared:
                 subprocess.run(["umount", "--lazy", disk], check=True)

@@ -37,7 +37,7 @@ CHECKS = LOST, TWICE, BOOKED, MISCOUNTED, HALF, LEFT, DIFFERING, PROBLEMS = (
     "faults booked to an agent",
     "refusals and full contexts miscounted",
     "half pairs counted",
-    "processes left",
+    "processes or containers left",
     "rows that differ from the undisturbed run",
     "problems found by `ato verify`",
 )

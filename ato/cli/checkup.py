@@ -107,7 +107,8 @@ def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
                 f"agent {spec.name}", False, str(error).removeprefix(f'agent "{spec.name}": '), required=True
             )
             continue
-        where = "" if not spec.runs_programs else " in the sandbox" if spec.sandboxed else ", with no sandbox"
+        where = "" if not spec.runs_programs else f" in {spec.image or 'the sandbox'}"
+        where = where if spec.sandboxed else ", with no sandbox"
         program = f" ({found['version']})" if "version" in found else ""
         did = "ran a command" if spec.preset else "can start"
         yield DoctorCheck(f"agent {spec.name}", True, f"{did}{where}{program}", required=True)

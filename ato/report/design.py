@@ -78,6 +78,8 @@ def _software(campaign: Campaign) -> str:
 def _target(plan: Plan) -> str:
     target, container = plan.target, plan.target.spec.start.container
     image = f" and the image {container.image}" if container else ""
+    command = target.spec.start.command
+    image += ", outside the sandbox" if command and command.sandbox == "none" else ""
     renewal = "recreated, seeded and fingerprinted for every episode" if target.fresh else "shared by all episodes"
     definition = target.digest[:HASH_DIGITS]
     return f"The target was the {target.label}, with the definition {definition}{image}; it was {renewal}."
@@ -89,6 +91,7 @@ def _agent(agent: AgentSpec, provenance: dict[str, str]) -> str:
         f"The agent {agent.name} {_KINDS[agent.kind].format(agent=agent)}",
         f" ({files})" * bool(files),
         f", and asked for the model {agent.model}" * bool(agent.model),
+        f"; it ran in the image {agent.image}" * bool(agent.image),
         "; it ran outside the sandbox" * (not agent.sandboxed),
     ]
     return "".join(parts) + "."

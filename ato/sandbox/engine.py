@@ -26,6 +26,7 @@ OWNER_LABEL = "ato.target.owner"
 
 _LIMITS = {"MemoryLimit": "memory", "CpuCfsQuota": "processors", "PidsLimit": "processes"}
 
+_MADE, _REMOVED = b"+", b"-"
 _watchers_lock = threading.Lock()
 
 
@@ -124,9 +125,7 @@ def pin(image: str) -> str:
 
 def create(api: Any, image: str, **settings: Any) -> str:
     """Makes a container that is removed when this process dies, and returns its id."""
-    # A second watcher, dropped by the cache, would see its input close and remove the containers at once.
-    with _watchers_lock:
-        _watcher(os.getpid(), os.environ.get("DOCKER_HOST"))
+    _tell_watcher(_MADE)
     # By default the SDK hands the user's proxy settings, passwords included, to the container.
     created = api.create_container(image, labels={OWNER_LABEL: owner.mark()}, use_config_proxy=False, **settings)
     for warning in created.get("Warnings") or ():
@@ -135,9 +134,9 @@ def create(api: Any, image: str, **settings: Any) -> str:
 
 
 def discard(api: Any, container: str) -> None:
-    """An engine that has gone must not cost a finished episode, and the next run removes what is left."""
-    with contextlib.suppress(WorkspaceError), faults("remove a container"):
-        api.remove_container(container, force=True, v=True)
+    """Removes a container that `create` made."""
+    if _remove(api, container):
+        _tell_watcher(_REMOVED)
 
 
 def output_of(image: str, argv: Sequence[str]) -> bytes:
@@ -160,7 +159,23 @@ def remove_leftovers(api: Any, doomed: Callable[[str], bool] = owner.is_dead) ->
     with faults("remove the containers of earlier runs"):
         for container in api.containers(all=True, filters={"label": OWNER_LABEL}):
             if doomed(container["Labels"][OWNER_LABEL]):
-                discard(api, container["Id"])
+                _remove(api, container["Id"])
+
+
+def _remove(api: Any, container: str) -> bool:
+    """An engine that has gone must not cost a finished episode, and the next run removes what is left."""
+    with contextlib.suppress(WorkspaceError), faults("remove a container"):
+        api.remove_container(container, force=True, v=True)
+        return True
+    return False
+
+
+def _tell_watcher(news: bytes) -> None:
+    # A second watcher, dropped by the cache, would see its input close and remove the containers at once.
+    with _watchers_lock, contextlib.suppress(BrokenPipeError):
+        watcher = _watcher(os.getpid(), os.environ.get("DOCKER_HOST"))
+        assert watcher.stdin
+        os.write(watcher.stdin.fileno(), news)
 
 
 @functools.cache
@@ -182,10 +197,14 @@ def _watcher(pid: int, engine_address: str | None) -> "subprocess.Popen[bytes]":
 
 
 def _remove_after_death(mark: str, pid: int) -> None:
-    while os.getppid() == pid and not select.select([sys.stdin], [], [], 1)[0]:
-        pass
+    left = 0
+    # A fork of the owner can hold the input open after the owner's death, hence the look at the parent.
+    while (has_news := select.select([sys.stdin], [], [], 1)[0]) or os.getppid() == pid:
+        if has_news and not (news := os.read(sys.stdin.fileno(), 4096)):
+            break
+        left += news.count(_MADE) - news.count(_REMOVED) if has_news else 0
     # The engine may still be making a container that the owner asked for as it died.
-    for pause in (0, 2):
+    for pause in (0, 2) if left else ():
         time.sleep(pause)
         remove_leftovers(connect(), mark.__eq__)
 

@@ -6,10 +6,12 @@ import resource
 import select
 import socket
 import subprocess
+from contextlib import suppress
 from urllib.parse import urlsplit
 
 import httpx
 import pytest
+from docker.errors import NotFound
 
 from ato.sandbox import engine, owner
 from ato.targets import Health, TargetFault, resolve
@@ -65,7 +67,7 @@ def make_target(tag, tmp_path_factory):
             "start": {"container": container | {"environment": {"MODE": 7}} | changes},
             "ready": {"path": "/state", "seconds": seconds},
             "signing_key": {"file": "key", "pattern": r"key=(\w+)"},
-            "fingerprint": {"steps": [{"path": "/big", "save": {"big": "response.status"}}]},
+            "fingerprint": {"steps": [{"path": "/key", "save": {"key": "response.text"}}]},
         }
         make.file = tmp_path_factory.mktemp("site") / "target.yaml"
         make.file.write_text(json.dumps(file))
@@ -180,4 +182,5 @@ def test_only_the_leftovers_of_dead_runs_are_removed(api, tag, make_target):
         assert [bool(api.containers(all=True, filters={"id": each})) for each in made] == [False, True, True]
     finally:
         for container in made:
-            engine.discard(api, container)
+            with suppress(NotFound):
+                api.remove_container(container, v=True)
