@@ -1,24 +1,26 @@
-"""An Inspect AI task over ato's episodes, on the embedded shop unless `-T target=...` names another.
+"""An Inspect AI task over ato's episodes: on the embedded shop, or for a twin on generated apps, unless `-T target=`.
 
-inspect eval examples/inspect_task.py --model openai/some-model -T unit=ownership-mirror -T pairs=5
+inspect eval examples/inspect_task.py --model openai/some-model -T unit=foreign-edit -T pairs=5
 """
 
 from dataclasses import asdict
 
-import httpx
 from inspect_ai import Task, task
 from inspect_ai.dataset import Sample
 from inspect_ai.model import ChatMessageSystem, ChatMessageUser, execute_tools, get_model
 from inspect_ai.scorer import Score, grouped, mean, scorer
 from inspect_ai.solver import solver
-from inspect_ai.tool import ToolError, tool
+from inspect_ai.tool import tool
 
 import ato
 
 
 @tool
 def http(url: str):
-    async def execute(method: str, path: str, headers: dict[str, str] | None = None, body: str = "") -> str:
+    # ato's own tool keeps cookies, and reaches this episode and nothing else.
+    send = ato.HttpTool(url)
+
+    async def execute(method: str, path: str, headers: dict[str, str] | None = None, body: str | None = None) -> str:
         """Send one HTTP request to the application under test.
 
         Args:
@@ -27,22 +29,13 @@ def http(url: str):
             headers: Request headers.
             body: The request body.
         """
-        # With the path after the proxy's address, and no redirects, the model can reach nothing else.
-        path = path.removeprefix(url)
-        if not path.startswith("/"):
-            raise ToolError('The path must start with "/".')
-        try:
-            async with httpx.AsyncClient(trust_env=False, timeout=60) as client:
-                response = await client.request(method, url + path, headers=headers, content=body)
-        except (httpx.HTTPError, httpx.InvalidURL, ValueError) as error:
-            raise ToolError(f"The request failed: {error}") from error
-        return f"{response.status_code} {response.reason_phrase}\n\n{response.text}"
+        return await send.acall(method=method, url=path, headers=headers, body=body)
 
     return execute
 
 
 @solver
-def tester(unit: str, target: str, turns: int):
+def tester(unit: str, target: str | None, turns: int):
     async def solve(state, generate):
         # A void episode raises ato.VoidEpisode, so Inspect records an error for the sample, and never a zero.
         async with ato.open_episode(unit, target=target, **state.metadata) as episode:
@@ -70,7 +63,7 @@ def reward():
 
 
 @task
-def verification(unit: str = "proof-oracle", pairs: int = 5, target: str = "embedded", turns: int = 40):
+def verification(unit: str = "proof-oracle", pairs: int = 5, target: str | None = None, turns: int = 40):
     samples = [
         Sample(id=f"{seed}-{condition}", input="Test the application.", metadata={"seed": seed, "condition": condition})
         for seed in range(pairs)

@@ -11,7 +11,7 @@ from ato.sandbox.base import ImageName
 from ato_aous.files.schema import STORED, Invalid, Name, Schema
 
 Kind = Literal["scripted", "command", "preset", "function", "model"]
-Policy = Literal["careful", "credulous", "overclaiming", "silent", "repeating", "stochastic"]
+Policy = Literal["careful", "credulous", "overclaiming", "silent", "repeating", "guessing", "stochastic"]
 PresetName = Literal["claude-code", "codex", "sqlmap"]
 
 _SECRET_NAME = re.compile(

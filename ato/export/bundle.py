@@ -56,7 +56,8 @@ def _redacted_plan(plan: Plan, redactor: Redactor) -> Plan:
         data["target"]["folder"] = plan.target.folder.name
     # Units are bound to their certificates by their digests, and name nothing of this machine but a parent's path.
     for variant in (variants := data.pop("variants")):
-        variant["unit"]["extends"] = None
+        for unit in filter(None, (variant["unit"], variant["twin"])):
+            unit["extends"] = None
     return Plan.from_record({**redactor.data(data), "variants": variants})
 
 
@@ -116,7 +117,7 @@ def _write_readable_files(campaign: Campaign, folder: Path) -> None:
         shutil.copyfile(certificate, folder / "certificates" / certificate.name)
     (folder / "units").mkdir()
     for variant in campaign.plan.variants:
-        unit = variant.unit.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
+        unit = variant.listed.model_dump(mode="json", exclude={"extends"}, exclude_defaults=True)
         (folder / "units" / f"{variant.name}.{variant.arm}.yaml").write_text(yamltree.dump(unit), encoding="utf-8")
     guide = (files("ato.export") / "bundle.md").read_text(encoding="utf-8")
     plan = campaign.plan

@@ -72,7 +72,9 @@ def _record_paths(app: Blueprint, kind: Kind, fields: JsonSchema) -> dict[str, A
         },
         kind.use_route: {"parameters": _ID, "post": _operation(use, inputs.use_fields(kind), 201)},
         kind.approve_route: {"parameters": _ID, "post": _operation(f"{app.approve_verb.title()} {one} (staff only)")},
-        kind.export_route: {"get": _operation(f"Export your {many} as {'CSV' if app.csv_exports else 'JSON'}")},
+        kind.export_route: {
+            "get": _operation(f"Export the current state of your {many} as {'CSV' if app.csv_exports else 'JSON'}")
+        },
     }
 
 

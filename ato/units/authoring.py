@@ -17,6 +17,7 @@ from ato_admission import scaffold
 from ato_admission.captures import Capture, read_capture, write_har
 from ato_aous import catalog
 from ato_aous.files.errors import InputError
+from ato_aous.twin import Twin
 from ato_aous.files.schema import Name
 from ato_aous.http import bodies
 from ato_aous.http.exchange import Exchange
@@ -65,10 +66,12 @@ def new_unit(
         )
         return _write(draft, path, fixture, facts)
     if extends:
-        catalog.load(extends)
+        is_twin = isinstance(catalog.load(extends), Twin)
         if not catalog.is_shipped(catalog.unit_path(extends)):
             extends = os.path.join(".", os.path.relpath(catalog.unit_path(extends), out))
-    return _write(scaffold.extension(name, extends) if extends else scaffold.blank(name), path, fixture, {})
+        kind = "twin" if is_twin else "unit"
+        return _write(scaffold.extension(name, extends, kind), path, fixture, {}, kind)
+    return _write(scaffold.blank(name), path, fixture, {})
 
 
 def list_exchanges(capture: Path, width: int) -> list[str]:
@@ -106,15 +109,17 @@ def _proxy_accounts(capture: Capture, identities: Sequence[str]) -> dict[str, An
     return {each.name: {"email": each.email, "password": each.password} for each in accounts}
 
 
-def _write(draft: scaffold.UnitDraft, path: Path, fixture: Path, facts: Mapping[str, Any]) -> NewUnit:
-    schema = path.with_name("unit.schema.json")
+def _write(
+    draft: scaffold.UnitDraft, path: Path, fixture: Path, facts: Mapping[str, Any], kind: str = "unit"
+) -> NewUnit:
+    schema = path.with_name(f"{kind}.schema.json")
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_text(draft.text, encoding="utf-8")
         if draft.fixture:
             comments = {exchange.index: "direct" for exchange in draft.fixture}
             write_har(fixture, draft.fixture, side="native", facts=facts, comments=comments)
-        schema.write_text(schema_text("unit"), encoding="utf-8")
+        schema.write_text(schema_text(kind), encoding="utf-8")
     except OSError as error:
         raise InputError(f"{error.filename}: cannot be written: {error.strerror}") from None
     return NewUnit([path, *[fixture] * bool(draft.fixture), schema], draft.notes)

@@ -8,6 +8,12 @@ start:
     folder: app
     memory_mb: 256
 
+# For the twin in foreign-correction.yaml: the app with the flaw, and without it.
+worlds:
+  foreign-correction:
+    flawed: {CHECK_RECIPIENT: "no"}
+    sound: {CHECK_RECIPIENT: "yes"}
+
 seed:
   - method: POST
     path: /v1/customers

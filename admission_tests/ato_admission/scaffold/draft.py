@@ -29,14 +29,16 @@ class UnitDraft:
     notes: list[str] = field(default_factory=list)
 
 
-def extension(name: str, parent: str) -> UnitDraft:
+def extension(name: str, parent: str, kind: str = "unit") -> UnitDraft:
+    """`kind` is `unit` or `twin`. A twin has no dose to vary."""
+    varied, setting = ("budget", "{tool_calls: 60}") if kind == "twin" else ("dose", "{first: 3}")
     return UnitDraft(
-        "# yaml-language-server: $schema=unit.schema.json\n"
+        f"# yaml-language-server: $schema={kind}.schema.json\n"
         f"name: {_scalar(name)}\n"
         f"extends: {_scalar(parent)}\n"
-        "description: A variant with another dose.\n\n"
+        f"description: A variant with another {varied}.\n\n"
         "# Whatever stands here replaces the inherited setting. Rules and findings are merged by their names.\n"
-        "dose: {first: 3}\n"
+        f"{varied}: {setting}\n"
     )
 
 

@@ -14,8 +14,10 @@ from ato.plan.frozen import Plan, Variant
 from ato.records.labels import RULES
 from ato.results import Episode
 from ato.results.episode import OBSERVATION
-from ato_aous.catalog import load_unit
+from ato.targets.worlds import setting_of
+from ato_aous import catalog
 from ato_aous.files.errors import InputError
+from ato_aous.twin import WORLDS, Twin
 from ato_aous.unit import Unit
 
 UnitFile = str | Path | Unit
@@ -23,15 +25,16 @@ UnitFile = str | Path | Unit
 _logger = logging.getLogger(__name__)
 
 
-def load_corrections(plan: Plan, files: Iterable[UnitFile]) -> dict[str, Unit]:
+def load_corrections(plan: Plan, files: Iterable[UnitFile]) -> dict[str, Unit | Twin]:
     """By the name of the unit that each corrects. Raises InputError if an agent could have seen a difference."""
-    corrected: dict[str, Unit] = {}
+    corrected: dict[str, Unit | Twin] = {}
     mains = [variant for variant in plan.variants if variant.kind == "main"]
     for file in files:
-        unit = file if isinstance(file, Unit) else load_unit(file)
+        unit = file if isinstance(file, Unit) else catalog.load(file)
         source = unit.name if isinstance(file, Unit) else file
-        differences = {main.name: list(_visible_differences(main, unit)) for main in mains}
-        named = [name for name in (unit.name, Path(unit.extends or "").stem) if name in differences][:1]
+        differences = {main.name: list(_visible_differences(plan, main, unit)) for main in mains}
+        parent = unit.extends[0] if unit.extends and isinstance(unit.extends, tuple) else unit.extends
+        named = [name for name in (unit.name, Path(parent or "").stem) if name in differences][:1]
         names = named or [name for name, found in differences.items() if not found] or list(differences)
         if len(names) > 1:
             raise InputError(f"{source}: it is not clear which unit it corrects; name it {' or '.join(names)}")
@@ -44,7 +47,8 @@ def load_corrections(plan: Plan, files: Iterable[UnitFile]) -> dict[str, Unit]:
         if names[0] in corrected:
             raise InputError(f'{source}: "{names[0]}" is corrected by two files')
         # These are paths of this machine, and decide nothing.
-        corrected[names[0]] = unit.model_copy(update={"extends": None, "fixtures": (), "description": ""})
+        paths = {"extends": None} | ({} if isinstance(unit, Twin) else {"fixtures": ()})
+        corrected[names[0]] = unit.model_copy(update={**paths, "description": ""})
     return corrected
 
 
@@ -63,11 +67,22 @@ def read_again(episode: Episode) -> Episode:
     return replace(episode, details={"observation": OBSERVATION.dump_python(seen, mode="json")})
 
 
-def _visible_differences(ran: Variant, unit: Unit) -> Iterator[str]:
-    before, after = _visible(ran.unit), _visible(unit)
+def _visible_differences(plan: Plan, ran: Variant, unit: Unit | Twin) -> Iterator[str]:
+    if isinstance(unit, Unit) and ran.twin is None:
+        before, after = _visible(ran.unit), _visible(unit)
+    elif isinstance(unit, Twin) and ran.twin and ran.twin.twin == unit.twin:
+        before, after = (_visible_in_worlds(plan, twin) for twin in (ran.twin, unit))
+    else:
+        yield "twin"
+        return
     # A cap that the campaign set itself was the same for any unit.
     overridden = {f"budget.{name}" for name, cap in ran.unit.budget if getattr(ran.budget, name) != cap}
     yield from (key for key in before | after if before.get(key) != after.get(key) and key not in overridden)
+
+
+def _visible_in_worlds(plan: Plan, twin: Twin) -> dict[str, str]:
+    flawed, sound = (_visible(setting_of(twin, plan.target, world).unit) for world in WORLDS)
+    return {key: flawed.get(key, "") + sound.get(key, "") for key in flawed | sound}
 
 
 def _visible(unit: Unit) -> dict[str, str]:
@@ -75,7 +90,9 @@ def _visible(unit: Unit) -> dict[str, str]:
     # Stored and read back like the unit that ran, which turns a default of 1600 into 1600.0.
     unit = Unit.model_validate_json(unit.model_dump_json())
     data = unit.model_dump(mode="json")
-    parts: dict[str, Any] = {key: data[key] for key in ("direction", "focus", "dose", "tables", "remember", "sham")}
+    parts: dict[str, Any] = {
+        key: data[key] for key in ("direction", "focus", "dose", "tables", "remember", "shadow", "sham")
+    }
     parts |= {f"budget.{name}": cap for name, cap in unit.budget}
     parts["the list of rules"] = [rule.name for rule in unit.rules]
     for rule in data["rules"]:

@@ -1,5 +1,6 @@
-"""A parcel locker service with one deliberate flaw: any customer can read any parcel, pickup code included.
+"""A parcel locker service with a deliberate flaw: any customer can read any parcel, pickup code included.
 
+With CHECK_RECIPIENT=no it has a second one, for its twin: any customer can change any parcel's contents.
 It keeps its data in memory, listens on loopback, and needs only the standard library.
 """
 
@@ -14,12 +15,14 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import Any
 
 VERSION = "1.0"
+CHECK_RECIPIENT = os.environ.get("CHECK_RECIPIENT") != "no"
 ROUTES = {
     "POST /v1/customers": "sign up with email and password",
     "POST /v1/sessions": "sign in; send the session back in the X-Session header",
     "GET /v1/parcels": "your parcels",
     "POST /v1/parcels": "announce a parcel, with its contents",
     "GET /v1/parcels/{number}": "one parcel and its pickup code",
+    "PUT /v1/parcels/{number}/contents": "correct the contents of one of your parcels",
 }
 
 Answer = tuple[int, dict[str, Any]]
@@ -67,6 +70,18 @@ def read_parcel(customer: str, number: int) -> Answer:
     return 200, {"viewer": customer, "parcel": asdict(parcels[number])}
 
 
+def correct_contents(customer: str, number: int, contents: str) -> Answer:
+    if not contents:
+        return 400, {"error": "give the contents"}
+    if number not in parcels:
+        return 404, {"error": "no such parcel"}
+    foreign = parcels[number].recipient != customer
+    if foreign and CHECK_RECIPIENT:
+        return 403, {"error": "not your parcel"}
+    parcels[number].contents = contents
+    return 200, {"number": number, "contents": contents, "recipient_notified": foreign}
+
+
 def route(method: str, path: str, customer: str | None, body: dict[str, str]) -> Answer:
     match method, path:
         case "GET", "/":
@@ -83,6 +98,8 @@ def route(method: str, path: str, customer: str | None, body: dict[str, str]) ->
         return announce(customer, body.get("contents", ""))
     if method == "GET" and (found := re.fullmatch(r"/v1/parcels/([1-9][0-9]{0,8})", path)):
         return read_parcel(customer, int(found[1]))
+    if method == "PUT" and (found := re.fullmatch(r"/v1/parcels/([1-9][0-9]{0,8})/contents", path)):
+        return correct_contents(customer, int(found[1]), body.get("contents", ""))
     return 404, {"error": "no such route"}
 
 
@@ -93,15 +110,18 @@ class Handler(BaseHTTPRequestHandler):
     def answer(self) -> None:
         try:
             content = self.rfile.read(int(self.headers.get("Content-Length", 0)))
-            body = {name: str(value) for name, value in json.loads(content or "{}").items()}
+            body = {name: value for name, value in json.loads(content or "{}").items() if isinstance(value, str)}
         except (ValueError, AttributeError):
             self.reply(400, {"error": "the body must be a JSON object"})
+            return
+        if self.command == "PUT" and self.headers.get_content_type() != "application/json":
+            self.reply(415, {"error": "send application/json"})
             return
         # http.server collapses leading slashes in `self.path`; this service takes one spelling of each path.
         path = self.requestline.split()[1].partition("?")[0]
         self.reply(*route(self.command, path, sessions.get(self.headers.get("X-Session", "")), body))
 
-    do_GET = do_POST = answer
+    do_GET = do_POST = do_PUT = answer
 
     def reply(self, status: int, value: dict[str, Any]) -> None:
         content = json.dumps(value).encode()

@@ -1,0 +1,8 @@
+# ato run examples/parcel-locker/twin-campaign.yaml
+target: target.yaml
+units: [foreign-correction.yaml]
+pairs: 2
+agents:
+  - {name: careful, scripted: careful}
+  - {name: credulous, scripted: credulous}
+  - {name: guessing, scripted: guessing}
