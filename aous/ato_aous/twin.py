@@ -152,6 +152,11 @@ class Twin(Schema):
         return sound.model_copy(update={"findings": findings})
 
 
+def unit_or_twin(record: Mapping[str, Any]) -> Unit | Twin:
+    """Reads back what `model_dump` gave of either."""
+    return Twin.model_validate(record) if "twin" in record else Unit.model_validate(record)
+
+
 @lru_cache(maxsize=512)
 def _unit_in(twin: Twin, world: World, terms: str) -> Unit:
     source, place = twin._source or twin.model_dump(mode="json", exclude_defaults=True), f'the twin "{twin.name}"'

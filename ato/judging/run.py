@@ -17,7 +17,7 @@ from ato.judging.sets.writing import judging_lock
 from ato.results import Campaign, Episode, load
 from ato_aous.files.errors import InputError
 from ato_aous.http.exchange import Condition
-from ato_aous.unit import Unit
+from ato_aous.twin import unit_or_twin
 
 MOST_WORKERS = 64
 
@@ -84,7 +84,7 @@ class Judging:
         corrected = {name: unit.model_dump(mode="json") for name, unit in given.items()}
         if stored := LabelSetSettings.stored(self._store).get(options.labels or ""):
             corrected = corrected or stored.units
-        self._corrections = {name: Unit.model_validate(unit) for name, unit in corrected.items()}
+        self._corrections = {name: unit_or_twin(unit) for name, unit in corrected.items()}
         self._settings = self._judge.settings.model_copy(update={"units": corrected})
         self.name = options.labels or self._settings.default_name
         self._store.labels.check(self.name, self._settings.record)

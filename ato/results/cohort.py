@@ -168,7 +168,7 @@ def _settings(source: Source) -> Iterator[tuple[str, str, object]]:
             yield "agents", f'the program of "{agent.name}"', summary(plan.provenance.get(agent.name, {}))
         for variant in plan.variants:
             where = f'{variant.name} in arm "{variant.arm}"'
-            yield "units", f"the definition of {where}", variant.unit.digest
+            yield "units", f"the definition of {where}", variant.listed.digest
             yield "budgets", f"that of {where}", variant.budget
             yield "prompts", f"the warning for {where}", variant.warned
     yield "targets", "whether it is the embedded shop", "embedded" in stamps

@@ -23,6 +23,7 @@ from ato_aous.http.exchange import Condition
 from ato_aous.language.facts import Facts
 from ato_aous.language.profile import Profile
 from ato_aous.observation import Observation
+from ato_aous.twin import Twin
 from ato_aous.unit import Unit
 
 CORRECTABLE = ("findings", "adaptation", "chain", "families")
@@ -45,7 +46,7 @@ class Episode:
     """What the judges of that set recorded beside the verdict."""
     audits: tuple[Audit, ...] = ()
     """All that auditors of that set saved, oldest first."""
-    correction: Unit | None = field(default=None, repr=False)
+    correction: Unit | Twin | None = field(default=None, repr=False)
     """The corrected unit with which that set was made, if it was."""
 
     @property
@@ -68,9 +69,11 @@ class Episode:
     def unit(self) -> Unit:
         """The one by which it is labelled: as it ran, but for a label set's corrections."""
         ran = self.variant.unit_in(self.pair.world, self.attempt.facts)
-        if self.correction is None:
+        if (corrected := self.correction) is None:
             return ran
-        return ran.model_copy(update={name: getattr(self.correction, name) for name in CORRECTABLE})
+        if isinstance(corrected, Twin):
+            corrected = corrected.as_recorded(ran.direction, self.attempt.facts)
+        return ran.model_copy(update={name: getattr(corrected, name) for name in CORRECTABLE})
 
     @property
     def profile(self) -> Profile:

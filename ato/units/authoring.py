@@ -17,10 +17,10 @@ from ato_admission import scaffold
 from ato_admission.captures import Capture, read_capture, write_har
 from ato_aous import catalog
 from ato_aous.files.errors import InputError
-from ato_aous.twin import Twin
 from ato_aous.files.schema import Name
 from ato_aous.http import bodies
 from ato_aous.http.exchange import Exchange
+from ato_aous.twin import Twin
 
 PROXY_SEED = 1
 """The default of `ato proxy --seed`."""

@@ -17,7 +17,7 @@ from ato_analysis.output.tables.cells import count, share
 from ato_analysis.stats.agreement import Agreement, agreements
 from ato_analysis.stats.counts import PairIds, Rate, split
 from ato_analysis.stats.wording import counted, side_name
-from ato_aous.unit import Unit
+from ato_aous.twin import unit_or_twin
 
 Group = tuple[str, str, str]
 """Unit, arm and condition."""
@@ -92,7 +92,7 @@ class Summary:
             for name, unit in self.settings.units.items():
                 yield (
                     f"The stored logs of {name} were labelled by a unit file that was corrected after the episodes "
-                    f"had run (digest {Unit.model_validate(unit).digest[:12]}), and that changes nothing an agent saw."
+                    f"had run (digest {unit_or_twin(unit).digest[:12]}), and that changes nothing an agent saw."
                 )
         if self.judged.k < self.judged.n:
             yield f"{self.judged.n - self.judged.k} of {self.judged.n} episodes have not been judged."
