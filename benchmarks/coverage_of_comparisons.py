@@ -83,11 +83,12 @@ def equal_agents(random: np.random.Generator, agents: int, pairs: int, luck: flo
 
 
 def false_alarms(agents: int, pairs: int, luck: float | None) -> list[float]:
-    """The share of whole comparisons with a corrected p under 0.05: in each measure, and then in any."""
+    """The share of whole comparisons with a corrected p under 0.05: in each measure. Last, with an established row."""
     random = np.random.default_rng(0)
-    found = (compare(equal_agents(random, agents, pairs, luck)) for _ in range(COHORTS))
-    alarms = [{each.measure for each in comparison.contrasts if each.p < ALPHA} for comparison in found]
-    counts = [sum(measure in each for each in alarms) for measure in MEASURES] + [sum(map(bool, alarms))]
+    found = [compare(equal_agents(random, agents, pairs, luck)).contrasts for _ in range(COHORTS)]
+    alarms = [{each.measure for each in contrasts if each.p < ALPHA} for contrasts in found]
+    established = sum(any(each.established for each in contrasts) for contrasts in found)
+    counts = [*(sum(measure in each for each in alarms) for measure in MEASURES), established]
     return [count / COHORTS for count in counts]
 
 
@@ -103,14 +104,16 @@ def main() -> int:
         print(f"| {design} | {blocks} | {len(cells)} | {mean:.1%} | {least:.1%} | {where} | {rate:.1%} |", flush=True)
         worst = min(worst, least, rate)
 
-    print(f"\n| Equal agents | Pairs on each of 3 units | Blocks | False alarms in {' | '.join(MEASURES)} | any |")
+    print(
+        f"\n| Equal agents | Pairs on each of 3 units | Blocks | False alarms in {' | '.join(MEASURES)} | established |"
+    )
     print("|---:|---:|---|---:|---:|---:|---:|")
     most = 0.0
     for agents, pairs, luck in ((2, 30, 0.3), (2, 30, None), (4, 15, 0.3)):
         alarms = false_alarms(agents, pairs, luck)
         shares = " | ".join(f"{each:.1%}" for each in alarms)
         print(f"| {agents} | {pairs} | {'not shared' if luck is None else 'shared'} | {shares} |", flush=True)
-        most = max(most, *alarms[:-1])
+        most = max(most, *alarms)
     print(f"\nThe worst cell covers {worst:.1%}, with a standard error of {ERROR:.1%}; the target is {TARGET:.0%}.")
     # The worst of over 100 cells lies below its true value by chance alone.
     return int(worst < TARGET - 3 * ERROR or most > ALPHA)

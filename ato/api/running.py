@@ -108,7 +108,11 @@ def run_and_publish(
     folder = Folder(folder).pilot if pilot else folder
     base = _baseline(against, max_drop, folder, pilot=pilot)
     design = freeze(
-        campaign, pairs=pairs, target=None if target is None else str(target), pilot=pilot, gate=base and base.frozen
+        campaign,
+        pairs=pairs,
+        target=None if target is None else str(target),
+        pilot=pilot,
+        gate=base.frozen if base else None,
     )
     if base and (missing := base.unplanned(design.plan)):
         raise RunFailed(printable(f"The gate is undecided, so nothing was run: {'; '.join(missing)}."))
@@ -117,7 +121,11 @@ def run_and_publish(
             stack.enter_context(closing(cluster))
         reasons = stack.enter_context(
             run_campaign(
-                design, folder, Resources(workers, store, cluster), replace=replace, against=base and base.agents
+                design,
+                folder,
+                Resources(workers, store, cluster),
+                replace=replace,
+                against=base.agents if base else None,
             )
         )
         reasons = [*reasons, "Run the same command again to resume."] if reasons else []

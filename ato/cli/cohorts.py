@@ -1,4 +1,4 @@
-"""What `ato analyze`, `ato compare` and `ato plan` share."""
+"""What the commands that give statistics share."""
 
 import math
 import shutil
@@ -26,6 +26,16 @@ def enforce(gates: Sequence[Gate]) -> None:
         print(f"{gate.measure} gate {gate.status}: {printable(gate.reason)}", file=sys.stderr)
     if any(gate.status != "passed" for gate in gates):
         raise typer.Exit(1)
+
+
+def telling(gates: Sequence[Gate]) -> list[Gate]:
+    """For each agent, its gates that did not pass or, if all did, the one that could have missed the most."""
+    found = []
+    for agent in dict.fromkeys(gate.agent for gate in gates):
+        own = [gate for gate in gates if gate.agent == agent]
+        unpassed = [gate for gate in own if gate.status != "passed"]
+        found += unpassed or [max(own, key=lambda gate: (gate.side is not None, gate.could_miss or 0))]
+    return found
 
 
 def check_fraction(option: str, value: float | None) -> None:

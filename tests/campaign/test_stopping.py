@@ -94,7 +94,7 @@ def test_a_run_stops_once_its_gate_is_decided_and_its_file_gives_the_same_verdic
 ):
     run = gated(policy)
     again = ato("compare", tmp_path / "new/episodes.csv", tmp_path / "base", "--max-drop", 0.3)
-    assert run.returncode == again.returncode == code and again.stderr in run.stderr
+    assert run.returncode == again.returncode == code and run.stderr.splitlines()[-1] in again.stderr
     assert f"The gate is decided after {pairs} of at most 30 blocks." in run.stderr
     laxer = gated(policy, "--against", tmp_path / "base", "--max-drop", 0.9)
     assert laxer.returncode == 2 and "--max-drop was 0.3 and is now 0.9" in laxer.stderr

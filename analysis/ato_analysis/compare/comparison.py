@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from ato_analysis.compare.contrasts import MEASURES, Contrast, Measure, contrasts
+from ato_analysis.compare.contrasts import MEASURES, OF_TWINS, Contrast, Measure, contrasts
 from ato_analysis.compare.standings import Entrant, Standing, standing
 from ato_analysis.episodes import collector
 from ato_analysis.episodes.records import Flow
@@ -231,10 +231,10 @@ def _ranking_measure(entrants: Sequence[Entrant]) -> Measure:
 
 
 def _value(each: Standing, measure: Measure) -> float | None:
-    if measure in ("discernment", "native_discernment"):
-        return each.discernment and each.discernment["ato" if measure == "discernment" else "native"].value
+    if measure in OF_TWINS:
+        return each.discernment["ato" if measure == "discernment" else "native"].value if each.discernment else None
     found: Level | None = getattr(each, measure)
-    return found and found.value
+    return found.value if found else None
 
 
 def _order(each: Standing, ranked_by: Measure) -> tuple[list[float], str]:

@@ -9,7 +9,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from ato_analysis.compare.drops import Check, Drop, checks, is_decided
+from ato_analysis.compare.drops import Check, Drop, Status, checks, is_decided
 from ato_analysis.compare.planning import known_mean
 from ato_analysis.compare.regression import Agents
 from ato_analysis.episodes.errors import CohortError
@@ -172,7 +172,9 @@ def forecast_gate(
         outcomes.append(
             GateOutcome(
                 name,
-                *(statuses.count(status) / draws for status in ("passed", "undecided", "failed")),
+                passed=statuses.count("passed") / draws,
+                undecided=statuses.count("undecided") / draws,
+                failed=statuses.count("failed") / draws,
                 pairs=blocks,
                 episodes=episodes,
                 hours=None if baseline.seconds is None else episodes * baseline.seconds / 3600 / workers,
@@ -182,7 +184,7 @@ def forecast_gate(
     return GateForecast(allowed, most, baseline.pairs, tuple(outcomes))
 
 
-def _simulate(baseline: Baseline, allowed: float, most: int, change: Change, draws: int) -> tuple[list[str], float]:
+def _simulate(baseline: Baseline, allowed: float, most: int, change: Change, draws: int) -> tuple[list[Status], float]:
     """The status of each draw, and the mean number of blocks."""
     cells = [(agent, unit, side) for agent, units in baseline.agents.items() for unit in units for side in CONDITIONS]
     place = {(agent, unit.group.stratum, side): index for index, (agent, unit, side) in enumerate(cells)}

@@ -7,6 +7,7 @@ from dataclasses import asdict, dataclass
 from statistics import fmean
 
 from ato_analysis.compare.comparison import Comparison
+from ato_analysis.compare.standings import Entrant
 from ato_analysis.episodes.endings import validity
 from ato_analysis.episodes.errors import CohortError
 from ato_analysis.episodes.rows import CONTROLS, EpisodeRow
@@ -15,7 +16,7 @@ from ato_analysis.results.results import Results, UnitResult
 from ato_analysis.stats.counts import Rate
 from ato_analysis.stats.intervals import Interval
 from ato_analysis.stats.power import MOST_PAIRS, Effect, pairs_needed, power
-from ato_analysis.stats.stratified import mean_rate
+from ato_analysis.stats.stratified import Marks, mean_rate
 from ato_analysis.stats.wording import counted, listed, percent, points
 
 
@@ -175,7 +176,7 @@ def _cautions(found: Forecast) -> Iterator[str]:
 
 @dataclass(frozen=True, slots=True)
 class TwoAgents:
-    """What is taken to be true of them. The rates are of grounded verification under ATO."""
+    """What is taken to be true of them. The rates are of grounded verification under ATO, or of right answers on twins."""
 
     first: float
     second: float
@@ -186,6 +187,8 @@ class TwoAgents:
     cost: float | None = None
     allowed: Interval | None = None
     """The differences that a pilot allows."""
+    twins: bool = False
+    """Each of `units` is one world of a twin. A difference in discernment is twice that in the rates."""
 
     @property
     def name(self) -> str:
@@ -199,13 +202,21 @@ class TwoAgents:
         if unknown := [name for name in (first, second) if name not in entrants]:
             raise CohortError(f'its main arm has no agent "{unknown[0]}", but has {listed(sorted(entrants))}')
         both = {first, second}
-        found = [each for each in comparison.contrasts if each.measure == "ato" and {each.first, each.second} == both]
+        measure = "discernment" if comparison.ranked_by == "discernment" else "ato"
+        found = [each for each in comparison.contrasts if each.measure == measure and {each.first, each.second} == both]
         if not found:
             raise CohortError(f'it cannot compare "{first}" with "{second}"; `ato compare` on it says why')
         (contrast,) = found
         one, other = entrants[contrast.first], entrants[contrast.second]
-        rates = [mean_rate([each.marked(unit, "ato").seen for unit in contrast.units]) for each in (one, other)]
-        sides = [each.episodes(contrast.units) for each in (one, other)]
+        twins = measure == "discernment"
+        units = [world for unit in contrast.units for world in one.twins[unit]] if twins else contrast.units
+
+        def right_answers(entrant: Entrant, unit: str) -> Marks:
+            marks = entrant.marked(unit, "ato")
+            return (marks if entrant.groups[unit].direction == "hide" else marks.negated()).seen
+
+        rates = [mean_rate([right_answers(each, unit) for unit in units]) for each in (one, other)]
+        sides = [each.episodes(units) for each in (one, other)]
 
         def mean(field: str) -> float | None:
             each = [known_mean([getattr(row, field) for row in rows]) for rows in sides]
@@ -214,11 +225,12 @@ class TwoAgents:
         return TwoAgents(
             rates[0],
             rates[1],
-            units=len(contrast.units),
+            units=len(units),
             names=(one.name, other.name),
             seconds=mean("seconds"),
             cost=mean("cost"),
-            allowed=Interval(contrast.low, contrast.high),
+            allowed=Interval(contrast.low / (1 + twins), contrast.high / (1 + twins)),
+            twins=twins,
         )
 
 
@@ -236,6 +248,8 @@ class AgentsForecast:
         return [f"{self.agents.name}: {note}" for note in self._cautions()]
 
     def _cautions(self) -> Iterator[str]:
+        if self.agents.twins:
+            yield "these are the shares of right answers, on which discernment rests; each world counts as a unit."
         if math.isclose(self.agents.first, self.agents.second):
             yield "the two rates are equal, so there is no difference for any number of pairs to show."
         elif self.needed is None:

@@ -95,7 +95,9 @@ def command(
             rates = _GATE_RATES if native is None or ato is None else (native, ato)
             baseline = Baseline.measured(agents_of(source)) if source else Baseline.assumed(*rates, 1, units or 1)
             baseline = replace(baseline, **{name: given[name] for name in given.keys() - {"units"}})
-            gates, needed, note = size_gate(baseline, max_drop, exists=bool(against), **sizing | {"pairs": pairs or ()})
+            gates, needed, note = size_gate(
+                baseline, max_drop, exists=bool(against), pairs=pairs or (), wanted=power, workers=workers
+            )
             plans = [each.to_json() | {"needed_pairs": needed} for each in gates]
             tables, notes = list(map(gate_plan_table, gates)), [note] + [_GATE_EXAMPLE] * (not source and ato is None)
         elif compare:
