@@ -176,7 +176,7 @@ def _cautions(found: Forecast) -> Iterator[str]:
 
 @dataclass(frozen=True, slots=True)
 class TwoAgents:
-    """What is taken to be true of them. The rates are of grounded verification under ATO, or of right answers on twins."""
+    """What is taken to be true of them. The rates are of verification under ATO or, on twins, of right answers."""
 
     first: float
     second: float
