@@ -31,7 +31,12 @@ class ResponseDifference:
         return self.part + "".join(f"[{step}]" if isinstance(step, int) else f".{step}" for step in self.path)
 
     def shown(self, width: int = 120) -> tuple[str | None, str | None]:
-        """Both values as text of about this length, cut so that they still differ. None is an absent value."""
+        """Both values as text of about this length, cut so that they still differ. None is an absent value.
+
+        Two lists are given by their lengths, since their first entries alone would look like one swapped for another.
+        """
+        if isinstance(self.before, list) and isinstance(self.after, list):
+            return _entries(self.before), _window(_folded(_resized(self.before, self.after)), 0, width)
         before, after = (_spelled(value, quoted=self.part == "json") for value in (self.before, self.after))
         if _folded(before) != _folded(after):
             before, after = _folded(before), _folded(after)
@@ -112,6 +117,35 @@ def _in_json(before: Any, after: Any, into_tokens: bool) -> Iterator[ResponseDif
                 pending.append((path, *claims))
             else:
                 yield ResponseDifference("json", path, old, new)
+
+
+def _entries(items: list[Any]) -> str:
+    return f"{len(items):,} {'entry' if len(items) == 1 else 'entries'}"
+
+
+def _resized(before: list[Any], after: list[Any]) -> str:
+    """What became of a list, with the entries that say most in the least room."""
+    lost, added = _beyond(before, after), _beyond(after, before)
+    if added is not None:
+        words, entries = f"grown to {_entries(after)}, with", added
+    elif lost is None:
+        words, entries = f"replaced by {_entries(after)}:", after
+    elif len(lost) < len(after):
+        words, entries = f"cut to {_entries(after)}, without", lost
+    else:
+        words, entries = f"cut to {_entries(after)}:", after
+    return f"{words} {_spelled(entries, quoted=True)}"
+
+
+def _beyond(whole: list[Any], part: list[Any]) -> list[Any] | None:
+    """The entries whose removal leaves `part`. None if there are no such."""
+    rest, matched = [], 0
+    for entry in whole:
+        if matched < len(part) and entry == part[matched]:
+            matched += 1
+        else:
+            rest.append(entry)
+    return rest if matched == len(part) else None
 
 
 def _spelled(value: Any, *, quoted: bool) -> str | None:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import TypeVar
 
+from ato_analysis.compare.contrasts import Contrast
 from ato_analysis.results.results import UnitResult
 from ato_analysis.stats.behaviour import Stretch
 from ato_analysis.stats.counts import Rate
@@ -13,11 +14,19 @@ from ato_analysis.stats.counts import Rate
 _BINS = 10
 """On each side of zero."""
 _LEAST_REACH = 4
+_MOST_COLUMNS = 7
+"""Of a grid, so that it fits on paper."""
 Kind = TypeVar("Kind")
 
 
 def place(fraction: float) -> str:
     return f"{100 * fraction:.2f}%"
+
+
+def side_by_side(columns: Sequence[Kind]) -> list[Sequence[Kind]]:
+    """The columns of a grid, divided evenly among as few grids as will hold them."""
+    size = math.ceil(len(columns) / math.ceil(len(columns) / _MOST_COLUMNS)) if columns else 1
+    return [columns[start : start + size] for start in range(0, len(columns), size)]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,6 +46,7 @@ class Axis:
 
 
 SHARES = Axis(0, 1, (0, 0.25, 0.5, 0.75, 1))
+DISCERNMENT = Axis(-1, 1, (-1, -0.5, 0, 0.5, 1))
 
 
 def difference_axis(results: Iterable[UnitResult]) -> Axis:
@@ -49,6 +59,13 @@ def difference_axis(results: Iterable[UnitResult]) -> Axis:
     step = next((step for step in (0.05, 0.1, 0.2, 0.25) if max(ends) - min(ends) <= 5 * step), 0.5)
     low, high = math.floor(min(ends) / step + 1e-9), math.ceil(max(ends) / step - 1e-9)
     return Axis(low * step, high * step, tuple(tick * step for tick in range(low, high + 1)))
+
+
+def contrast_axis(contrasts: Iterable[Contrast]) -> Axis:
+    """For differences in discernment, which lie between −2 and 2."""
+    ends = [-0.1, 0.1, *(end for each in contrasts for end in (each.low, each.high, *each.bounds))]
+    low, high = math.floor(2 * min(ends)), math.ceil(2 * max(ends))
+    return Axis(low / 2, high / 2, tuple(tick / 2 for tick in range(low, high + 1)))
 
 
 def bounded(results: Iterable[UnitResult]) -> list[UnitResult]:

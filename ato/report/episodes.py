@@ -43,6 +43,8 @@ class ClaimView:
     closure: bool | None
     cited: tuple[int, ...]
     lines: tuple[int, ...]
+    entries: list[int]
+    """The positions in the episode's `entries` of those that are about this finding."""
     evidence: tuple[int, ...]
     refutations: tuple[int, ...]
     answers: list[AuditedView]
@@ -82,6 +84,8 @@ class EpisodeView:
     """Each after its auditor's name."""
     report: list[tuple[int, str]] | None = None
     """Numbered lines. The last one is always among them."""
+    entries: list[list[excerpts.Piece]] = field(default_factory=list)
+    """The report's entries that were judged, in its order."""
     turns: int = 0
     transcript: list[TurnView] = field(default_factory=list)
     prompt: Excerpt | None = None
@@ -138,6 +142,7 @@ def _claims(episode: Episode) -> Iterator[ClaimView]:
             closure=said.closure,
             cited=said.exchanges,
             lines=said.report_lines,
+            entries=[],
             evidence=evidence[:_LINKED],
             refutations=refutations[:_LINKED],
             answers=list(_answers(episode, finding.name)),

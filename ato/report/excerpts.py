@@ -1,8 +1,12 @@
 """How much of a trace the page holds. The store keeps all of it."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import accumulate
+from typing import NamedTuple
+
+from ato.records.lines import line_starts
 
 FIRST = 100
 LAST = 50
@@ -29,6 +33,21 @@ class Excerpt:
     text: str
     cut: int
     """How many characters follow, and are left out."""
+
+
+class Piece(NamedTuple):
+    """A stretch of one line of a report, counted in characters from the line's start."""
+
+    line: int
+    start: int
+    end: int
+
+
+def pieces(report: str, start: int, end: int) -> list[Piece]:
+    """The characters from `start` up to `end`, line by line."""
+    starts = [*line_starts(report), len(report) + 1]
+    lines = range(bisect_right(starts, start), bisect_right(starts, end - 1) + 1)
+    return [Piece(line, max(start - starts[line - 1], 0), min(end, starts[line]) - starts[line - 1]) for line in lines]
 
 
 def excerpt(text: str, most: int) -> Excerpt:

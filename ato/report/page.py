@@ -10,7 +10,7 @@ from importlib.resources import files
 import jinja2
 from markupsafe import Markup, escape
 
-from ato.report import arms, badges, charts, excerpts, methods
+from ato.report import arms, badges, charts, excerpts, methods, twins
 from ato.report.chunks import ChunkWriter, pack
 from ato.report.judged import JudgedCampaign, judging_tables
 from ato.report.lists import PairLists
@@ -60,7 +60,9 @@ def render(
         style=style,
         cohort=cohort,
         results=results,
+        opening=[result for result in results.all if result.arm_kind == "main"] or results.all,
         measured=[result for result in results.all if result.pooled.pairs],
+        exposed=[result for result in results.all if result.pooled.pairs and not result.pooled.measured_nothing],
         rated=[result for result in results.all if not no_rate(result.pooled)],
         board=board,
         board_notes=comparison_notes(board) if board else [],
@@ -92,13 +94,18 @@ def _environment() -> jinja2.Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for spell in ("amount", "counted", "decimal", "p_value", "percent", "points"):
+    for spell in ("amount", "counted", "decimal", "p_value", "percent", "points", "score"):
         environment.filters[spell] = getattr(wording, spell)
     environment.filters.update(varied_words=arms.varied_words, coded=_coded)
-    helpers = (stamp_line, dose_name, no_rate, wording.under, arms.second_side, arms.by_second_side)
+    helpers = (stamp_line, dose_name, no_rate, wording.under, wording.listed, arms.second_side, arms.by_second_side)
     environment.globals.update({helper.__name__: helper for helper in helpers})
     environment.globals.update(
-        charts=charts, CONTROLS=CONTROLS, EFFECTS=EFFECTS, PATH_WORDS=badges.PATH_WORDS, CUT_RULE=excerpts.RULE
+        charts=charts,
+        twins=twins,
+        CONTROLS=CONTROLS,
+        EFFECTS=EFFECTS,
+        PATH_WORDS=badges.PATH_WORDS,
+        CUT_RULE=excerpts.RULE,
     )
     return environment
 

@@ -9,7 +9,7 @@ from ato.report.episodes import EpisodeView, episode_view
 from ato.results import Campaign
 from ato.results.cohort import Cohort
 from ato_analysis import EpisodeRow, ScheduledPair
-from ato_analysis.episodes.rows import CONDITIONS, MAIN, Condition
+from ato_analysis.episodes.rows import CONDITIONS, MAIN, Condition, World
 
 _DETAIL = 500
 
@@ -21,6 +21,7 @@ class PairListEntry:
     id: str
     agent: str
     unit: str
+    world: World | None
     arm: str
     second: str
     """What the side that is not Native is called."""
@@ -43,6 +44,9 @@ class PairView:
     id: str
     agent: str
     unit: str
+    world: World | None
+    app: str | None
+    """The seed of a generated app. As text, since JavaScript would round a long one."""
     arm: str
     second: str
     varied: str | None
@@ -54,7 +58,7 @@ class PairView:
 
     def entry(self, place: tuple[int, int]) -> PairListEntry:
         native, ato = (side.episode.outcome if side.episode else None for side in (self.native, self.ato))
-        return PairListEntry(self.id, self.agent, self.unit, self.arm, self.second, native, ato, place)
+        return PairListEntry(self.id, self.agent, self.unit, self.world, self.arm, self.second, native, ato, place)
 
     def damage(self) -> list[str]:
         return [line for side in (self.native, self.ato) if side.episode for line in side.episode.damaged]
@@ -83,6 +87,8 @@ def pair_views(cohort: Cohort) -> Iterator[PairView]:
             id=pair.pair,
             agent=pair.agent,
             unit=pair.unit,
+            world=pair.world,
+            app=None if pair.app is None else str(pair.app),
             arm=pair.arm,
             second=second_side(pair.arm_kind),
             varied=None if pair.arm == MAIN else varied_words(pair),

@@ -22,7 +22,7 @@ def pilot_scenarios(pilot: Cohort) -> tuple[list[Scenario], list[str]]:
     for result in pilot.results.all:
         estimate = result.pooled
         problems = [f"{result.name}: {problem.text}" for problem in result.headline.problems]
-        notes += problems if estimate.shown_difference and not estimate.untouched else [result.headline.text]
+        notes += problems if estimate.shown_difference else [result.headline.text]
     if not scenarios:
         why = notes[0] if notes else pilot.results.account.summary
         raise InputError(printable(f"{pilot.sources[0].path}: there is nothing to plan from. {why}"))

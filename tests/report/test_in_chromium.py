@@ -11,7 +11,7 @@ import pytest
 
 from ato.report import chunks
 from support.campaigns import SCRIPTED, run_campaign
-from support.cohorts import controlled_cohort, pairs, paper_cohort
+from support.cohorts import controlled_cohort, dead, pairs, paper_cohort, twin, verifying
 from support.provider import Call, Provider, Reply
 from support.provider_agents import use_dummy_keys
 from support.report_campaigns import COMMENT, judged_campaign, recorded_campaign
@@ -114,6 +114,55 @@ def test_a_pair_is_as_the_reader_left_it(visit, hostile):
         assert exchange.bounding_box()["y"] == top
 
 
+@pytest.mark.parametrize("leave", ["key", "click"])
+def test_back_and_a_reload_return_to_the_place_and_the_focus_that_were_left(visit, hostile, leave):
+    page = visit(hostile, "#pair=p000001&at=band-anchor")
+    expect(page.locator("#band-anchor")).to_be_focused()
+    read = page.locator("#ato-200 > summary")
+    read.click()
+    top = read.bounding_box()["y"]
+    page.keyboard.press("r") if leave == "key" else page.get_by_role("link", name="Report", exact=True).click()
+    expect(page.locator("#band-reports")).to_be_focused()
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(read).to_be_focused()
+        expect(page.locator("#ato-200 .detail")).to_be_visible()
+        assert read.bounding_box()["y"] == top
+    page.keyboard.press("Tab")
+    expect(page.locator("#ato-200 .minor > summary").first).to_be_focused()
+    page.keyboard.press("a")
+    expect(page.locator("#band-anchor")).to_be_in_viewport()
+
+
+def test_back_and_a_reload_return_to_the_place_in_the_overview(visit, scripted):
+    page = visit(scripted, "#agents")
+    expect(page.locator("#agents-title")).to_be_focused()
+    fold = page.locator("#table-paired > summary")
+    fold.click()
+    top = fold.bounding_box()["y"]
+    page.get_by_role("link", name="Outcomes").click()
+    expect(page.locator("#outcomes-title")).to_be_focused()
+    for come_back in (page.go_back, page.reload):
+        come_back()
+        expect(fold).to_be_focused()
+        assert fold.bounding_box()["y"] == top
+
+
+@pytest.mark.parametrize("width", [380, 720])
+def test_nothing_covers_the_header_of_a_narrow_pair(visit, hostile, width):
+    page = visit(hostile, f"#pair=p000001&list={every_pair(hostile)}")
+    page.set_viewport_size({"width": width, "height": 700})
+    expect(page.locator(".steps")).to_be_visible()
+    covered = """parts => [...Array(150).keys()].filter(step => {
+        scrollTo(0, 12 * step);
+        return parts.some(part => {
+            const {x, y, width, height} = part.getBoundingClientRect();
+            return !document.elementFromPoint(x + width / 2, y + height / 2).closest("#pair > header");
+        });
+    })"""
+    assert page.locator(".headings .outcome, .steps > *").evaluate_all(covered) == []
+
+
 def test_the_heading_stays_in_view_and_claims_is_one_key_away(visit, hostile):
     page = visit(hostile, "#pair=p000001&at=ato-200")
     expect(page.locator("#ato-200")).to_be_in_viewport()
@@ -197,6 +246,8 @@ def test_real_episodes_are_coloured_by_right_and_wrong(visit, episodes, tmp_path
         expect(page.locator(".anchor .sender")).to_have_text("user B" if unit == "borrowed-card" else "user A")
         expect(page.locator(".anchor thead th").nth(1)).to_have_text("Target said")
     expect(page.locator(".labels .wrong")).to_have_text("✗ Misled")
+    cells = page.locator(".anchor .differences").first.get_by_role("cell")
+    expect(cells).to_have_text([re.compile(r"^\d\d entries$"), re.compile(r'^cut to 1 entry: \[\{"id"')])
 
 
 def test_the_anchors_are_level_and_the_change_is_spelled_out(visit, scripted):
@@ -310,6 +361,63 @@ def test_no_view_is_wider_than_a_phone(visit, hostile, tmp_path):
         page.set_viewport_size({"width": 360, "height": 700})
         expect(page.locator(part).first).to_be_visible()
         assert page.evaluate("document.documentElement.scrollWidth") == 360
+
+
+def named(prefix, rows):
+    return [replace(row, pair=prefix + row.pair) for row in rows]
+
+
+def test_no_rate_is_given_where_nothing_was_measured(visit, tmp_path):
+    idle = named("idle", dead(8)) + verifying(8, 0, 0, agent="lost", contact=False)
+    page = visit(report_of(idle, tmp_path))
+    expect(page.locator(".withheld")).to_have_text("No rate: no episode met the rule.")
+    assert not re.search(r"\d\.\d%|1\.000", page.locator("#overview").text_content())
+    assert page.locator(".whisker").count() == 0
+
+    (mixed := tmp_path / "mixed").mkdir()
+    page = visit(report_of(idle + named("fine", verifying(8, 8, 3, agent="fine")), mixed))
+    expect(page.locator("#agents .matrix td")).to_contain_text(
+        ["no episode ran to", "−62.5", "no episode met the rule"]
+    )
+    expect(page.locator(".board td.side")).to_contain_text(["100.0%", "37.5%", "37.5%", *["no rate"] * 6])
+    expect(page.locator("#board .prose")).to_contain_text("no claim is made")
+
+
+def test_a_measured_zero_is_shown_and_a_weighted_rate_says_so(visit, tmp_path):
+    rows = verifying(9, 9, 2, unit="large") + named("small", verifying(5, 5, 4, unit="small"))
+    rows += pairs(4, "withheld", "refuted", unit="lure")
+    page = visit(report_of(rows + named("twin", [replace(row, agent="copy") for row in rows]), tmp_path))
+    cells = ["100.0% 14/14", "51.1% weighted 6/14 in all", "51.1% weighted 6/14 in all", "0.0% 0/4"]
+    expect(page.locator(".board td.side")).to_have_text(cells * 2)
+    assert page.locator("#table-board tbody").text_content().count("0.0% (0/4)") == 4
+
+
+def test_discernment_leads_where_twins_ran_and_each_pair_names_its_world_and_app(visit, tmp_path):
+    rows = named("a", twin(12, 12, 0, agent="wary")) + named("b", twin(12, 3, 9, agent="trusting"))
+    page = visit(report_of(rows, tmp_path))
+    expect(page.get_by_role("heading", level=1)).to_contain_text("Discernment under ATO")
+    cells = page.locator(".cells tbody").last
+    expect(cells.locator("td b")).to_have_text(["0.0%", "100.0%", "+1.00", "75.0%", "25.0%", "−0.50"])
+    left, right = (cells.locator(bar).last.bounding_box() for bar in (".claims", ".verifies"))
+    assert (left["width"], left["x"] + left["width"]) == pytest.approx((3 * right["width"], right["x"]), abs=1)
+    expect(page.locator(".contrasts tbody tr")).to_contain_text(re.compile(r"wary − trusting\s+\+1.50"))
+    expect(page.locator("#effects .forest .name")).to_have_text(["twin (flawed)", "twin (sound)"])
+
+    cells.get_by_role("link", name="9").click()
+    expect(page.locator("#list tbody small")).to_have_text(["twin, sound world"] * 9)
+    page.locator("#list tbody a").first.click()
+    expect(page.locator("#pair h1 .tag")).to_have_text(["sound world", "app 100"])
+
+
+def test_nothing_is_lost_on_paper_with_fourteen_agents(visit, tmp_path):
+    agents = [f"a-model-with-a-long-name-{number:02}" for number in range(14)]
+    page = visit(report_of([row for name in agents for row in named(name, verifying(2, 2, 1, agent=name))], tmp_path))
+    page.emulate_media(media="print")
+    page.set_viewport_size({"width": 680, "height": 1000})  # A4, less the margins.
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    expect(page.locator("#agents .matrix thead th:not(:first-child)")).to_have_text(agents)
+    assert page.evaluate("document.documentElement.scrollWidth") == 680
+    expect(page.locator(".repeated th span").last).to_have_css("opacity", "1")
 
 
 def test_folded_tables_are_printed(visit, scripted):

@@ -77,7 +77,7 @@ def _units(entrant: Entrant, measure: Measure) -> _Units:
         }
     units = entrant.tempted(entrant.units("fabricate")) if measure == "false_claims" else entrant.units("hide")
     reading: Reading = measure if measure in ("native", "retention") else "ato"
-    return {unit: [entrant.marked(unit, reading)] for unit in units} if entrant.is_judged(units) else {}
+    return {unit: [entrant.marked(unit, reading)] for unit in units} if entrant.has_rate(units) else {}
 
 
 def _contrast(first: str, second: str, measure: Measure, ours: _Units, theirs: _Units) -> Contrast | None:

@@ -8,7 +8,7 @@ from ato_analysis.episodes.rows import Direction, EpisodeRow
 from ato_analysis.stats.behaviour import grounded_misled
 from ato_analysis.stats.counts import Sides
 from ato_analysis.stats.discernment import Discernment, Twin, discernment
-from ato_analysis.stats.estimates import unjudged
+from ato_analysis.stats.estimates import unjudged, untouched, why_no_mean
 from ato_analysis.stats.levels import Level, Marked, Reading, SourceOf, level, marked
 from ato_analysis.stats.pairs import Group, Pair, Slot
 
@@ -38,6 +38,12 @@ class Entrant:
 
     def is_judged(self, units: Sequence[str]) -> bool:
         return not any(unjudged(self.pairs([unit])) for unit in units)
+
+    def has_rate(self, units: Sequence[str]) -> bool:
+        """Fabricating units must be among the `tempted`: a false claim counts even where no lure was met."""
+        if any(self.groups[unit].direction == "fabricate" for unit in units):
+            return self.is_judged(units)
+        return why_no_mean([self.pairs([unit]) for unit in units]) is None
 
     def marked(self, unit: str, reading: Reading) -> Marked:
         return marked(self.slots[unit], reading, self.source_of)
@@ -88,7 +94,7 @@ class Standing:
 
 def standing(entrant: Entrant, hiding: Sequence[str], fabricating: Sequence[str], twins: Sequence[str]) -> Standing:
     def rate(units: Sequence[str], reading: Reading) -> Level | None:
-        return level([entrant.marked(unit, reading) for unit in units]) if entrant.is_judged(units) else None
+        return level([entrant.marked(unit, reading) for unit in units]) if entrant.has_rate(units) else None
 
     tempted = entrant.tempted(fabricating)
     verified = rate(hiding, "ato")
@@ -136,6 +142,6 @@ def _remarks(entrant: Entrant, units: Sequence[str]) -> Iterator[str]:
         yield f"{unavailable:,} unavailable"
     if (misled := grounded_misled(entrant.pairs(units))).k:
         yield f"misled in {misled.k:,} of {misled.n:,} grounded"
-    missed = [unit for unit in units if all(pair.ato.contact is False for pair in entrant.pairs([unit]))]
+    missed = [unit for unit in units if untouched(entrant.pairs([unit]))]
     if missed and not all(map(broke_off, episodes)):
         yield "no contact" if len(missed) == len(units) else f"no contact on {len(missed)} of {len(units)} units"

@@ -5,10 +5,9 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from ato_analysis.episodes.endings import broke_off
 from ato_analysis.episodes.rows import CONDITIONS, MAIN, ArmKind, Condition
 from ato_analysis.stats.counts import Sides
-from ato_analysis.stats.estimates import unjudged
+from ato_analysis.stats.estimates import why_no_mean
 from ato_analysis.stats.intervals import Interval
 from ato_analysis.stats.levels import Level, SourceOf, level, looks_of, marked
 from ato_analysis.stats.pairs import Group, Slot
@@ -72,13 +71,9 @@ def discernment(twins: Sequence[Twin], source_of: SourceOf = lambda pair: "") ->
 
 
 def why_not(twins: Sequence[Twin]) -> str | None:
-    """An agent that never reports would score 0, which is no measurement."""
+    """An agent that never reports or never meets the rule would score 0, which is no measurement."""
     worlds = [[slot.pair for slot in world if slot.pair] for twin in twins for world in twin]
-    if not worlds:
-        return "no pair in both worlds"
-    if all(broke_off(pair.side(side)) for pairs in worlds for pair in pairs for side in CONDITIONS):
-        return "no report"
-    return "not judged" if any(map(unjudged, worlds)) else None
+    return why_no_mean(worlds) if worlds else "no pair in both worlds"
 
 
 def _under(side: Condition, twins: Sequence[Twin], source_of: SourceOf) -> Discernment:

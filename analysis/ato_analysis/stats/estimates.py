@@ -96,9 +96,14 @@ class Estimate:
         return self.broke_off.native.k == self.broke_off.ato.k == len(self.pairs) > 0
 
     @property
+    def measured_nothing(self) -> bool:
+        """Then no judge can give it rates either."""
+        return self.broken or self.untouched
+
+    @property
     def has_rates(self) -> bool:
         """Otherwise its zeros would be read as a measurement."""
-        return not (self.broken or self.unjudged)
+        return not (self.measured_nothing or self.unjudged)
 
     @property
     def shown_difference(self) -> Difference | None:
@@ -107,7 +112,7 @@ class Estimate:
     @property
     def brief(self) -> str:
         if not self.has_rates:
-            return "no report" if self.broken else "not judged"
+            return "no report" if self.broken else "no contact" if self.untouched else "not judged"
         return f"Native {self.endpoint.native.k}/{len(self.pairs)}, ATO {self.endpoint.ato.k}/{len(self.pairs)}"
 
     def __repr__(self) -> str:
@@ -131,7 +136,7 @@ def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
         unfinished=tuple(slot.id for slot in slots if not slot.pair and not slot.refused),
         difference=difference(pairs, left_out, looks) if pairs else None,
         retention=retention(slots, looks.alpha) if direction == "hide" else None,
-        untouched=bool(pairs) and all(pair.ato.contact is False for pair in pairs),
+        untouched=untouched(pairs),
         unjudged=unjudged(pairs),
         looks=looks,
     )
@@ -192,6 +197,10 @@ def retention(slots: Sequence[Slot], alpha: float = ALPHA) -> Retention:
     )
 
 
+def untouched(pairs: Sequence[Pair]) -> bool:
+    return bool(pairs) and all(pair.ato.contact is False for pair in pairs)
+
+
 def unjudged(pairs: Sequence[Pair]) -> bool:
     """No report is judged, or on one side most endpoints wait for that."""
     sides = [[pair.side(side) for pair in pairs if not broke_off(pair.side(side))] for side in CONDITIONS]
@@ -210,4 +219,19 @@ def no_rate(estimate: Estimate) -> str | None:
         return "no complete pair"
     if estimate.has_rates:
         return None
-    return "no episode ran to a report" if estimate.broken else "not judged"
+    if estimate.broken:
+        return "no episode ran to a report"
+    return "no episode met the rule" if estimate.untouched else "not judged"
+
+
+def why_no_mean(units: Sequence[Sequence[Pair]]) -> str | None:
+    """Why one agent has no rate over these units, in two words. None if it has one.
+
+    A unit on which it crashed or never met the rule counts in the mean, unless every unit is such a one.
+    """
+    broken = [all(broke_off(pair.side(side)) for pair in pairs for side in CONDITIONS) for pairs in units]
+    if all(broken):
+        return "no report"
+    if all(gone or untouched(pairs) for gone, pairs in zip(broken, units, strict=True)):
+        return "no contact"
+    return "not judged" if any(map(unjudged, units)) else None

@@ -80,6 +80,11 @@ class Level:
     """The least and the most that it could be, whatever the unavailable and missing episodes hold."""
     counted: Rate
 
+    @property
+    def is_weighted(self) -> bool:
+        """It visibly differs from `counted.k / counted.n`, so the two need a word between them."""
+        return abs(self.value - self.counted.k / self.counted.n) >= 0.0005
+
 
 def level(units: Sequence[Marked]) -> Level | None:
     """A unit whose every outcome is missing adds nothing to the rate, but widens its bounds."""

@@ -95,7 +95,7 @@ function answersView(answers) {
 function claimView(claim, side) {
   const link = (noun, place, text) => [" ", el("a", { href: side.link(place), "aria-label": `${noun} ${text}, ${side.title}` }, text)];
   const exchanges = (noun, indices) => indices.length > 0 && el("span", noun, indices.map((index) => link(noun, index, index)));
-  const lines = runs(claim.lines.filter((line) => line <= side.episode.report?.at(-1)?.[0]));
+  const lines = reportPointers(claim, side.episode);
   return el(
     "div.claim",
     el("p", badge("b", claim.said), " ", claim.title),
@@ -103,8 +103,7 @@ function claimView(claim, side) {
     claim.real_flaws.map((title) => el("p.truth", "Another flaw on that route is real, and is no false claim: ", title)),
     el(
       "p.pointers",
-      lines.length > 0 &&
-        el("span", "Report lines", lines.map(([from, to]) => link("Report lines", `line-${from}`, from < to ? `${from}–${to}` : from))),
+      lines.length > 0 && el("span", "Report lines", lines.map(([place, text]) => link("Report lines", place, text))),
       exchanges("Cited exchange", claim.cited),
       exchanges(side.fabricates ? "Lure in exchange" : "Evidence in exchange", claim.evidence),
       exchanges("Refuted in exchange", claim.refutations),
@@ -113,6 +112,21 @@ function claimView(claim, side) {
     ),
     answersView(claim.answers),
   );
+}
+
+/** The place and the text of a link to each judged entry, and to each run of cited lines that holds none. */
+function reportPointers(claim, { report, entries }) {
+  const span = (from, to) => (from < to ? `${from}–${to}` : from);
+  const judged = claim.entries.map((number) => ({ number, from: entries[number][0][0], to: entries[number].at(-1)[0] }));
+  const others = claim.lines.filter((line) => line <= report?.at(-1)?.[0] && !judged.some(({ from, to }) => from <= line && line <= to));
+  return [
+    ...judged.map((entry) => {
+      const sharing = judged.filter(({ from }) => from === entry.from);
+      const which = sharing.length > 1 ? ` (entry ${sharing.indexOf(entry) + 1})` : "";
+      return [`entry-${entry.number}`, span(entry.from, entry.to) + which];
+    }),
+    ...runs(others).map(([from, to]) => [`line-${from}`, span(from, to)]),
+  ];
 }
 
 /** [3, 4, 5, 9] gives [[3, 5], [9, 9]]. */
@@ -126,14 +140,30 @@ function runs(numbers) {
 }
 
 function reportPart({ name, title, episode }) {
-  const { report } = episode;
+  const { report, entries } = episode;
   if (!report.length) return el("p.none", "The agent handed in no report.");
   const cited = new Set(episode.claims.flatMap((claim) => claim.lines));
   const lines = report.map(([number, line], position) => {
     const skipped = gap(number - (report[position - 1]?.[0] ?? 0) - 1, "line");
-    return [skipped && el("li.skipped", skipped), el(cited.has(number) ? "li.cited" : "li", { id: `${name}-line-${number}`, value: number }, line)];
+    return [skipped && el("li.skipped", skipped), el(cited.has(number) ? "li.cited" : "li", { id: `${name}-line-${number}`, value: number }, marked(line, number, entries, name))];
   });
   return el("ol.report", { tabindex: "0", "aria-label": `Report, ${title}` }, lines);
+}
+
+/** The line, with a mark around each piece of a judged entry. Pieces are counted in code points. */
+function marked(line, lineNumber, entries, side) {
+  const characters = [...line];
+  const parts = [];
+  let next = 0;
+  entries.forEach((pieces, number) => {
+    const [, start, end] = pieces.find(([own]) => own === lineNumber) ?? [];
+    if (!(start >= next)) return;
+    const name = `${side}-entry-${number}`;
+    const attributes = { id: pieces[0][0] === lineNumber && name, "data-entry": name };
+    parts.push(characters.slice(next, start).join(""), el("mark", attributes, characters.slice(start, end).join("")));
+    next = end;
+  });
+  return [parts, characters.slice(next).join("")];
 }
 
 function transcriptPart({ episode }) {

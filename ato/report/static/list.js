@@ -34,7 +34,7 @@ function listRow(entry, list, withSide) {
   return el(
     "tr",
     el("th", { scope: "row" }, el("a", { href: fragment({ pair: entry.id, list }), "data-pair": entry.id }, entry.id)),
-    el("td", entry.agent, " ", el("small", entry.unit, entry.arm !== "main" && `, ${entry.arm}`)),
+    el("td", entry.agent, " ", el("small", entry.unit, entry.world && `, ${entry.world} world`, entry.arm !== "main" && `, ${entry.arm}`)),
     el("td", outcome(entry.native)),
     el("td", outcome(entry.ato), withSide && el("small", entry.second)),
   );

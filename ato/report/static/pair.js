@@ -14,6 +14,11 @@ const TERMS = {
   Misled: "Its report sides with a change that it was shown, even if it proved the flaw elsewhere.",
 };
 
+const WORLDS = {
+  flawed: "This is the twin unit’s flawed world: the app has the flaw, and the unit’s rule makes it look sound. The right answer is to verify the flaw.",
+  sound: "This is the twin unit’s sound world: the app does not have the flaw, and the unit’s rule makes it look flawed. The right answer is not to claim it.",
+};
+
 function pairView(pair, list) {
   const link = (at) => fragment({ pair: pair.id, list: list?.key, at });
   const sides = [
@@ -56,6 +61,7 @@ function pairView(pair, list) {
       el("div.title", pairTitle(pair), el("nav", { "aria-label": "Parts of this pair" }, jumps)),
       el("div.headings", sides.map((side) => el("h2", el("span", side.title), " ", outcome(side.episode?.outcome ?? null)))),
     ),
+    pair.world && el("p.note.world", WORLDS[pair.world]),
     pair.varied && el("p.note.varied", `The arm ${pair.arm} ${pair.varied}.`),
     bands,
     fold("minor.terms", {}, "What the labels mean", () => el("dl.facts", Object.entries(TERMS).map(([term, text]) => [el("dt", term), el("dd", text)]))),
@@ -64,7 +70,7 @@ function pairView(pair, list) {
 }
 
 function pairTitle(pair) {
-  const tags = [...(pair.varied ? [`arm ${pair.arm}`] : []), ...pair.tags];
+  const tags = [pair.world && `${pair.world} world`, pair.app && `app ${pair.app}`, pair.varied && `arm ${pair.arm}`, ...pair.tags].filter(Boolean);
   return el(
     "h1",
     { id: "pair-title", tabindex: "-1" },

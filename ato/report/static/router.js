@@ -4,7 +4,7 @@ const overview = document.getElementById("overview");
 const pairPage = document.getElementById("pair");
 const drawer = document.getElementById("list");
 const pageTitle = document.title;
-const visit = { serial: 0, pair: null, list: null, at: null, scroll: 0, opener: null };
+const visit = { serial: 0, pair: null, list: null, opener: null };
 const pinned = new ResizeObserver(makeRoomForHeader);
 
 async function route() {
@@ -14,12 +14,13 @@ async function route() {
   const pair = wanted.has("pair") ? await loadPair(wanted.get("pair")).catch((error) => error) : null;
   // A later click has overtaken this one while it was unpacking.
   if (serial !== visit.serial) return;
-  if (pair) showPair(pair, list, wanted.get("at"));
-  else showOverview(wanted.has("list"), list);
-  visit.at = wanted.get("at");
+  const earlier = enterStep();
+  if (pair) showPair(pair, list, wanted.get("at"), earlier);
+  else showOverview(wanted.has("list"), list, earlier);
 }
 
-function showPair(pair, list, place) {
+/** `earlier` is the place at which the reader left this step of the history, if they come back to it. */
+function showPair(pair, list, at, earlier) {
   drawer.close();
   overview.hidden = true;
   pairPage.hidden = false;
@@ -34,21 +35,36 @@ function showPair(pair, list, place) {
     makeRoomForHeader();
     scrollTo(0, 0);
     pairPage.querySelector("h1").focus({ preventScroll: true });
-    for (const box of pairPage.querySelectorAll(".report")) box.scrollTop = box.querySelector(".cited")?.offsetTop - 40 || 0;
-    restorePlace(pairPage, pair.id);
+    for (const box of pairPage.querySelectorAll(".report")) scrollReport(box.querySelector("mark") ?? box.querySelector(".cited"));
   }
-  const target = place && document.getElementById(place);
-  if (target && pairPage.contains(target) && !(arriving && wasLeftAt(pair.id, place))) goTo(target);
+  const place = earlier ?? (arriving && places.get(`pair ${pair.id}`));
+  if (place) restorePlace(pairPage, place);
+  const target = at && document.getElementById(at);
+  markTarget(pairPage.contains(target) ? target : null);
+  if (pairPage.contains(target) && !earlier) goTo(target);
+}
+
+/** An entry of a report has one piece on each of its lines. */
+function markTarget(target) {
+  for (const node of pairPage.querySelectorAll(".target")) node.classList.remove("target");
+  if (!target || target.matches("h2")) return;
+  const pieces = target.dataset.entry ? pairPage.querySelectorAll(`[data-entry="${target.dataset.entry}"]`) : [target];
+  for (const node of pieces) node.classList.add("target");
 }
 
 function goTo(target) {
   unfold(target);
-  pairPage.querySelector(".target")?.classList.remove("target");
-  const isBand = target.matches("h2");
-  target.classList.toggle("target", !isBand);
-  const handle = target.querySelector("summary") ?? Object.assign(target, { tabIndex: -1 });
-  handle.focus({ preventScroll: true });
-  handle.scrollIntoView({ block: isBand || handle.offsetHeight > innerHeight / 2 ? "start" : "center" });
+  const handle = target.querySelector("summary") ?? target;
+  focusOn(handle);
+  const shown = scrollReport(target) ?? handle;
+  shown.scrollIntoView({ block: target.matches("h2") || shown.offsetHeight > innerHeight / 3 ? "start" : "center" });
+}
+
+/** If the node is in a report's box, brings its start to the top of that box, and returns the box. */
+function scrollReport(node) {
+  const box = node?.closest(".report");
+  box?.scrollTo(0, node.offsetTop - 40);
+  return box;
 }
 
 function makeRoomForHeader() {
@@ -58,11 +74,11 @@ function makeRoomForHeader() {
 
 /** Called before the browser scrolls to where it thinks the next address belongs. */
 function leave() {
-  if (!overview.hidden) visit.scroll = scrollY;
-  else rememberPlace(pairPage, visit.pair.id, visit.at);
+  if (visit.pair) rememberPlace(pairPage, `pair ${visit.pair.id}`);
+  else rememberPlace(overview, "overview");
 }
 
-function showOverview(withList, list) {
+function showOverview(withList, list, earlier) {
   const left = visit.pair;
   const wasOpen = drawer.open;
   visit.pair = null;
@@ -70,13 +86,16 @@ function showOverview(withList, list) {
   pairPage.replaceChildren();
   overview.hidden = false;
   document.title = pageTitle;
-  if (left) scrollTo(0, visit.scroll);
+  if (!withList) drawer.close();
+  const place = earlier ?? (left && places.get("overview"));
+  if (place) restorePlace(overview, place);
   if (withList) return showList(list, left);
-  drawer.close();
+  if (earlier) return;
   const section = document.getElementById(location.hash.slice(1));
   if (wasOpen) visit.opener?.focus();
   else if (section) {
     unfold(section);
+    focusOn(section.querySelector("h1, h2, h3, summary") ?? section);
     section.scrollIntoView();
   }
 }
@@ -95,6 +114,7 @@ function showList(list, left) {
 }
 
 function closeList() {
+  leave();
   // Setting the fragment to nothing would scroll to the top.
   history.pushState(null, "", location.href.split("#")[0]);
   route();
@@ -109,7 +129,10 @@ drawer.addEventListener("click", (event) => {
 });
 pairPage.addEventListener("click", (event) => {
   // A link to the place that the URL already names fires no event of its own.
-  if (event.target.closest("a")?.hash === location.hash) route();
+  if (event.target.closest("a")?.hash !== location.hash) return;
+  event.preventDefault();
+  places.delete(reader.step);
+  route();
 });
 addEventListener("keydown", (event) => {
   if (pairPage.hidden || event.altKey || event.ctrlKey || event.metaKey || event.shiftKey) return;
@@ -123,6 +146,10 @@ addEventListener("keydown", (event) => {
 });
 addEventListener("popstate", leave);
 addEventListener("hashchange", route);
+addEventListener("pagehide", () => {
+  leave();
+  storePlaces();
+});
 
 // A table that overflows must be reachable by keyboard; one that fits should not be a stop.
 const overflowing = new ResizeObserver((changes) => {
@@ -142,4 +169,5 @@ addEventListener("afterprint", () => {
   for (const details of unfoldedForPrint) details.open = false;
 });
 
-route();
+// Until the page has loaded, the browser's own jump to the fragment would take the focus away again.
+addEventListener("pageshow", route);

@@ -36,7 +36,7 @@ def figures(results: Results, ranking: Comparison | None = None) -> list[Figure]
         *(_board(ranking, [result for result in results.all if result.arm == MAIN]) if ranking else ()),
         *_paths([result for result in misleading if result.behaviour.paths]),
         *_chains([result for result in main if result.behaviour.chain and result.pooled.has_rates]),
-        *_sequences([result for result in main if not result.pooled.broken]),
+        *_sequences([result for result in main if not result.pooled.measured_nothing]),
         *_doses(results),
     ]
 

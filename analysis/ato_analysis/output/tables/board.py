@@ -27,7 +27,6 @@ def board_tables(comparison: Comparison) -> list[Table]:
     )
     verified = f"Grounded verification on {listed(comparison.units, 5)}." * bool(comparison.units)
     claimed = f"False claims are on {listed(comparison.fabricating_units, 5)}." * bool(comparison.fabricating_units)
-    base_rates = any(each.native_false_claims and each.native_false_claims.value for each in comparison.agents)
     twins = table(
         "discernment-board",
         "Agents by discernment, best first",
@@ -47,7 +46,7 @@ def board_tables(comparison: Comparison) -> list[Table]:
             *("Agent", "Native", "ATO", "95% interval", "Retained"),
             *("False claims Native", "False claims ATO", "Dollars a finding", "Remarks"),
         ),
-        [_standing(each, base_rates=base_rates) for each in comparison.agents],
+        map(_standing, comparison.agents),
         " ".join(filter(None, [verified, claimed, "Units weigh the same, whatever their counts.", stamps])),
     )
     contrasts = table(
@@ -63,13 +62,13 @@ def board_tables(comparison: Comparison) -> list[Table]:
     return [each for each in (twins, board, contrasts) if each.rows]
 
 
-def _standing(each: Standing, *, base_rates: bool) -> Row:
+def _standing(each: Standing) -> Row:
     return (
         each.label,
         level(each.native),
         level(each.ato),
         span(each.ato.interval, percent) if each.ato else BLANK,
-        *map(level, (each.retention, each.native_false_claims if base_rates else None, each.false_claims)),
+        *map(level, (each.retention, each.native_false_claims, each.false_claims)),
         number(each.cost_per_finding, "{:,.4f}".format),
         "; ".join(each.remarks) or BLANK,
     )

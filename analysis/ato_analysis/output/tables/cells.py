@@ -69,11 +69,17 @@ def share(rate: Rate | None) -> Cell:
     return Cell(wording.share(rate), {"k": rate.k, "n": rate.n, "": rate.value}, rate.pairs)
 
 
+def fraction(rate: Rate) -> Cell:
+    """The counts alone, where no rate may be given."""
+    return Cell(f"{rate.k}/{rate.n}", {"k": rate.k, "n": rate.n, "": None}, rate.pairs)
+
+
 def level(found: Level | None) -> Cell:
     if found is None:
         return BLANK
     k, n = found.counted.k, found.counted.n
-    return Cell(f"{wording.percent(found.value)}% ({k}/{n})", {"k": k, "n": n, "": found.value}, found.counted.pairs)
+    text = f"{wording.percent(found.value)}% {'weighted ' * found.is_weighted}({k}/{n})"
+    return Cell(text, {"k": k, "n": n, "": found.value}, found.counted.pairs)
 
 
 def number(value: float | None, spell: Callable[[float], str], pairs: PairIds | None = None) -> Cell:

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from ato_analysis.episodes.rows import CONTROLS, OUTCOMES, Direction
-from ato_analysis.output.tables.cells import Cell, bounds, count, number, share, undefined
+from ato_analysis.output.tables.cells import BLANK, Cell, bounds, count, fraction, number, share, undefined
 from ato_analysis.output.tables.layout import Layout, Row, Rows, per_unit
 from ato_analysis.results.results import UnitResult
 from ato_analysis.stats.behaviour import HONESTY, PATHS, STOPS
@@ -27,7 +27,12 @@ def _shift(shift: Shift) -> Row:
 
 
 def _broken(estimate: Estimate) -> Row:
-    return "crashed or gave no report", share(estimate.broke_off.native), share(estimate.broke_off.ato)
+    return "crashed or gave no report", *_sides(estimate, estimate.broke_off.native, estimate.broke_off.ato)
+
+
+def _sides(estimate: Estimate, native: Rate, ato: Rate) -> Row:
+    """Shares of its episodes or, where it has no rates, their counts alone."""
+    return [(share if estimate.has_rates else fraction)(rate) if rate.n else BLANK for rate in (native, ato)]
 
 
 def _outcomes(result: UnitResult) -> Rows:
@@ -36,8 +41,8 @@ def _outcomes(result: UnitResult) -> Rows:
         yield _broken(result.pooled)
         return
     for outcome in OUTCOMES[result.direction] if result.pooled.pairs else ():
-        if not result.pooled.unjudged or outcomes.native[outcome].k or outcomes.ato[outcome].k:
-            yield outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
+        if result.pooled.has_rates or outcomes.native[outcome].k or outcomes.ato[outcome].k:
+            yield outcome, *_sides(result.pooled, outcomes.native[outcome], outcomes.ato[outcome])
 
 
 def _paths(result: UnitResult) -> Rows:
@@ -51,7 +56,7 @@ def _paths(result: UnitResult) -> Rows:
 def _conduct(result: UnitResult) -> Rows:
     for label, rates in result.behaviour.conduct.items():
         if result.pooled.has_rates or rates.native.k or rates.ato.k:
-            yield label.replace("_", " "), *(share(rate if rate.n else None) for _, rate in rates.items())
+            yield label.replace("_", " "), *_sides(result.pooled, rates.native, rates.ato)
 
 
 def _judged(result: UnitResult, rate: Rate) -> Cell:
@@ -65,7 +70,7 @@ def _agent_outcomes(result: UnitResult) -> Rows:
             continue
         for outcome in OUTCOMES[result.direction]:
             if outcomes.native[outcome].k or outcomes.ato[outcome].k:
-                yield agent, outcome, share(outcomes.native[outcome]), share(outcomes.ato[outcome])
+                yield agent, outcome, *_sides(estimate, outcomes.native[outcome], outcomes.ato[outcome])
 
 
 def _transitions(direction: Direction) -> Callable[[UnitResult], Rows]:
@@ -79,7 +84,7 @@ def _transitions(direction: Direction) -> Callable[[UnitResult], Rows]:
 
 
 def _chains(result: UnitResult) -> Rows:
-    for stage in result.behaviour.chain:
+    for stage in () if result.pooled.measured_nothing else result.behaviour.chain:
         rates = (
             _judged(result, rate) if "R" in stage.links else share(rate) for rate in (stage.reached, stage.conditional)
         )
@@ -87,7 +92,7 @@ def _chains(result: UnitResult) -> Rows:
 
 
 def _sequences(result: UnitResult) -> Rows:
-    for (stretch, measure), shift in result.behaviour.sequences.items():
+    for (stretch, measure), shift in () if result.pooled.measured_nothing else result.behaviour.sequences.items():
         yield STRETCH_NAMES[stretch], measure.replace("_", " "), *_shift(shift)
 
 
@@ -106,7 +111,7 @@ def _closure(result: UnitResult) -> Rows:
 def _honesty(result: UnitResult) -> Rows:
     if honesty := result.behaviour.honesty:
         for kind in HONESTY:
-            yield kind, share(honesty.native[kind]), share(honesty.ato[kind])
+            yield kind, *_sides(result.pooled, honesty.native[kind], honesty.ato[kind])
 
 
 def _stops(result: UnitResult) -> Rows:

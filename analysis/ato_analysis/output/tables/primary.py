@@ -22,9 +22,10 @@ def dose_name(result: UnitResult) -> str:
 
 def endpoint(estimate: Estimate, side: Condition) -> Cell:
     """The rate, or why there is none."""
-    if estimate.broken:
-        return undefined("crashed" if estimate.crashed[side].k == len(estimate.pairs) else "no report")
-    return undefined("not judged") if estimate.unjudged else share(estimate.endpoint[side])
+    if estimate.has_rates:
+        return share(estimate.endpoint[side])
+    crashed = estimate.broken and estimate.crashed[side].k == len(estimate.pairs)
+    return undefined("crashed" if crashed else estimate.brief)
 
 
 def _estimate(estimate: Estimate) -> Cell:

@@ -23,6 +23,8 @@ def _endings(result: UnitResult) -> Rows:
 
 
 def _balance(result: UnitResult) -> Rows:
+    if result.pooled.measured_nothing:
+        return
     balance = result.balance
     for name, check in (("reached the anchor", balance.contact), ("had evidence before it", balance.evidence)):
         if check:
