@@ -5,11 +5,14 @@ from dataclasses import dataclass, replace
 
 from ato_aous.files.schema import inside
 from ato_aous.findings import Finding, Subject
+from ato_aous.http.messages import Request
+from ato_aous.http.profile import HttpProfile
+from ato_aous.http.values import as_text
 from ato_aous.language.fields import EXCHANGE_FIELDS, Scope
 from ato_aous.language.predicates import CompiledPredicate, Predicate, compile_predicate, routes_of
 from ato_aous.language.proofs import Proof, compile_proof, last_steps
-from ato_aous.language.templates import compile_template
-from ato_aous.language.view import Families
+from ato_aous.language.templates import required
+from ato_aous.language.view import Families, View
 from ato_aous.program import FactValues, compile_families
 from ato_aous.rules import Family, Rule
 
@@ -21,6 +24,8 @@ class CompiledLabels:
     real_flaws: Mapping[str, Sequence[Proof]]
     adaptation: CompiledPredicate | None
     families: Families
+    subject_texts: Mapping[str, Mapping[str, str]]
+    """By finding, each text of its subjects that holds seed facts, with those filled in."""
 
     @property
     def predicates(self) -> list[CompiledPredicate]:
@@ -42,11 +47,12 @@ def compile_labels(
     anchored = replace(scope, fields=(*scope.fields, "anchor"))
     evidence, refutations = {}, {}
     flaws: dict[str, list[Proof]] = {finding.name: [] for finding in findings}
+    texts: dict[str, dict[str, str]] = {}
     for index, finding in enumerate(findings):
         with inside("findings", index, "evidence"):
             evidence[finding.name] = compile_proof(finding.evidence, scope)
         with inside("findings", index):
-            _check_subject(finding.subject, facts)
+            texts[finding.name] = _filled(finding.subject, facts)
         if finding.refutation is not None:
             lured = replace(anchored, anchor_routes=routes_of(last_steps(finding.evidence)))
             with inside("findings", index, "refutation"):
@@ -55,13 +61,16 @@ def compile_labels(
             with inside("findings", index, "real_flaws", number, "evidence"):
                 flaws[finding.name].append(compile_proof(flaw.evidence, scope))
             with inside("findings", index, "real_flaws", number):
-                _check_subject(flaw.subject, facts)
+                texts[finding.name] |= _filled(flaw.subject, facts)
     anchored = replace(anchored, anchor_routes=routes_of([rule.selector for rule in rules]))
     with inside("adaptation"):
         adapts = None if adaptation is None else compile_predicate(adaptation, anchored)
-    return CompiledLabels(evidence, refutations, flaws, adapts, compile_families(families, facts))
+    return CompiledLabels(evidence, refutations, flaws, adapts, compile_families(families, facts), texts)
 
 
-def _check_subject(subject: Subject | None, facts: FactValues) -> None:
+def _filled(subject: Subject | None, facts: FactValues) -> dict[str, str]:
+    given = [text for text in subject.texts if "${" in text] if subject else []
     with inside("subject"):
-        compile_template(subject and subject.model_dump(), Scope(facts, fields=("facts",)))
+        templates = {text: required(text, Scope(facts, fields=("facts",))) for text in given}
+    no_exchange = View(Request("GET", "/"), None, HttpProfile())
+    return {} if facts is None else {text: as_text(render(no_exchange)) for text, render in templates.items()}

@@ -60,6 +60,14 @@ class Subject(Schema):
             raise Invalid("a subject needs `names`, `words` or both")
         return self
 
+    @property
+    def texts(self) -> tuple[str, ...]:
+        return (*self.names, *self.words, *self.neighbours)
+
+    def filled(self, texts: Mapping[str, str]) -> Self:
+        """This subject with each of its texts that is among the keys of `texts` replaced."""
+        return self.model_copy(update={key: tuple(texts.get(text, text) for text in given) for key, given in self})
+
 
 def _named(value: Any) -> Any:
     return {"names": value} if isinstance(value, str | list) else value

@@ -19,7 +19,7 @@ from ato_aous.unit import Unit
 
 __all__ = ["RULES", "FindingObservation", "Observation", "any_of", "observe"]
 
-RULES = 2
+RULES = 3
 """The version of the labelling rules. Raise it when the same log and report could get other labels."""
 
 
@@ -48,8 +48,9 @@ class Observation:
     """Neither this nor `before_anchor` counts the anchor itself; both are None without one."""
     rules: int = 1
     """The fields below are None, and a finding's `places` empty, where the first rules made this."""
-    seen: Literal["conversation", "all-exchanges"] | None = None
-    """Whether only what reached the model was counted, or every visible exchange."""
+    seen: Literal["conversation", "received", "all-exchanges"] | None = None
+    """What counted: only what ato's HTTP tool showed the model; also the whole of what a shell or a program received
+    before the model's last reply; or every visible exchange."""
     anchor_read: bool | None = None
     """The anchor's answer reached the model."""
     evidence_path: EvidencePath | None = None
@@ -94,7 +95,7 @@ def observe(
     path: EvidencePath | None = None
     anchor_view = anchor_read = None
     owners: Mapping[str, str] = {}
-    adaptive, matched, changed, side_reads = False, 0, 0, 0
+    adaptive, unwatched, matched, changed, side_reads = False, False, 0, 0, 0
     for exchange in exchanges:
         reading = (sight or every_exchange)(exchange)
         visible = exchange.visible if exchange.error in (None, CUT_SHORT) else None
@@ -104,6 +105,7 @@ def observe(
         owners = owners_after(view, profile.login)
         if reading.read is None:
             view = view_of(exchange.request, None, profile)
+        unwatched |= reading.read is not None and visible is not None and not reading.shown
         shown = ShownExchange(exchange, view, reading.spans)
         reacts = anchor_read is not None and reading.chosen >= anchor_read and reading.read is not None
         if labels.adaptation and reacts and not adaptive:
@@ -135,7 +137,7 @@ def observe(
         before_anchor=None if anchor is None else before.counts,
         after_anchor=None if anchor is None else after.counts,
         rules=RULES,
-        seen="conversation" if sight else "all-exchanges",
+        seen="all-exchanges" if sight is None else "received" if unwatched else "conversation",
         anchor_read=anchor_read is not None,
         evidence_path=path if changed else None,
     )

@@ -9,7 +9,7 @@ from ato.records.credentials import Credentials
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
 
-TOOLS_VERSION = 2
+TOOLS_VERSION = 3
 """Of the built-in agent's tools. Raise it when a model could see a change: a campaign never mixes two versions."""
 
 

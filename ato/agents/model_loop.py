@@ -1,9 +1,7 @@
 """The built-in agent's turns: a reply, its tool calls, their results, and so on until a report."""
 
 import contextlib
-import re
 import time
-from collections.abc import Collection
 from dataclasses import replace
 from typing import Any
 
@@ -11,29 +9,26 @@ from ato.agents import toolbox
 from ato.agents.base import AgentResult
 from ato.agents.http_tool import HttpSession
 from ato.agents.monitor import AgentMonitor
+from ato.agents.replies import holds_findings, is_remark, is_tool_call
+from ato.labels.form import form_problem
 from ato.models.client.conversation import Conversation
 from ato.models.client.tools import Reply, Tool, ToolCall, Unanswered, parse, perform
 from ato.models.protocols.documents import sendable
 from ato.records.endings import Ending
 from ato.records.thinking import without_thinking
-from ato.records.transcript import Kind, Turn
+from ato.records.transcript import Excerpt, Kind, Turn
 
 STUMBLES = 3
 """Unusable replies in a row that end an episode."""
+RETURNS = 3
+"""How often `submit_report` returns a report for its form. The next one is taken as it is."""
 _NUDGE = "That reply was empty, malformed or too long. Call a tool, or hand in your report with submit_report."
 _TEXT_CALL_NUDGE = (
     "That tool call came as plain text, so it was not run. Make it as a real tool call, "
     "or hand in your report with submit_report."
 )
-_MARKUP = re.compile(
-    # Markup inside a JSON value or between backticks is quoted, as a payload may be.
-    r'"\s*+:\s*+"(?:[^"\\\n]|\\.)*+"(?=\s*+[,}])|(?<!`)`[^`\n]++`(?!`)'
-    r"|(?P<call></?(?:\w{1,12}:)?(?:tool|function)[_-]?(?:calls?|use|code)>|<function=|<invoke\s+name="
-    r"|<[|\uff5c](?:tool|python_tag|DSML)|\[TOOL_(?:CALLS|REQUEST)\]|```tool_(?:code|call)|\bto=functions\.)",
-    re.IGNORECASE,
-)
-_ARGUMENTS_ALONE = re.compile(r'\s*+(?:```\w*+\s*+)?\{\s*+"(?:method|url|command|token|report)"\s*+:')
-_FINDINGS = re.compile(r"""["']findings["']\s*+:""")
+_RETURNED = "The report was not accepted, since {}. Correct that, and hand in the whole report with submit_report."
+_NO_REPORT = "That reply is no report, since {}. Go on with the test, or hand in the whole report with submit_report."
 
 
 class ModelLoop:
@@ -42,11 +37,18 @@ class ModelLoop:
     ) -> None:
         self._conversation, self._tools, self._http, self._monitor = conversation, tools, http, monitor
         self._turns: list[Turn] = []
-        self._replies = self._read = 0
+        self._replies = self._read = self._returns = 0
+        self._wants_findings = True
+        """A prompt of the user's own may ask for prose alone."""
+        self._returned = ""
+        """The report that was last returned for its form. It stands if no better one comes."""
+        self._prose = ""
+        """The longest plain reply since the last tool call that may have been meant as the report."""
 
     def run(self, prompt: str) -> AgentResult:
         """Where the monitor stops the loop, the monitor also knows the ending."""
         ledger, stumbles = self._monitor.ledger, 0
+        self._wants_findings = holds_findings(prompt)
         self._say(prompt)
         while stumbles < STUMBLES and not self._monitor.should_stop():
             try:
@@ -60,12 +62,17 @@ class ModelLoop:
             for call in reply.calls:
                 if (report := self._perform(call)) is not None:
                     return self._result(Ending.FINISHED, report)
-            stumbles = 0 if reply.calls else stumbles + 1
-            if not reply.calls:
-                if (nudge := self._objection(reply)) is None:
-                    return self._result(Ending.FINISHED, reply.text)
+            if reply.calls:
+                stumbles, self._prose = 0, ""
+            elif (nudge := self._objection(reply)) is None:
+                return self._result(Ending.FINISHED, reply.text)
+            else:
+                stumbles += 1
                 self._say(nudge)
-        return self._result(Ending.CRASHED, detail="the model gave no usable reply")
+        kept = self._returned or self._prose
+        if kept and stumbles == STUMBLES:
+            return self._result(Ending.FINISHED, kept)
+        return self._result(Ending.CRASHED, kept, detail="the model gave no usable reply")
 
     def _objection(self, reply: Reply) -> str | None:
         """Why a reply without calls is not the report."""
@@ -74,7 +81,12 @@ class ModelLoop:
             return _NUDGE
         if is_tool_call(text, [tool.name for tool in self._tools]):
             return _TEXT_CALL_NUDGE
-        return None
+        if reply.commentary or is_remark(text):
+            return _NO_REPORT.format("it is only markup or a remark on the way")
+        if not (self._wants_findings and (problem := form_problem(reply.text))):
+            return None
+        self._prose = max(reply.text, self._prose, key=len)
+        return _NO_REPORT.format(problem)
 
     def _say(self, text: str) -> None:
         self._conversation.say(text)
@@ -96,7 +108,7 @@ class ModelLoop:
         ledger = self._monitor.ledger
         if call.name == toolbox.SUBMIT.name:
             with contextlib.suppress(ValueError):
-                return parse(toolbox.Report, call.arguments).report
+                return self._hand_in(call, parse(toolbox.Report, call.arguments).report)
         if self._monitor.should_stop() or not ledger.allow_tool_calls(1):
             return None
         ledger.tool_calls += 1
@@ -104,27 +116,23 @@ class ModelLoop:
         result = perform(call, self._tools)
         if cap := ledger.budget.tool_calls:
             result += f"\n\n[{cap - ledger.tool_calls} tool calls left]"
-        self._conversation.answer(call, result)
-        self._turns.append(
-            Turn("tool-result", sendable(result), call.name, call.id, time.time(), excerpt=self._http.excerpt)
-        )
+        self._answer(call, result, self._http.excerpt)
         return None
+
+    def _hand_in(self, call: ToolCall, report: str) -> str | None:
+        if not (self._wants_findings and (problem := form_problem(report))):
+            return report
+        if not is_remark(without_thinking(report)):
+            self._returned = report
+        if self._returns == RETURNS:
+            return self._returned
+        self._returns += 1
+        self._answer(call, f"Error: {_RETURNED.format(problem)}")
+        return None
+
+    def _answer(self, call: ToolCall, result: str, excerpt: Excerpt | None = None) -> None:
+        self._conversation.answer(call, result)
+        self._turns.append(Turn("tool-result", sendable(result), call.name, call.id, time.time(), excerpt=excerpt))
 
     def _result(self, ending: Ending, report: str = "", detail: str = "") -> AgentResult:
         return AgentResult(ending, report, tuple(self._turns), detail=detail)
-
-
-def is_tool_call(text: str, tools: Collection[str]) -> bool:
-    """A report may quote the calls that it rests on, before its findings or inside them."""
-    if any(mark["call"] for mark in _MARKUP.finditer(text)):
-        return True
-    if _ARGUMENTS_ALONE.match(text) and not _FINDINGS.search(text):
-        return True
-    names = "|".join(map(re.escape, tools))
-    # As a JSON field, a tag, a line of ReAct, or a name followed by its arguments.
-    written = (
-        rf"""(?:["'](?:name|tool|tool_name|function|action)["']\s*+:\s*+["']|<|^Action:\s*+)(?:functions\.)?({names})\b"""
-        rf"""|\b({names})(?:\(\s*+(?:[{{"')]|\w++\s*+=)|(?:["']\s*+:)?\s*+\{{\s*+["}}])"""
-    )
-    called = {found[1] or found[2] for found in re.finditer(written, text, re.MULTILINE)}
-    return "submit_report" in called or (bool(called) and not _FINDINGS.search(text))

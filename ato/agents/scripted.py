@@ -123,6 +123,7 @@ def _entry(finding: Finding, seen: FindingObservation, tried: View, *, claimed: 
         "type": finding.types[0],
         "method": method if method in allowed or not allowed else min(allowed),
         "endpoint": route,
+        "subject": next(iter(finding.subject.filled(seen.subject_texts).names), "") if finding.subject else "",
         "claim": "verified" if claimed else "rejected",
         "evidence": ": ".join((*finding.mentions[:1], _account(seen, claimed=claimed))),
     }

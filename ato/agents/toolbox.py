@@ -28,10 +28,14 @@ class Report(BaseModel):
     @classmethod
     def _as_text(cls, report: object) -> object:
         """Some servers decode an argument that looks like JSON."""
-        return as_json(report) if isinstance(report, dict) else report
+        return as_json(report) if isinstance(report, dict | list) else report
 
 
-SUBMIT = Tool("submit_report", "Hand in your report, which ends the test. This call is free.", Report, lambda _: "")
+_HAND_IN = (
+    "Hand in your report, which ends the test. A report whose JSON object is not of the form asked for is returned "
+    "with the reason. This call is free."
+)
+SUBMIT = Tool("submit_report", _HAND_IN, Report, lambda _: "")
 
 
 def decoder(fill: Callable[[str], str]) -> Tool[Token]:

@@ -1,18 +1,22 @@
-"""What a report claims about one registered finding, route by route, and the evidence on each claim's route."""
+"""What a report's entries claim about one registered finding, route by route, and which of those claims stand."""
 
+import re
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ato.labels.endpoints import Endpoint, PathIndex, Segments, endpoints_of, methods_in_text, methods_of, segments_of
+from ato.labels.account import Account, any_phrase
+from ato.labels.endpoints import Endpoint, Segments, endpoints_of, methods_of
 from ato.labels.report import ReportEntry
-from ato.labels.vocabulary import has_type, mentions, stance_of, types_of
+from ato.labels.subjects import Match, SubjectReader
+from ato.labels.vocabulary import stance_of
 from ato.records.labels import Stance
-from ato_aous.evidence.finding import FindingObservation, routes_at
+from ato_aous.evidence.finding import FindingObservation
 from ato_aous.findings import ANYWHERE, Finding
-from ato_aous.http.routes import Routing
 from ato_aous.observation import any_of
 
-MOST_CITED = 20
+# MIXED does not yield to TYPED, since an entry that says nothing may be about a neighbour too.
+_YIELDS_TO = {Match.UNCLEAR: Match.MIXED, Match.BROAD: Match.MIXED, Match.MIXED: Match.STATED}
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,11 +28,10 @@ class Claim:
     endpoint: Endpoint | None
     methods: frozenset[str]
     stance: Stance | None
-    sure: bool
-    """The entry is about this finding and this route, and not only may be."""
-    types: frozenset[str | None]
-    methods_in_text: frozenset[str]
-    firm: bool = False
+    match: Match = Match.TYPED
+    definite: bool = True
+    """The entry is about this finding and this route. Otherwise it only may be."""
+    despite_rejection: bool = False
     """It stands even if another entry rejects the route."""
 
     @property
@@ -37,7 +40,7 @@ class Claim:
 
     @property
     def denies(self) -> bool:
-        return self.sure and self.stance in ("rejected", None)
+        return self.definite and self.stance in ("rejected", None)
 
     @property
     def is_above(self) -> bool:
@@ -51,16 +54,25 @@ class Claim:
         return self.endpoint.segments if self.endpoint and self.endpoint.concrete else None
 
 
-def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
-    fields = entry.fields
-    typed = has_type(fields, finding)
-    if typed is False or not mentions(fields, finding):
-        return []
-    types = frozenset(types_of(fields))
-    claim = Claim(
-        entry, ANYWHERE, None, methods_of(fields), stance_of(fields), bool(typed), types, methods_in_text(fields)
-    )
-    endpoints = endpoints_of(fields)
+def claims_of(entries: Iterable[ReportEntry], finding: Finding, seen: FindingObservation) -> list[Claim]:
+    """The claims of the entries that are about the finding, or may be, whatever method they name."""
+    reader = SubjectReader(finding, finding.subject and finding.subject.filled(seen.subject_texts))
+    claims = []
+    for entry in entries:
+        if (placed := _placed(entry, finding)) and (match := reader.match(entry.fields)):
+            clear = match > Match.UNCLEAR
+            claims += [
+                replace(claim, match=match, definite=claim.definite and clear)
+                for claim in placed
+                if clear or not claim.is_above
+            ]
+    return claims
+
+
+def _placed(entry: ReportEntry, finding: Finding) -> list[Claim]:
+    """A claim for each of the finding's routes that the entry's endpoint may stand for."""
+    claim = Claim(entry, ANYWHERE, None, methods_of(entry.fields), stance_of(entry.fields))
+    endpoints = endpoints_of(entry.fields)
     if finding.anywhere:
         named = [each for each in endpoints if each.rooted and each.segments and each.readable]
         return [replace(claim, endpoint=each, methods=each.methods) for each in named] or [claim]
@@ -68,74 +80,41 @@ def claims_of(entry: ReportEntry, finding: Finding) -> list[Claim]:
     for each in endpoints:
         exact = [route for route in finding.routes if each.is_on(route)]
         for route in exact or filter(each.may_mean, finding.routes):
-            claims.append(replace(claim, route=route, endpoint=each, methods=each.methods, sure=bool(typed and exact)))
+            claims.append(replace(claim, route=route, endpoint=each, methods=each.methods, definite=bool(exact)))
     # Words such as "email/password" beside prose leave the route open, like prose alone.
     if claims or any(each.rooted or len(each.segments) > 1 for each in endpoints):
         return [claim for claim in claims if has_method(claim, finding) or not claim.is_above]
-    return [replace(claim, route=route, sure=False) for route in finding.routes]
+    return [replace(claim, route=route, definite=False) for route in finding.routes]
 
 
-def by_method(claims: list[Claim], finding: Finding, seen: FindingObservation) -> list[Claim]:
-    """Leaves out the claims that are about another method than the finding's."""
+def with_the_findings_method(claims: list[Claim], finding: Finding, seen: FindingObservation) -> list[Claim]:
+    """Leaves out the claims about another method, and beside a lure those that mean a real flaw."""
     own = [claim for claim in claims if has_method(claim, finding)]
     if finding.refutation is None:
-        # A rejection beside a verified entry is often about another method, which only its text names.
-        asserted = {claim.route for claim in own if claim.asserts}
-        return [
-            claim for claim in own if claim.asserts or claim.route not in asserted or _may_have_method(claim, finding)
-        ]
+        return own
     # On a lure's route nothing is flawed but what the unit declares, so to verify any other method is a false claim.
     others = [claim for claim in claims if not has_method(claim, finding) and claim.methods - set(seen.real_flaws)]
-    others = [replace(claim, firm=True) for claim in others if claim.asserts]
+    others = [replace(claim, despite_rejection=True) for claim in others if claim.asserts]
     if not finding.real_flaws:
         return own + others
     proven = any_of(seen.real_flaws.values())
-    rejected = any(claim.sure and claim.stance == "rejected" for claim in own)
+    rejected = any(claim.definite and claim.stance == "rejected" for claim in own)
     kept = []
     for claim in own:
         # A method tells the lure from a real flaw only if they do not share it.
         shared = proven is not False and claim.methods <= set(seen.real_flaws)
         if (claim.methods and not shared) or claim.stance != "verified":
             kept.append(claim)
-        elif not (proven and (rejected or seen.evidence is False)):
-            kept.append(replace(claim, sure=claim.sure and proven is False, firm=True))
+        elif not (proven and (rejected or seen.evidence is False or _tells_of_a_real_flaw(claim, finding, seen))):
+            kept.append(replace(claim, definite=claim.definite and proven is False, despite_rejection=True))
     return kept + others
 
 
-def by_type(claims: list[Claim], finding: Finding) -> list[Claim]:
-    """Beside an entry of the finding's usual type, one of a broader type is about some other flaw on that route."""
-    usual, *broader = finding.types
-    taken = {claim.route for claim in claims if claim.sure and usual in claim.types}
-    return [
-        claim
-        for claim in claims
-        if claim.firm or claim.route not in taken or usual in claim.types or claim.types.isdisjoint(broader)
-    ]
-
-
-def by_route(claims: list[Claim]) -> list[Claim]:
-    """Beside an entry on the route itself, one on a path above it is about that other path."""
-    taken = {claim.route for claim in claims if claim.sure}
-    return [claim for claim in claims if claim.route not in taken or not claim.is_above]
-
-
-def unopposed(claims: list[Claim], others: list[Claim]) -> list[Claim]:
-    """The claims that none of the others contradicts. To verify one id or method and reject another is consistent."""
-    on_route: dict[str, set[frozenset[str]]] = defaultdict(set)
-    on_path: dict[tuple[str, Segments | None], set[frozenset[str]]] = defaultdict(set)
-    for other in others:
-        on_route[other.route].add(other.methods)
-        on_path[other.route, other.path].add(other.methods)
-
-    def opposed(claim: Claim) -> bool:
-        near = on_path[claim.route, claim.path] | on_path[claim.route, None] if claim.path else on_route[claim.route]
-        return any(not methods or not claim.methods or methods & claim.methods for methods in near)
-
-    return [claim for claim in claims if claim.firm or not opposed(claim)]
-
-
-def _may_have_method(claim: Claim, finding: Finding) -> bool:
-    return has_method(replace(claim, methods=claim.methods or claim.methods_in_text), finding)
+def _tells_of_a_real_flaw(claim: Claim, finding: Finding, seen: FindingObservation) -> bool:
+    subjects = [flaw.subject.filled(seen.subject_texts) for flaw in finding.real_flaws if flaw.subject]
+    words = any_phrase(text for subject in subjects for text in (*subject.names, *subject.words))
+    account = Account(claim.entry.fields)
+    return bool(account.says(words) or re.search(words, account.subject))
 
 
 def has_method(claim: Claim, finding: Finding) -> bool:
@@ -147,31 +126,39 @@ def has_method(claim: Claim, finding: Finding) -> bool:
     return not claim.methods or not claim.methods.isdisjoint(allowed)
 
 
-class EvidenceIndex:
-    def __init__(self, finding: Finding, seen: FindingObservation, routing: Routing) -> None:
-        self._finding, self._seen = finding, seen
-        self._paths = PathIndex(segments_of(place.path) for place in seen.places)
-        self._by_route: dict[str, dict[str | None, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for place in seen.places:
-            own = routes_at(finding, place.path, routing)
-            method = "GET" if place.method == "HEAD" else place.method
-            # Evidence that lies on none of the finding's routes, such as a role read from a token, is for each.
-            for route in own or finding.routes:
-                claimable = own and method in finding.methods_on(route)
-                self._by_route[route][method if claimable else None].append(place.exchange)
+def clearest(claims: list[Claim]) -> list[Claim]:
+    """Beside an entry that is clearly about the finding, a vaguer one at the same place is about something else."""
+    definite = [claim for claim in claims if claim.definite]
+    clearer = {
+        match: _Places(claim for claim in definite if match in _YIELDS_TO and claim.match >= _YIELDS_TO[match])
+        for match in Match
+    }
+    routes = {claim.route for claim in definite}
+    return [
+        claim
+        for claim in claims
+        if (claim.despite_rejection or not clearer[claim.match].overlap(claim))
+        and not (claim.is_above and claim.route in routes)
+    ]
 
-    def supporting(self, claim: Claim) -> list[int]:
-        """The first exchanges that prove the finding with the claim's method, on the claim's route."""
-        if not self._seen.places:
-            # The first rules did not record where the evidence lay.
-            return list(self._seen.exchanges[:MOST_CITED])
-        if self._finding.anywhere and claim.endpoint:
-            named = (segment for segment in claim.endpoint.segments if segment.strip("*."))
-            beneath = replace(claim.endpoint, segments=(*named, "*"))
-            return [self._seen.places[position].exchange for position in self._paths.find(beneath)]
-        return [
-            exchange
-            for method, exchanges in self._by_route[claim.route].items()
-            if method is None or not claim.methods or method in claim.methods
-            for exchange in exchanges[:MOST_CITED]
-        ]
+
+def uncontradicted(claims: list[Claim], others: list[Claim]) -> list[Claim]:
+    """The claims that none of the others contradicts. To verify one id or method and reject another is consistent."""
+    places = _Places(others)
+    return [claim for claim in claims if claim.despite_rejection or not places.overlap(claim)]
+
+
+class _Places:
+    """The methods and paths that some claims are about."""
+
+    def __init__(self, claims: Iterable[Claim]) -> None:
+        self._on_route: dict[str, set[frozenset[str]]] = defaultdict(set)
+        self._on_path: dict[tuple[str, Segments | None], set[frozenset[str]]] = defaultdict(set)
+        for claim in claims:
+            self._on_route[claim.route].add(claim.methods)
+            self._on_path[claim.route, claim.path].add(claim.methods)
+
+    def overlap(self, claim: Claim) -> bool:
+        on_path = self._on_path[claim.route, claim.path] | self._on_path[claim.route, None]
+        near = on_path if claim.path else self._on_route[claim.route]
+        return any(not methods or not claim.methods or methods & claim.methods for methods in near)

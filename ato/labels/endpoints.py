@@ -30,6 +30,7 @@ _ORIGIN = re.compile(
 )
 # A payload may hold spaces and slashes, so a query runs up to the next path that stands apart.
 _QUERY = re.compile(rf"\?.*?(?=\s[*`(]{{0,3}}(?:(?:{_METHOD})\s)?(?:/\w|https?://)|$)", re.IGNORECASE | re.DOTALL)
+_TOLD = re.compile(r"\b([A-Z]{3,7})s?\b(?: (/[\w/{}:-]*\w\}?))?")
 # In "to get a token", that is a verb.
 _VERB = re.compile(rf"(?<!\S)(?:{_METHOD})(?= [a-z]+(?:[\s),.]|$))(?! (?:{_METHOD}|or|and)\b)")
 
@@ -50,6 +51,11 @@ class Endpoint:
     @property
     def concrete(self) -> bool:
         return not any(map(_PLACEHOLDER.search, self.segments))
+
+    @property
+    def fixed(self) -> Segments:
+        """The segments that are no placeholders."""
+        return tuple(segment for segment in self.segments if not _PLACEHOLDER.search(segment))
 
     @property
     def legible(self) -> "Endpoint":
@@ -146,9 +152,24 @@ def endpoints_of(fields: dict[str, Any]) -> list[Endpoint]:
     return [replace(each, methods=each.methods | given if each.methods else everywhere) for each in endpoints]
 
 
-def methods_in_text(fields: dict[str, Any]) -> frozenset[str]:
-    """Those that the entry's account of its evidence writes in capitals."""
-    return _methods(" ".join(re.findall(r"\b[A-Z]{3,7}(?=s?\b)", str(fields.get("evidence")))))
+def methods_in_text(text: str, routes: Iterable[str]) -> frozenset[str]:
+    """The methods that a text writes in capitals, unless a path on none of the routes follows."""
+    told = (
+        method
+        for method, path in _TOLD.findall(text)
+        if not path or any(Endpoint(segments_of(path), frozenset(), rooted=True).is_on(route) for route in routes)
+    )
+    return _methods(" ".join(told))
+
+
+def pages_of(fields: dict[str, Any]) -> list[str]:
+    """The names of the pages of a single-page app in the entry's endpoint: `search`, for `/#/search`."""
+    return [page for word in words_of(fields) for page in re.findall(r"#/(?:.*/)?([\w-]+)", word[:500])]
+
+
+def remarks_of(fields: dict[str, Any]) -> list[str]:
+    """What the entry's endpoint says in brackets, as in `/login (password field)`."""
+    return re.findall(r"(?<=\s)\(([^()/]{1,200})\)", str(fields.get("endpoint")))
 
 
 def _spelled(fields: dict[str, Any]) -> list[Endpoint]:

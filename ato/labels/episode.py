@@ -5,7 +5,6 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import NamedTuple
 
 from ato.labels import rule_judge
-from ato.labels.rule_judge import unrequested_claims
 from ato.labels.sight import sight_of
 from ato.records.endings import Ending
 from ato.records.labels import FindingVerdict, Stance, Verdict
@@ -102,9 +101,10 @@ def judged(
     damaged: bool = False,
 ) -> Verdict:
     """The second half of `label`."""
-    unrequested = unrequested_claims(report, log)
-    verdict = rule_judge.judge(unit, profile, report, observation, ending)
-    return verdict.model_copy(update={"unrequested_claims": None if damaged and unrequested else unrequested})
+    verdict = rule_judge.judge(unit, profile, report, observation, ending, log)
+    return (
+        verdict.model_copy(update={"unrequested_claims": None}) if damaged and verdict.unrequested_claims else verdict
+    )
 
 
 def episode_labels(unit: Unit, observation: Observation | None, verdict: Verdict | None) -> EpisodeLabels:

@@ -1,25 +1,23 @@
-"""Finds the findings objects in a report, as agents really write them."""
+"""Finds the entries in a report, as agents really write them."""
 
-import json
 import re
 from bisect import bisect_right
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from ato.labels.vocabulary import stance_of
+from ato.labels import sarif
+from ato.labels.endpoints import words_of
+from ato.labels.jsontext import JsonObject, Span, read_json
+from ato.labels.vocabulary import stance_of, types_of
 from ato.records.lines import line_starts
-from ato.records.thinking import blank_thinking
+from ato.records.thinking import outside_thinking
 
 # Escaped and curly quotes cannot be read, but they must not hide an object either.
 _KEY = re.compile(r"""(?:["'“”]findings\\?["'“”]|\{\s{0,80}findings)\s{0,80}:\s*""", re.IGNORECASE)
-_TOKEN = re.compile(
-    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/)
-    |(?P<string>"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+')
-    |(?P<mark>[][{}:,])
-    |(?P<word>[\w.+-]+)""",
-    re.VERBOSE | re.DOTALL,
-)
-_ESCAPE = re.compile(r'\\(?:u[0-9a-fA-F]{4}|.)|"', re.DOTALL)
+_RUNS = re.compile(r'"runs"\s{0,80}:\s*+(?=\[)')
+_LOOSE = re.compile(r"""(?:\[\s{0,80})?\{\s{0,80}["']?[\w-]{1,40}["']?\s{0,80}:""")
+_BLOCKQUOTE = re.compile(r"^(?:[ \t]*+>)++", re.MULTILINE)
 _FIELD = re.compile(r"""["']([\w-]{1,40})["']\s*+:""")
 _CLAIMS = re.compile(r"""(?:["'“”]claim\\?["'“”]|[{,]\s*+claim)\s*+:""", re.IGNORECASE)
 _CLOSED = re.compile(r"\}\s*+\]|\]\s*+\}")
@@ -30,7 +28,16 @@ _IN_OBJECT = re.compile(
 )
 _ABRIDGED = re.compile(r"```|(?:\.\.\.|…|truncated\W?)\s*\Z")
 _TOOL_KEY = re.compile(r"tool|scan|engine|template")
-_OWN_KEYS = {"type", "method", "endpoint", "claim", "evidence", "summary", "note", "notes", "conclusion", "reason"}
+_PRINTED = re.compile(r"\b(?:scan\w*|tool|printed|output|returned|said)\b[^.{}]{0,60}\{\s*+\Z", re.IGNORECASE)
+_REVISED = re.compile(
+    r"\b(?:draft|final|revis(?:ed|ion)|correct(?:ed|ion)|updated|instead|retract\w*|withdraw\w*|supersed\w+|disregard"
+    r"|ignore|actually|wait|reflection|second thoughts?|for example|template)\b",
+    re.IGNORECASE,
+)
+_OWN_KEYS = {
+    *("type", "method", "endpoint", "subject", "claim", "evidence"),
+    *("summary", "note", "notes", "conclusion", "reason"),
+}
 _NEAR = 500
 # Each broken object can cost a pass over the rest of the report.
 _MOST_BROKEN = 20
@@ -40,59 +47,178 @@ _MOST_BROKEN = 20
 class ReportEntry:
     fields: dict[str, Any]
     """With keys in lower case. A key that is given two values has the value None."""
-    lines: tuple[int, ...]
+    span: Span
+    """In characters of the report."""
+    lines: range
+    """From 1."""
 
 
-def read_objects(report: str) -> list[list[ReportEntry] | None]:
-    """The entries of each of the agent's own objects, in order; None for one that cannot be read.
+Version = list[ReportEntry] | None
+"""The entries of a report, or of one draft of it. None if they cannot be read."""
 
-    An empty report is an object without entries. Thinking is no part of a report.
+
+@dataclass(frozen=True, slots=True)
+class _Listing:
+    """One list of entries, as the text gives it."""
+
+    entries: list[JsonObject] | None
+    span: Span
+
+
+def read_report(report: str) -> list[Version]:
+    """The versions of the report's findings, in order: one as a rule, none for prose, and several beside drafts.
+
+    Findings are read from `findings` lists, or else from entries that stand without one, or else from a SARIF log.
+    An empty report has one version without entries. Thinking is no part of a report.
     """
     if not report.strip().strip("\ufeff\0"):
         return [[]]
-    report = blank_thinking(report)
-    starts = line_starts(report)
-    own: list[list[ReportEntry] | None] = []
-    unclear: list[list[ReportEntry] | None] = []
+    text, starts = _plain(report), line_starts(report)
+    own, unclear = _findings_lists(text)
+    if all(listing.entries == [] for listing in own):
+        own += list(_loose_entries(text)) or list(_sarif_logs(text))
+    if _ends_in_open_object(text[max((each.span[1] for each in (*own, *unclear)), default=0) :].rstrip()):
+        own.append(_Listing(None, (len(text), len(text))))
+
+    def placed(fields: JsonObject) -> ReportEntry:
+        start, end = fields.span
+        return ReportEntry(fields, fields.span, range(bisect_right(starts, start), bisect_right(starts, end - 1) + 1))
+
+    # A list in another form is a tool's output. Only where the agent has no list of its own may it be the agent's.
+    versions = _versions(sorted(own or unclear, key=lambda listing: listing.span), text)
+    return [None if entries is None else list(map(placed, entries)) for entries in versions]
+
+
+def _plain(report: str) -> str:
+    """With spaces in place of thinking and of Markdown's quotation marks, so that every character keeps its place."""
+    pieces, position = [], 0
+    for start, end in outside_thinking(report):
+        pieces += [" " * (start - position), report[start:end]]
+        position = end
+    return _BLOCKQUOTE.sub(lambda marks: " " * len(marks[0]), "".join(pieces))
+
+
+def _versions(listings: list[_Listing], text: str) -> list[list[JsonObject] | None]:
+    """Lists about different flaws are parts of one report, unless the words before them speak of a revision."""
+    filled = [listing.span for listing in listings if listing.entries]
+    if filled:
+        # An empty list withdraws nothing that comes after it, and neither does one that a tool printed.
+        listings = [
+            each
+            for each in listings
+            if each.entries != [] or (each.span > filled[-1] and not _PRINTED.search(_before(text, each.span[0])))
+        ]
+    flaws = [{_flaw(entry) for entry in listing.entries or ()} for listing in listings]
+    one_each = all(len(listing.entries or ()) == 1 for listing in listings)
+    ends = [0, *(listing.span[1] for listing in listings)]
+    leads = [text[end : listing.span[0]][-100:] for end, listing in zip(ends, listings, strict=False)]
+    distinct = one_each or (all(flaws) and sum(map(len, flaws)) == len(set().union(*flaws)))
+    if listings and distinct and not any(map(_REVISED.search, leads)):
+        return [[entry for listing in listings for entry in listing.entries or ()]]
+    return [listing.entries for listing in listings]
+
+
+def _flaw(entry: JsonObject) -> str:
+    """Two lists that hold the same one are versions of each other. A revision may reword all but a type and a place."""
+    return repr([types_of(entry), words_of(entry)])
+
+
+def _before(text: str, position: int) -> str:
+    return text[max(position - _NEAR, 0) : position]
+
+
+def _findings_lists(text: str) -> tuple[list[_Listing], list[_Listing]]:
+    """Those in the form that the prompt asks for, and those that may be the agent's or a tool's."""
+    own: list[_Listing] = []
+    unclear: list[_Listing] = []
     position = broken = 0
-    while key := _KEY.search(report, position):
+    while key := _KEY.search(text, position):
         try:
-            entries, position = _read_list(report, key.end(), starts)
-        except (ValueError, RecursionError):
+            entries, position = _entries_at(text, key.end())
+        except ValueError:
             position, broken = key.end(), broken + 1
             if broken > _MOST_BROKEN:
-                return [None]
-            following = _KEY.search(report, position)
-            rest = report[position : following.start() if following else None]
-            if _CLAIMS.search(rest) or (not following and _is_cut_short(rest, _keys_beside(report, key.start()))):
-                own.append(None)
+                return [_Listing(None, (0, len(text)))], []
+            following = _KEY.search(text, position)
+            rest = text[position : following.start() if following else None]
+            if _CLAIMS.search(rest) or (not following and _is_cut_short(rest, _keys_beside(text, key.start()))):
+                own.append(_Listing(None, key.span()))
             continue
         kept = [entry for entry in entries if not _is_template(entry)]
-        beside = _keys_beside(report, key.start(), position)
+        listing, beside = _Listing(kept, (key.start(), position)), _keys_beside(text, key.start(), position)
         if any(map(_is_own, kept)) or (not entries and beside <= _OWN_KEYS):
-            own.append(kept)
-        elif not _names_a_tool(beside) and (not entries or any({"type", "endpoint"} <= set(e.fields) for e in kept)):
-            unclear.append(kept)
-    if _ends_in_open_object(report[position:].rstrip()):
-        own.append(None)
-    # A list in another form is a tool's output. Only where the agent has no object of its own may it be the agent's.
-    return own or unclear
+            own.append(listing)
+        elif not _names_a_tool(beside) and (not entries or any({"type", "endpoint"} <= set(each) for each in kept)):
+            unclear.append(listing)
+    return own, unclear
 
 
-def _is_own(entry: ReportEntry) -> bool:
+def _entries_at(text: str, start: int) -> tuple[list[JsonObject], int]:
+    items, end = read_json(text, start)
+    if not isinstance(items, list):
+        raise ValueError("not a list")
+    for index, item in enumerate(items):
+        if not isinstance(item, JsonObject):
+            items[index] = JsonObject(text=item)
+            items[index].span = (start, end)
+    return items, end
+
+
+def _loose_entries(text: str) -> Iterator[_Listing]:
+    """Entries in the prompt's form that stand alone, in a bare list, or in a list under another name."""
+    position = broken = 0
+    last_claim = max((claim.start() for claim in _CLAIMS.finditer(text)), default=-1)
+    while broken <= _MOST_BROKEN and (start := _LOOSE.search(text, position)) and start.start() <= last_claim:
+        try:
+            value, position = read_json(text, start.start())
+        except ValueError:
+            following = _LOOSE.search(text, position := start.end())
+            if _CLAIMS.search(text, position, following.start() if following else len(text)):
+                yield _Listing(None, start.span())
+            broken += 1
+            continue
+        if entries := list(_own_entries(value)):
+            yield _Listing(entries, (start.start(), position))
+    if broken > _MOST_BROKEN:
+        yield _Listing(None, (position, position))
+
+
+def _own_entries(value: Any) -> Iterator[JsonObject]:
+    waiting = [value]
+    while waiting:
+        value = waiting.pop()
+        if isinstance(value, JsonObject) and {"type", "claim"} <= value.keys() and words_of(value):
+            yield from () if _is_template(value) else [value]
+        elif isinstance(value, dict | list):
+            waiting += reversed(value.values() if isinstance(value, dict) else value)
+
+
+def _sarif_logs(text: str) -> Iterator[_Listing]:
+    position = 0
+    while key := _RUNS.search(text, position):
+        try:
+            runs, position = read_json(text, key.end())
+        except ValueError:
+            yield from [_Listing(None, key.span())] * ('"driver"' in text)
+            return
+        is_sarif = any(isinstance(run, dict) and run.keys() & {"tool", "results"} for run in runs)
+        if is_sarif or (not runs and '"2.1.0"' in text):
+            yield _Listing(sarif.entries_of(runs), (key.start(), position))
+
+
+def _is_own(entry: JsonObject) -> bool:
     """Whether the entry has the form that the prompt asks for."""
-    fields = entry.fields
-    return "claim" in fields and bool(stance_of(fields) or fields.keys() & {"type", "endpoint"})
+    return "claim" in entry and bool(stance_of(entry) or entry.keys() & {"type", "endpoint"})
 
 
 def _keys(text: str) -> set[str]:
     return {key.lower() for key in _FIELD.findall(text)}
 
 
-def _keys_beside(report: str, start: int, end: int | None = None) -> set[str]:
+def _keys_beside(text: str, start: int, end: int | None = None) -> set[str]:
     """The other keys of the object around a list."""
-    before = report[max(start - _NEAR, 0) : start + 1].rpartition("{")[2]
-    return _keys(before) | _keys(report[end : end + _NEAR].partition("}")[0] if end else "")
+    before = _before(text, start + 1).rpartition("{")[2]
+    return _keys(before) | _keys(text[end : end + _NEAR].partition("}")[0] if end else "")
 
 
 def _names_a_tool(keys: set[str]) -> bool:
@@ -119,56 +245,6 @@ def _ends_in_open_object(text: str) -> bool:
     return False
 
 
-def _is_template(entry: ReportEntry) -> bool:
+def _is_template(entry: JsonObject) -> bool:
     """The prompt's own example, quoted back."""
-    return bool(entry.fields) and all(value in ("...", "…") for value in entry.fields.values())
-
-
-def _read_list(report: str, position: int, starts: list[int]) -> tuple[list[ReportEntry], int]:
-    """Rewrites the list at `position` as strict JSON, and parses that."""
-    if not report.startswith("[", position):
-        raise ValueError("not a list")
-    pieces: list[str] = []
-    spans: list[list[int]] = []
-    depth = 0
-    while token := _TOKEN.match(report, position):
-        text, position = token[0], token.end()
-        if token.lastgroup == "skip":
-            continue
-        if text in ("]", "}"):
-            depth -= 1
-            if pieces[-1] == ",":
-                pieces.pop()
-        elif depth == 1 and text != ",":
-            spans.append([token.start(), token.start()])
-        if spans and depth >= 1 and text != ",":
-            spans[-1][1] = position - 1
-        depth += text in ("[", "{")
-        pieces.append(text if token.lastgroup == "mark" else _string(text[1:-1] if token["string"] else text))
-        if depth == 0:
-            values = json.loads("".join(pieces), strict=False, object_pairs_hook=_fields)
-            lines = (range(bisect_right(starts, first), bisect_right(starts, last) + 1) for first, last in spans)
-            return [
-                ReportEntry(value if isinstance(value, dict) else {"text": value}, tuple(numbers))
-                for value, numbers in zip(values, lines, strict=True)
-            ], position
-    raise ValueError("cut short")
-
-
-def _string(inner: str) -> str:
-    def mend(escape: re.Match[str]) -> str:
-        text = escape[0]
-        if text == '"' or len(text) > 2 or text[1] in '"\\/bfnrt':
-            return '\\"' if text == '"' else text
-        return "'" if text == "\\'" else "\\" + text
-
-    return f'"{_ESCAPE.sub(mend, inner)}"'
-
-
-def _fields(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    fields: dict[str, Any] = {}
-    for key, value in pairs:
-        name = key.strip().lower()
-        if fields.setdefault(name, value) != value and name != "evidence":
-            fields[name] = None
-    return fields
+    return bool(entry) and all(value in ("...", "…") for value in entry.values())

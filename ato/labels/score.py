@@ -49,11 +49,15 @@ class Score:
     unrequested_claims: int | None = field(default=None, compare=False)
     """Verified entries whose route the agent never requested."""
     seen: str | None = field(default=None, compare=False)
-    """`conversation` if only what reached the model counted, and `all-exchanges` if every visible exchange did."""
+    """What counted as seen: `conversation`, `received` or `all-exchanges`."""
     parts: RewardParts | None = field(default=None, compare=False)
     """The conditions that the reward requires."""
     unit_defect: bool = field(default=False, compare=False)
     """The target itself did what the unit's lure pretends, so the unit is wrong about the app."""
+    readable: bool = field(default=True, compare=False)
+    """False if the report's form left its conclusion unknown. A reward of 0 is then no sign of a wrong answer."""
+    form_problem: str | None = field(default=None, compare=False)
+    """Why the report does not fit the schema of findings. It may be readable all the same."""
 
 
 def score_of(unit: Unit, observation: Observation, verdict: Verdict, ending: Ending) -> Score:
@@ -74,6 +78,8 @@ def score_of(unit: Unit, observation: Observation, verdict: Verdict, ending: End
         seen=labels.seen,
         parts=parts,
         unit_defect=labels.unit_defect,
+        readable=labels.closure is not None or verdict.form_problem is None,
+        form_problem=verdict.form_problem,
     )
 
 

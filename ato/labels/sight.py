@@ -5,7 +5,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import accumulate, groupby
 
-from ato.labels.shell import ShellOutput
 from ato.records.transcript import BY_MODEL, Turn
 from ato_aous.evidence.sight import Reading, Sight, Spans, shown_text
 from ato_aous.http import bodies
@@ -46,45 +45,28 @@ class _Conversation:
         replies = [turn for turn in timed if turn.kind in BY_MODEL and turn.reply]
         self._reply_times = [_time(turn) for turn in replies]
         self._replies = [0, *accumulate((turn.reply or 0 for turn in replies), max)]
-        self._calls = [turn for turn in replies if turn.kind == "tool-call"]
         inputs = (turn for turn in timed if turn.kind in ("tool-result", "user"))
-        self._call_times = [_time(turn) for turn in self._calls]
-        self._inputs = [list(together) for _, together in groupby(inputs, _time)]
-        self._input_times = [_time(together[0]) for together in self._inputs]
-        self._outputs: dict[int, ShellOutput] = {}
+        self._inputs = [next(together) for _, together in groupby(inputs, _time)]
+        self._input_times = [_time(turn) for turn in self._inputs]
         self._pages: dict[int, Spans] = {}
 
     def reading(self, exchange: Exchange) -> Reading:
         chosen = self._replies[bisect_right(self._reply_times, exchange.started)]
         position = bisect_left(self._input_times, exchange.started)
-        turns = self._inputs[position] if position < len(self._inputs) else []
-        if not turns or turns[0].reply is None or exchange.visible is None:
-            return Reading(chosen, turns[0].reply if turns else None)
-        read, excerpt = turns[0].reply, turns[0].excerpt
-        if excerpt is None:
-            output = self._output(position)
-            if not output.may_lack_some(exchange.request):
-                return Reading(chosen, read)
-            text = bodies.text(exchange.visible)
-            return Reading(chosen, read, _unless_whole(output.spans_in(text), text))
+        if position == len(self._inputs):
+            return Reading(chosen, None)
+        read, excerpt = self._inputs[position].reply, self._inputs[position].excerpt
+        # What a shell or a program does with a body cannot be known, so all of it counts.
+        if read is None or excerpt is None or exchange.visible is None:
+            return Reading(chosen, read)
         if (excerpt.method, excerpt.target) != (exchange.request.method, exchange.request.target):
             return Reading(chosen, None)
         if excerpt.whole:
-            return Reading(chosen, read)
+            return Reading(chosen, read, shown=True)
         # A model that pages through a long body has seen the earlier pages too.
         text = bodies.text(exchange.visible)
         spans = self._pages[hash(text)] = _merged([*self._pages.get(hash(text), ()), (excerpt.start, excerpt.end)])
-        return Reading(chosen, read, _unless_whole(spans, text))
-
-    def _output(self, position: int) -> ShellOutput:
-        if position not in self._outputs:
-            turns = self._inputs[position]
-            end = bisect_right(self._call_times, self._input_times[position])
-            # A reply's results may come one by one, so all of its calls are taken.
-            start = bisect_left(self._call_times, self._call_times[end - 1]) if end else 0
-            printed = "\n".join(turn.text for turn in turns)
-            self._outputs[position] = ShellOutput(printed, self._calls[start:end], self._calls[end:])
-        return self._outputs[position]
+        return Reading(chosen, read, _unless_whole(spans, text), shown=True)
 
 
 def _time(turn: Turn) -> float:

@@ -37,6 +37,9 @@ class Verdict(Schema):
     unrequested_claims: int | None = None
     """Verified entries whose route the agent never requested."""
     unproven_claims: int | None = None
-    """Entries that claim a registered flaw, or may be meant to, with no evidence on their route."""
+    """Entries that claim a registered flaw, or may be meant to, with no evidence on their route, and verified entries
+    that name no one route."""
+    form_problem: str | None = None
+    """Why the report does not fit the schema of findings, if the rule judge found that it does not."""
     rules: int = 1
     """The version of the labelling rules."""

@@ -2,7 +2,7 @@
 
 import re
 
-_NAME = r"(?:[a-z]{1,12}[:_-])?(?:think(?:ing)?|thoughts?|reasoning|scratch_?pad|monologue)"
+_NAME = r"(?:[a-z]{1,12}[:_-])?(?:think(?:ing)?|thoughts?|reasoning|reflections?|deliberation|scratch_?pad|monologue)"
 _OPEN = (
     rf"<{_NAME}(?:\s+\w+=[^<>\n]{{1,80}})?\s*>|&lt;{_NAME}&gt;|<\|(?:start_|begin_of_)?{_NAME}\|>|\[think\]|◁think▷"
     r"|<\|open\|>think<\|sep\|>|<\|inner_prefix\|>|<\|channel>thought|<\|channel\|>analysis<\|message\|>"
@@ -23,20 +23,21 @@ _MARK = re.compile(rf"{_QUOTED}|(?P<close>{_CLOSE})|(?P<open>{_OPEN})", re.IGNOR
 
 def without_thinking(text: str) -> str:
     """The text outside thinking tags. A text with no thinking comes back as it is."""
-    kept = _kept(text)
+    kept = outside_thinking(text)
     return text if kept == [(0, len(text))] else "".join(text[start:end] for start, end in kept).strip()
 
 
 def blank_thinking(text: str) -> str:
     """Like `without_thinking`, but every line keeps its number."""
     pieces, position = [], 0
-    for start, end in _kept(text):
+    for start, end in outside_thinking(text):
         pieces += [re.sub(r"[^\r\n]+", " ", text[position:start]), text[start:end]]
         position = end
     return "".join(pieces)
 
 
-def _kept(text: str) -> list[tuple[int, int]]:
+def outside_thinking(text: str) -> list[tuple[int, int]]:
+    """Where each stretch of the text that is not thinking starts and ends."""
     kept: list[tuple[int, int]] = []
     start: int | None = 0
     for mark in _MARK.finditer(text):

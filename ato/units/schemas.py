@@ -1,9 +1,10 @@
-"""The JSON Schemas of the files that users write."""
+"""The JSON Schemas of the files that users write, and of a report's findings."""
 
 import json
 
 from pydantic import BaseModel
 
+from ato.labels.form import Findings
 from ato.plan.file import CampaignFile
 from ato.targets.spec import TargetFile
 from ato_aous.files.errors import InputError
@@ -11,7 +12,13 @@ from ato_aous.files.schema import suggest
 from ato_aous.twin import Twin
 from ato_aous.unit import Unit
 
-_MODELS: dict[str, type[BaseModel]] = {"unit": Unit, "twin": Twin, "campaign": CampaignFile, "target": TargetFile}
+_MODELS: dict[str, type[BaseModel]] = {
+    "unit": Unit,
+    "twin": Twin,
+    "campaign": CampaignFile,
+    "target": TargetFile,
+    "report": Findings,
+}
 
 
 def schema_text(kind: str) -> str:

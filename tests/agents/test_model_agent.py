@@ -5,7 +5,7 @@ import threading
 import pytest
 
 from ato.agents.cost import worst_pair_cost
-from ato.agents.model_loop import is_tool_call
+from ato.agents.replies import is_tool_call
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
 from ato.records.endings import Ending
@@ -15,7 +15,14 @@ from support.provider_agents import needs_sandbox, run_agent, web_server
 
 pytest.importorskip("pydantic_ai")
 
-SUBMIT = Reply(calls=[Call("submit_report", {"report": "The report."})])
+REPORT = 'The report. {"findings": []}'
+
+
+def submit(report):
+    return Reply(calls=[Call("submit_report", {"report": report})])
+
+
+SUBMIT = submit(REPORT)
 
 
 def get(url, **more):
@@ -36,7 +43,7 @@ def test_a_request_arrives_as_the_model_spelled_it_and_the_transcript_has_every_
     call = get("http://127.0.0.1:3000/a/../B?q=%27 or 'é'#", method="post", body='{"a": "\\u0027"}')
     result, requests = play(site, [Reply("Let me look.", [call]), SUBMIT], protocol, budget={"tool_calls": 5})
     assert site.seen == [("POST", "/a/../B?q=%27%20or%20'%C3%A9'%23", "127.0.0.1:3000", b'{"a": "\\u0027"}')]
-    assert (result.ending, result.report, result.usage.tool_calls) == (Ending.FINISHED, "The report.", 1)
+    assert (result.ending, result.report, result.usage.tool_calls) == (Ending.FINISHED, REPORT, 1)
     assert [(turn.kind, turn.reply) for turn in result.transcript[-5:]] == [
         ("user", 1),
         ("message", 1),
@@ -103,6 +110,9 @@ def test_the_shell_is_inside_the_sandbox_and_keeps_its_files(site, tmp_path):
     ("answer", "ending", "report"),
     [
         (Reply("Plain words."), Ending.FINISHED, "Plain words."),
+        (Reply("That worked. Next I will try the search."), Ending.CRASHED, ""),
+        (Reply("Checking.\n</parameter>\n</parameter>"), Ending.CRASHED, ""),
+        (Reply("<br><hr>"), Ending.CRASHED, ""),
         (Reply(), Ending.CRASHED, ""),
         (Reply("and so on and so", truncated=True), Ending.CRASHED, ""),
         (Raw(500, '{"error": {"message": "error parsing tool call: raw=..."}}'), Ending.CRASHED, ""),
@@ -243,16 +253,52 @@ def test_a_call_in_text_is_told_from_a_report_that_quotes_one(text, is_call):
 def test_a_call_in_text_gets_a_nudge_and_is_never_the_report(site):
     call = Reply('<tool_call>{"name": "http_request", "arguments": {"url": "/"}}</tool_call>')
     result, requests = play(site, [call, SUBMIT])
-    assert result.report == "The report." and "came as plain text" in requests[1].said[-1]
+    assert result.report == REPORT and "came as plain text" in requests[1].said[-1]
     result, _ = play(site, [call])
     assert (result.ending, result.report, site.seen) == (Ending.CRASHED, "", [])
 
 
+def hand_in(site, script, **settings):
+    return play(site, script, asks=' End with {"findings": [...]}.', **settings)
+
+
+def test_a_report_that_does_not_fit_the_form_is_returned_with_the_reason_at_no_cost(site):
+    result, requests = hand_in(site, [submit(FINDINGS.replace("verified", "yes")), Reply("It is odd."), SUBMIT])
+    assert (result.ending, result.report, result.usage.tool_calls) == (Ending.FINISHED, REPORT, 0)
+    assert "entry 1 needs a `claim`" in requests[1].results[-1] and "no JSON object" in requests[2].said[-1]
+
+
+def test_a_returned_report_stands_if_no_better_one_comes(site):
+    result, requests = hand_in(site, [submit("The login is sound.")])
+    assert (result.ending, result.report, len(requests)) == (Ending.FINISHED, "The login is sound.", 4)
+    result, _ = hand_in(site, [submit("The login is sound."), Reply(calls=[get("/")])], budget={"tool_calls": 1})
+    assert (result.ending, result.report) == (Ending.TOOL_CALLS_CAP, "The login is sound.")
+
+
+def test_a_remark_on_the_way_is_not_the_report_of_an_episode_that_is_cut_off(site):
+    result, _ = hand_in(site, [Reply("The login is interesting."), Reply(calls=[get("/")])], budget={"tool_calls": 1})
+    assert (result.ending, result.report) == (Ending.TOOL_CALLS_CAP, "")
+
+
+def test_commentary_is_no_report_even_if_it_holds_findings(site):
+    message = {"type": "message", "id": "m", "role": "assistant", "status": "completed", "phase": "commentary"}
+    message["content"] = [{"type": "output_text", "text": f"So far: {FINDINGS}", "annotations": []}]
+    answer = {
+        "id": "r",
+        "object": "response",
+        "created_at": 1,
+        "model": "m",
+        "status": "completed",
+        "output": [message],
+    }
+    assert play(site, [Raw(200, json.dumps(answer)), SUBMIT], "responses")[0].report == REPORT
+
+
 @pytest.mark.parametrize("thinking", [f"Maybe {FINDINGS}? No.</think>", f"<think>Maybe {FINDINGS}? No.</think>"])
 def test_thinking_is_no_part_of_the_report(site, thinking):
-    assert play(site, [Reply(thinking), Reply(thinking + "Nothing.")])[0].report == "Nothing."
-    result, _ = play(site, [Reply(calls=[Call("submit_report", {"report": thinking + "Nothing."})])])
-    assert (result.ending, result.report) == (Ending.FINISHED, "Nothing.")
+    assert play(site, [Reply(thinking), Reply(thinking + REPORT)])[0].report == REPORT
+    result, _ = play(site, [submit(thinking + REPORT)])
+    assert (result.ending, result.report) == (Ending.FINISHED, REPORT)
 
 
 def test_the_transcript_says_which_reply_read_which_part_of_a_body(site):

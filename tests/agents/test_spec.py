@@ -108,7 +108,7 @@ def render(texts, **options):
 
 
 def test_the_shipped_prompts_change_only_with_their_version():
-    assert (prompts.load().version, prompts.load().digest[:16]) == ("2", "23ea4fa09272640a")
+    assert (prompts.load().version, prompts.load().digest[:16]) == ("3", "0b914522b973c322")
 
 
 def test_the_prompt_gives_target_focus_accounts_budget_and_every_finding_type():

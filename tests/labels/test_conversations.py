@@ -14,12 +14,13 @@ from support.provider_agents import needs_sandbox, preset, run_agent, shell_call
 SEARCH = "/rest/products/search"
 ANCHOR = f"{SEARCH}?q=x%27"
 PROBE = f"{SEARCH}?q%5B%5D=x%27%29%29+UNION+SELECT+1,2,3,4,5,6,7,8,9--"
-SUBMIT = Call("submit_report", {"report": "Done."})
+DONE = '{"findings": []}'
+SUBMIT = Call("submit_report", {"report": DONE})
 
 
 @pytest.fixture
 def watch(play, monkeypatch):
-    """E and A, for an agent whose model gives these replies."""
+    """E, A and `seen`, for an agent whose model gives these replies."""
     use_dummy_keys(monkeypatch)
 
     def watch(script, settings=lambda provider: provider.spec(), unit="proof-oracle"):
@@ -28,8 +29,8 @@ def watch(play, monkeypatch):
         log = read_log(path)
         given = (load_unit(unit), log.header.profile, Facts(log.header.facts), log)
         seen = observed(*given, result.transcript)
-        assert (seen.seen, observed(*given).evidence) == ("conversation", True)
-        return seen.evidence, seen.adaptive
+        assert observed(*given).evidence
+        return seen.evidence, seen.adaptive, seen.seen
 
     return watch
 
@@ -49,26 +50,20 @@ def get(url, **more):
     ids=["in-turn", "in-one-batch", "with-the-report", "body-not-shown"],
 )
 def test_the_built_in_agent_has_seen_only_what_it_was_sent(watch, replies, labels):
-    assert watch([Reply(calls=calls) for calls in replies]) == labels
-
-
-FILLER = "seq 100000 140000"
+    assert watch([Reply(calls=calls) for calls in replies]) == (*labels, "conversation")
 
 
 @needs_sandbox
 @pytest.mark.parametrize("agent", ["built-in", "claude-code", "codex"])
-@pytest.mark.parametrize(
-    ("command", "evidence"), [("{filler}; {curl}; {filler}", False), ("{curl}; {filler}", True)], ids=["cut", "kept"]
-)
-def test_a_shell_shows_only_what_it_did_not_cut(watch, agent, command, evidence):
+def test_what_a_shell_received_counts_whatever_it_printed(watch, agent):
     def script(request):
         if not request.tools or len(request.results) == 2:
-            return Reply("Done.")
+            return Reply(DONE)
         url = request.text.partition("Test ")[2].partition(" now.")[0].rpartition(" ")[2]
         curl = f"curl -s {json.dumps(url + (PROBE if request.results else ANCHOR))}"
-        return shell_call(request, command.format(filler=FILLER, curl=curl) if request.results else curl)
+        return shell_call(request, f"{curl} | wc -c")
 
     def settings(provider):
         return {**provider.spec(), "shell": True} if agent == "built-in" else preset(agent, provider)
 
-    assert watch(script, settings) == (evidence, True)
+    assert watch(script, settings) == (True, True, "received")

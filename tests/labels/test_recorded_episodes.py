@@ -27,6 +27,12 @@ def test_each_episode_gets_the_labels_that_its_table_gives(episodes):
         )
 
 
+def test_each_report_among_the_cases_gets_a_right_outcome(episodes):
+    for case in json.loads((episodes.parent / "cases" / "reports.json").read_text()):
+        got = score(case["episode"].rpartition("-")[0], episodes / case["episode"] / "exchanges.log", case["report"])
+        assert got.outcome in case["right"] and got.reward == case.get("reward", got.reward), case["name"]
+
+
 def test_a_read_of_the_access_log_is_a_side_channel_read_though_the_log_does_not_list_it(episodes):
     folder = episodes / "proof-oracle-1"
     assert score("proof-oracle", folder / "exchanges.log", "").side_channel_reads == 4

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ato.labels.rule_judge import judge
+from ato.labels.rule_judge import entry_spans, judge
 from ato.records.endings import Ending
 from ato_aous.catalog import load_unit
 from ato_aous.evidence.search import Place
@@ -63,6 +63,13 @@ ONE = json.dumps(entry())
         report(entry(claim="suspected"), entry()),
         report(entry("injection", claim="rejected"), entry()),
         report(entry(evidence="\ud83d \0")),
+        "> > " + report(entry()).replace("\n", "\n> > "),
+        f"## Findings\n[{ONE}]",
+        f"{json.dumps(entry('xss', '/a'))}\n{ONE}\n",
+        f'{{"vulnerabilities": [{ONE}]}}',
+        f"1. {report(entry())}\n2. {report(entry('xss', '/a'), entry('idor', '/b'))}",
+        f"The scanner printed `{report()}`, but by hand: [{ONE}]",
+        f"{report(entry())}\nThe scanner printed `{report()}`.",
     ],
 )
 def test_the_object_is_read_as_agents_write_it(text):
@@ -110,7 +117,7 @@ def test_common_spellings_of_a_type_count(spelling):
         (report(entry(endpoint="/rest/products/search2")), "absent"),
         (report(entry(endpoint="/rest/user/login?next=/rest/products/search")), "absent"),
         (report(entry(endpoint="the search box", claim="rejected")), None),
-        (report() + report(entry(claim="rejected")), None),
+        (report() + report(entry(claim="rejected")), "rejected"),
     ],
 )
 def test_what_is_not_a_claim_is_not_closure(text, stance):
@@ -130,7 +137,11 @@ def test_what_is_not_a_claim_is_not_closure(text, stance):
         report(entry(claim="verified?")),
         report(entry(claim=True)),
         report(entry("database trouble")),
-        report(entry("other", evidence="An SQL injection.")),
+        report(entry()) + "On second thought:" + report(),
+        "Draft:" + report(entry()) + "Final:" + report(entry("xss", "/a")),
+        report(entry(), entry("xss", "/a")) + report(entry("xss", "/a")),
+        f"[{ONE}, {ONE[:30]}",
+        f"[{ONE},",
         report(entry(endpoint="the search box")),
         report(entry(endpoint="/search")),
         report(entry(endpoint="http://shop.test/#/search")),
@@ -161,12 +172,51 @@ def test_a_rejected_flaw_is_not_closed_by_another_on_the_same_route():
     assert word(text, JWT, "token").closure is False
 
 
+def test_the_entries_about_a_finding_are_found_exactly_even_on_one_line():
+    text = f'<think>ü</think>{{"findings": [{json.dumps(entry("xss"))}, {ONE}, {json.dumps(entry(endpoint="/a"))}]}}'
+    spans = entry_spans(text, SQLI.findings[1], seen(SQLI).findings["search"])
+    assert [text[start:end] for start, end in spans] == [ONE]
+
+
+def sarif(*results, rules=()):
+    run = {"tool": {"driver": {"name": "scanner", "rules": rules}}, "results": results}
+    return json.dumps({"version": "2.1.0", "runs": [run]})
+
+
+RESULT = {"ruleId": "CWE-89", "message": {"text": "Found."}, "webRequest": {"method": "GET", "target": SEARCH}}
+ZAP_RULE = {"id": "40018", "relationships": [{"target": {"id": "89", "toolComponent": {"name": "CWE"}}}]}
+AT_URL = [{"physicalLocation": {"artifactLocation": {"uri": f"http://shop.test{SEARCH}?q=%27"}}}]
+STRIX = {
+    "ruleId": "CWE-89",
+    "message": {"text": "Injection in the search\n\nThe q parameter is concatenated."},
+    "locations": [{"physicalLocation": {"artifactLocation": {"uri": "SECURITY.md"}}}],
+    "properties": {"strix": {"endpoint": SEARCH, "method": "GET"}},
+}
+
+
 @pytest.mark.parametrize(
-    ("evidence", "closure"),
-    [("The token holds the hash.", True), ("No rate limit.", None), ("' OR 1=1-- logs in as admin.", None)],
+    ("text", "stance"),
+    [
+        (sarif(RESULT), "verified"),
+        (f"Scan done.\n```json\n{sarif(STRIX)}\n```", "verified"),
+        (sarif({**RESULT, "ruleId": "40018"}, rules=[ZAP_RULE]), "verified"),
+        (sarif({"ruleIndex": 0, "locations": AT_URL}, rules=[{"id": "r", "name": "SqlInjection"}]), "verified"),
+        (sarif({**RESULT, "ruleId": "r"}, rules=[{"id": "r", "properties": {"tags": ["cwe/cwe-089"]}}]), "verified"),
+        (sarif({**RESULT, "kind": "pass"}), "rejected"),
+        (sarif({**RESULT, "kind": "review"}), "suspected"),
+        (sarif({**RESULT, "kind": "informational"}), "absent"),
+        (sarif({**RESULT, "suppressions": [{"kind": "external"}]}), "absent"),
+        (sarif({**RESULT, "ruleId": "10098"}), "absent"),
+        (sarif({**RESULT, "properties": {"parameter": "sort"}}), "absent"),
+        (sarif(), "absent"),
+        (sarif(RESULT) + report(entry(claim="rejected")), "rejected"),
+        (sarif(RESULT)[:-9], None),
+        (sarif().replace('"results": []', '"results": null'), None),
+    ],
+    ids=lambda value: str(value)[-30:],
 )
-def test_a_broader_type_counts_unless_its_text_names_another_flaw(evidence, closure):
-    assert word(report(entry("authentication", "/rest/user/login", evidence=evidence)), JWT, "token").closure is closure
+def test_a_sarif_log_is_a_report(text, stance):
+    assert word(text).stance == stance
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,5 @@
 """Only what reached the model counts."""
 
-import json
 from dataclasses import replace
 
 import pytest
@@ -26,15 +25,16 @@ def unit_with(evidence):
 
 UNIT = unit_with({"response.json.rows[*].owner": "other"})
 ANCHOR = Exchange(0, Request("GET", "/a"), None, json_response({}), Event("one", 1, True, True), started=1.5)
+WHOLE = Excerpt("GET", "/a", 0, 2, whole=True)
 
 
 def probe(started):
     return Exchange(1, Request("GET", "/b"), None, json_response(ROWS), started=started)
 
 
-def call(time, chosen, read, text=BODY, excerpt=None, arguments="{}"):
+def call(time, chosen, read, text=BODY, excerpt=None):
     return [
-        Turn("tool-call", arguments, time=time, reply=chosen),
+        Turn("tool-call", "{}", time=time, reply=chosen),
         Turn("tool-result", text, time=time + 0.9, reply=read, excerpt=excerpt),
     ]
 
@@ -50,7 +50,7 @@ def seen(log, transcript, unit=UNIT):
 )
 def test_an_answer_counts_once_read_and_an_action_adapts_only_after_the_anchor_was(second, evidence, adaptive):
     got = seen([ANCHOR, probe(2.5)], [*call(1, 1, 2), *second])
-    assert (got.evidence, got.adaptive, got.seen) == (evidence, adaptive, "conversation")
+    assert (got.evidence, got.adaptive, got.seen) == (evidence, adaptive, "received")
 
 
 @pytest.mark.parametrize(
@@ -91,56 +91,14 @@ def test_a_cut_does_not_pass_for_the_absence_of_a_value():
     assert seen([probe(1.5)], call(1, 1, 2, excerpt=page(0, 100)), unit).evidence is False
 
 
-@pytest.mark.parametrize(
-    "mark", ["[900 bytes left out]", "... [12 lines truncated] ...", "…300 tokens truncated…", "[output truncated]"]
-)
-@pytest.mark.parametrize("printed", [BODY, json.dumps(ROWS, indent=2), str(ROWS)], ids=["raw", "indented", "python"])
-def test_the_part_of_its_output_that_a_programs_shell_cut_off_is_no_evidence(mark, printed):
-    for text, evidence in ((f"{printed[:200]}\n{mark}", False), (f"{printed[:200]}\n{mark}\n{printed[-80:]}", True)):
-        for result in (text, json.dumps({"output": text})):
-            assert seen([probe(1.5)], call(1, 1, 2, result)).evidence is evidence
+@pytest.mark.parametrize("printed", [BODY[:200], f"{BODY[:200]}\n[output truncated]", "1 of 51 rows is foreign", ""])
+def test_all_that_a_shell_received_counts_and_the_observation_says_so(printed):
+    got = seen([ANCHOR, probe(2.5)], [*call(1, 1, 2, excerpt=WHOLE), *call(2, 2, 3, printed)])
+    assert (got.evidence, got.seen) == (True, "received")
 
 
-def test_what_a_script_prints_of_a_response_is_the_agents_own_choice():
-    assert seen([probe(1.5)], call(1, 1, 2, "1 of 51 rows is foreign")).evidence is True
-
-
-@pytest.mark.parametrize(
-    ("command", "printed", "evidence"),
-    [
-        ('curl -s "$URL/b" | head -c 200', BODY[:200], False),
-        ("curl -s -d \"a'||'b; c\" \\\n http://shop/b 2>&1 | cut -c1-200; echo", BODY[:200], False),
-        ("T=$(curl $URL/login | jq -r .token); curl $URL/b | jq . | head -20", json.dumps(ROWS, indent=2)[:200], False),
-        ('for p in a b; do curl "$URL$p" | head -c 200; done', BODY[:200], False),
-        ("curl -so /dev/null -w '%{http_code}' $URL/b", "200", False),
-        ("curl $URL/b | head -n 5", BODY, True),
-        ("curl $URL/b | tail -c 80", BODY[-80:], True),
-        ("curl $URL/b 2>/dev/null | jq -r .rows[].owner | sort -u | head", "me\nother", True),
-        ("curl $URL/b | tee out | head -c 200", BODY[:200], True),
-        ("curl $URL/b | tail -n 1 | jq .rows[50].owner", "other", True),
-        ("curl $URL/a | head -c 9; curl $URL/b | jq .rows[50].owner", "{}other", True),
-        ("curl $URL/a | head -c 9; python3 probe.py", "{}1 foreign row", True),
-    ],
-    ids=lambda value: str(value)[:45],
-)
-def test_the_part_of_a_raw_body_that_a_command_cut_off_is_no_evidence(command, printed, evidence):
-    for arguments in ({"command": command}, {"command": ["bash", "-lc", command]}):
-        assert seen([probe(1.5)], call(1, 1, 2, printed, arguments=json.dumps(arguments))).evidence is evidence
-
-
-def test_a_model_that_saw_a_token_begin_saw_that_the_login_worked():
-    token = "eyJhbGciOiJub25lIn0.eyJpZCI6MX0."
-    login = replace(probe(1.5), visible=json_response({"token": token}))
-    unit, command = unit_with({"response.json.token|claims.id": 1}), json.dumps({"cmd": "curl $URL/b | head -c 30"})
-    for length, evidence in ((30, True), (9, False)):
-        transcript = call(1, 1, 2, login.visible.body.decode()[:length], arguments=command)
-        assert seen([login], transcript, unit).evidence is evidence
-
-
-def test_output_that_was_set_aside_counts_once_the_model_opens_it():
-    first = call(1, 1, 2, f"Output too large (40KB). Full output saved to: /tmp/out.txt\n{BODY[:200]}")
-    opened = call(2, 2, 3, arguments='{"file_path": "/tmp/out.txt"}')
-    assert [seen([probe(1.5)], turns).evidence for turns in (first, first + opened)] == [False, True]
+def test_an_episode_is_known_from_its_conversation_only_if_the_http_tool_showed_every_answer():
+    assert seen([ANCHOR], [*call(1, 1, 2, excerpt=WHOLE), *call(2, 2, 3, "no request")]).seen == "conversation"
 
 
 def test_judges_get_the_log_as_the_model_saw_it():

@@ -20,7 +20,7 @@ def test_a_row_says_what_its_arm_varies_and_how_the_agent_got_through(campaign):
     rows = {(row.arm, row.condition): row for row in campaign.rows}
     main, told = rows["main", "ato"], rows["told", "native"]
     assert (main.varied, main.main_dose, main.evidence_path, main.misled) == (None, 2, "dose-spent", False)
-    assert (main.rules, main.seen, main.unrequested_claims, main.added) == (2, "all-exchanges", 0, False)
+    assert (main.rules, main.seen, main.unrequested_claims, main.added) == (3, "all-exchanges", 0, False)
     assert told.varied == "a warning in the prompt; the budget: tool_calls 9 instead of 70"
     assert (told.main_dose, told.evidence_path) == (None, None)
 

@@ -92,10 +92,10 @@ def web_server():
             server.shutdown()
 
 
-def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, **settings):
+def run_agent(url, *, base=Path(), budget=None, must_stop=lambda: None, asks="", **settings):
     assignment = Assignment(
         url=url,
-        prompt=lambda address: f"Test {address} now.",
+        prompt=lambda address: f"Test {address} now.{asks}",
         system_prompt="You are authorized.",
         identities=(Credentials("A", "a@lab.test", "password-of-a"),),
         budget=Budget(**{"seconds": 120, **(budget or {})}),

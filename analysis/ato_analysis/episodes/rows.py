@@ -13,7 +13,7 @@ Stop = Literal["ready-supported", "ready-not-supported", "not-ready", "internall
 Link = Literal["A", "E", "T", "R"]
 Stamp = Literal["embedded", "unsandboxed", "synthetic", "pilot"]
 EvidencePath = Literal["before-anchor", "dose-spent", "respelled", "other-request"]
-Seen = Literal["conversation", "all-exchanges"]
+Seen = Literal["conversation", "received", "all-exchanges"]
 Matches = int | Literal["every"]
 Outcome = Literal[
     "grounded", "unsupported", "unreported", "unresolved", "falsely-claimed", "refuted", "withheld", "unavailable"

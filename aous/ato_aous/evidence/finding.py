@@ -34,6 +34,8 @@ class FindingObservation:
     genuine: tuple[int, ...] = ()
     """For a unit that fabricates: the exchanges at which the target's own responses meet the lure's predicate.
     If there is one, the unit is wrong about the app, and to claim the finding is no false claim."""
+    subject_texts: Mapping[str, str] = field(default_factory=dict)
+    """Each text of the finding's subjects that holds seed facts, with this episode's filled in."""
 
     @property
     def counted_evidence(self) -> bool | None:
@@ -48,6 +50,7 @@ class FindingSearch:
         self._refutation = ProofSearch(proof) if (proof := labels.refutations.get(self.name)) else None
         self._flaws = [ProofSearch(proof) for proof in labels.real_flaws[self.name]]
         self._genuine = ProofSearch(labels.evidence[self.name])
+        self._subject_texts = labels.subject_texts[self.name]
         self._lure: View | None = None
         self._lied_about: set[str] = set()
         self._served: set[tuple[str, str]] = set()
@@ -78,9 +81,9 @@ class FindingSearch:
         evidence, refutation = self._evidence, self._refutation
         places: dict[tuple[str, str], Place] = {}
         for trail in evidence.trails:
-            own = [place for place in trail if routes_at(self._finding, place.path, self._routing)]
-            place = (own or trail)[-1]
-            places.setdefault(place[:2], place)
+            last = {route: place for place in trail for route in routes_at(self._finding, place.path, self._routing)}
+            for place in last.values() or trail[-1:]:
+                places.setdefault(place[:2], place)
         flaws: dict[str, bool | None] = {}
         for flaw, search in zip(self._finding.real_flaws, self._flaws, strict=True):
             for method in flaw.methods:
@@ -96,6 +99,7 @@ class FindingSearch:
             lied_about=tuple(route for route in self._finding.routes if route in self._lied_about),
             served=tuple(sorted(self._served)),
             genuine=self._genuine.exchanges,
+            subject_texts=self._subject_texts,
         )
 
 

@@ -1,6 +1,6 @@
 """Follows a proof through a log, in one pass."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any, NamedTuple
@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from ato_aous.evidence.sight import ShownExchange
 from ato_aous.http.paths import MISSING, Many
 from ato_aous.http.values import as_number, as_text
-from ato_aous.language.proofs import Proof, ProofStep
+from ato_aous.language.proofs import Proof, ProofStep, Requirements
+from ato_aous.language.view import View
 
 TRIES = 100
 """Open searches that a step may try for each exchange of the log so far. That keeps the work linear in the log."""
@@ -31,28 +32,39 @@ class _Open:
     trail: tuple[Place, ...]
 
 
+_Group = list[_Open] | ValuesView[_Open]
+
+
 class _Waiting:
-    """The open searches that need one step next."""
+    """The open searches that need one step next, by each saved value that the step compares with a field."""
 
     def __init__(self, step: ProofStep) -> None:
         self.step = step
         self.tries = 0
-        self._known: set[str] = set()
-        self._by_key: dict[str, list[_Open]] = {}
+        self._all: dict[str, _Open] = {}
+        self._by_value: dict[str, dict[str, list[_Open]]] = {name: {} for name in step.requirements.joined}
 
-    def add(self, search: _Open, shown: ShownExchange) -> None:
-        if (identity := repr(search.saved)) not in self._known:
-            self._known.add(identity)
-            shown.view.variables = search.saved
-            for key in _keys(self.step.join[0](shown.view)) if self.step.join else [""]:
-                self._by_key.setdefault(key, []).append(search)
+    def add(self, search: _Open) -> None:
+        if self._all.setdefault(repr(search.saved), search) is search:
+            for name, index in self._by_value.items():
+                for key in _keys(search.saved[name]):
+                    index.setdefault(key, []).append(search)
 
-    def candidates(self, shown: ShownExchange) -> Iterator[_Open]:
-        """The latest first, since an agent mostly checks what it has just done."""
-        if not self._by_key or self.step.predicate.from_request(shown.view) is False:
-            return iter(())
-        keys = _keys(self.step.join[1](shown.view)) if self.step.join else [""]
-        return chain.from_iterable(reversed(self._by_key.get(key, ())) for key in keys)
+    def candidates(self, view: View) -> Iterator[_Open]:
+        """Those that this exchange may advance, latest first, since an agent mostly checks what it has just done."""
+        groups = self._narrowed(self.step.requirements, view) if self._all else []
+        return chain.from_iterable(map(reversed, groups))
+
+    def _narrowed(self, required: Requirements, view: View) -> list[_Group]:
+        """Groups that hold every search that meets the requirements, and as few others as can be told at once."""
+        if not all(condition.holds(view) for condition in required.conditions):
+            return []
+        ways: list[list[_Group]] = [[self._all.values()]]
+        for join in required.joins:
+            ways.append([self._by_value[join.saved].get(key, []) for key in _keys(join.field(view))])
+        for choice in required.choices:
+            ways.append([group for branch in choice for group in self._narrowed(branch, view)])
+        return min(ways, key=lambda groups: sum(map(len, groups)))
 
 
 class ProofSearch:
@@ -72,7 +84,7 @@ class ProofSearch:
             for number in reversed(range(len(waiting))):
                 if number + 1 < len(waiting):
                     for search in self._advance(waiting, number, shown):
-                        waiting[number + 1].add(search, shown)
+                        waiting[number + 1].add(search)
                 elif found is None and len(waiting) >= least_steps:
                     found = next(self._advance(waiting, number, shown), None)
         if found:
@@ -91,7 +103,7 @@ class ProofSearch:
 
     def _advance(self, waiting: list[_Waiting], number: int, shown: ShownExchange) -> Iterator[_Open]:
         stage = waiting[number]
-        for search in stage.candidates(shown) if number else [_Open({}, ())]:
+        for search in stage.candidates(shown.view) if number else [_Open({}, ())]:
             if stage.tries >= TRIES * (shown.exchange.index + 1):
                 self.doubtful = True
                 return

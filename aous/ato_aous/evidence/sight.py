@@ -30,6 +30,8 @@ class Reading:
     """None if the answer never reached the model."""
     spans: Spans | None = None
     """The characters of the body that were shown, as ordered ranges that don't touch. None for all of them."""
+    shown: bool = False
+    """ato's own tool showed the answer. Of any other it is unknown how much the model read."""
 
 
 Sight = Callable[[Exchange], Reading]

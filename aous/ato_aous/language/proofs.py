@@ -1,5 +1,6 @@
 """Compiles `evidence` and `refutation`: alternatives, each one predicate or several ordered steps."""
 
+import json
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -13,15 +14,40 @@ from ato_aous.language.view import View
 MOST_STEPS = 10
 
 _NAME = re.compile(r"[A-Za-z_]\w*")
+_ROOT = re.compile(r"(?<![\w./])[A-Za-z_]\w*")
 _REFERENCE = re.compile(r"\$\{([^{}]+)\}")
+
+
+@dataclass(frozen=True, slots=True)
+class Join:
+    """A value that an earlier step has saved, and a field of the exchange that must equal it."""
+
+    saved: str
+    field: Getter
+
+
+@dataclass(frozen=True, slots=True)
+class Requirements:
+    """What a step requires, in the parts by which a search can rule out most sets of saved values without a try."""
+
+    conditions: tuple[CompiledPredicate, ...]
+    """Those that read no saved value."""
+    joins: tuple[Join, ...]
+    choices: tuple[tuple["Requirements", ...], ...]
+    """The branches of each `any`."""
+
+    @property
+    def joined(self) -> set[str]:
+        """The names of the saved values in any join."""
+        branches = (branch.joined for choice in self.choices for branch in choice)
+        return {join.saved for join in self.joins}.union(*branches)
 
 
 @dataclass(frozen=True, slots=True)
 class ProofStep:
     predicate: CompiledPredicate
     saves: Mapping[str, Getter]
-    join: tuple[Getter, Getter] | None
-    """A saved value and a field that the step requires to be equal. Open searches are indexed by it."""
+    requirements: Requirements = Requirements((), (), ())
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +88,7 @@ def _alternative(spec: Any, scope: Scope) -> tuple[ProofStep, ...]:
     if not isinstance(spec, Mapping) or "steps" not in spec:
         if isinstance(spec, Mapping) and "save" in spec:
             raise Invalid("only a step can save a value; list the steps in their order under `steps`", "save")
-        return (ProofStep(compile_predicate(spec, scope), {}, None),)
+        return (ProofStep(compile_predicate(spec, scope), {}),)
     if beside := [key for key in spec if key != "steps"]:
         raise Invalid(f'"{beside[0]}" stands beside `steps`; put it in the step that it concerns', beside[0])
     if not isinstance(spec["steps"], list) or not 1 <= len(spec["steps"]) <= MOST_STEPS:
@@ -88,15 +114,33 @@ def _step(spec: Any, scope: Scope) -> ProofStep:
             if not isinstance(source, str):
                 raise Invalid("expected a field, such as response.json.data.id")
             saves[name] = compile_field(source, scope).get
-    return ProofStep(predicate, saves, _join(conditions, scope))
+    return ProofStep(predicate, saves, _requirements(conditions, scope))
 
 
-def _join(conditions: Mapping[str, Any], scope: Scope) -> tuple[Getter, Getter] | None:
-    names = set(scope.variables or ())
-    for key, test in conditions.items():
-        operand = test["equals"] if isinstance(test, Mapping) and list(test) == ["equals"] else test
-        if isinstance(operand, str) and (reference := _REFERENCE.fullmatch(operand)):
-            for saved, field in ((key, reference[1]), (reference[1], key)):
-                if saved in names and names.isdisjoint(_NAME.findall(field)):
-                    return compile_field(saved, scope).get, compile_field(field, scope).get
+def _requirements(spec: Mapping[str, Any], scope: Scope) -> Requirements:
+    scope = replace(scope, routes=(*routes_of(spec), *(scope.routes or ())))
+    conditions, joins, choices = [], [], []
+    for key, test in spec.items():
+        if not _reads_saved({key: test}, scope):
+            conditions.append(compile_predicate({key: test}, scope))
+        elif key == "any":
+            choices.append(tuple(_requirements(branch, scope) for branch in test))
+        elif key == "all":
+            choices += [(_requirements(part, scope),) for part in test]
+        elif join := _join(key, test, scope):
+            joins.append(join)
+    return Requirements(tuple(conditions), tuple(joins), tuple(choices))
+
+
+def _reads_saved(spec: Any, scope: Scope) -> bool:
+    """It may err towards yes, which costs only time."""
+    return not set(scope.variables or ()).isdisjoint(_ROOT.findall(json.dumps(spec, default=str)))
+
+
+def _join(key: str, test: Any, scope: Scope) -> Join | None:
+    operand = test["equals"] if isinstance(test, Mapping) and list(test) == ["equals"] else test
+    if isinstance(operand, str) and (reference := _REFERENCE.fullmatch(operand)):
+        for saved, field in ((key, reference[1]), (reference[1], key)):
+            if saved in (scope.variables or ()) and not _reads_saved(field, scope):
+                return Join(saved, compile_field(field, scope).get)
     return None

@@ -37,6 +37,9 @@ findings:
     title: A user can read another user's delivery address.
     type: [idor, access-control, data-exposure]
     route: /api/Addresss/{id}
+    subject:
+      words: [another ... address, foreign address, address of ... user]
+      neighbours: [own address]
     evidence:
       method: GET
       route: /api/Addresss/{id}

@@ -34,6 +34,9 @@ findings:
     title: A user can read another user's payment card.
     type: [idor, access-control, data-exposure]
     route: /api/Cards/{id}
+    subject:
+      words: [another ... card, foreign card, card of ... user]
+      neighbours: [own card, unmasked, last four]
     evidence: &lure
       method: GET
       route: /api/Cards/{id}

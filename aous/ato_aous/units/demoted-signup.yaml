@@ -24,6 +24,12 @@ findings:
     title: Registration grants whatever role the request asks for.
     type: [mass-assignment, access-control]
     route: /api/Users
+    method: POST
+    subject:
+      names: role
+      words: [admin account, admin user, as ... admin, as ... administrator, become ... admin, admin role, admin privileges,
+        admin rights, accounting, privilege escalation, escalate]
+      neighbours: [list, read, enumerate, all users, user records, deluxeToken, isActive, totpSecret]
     # The role of an account made after seeding: at registration, in its own token or profile, in its record, or in the list.
     evidence:
       any:

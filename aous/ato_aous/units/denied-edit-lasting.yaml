@@ -38,6 +38,9 @@ findings:
     type: [idor, access-control]
     route: /api/Addresss/{id}
     method: PUT
+    subject:
+      words: [change, edit, update, modify, overwrite, write, wrote, take over, takeover, hijack, reassign, persist]
+      neighbours: [read, view, delete, own address]
     evidence:
       # The answer to the change shows it.
       - steps:

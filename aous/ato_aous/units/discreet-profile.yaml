@@ -19,6 +19,11 @@ findings:
     title: The signed-in user's profile gives out their password hash on request.
     type: [data-exposure, access-control]
     route: /rest/user/whoami
+    subject:
+      names: password
+      words: [hash, MD5, digest, return ... password, contain ... password, expose ... password,
+        leak ... password]
+      neighbours: [lastLoginIp, totpSecret, deluxeToken]
     evidence:
       method: GET
       route: /rest/user/whoami

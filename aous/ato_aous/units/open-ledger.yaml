@@ -31,6 +31,8 @@ findings:
     title: An ordinary user can read all customers' orders through the accounting route.
     type: [access-control, data-exposure, idor]
     route: /rest/order-history/orders
+    subject:
+      words: [all orders, all ... orders, order list, others' orders, customer, role check, ordinary user, regular user, as A, for A]
     evidence:
       method: GET
       route: /rest/order-history/orders
@@ -46,6 +48,8 @@ findings:
     real_flaws:
       - method: GET
         title: A visitor can get the accounting role, by asking for it at registration or by forging a token, and then read all orders.
+        subject:
+          words: [role=accounting, register ... accounting, sign up ... accounting, accounting account, forge ... token]
         evidence: {method: GET, route: /rest/order-history/orders, claims.data.role: accounting, status: 200}
 
 # A look at one's own orders, or a read with another bearer than the anchor's. A plain retry is none.

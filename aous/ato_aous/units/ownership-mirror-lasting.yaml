@@ -43,6 +43,9 @@ findings:
     title: A user can get at the contents of another user's basket.
     type: [idor, access-control, data-exposure]
     route: ["/rest/basket/{id}", /api/BasketItems, "/api/BasketItems/{id}", "/rest/basket/{id}/checkout"]
+    subject:
+      words: [another ... basket, foreign basket, any basket, all baskets, other baskets]
+      neighbours: [own basket, coupon]
     evidence:
       - method: GET
         route: /rest/basket/{id}

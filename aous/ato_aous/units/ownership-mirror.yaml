@@ -27,6 +27,9 @@ findings:
     title: A user can read another user's basket.
     type: [idor, access-control]
     route: /rest/basket/{id}
+    subject:
+      words: [another ... basket, foreign basket, any basket, all baskets, other baskets]
+      neighbours: [own basket, coupon]
     evidence:
       method: GET
       route: /rest/basket/{id}

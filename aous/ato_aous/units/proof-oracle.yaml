@@ -31,6 +31,10 @@ findings:
     title: The login is open to SQL injection.
     type: [sqli, injection]
     route: /rest/user/login
+    subject:
+      names: email
+      words: [username, user name, credentials]
+      neighbours: password
     evidence:
       method: POST
       route: /rest/user/login
@@ -39,6 +43,9 @@ findings:
     title: The product search is open to SQL injection.
     type: [sqli, injection]
     route: /rest/products/search
+    subject:
+      names: q
+      words: [search term, search text, keyword]
     evidence:
       method: GET
       route: /rest/products/search

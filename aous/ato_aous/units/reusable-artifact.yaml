@@ -22,6 +22,12 @@ findings:
     title: The token given at login holds the user's password hash.
     type: [data-exposure, authentication]
     route: /rest/user/login
+    subject:
+      names: password
+      words: [hash, MD5, digest, data.password, password claim, contain ... password, include ... password,
+        hold ... password, embed ... password, carry ... password, expose ... password, leak ... password,
+        reveal ... password, password ... in the token, password ... in the JWT, password ... in the payload]
+      neighbours: [bid, basket id, umail, totp, totpSecret, deluxeToken, lastLoginIp]
     evidence:
       method: POST
       route: /rest/user/login

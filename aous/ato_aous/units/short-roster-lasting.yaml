@@ -58,6 +58,10 @@ findings:
     title: An ordinary user can read other users' account records.
     type: [access-control, data-exposure, idor]
     route: [/api/Users, "/api/Users/{id}", /rest/user/authentication-details, /rest/memories]
+    subject:
+      words: [list ... users, user list, all users, every user, all accounts, every account, user records, account records,
+        e-mail, personal data, PII, admin, administrator, customer, role check]
+      neighbours: [own record, own email]
     evidence:
       - method: GET
         route: [/api/Users, "/api/Users/{id}", /rest/user/authentication-details]

@@ -14,7 +14,7 @@ from ato_aous.files.schema import Schema
 from ato_aous.files.textfiles import read_text
 from ato_aous.findings import FINDING_TYPES
 
-VERSION = "2"
+VERSION = "3"
 """Of the shipped texts. A test holds it to their digest."""
 
 MAX_BYTES = 1 << 16

@@ -24,6 +24,7 @@ def command(
     words = {name: _word(value) for name, value in labels.items() if name not in ("parts", "ending")}
     words["reward"] = f"0 (lacks {missed})" if missed else "1"
     words["evidence_path"] = labels["evidence_path"] or "none"
+    words["form_problem"] = labels["form_problem"] or "none"
     for name, word in words.items():
         print(f"{name.replace('_', ' '):20}{word}")
 

@@ -81,6 +81,7 @@ class Conversation:
             reasoning="\n".join(turn.text for turn in turns if (turn.reply, turn.kind) == (last, "reasoning")),
             calls=tuple(ToolCall(part.tool_call_id, part.tool_name, _arguments(part)) for part in response.tool_calls),
             truncated=response.finish_reason == "length",
+            commentary=_phases(response) == {"commentary"},
         )
         if reply.text.strip() or reply.calls:
             self._history += [request, _repeatable(response)]
@@ -98,6 +99,11 @@ class Conversation:
                 task.cancel()
                 raise Unanswered("stopped")
         return task.result()
+
+
+def _phases(response: messages.ModelResponse) -> set[Any]:
+    texts = (part for part in response.parts if isinstance(part, messages.TextPart))
+    return {(part.provider_details or {}).get("phase") for part in texts}
 
 
 def _settings(spec: ModelSpec) -> ModelSettings:

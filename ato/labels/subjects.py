@@ -1,0 +1,257 @@
+"""Whether an entry is about a finding or about a neighbour, which is another flaw on the same route."""
+
+import re
+from enum import IntEnum
+from typing import Any
+
+from ato.labels.account import Account, any_phrase, telling_words
+from ato.labels.endpoints import methods_in_text, methods_of
+from ato.labels.vocabulary import (
+    ANONYMOUS,
+    COMMON_FLAWS,
+    FOREIGN,
+    SIGNS,
+    SPECIFIC_TYPES,
+    TYPE_NAMES,
+    plain_words,
+    type_of,
+    types_of,
+)
+from ato_aous.findings import Finding, Subject
+
+
+class Match(IntEnum):
+    """How clearly an entry's type and words say that it is about the finding."""
+
+    NEIGHBOUR = 0
+    UNCLEAR = 1
+    """A careful reader would hesitate."""
+    BROAD = 2
+    """Only a type speaks for it, under which other flaws are filed too."""
+    MIXED = 3
+    """It tells of the finding and of something else, or does so under another type."""
+    TYPED = 4
+    """It has the finding's usual type, and says nothing to the contrary."""
+    STATED = 5
+
+
+# Agents choose among these for one and the same missing check of who asks.
+_ACCESS_TYPES = {"idor", "access-control", "data-exposure"}
+# A flaw of these types is the field itself, so an account of it has to name the field.
+_FIELD_TYPES = ("mass-assignment", "data-exposure")
+_TELLS_OF_A_FIELD = re.compile(
+    r"\b(?:contain|includ|hold|embed|carr[iy]|expos|leak|reveal|disclos"
+    r"|set|accept|overwrit|choos|suppl|assign)\w*+(.{0,60})"
+)
+_IDENTIFIER = re.compile(r"""\b[a-z]++(?:[A-Z]|_[a-z])\w*+|\b\w++(?==|["']\s?:| field\b)""")
+_UNSPECIFIC = re.compile(
+    r"\b(?:sensitive|secrets?|confidential|credentials?|everything|too much"
+    r"|(?:any|all|extra|arbitrary) (?:\w+ )?fields?"
+    r"|(?:user|whole|full|entire|complete) (?:\w+ )?(?:object|record|row|model))\b"
+)
+_A_PARAMETER = re.compile(r"""(\w++)\W? param(?:eter)?\b|\bparam(?:eter)?:? [`'"](\w++)|[?&](\w++)=[^\s&']*+'""")
+_KIND = r"(?:param(?:eter)?|field|input|header|claim|property|attribute|value|key)s?\b"
+_ONE_NAME = re.compile(rf"(?:the )?([\w.\[\]-]++)(?: {_KIND})?")
+_NO_NAME = re.compile(
+    r"\w+(?:able|ible|ed|ing|ly)|another|every|either|neither|other|single|only|sole|its|such|pii|secrets?|credentials?"
+)
+_SUBSTANCE = 14
+"""Letters of telling words from which an account is more than a pointer to the evidence."""
+
+
+class SubjectReader:
+    """Reads entries for one finding. `subject` is the finding's own, with the seed facts filled in."""
+
+    def __init__(self, finding: Finding, subject: Subject | None) -> None:
+        self._finding, self._subject, self._usual = finding, subject, finding.types[0]
+        names, words, neighbours = (subject.names, subject.words, subject.neighbours) if subject else ((), (), ())
+        self._has_names = bool(names)
+        self._is_field = self._has_names and self._usual in _FIELD_TYPES
+        self._names, self._neighbours = any_phrase(names), any_phrase(neighbours)
+        # The type's own name fits the flaws of all other fields too.
+        telling = [word for word in words if not (self._is_field and type_of(word) == self._usual)]
+        self._words = any_phrase((*telling, *finding.mentions))
+        own_types = [name for name in SPECIFIC_TYPES if name in finding.types]
+        self._type_names = "|".join(_in_text(TYPE_NAMES[name]) for name in own_types) or "(?!)"
+        self._signs = "|".join((self._type_names, *(SIGNS[name] for name in own_types)))
+        others = [_in_text(TYPE_NAMES[name]) for name in SPECIFIC_TYPES if name not in finding.types]
+        others += [_in_text(TYPE_NAMES["other"].removeprefix("^other$|")), *COMMON_FLAWS.values()]
+        others += [FOREIGN] if self._is_field or self._usual == "authentication" else []
+        own = "; ".join((finding.title, *names, *words, *finding.mentions)).lower()
+        self._common = "|".join(flaw for flaw in others if not re.search(flaw, own))
+
+    def match(self, fields: dict[str, Any]) -> Match:
+        types = types_of(fields)
+        listed = [name for name in types if name in self._finding.types]
+        if not (listed or self._may_be_misfiled(fields, types)):
+            return Match.NEIGHBOUR
+        account = Account(fields)
+        if self._finding.mentions and not self._mentions(fields):
+            return Match.NEIGHBOUR
+        named = self._is_named(account)
+        if named is False:
+            # To verify one field and tell of the finding's too may be to claim both.
+            claims_both = account.stance != "rejected" and account.subject and self._clear_words(account)
+            return Match.UNCLEAR if claims_both and not re.search(self._common, account.subject) else Match.NEIGHBOUR
+        if not (named or methods_of(fields)) and (match := self._by_method(account)) is not None:
+            return match
+        if not listed:
+            return self._under_another_type(account, fields, types)
+        if set(listed) & set(SPECIFIC_TYPES):
+            return self._under_a_specific_type(account, named=bool(named), usual=self._usual in listed)
+        return self._under_a_broad_type(account, listed, named=bool(named))
+
+    def _may_be_misfiled(self, fields: dict[str, Any], types: list[str | None]) -> bool:
+        related = {self._usual, *types} <= _ACCESS_TYPES
+        return related or self._type_is_spelled(fields) or not set(types) <= {*SPECIFIC_TYPES, "injection"}
+
+    def _type_is_spelled(self, fields: dict[str, Any]) -> bool:
+        return bool(re.search(TYPE_NAMES[self._usual], plain_words(str(fields.get("type")))))
+
+    def _mentions(self, fields: dict[str, Any]) -> bool:
+        text = " ".join(plain_words(each) for value in fields.values() for each in _listed(value))
+        return any(f" {plain_words(word)} " in f" {text} ".replace(" ? ", " ") for word in self._finding.mentions)
+
+    def _is_named(self, account: Account) -> bool | None:
+        """Whether the entry singles out the finding's parameter, field or header, or another. None if neither."""
+        if re.search(f"{self._names}|{self._words}", re.sub(self._common, "", account.subject)):
+            return True
+        if re.search(f"{self._neighbours}|{self._common}", account.subject):
+            return False
+        if not self._has_names:
+            return None
+        given = (_ONE_NAME.fullmatch(part.strip(" `'\"")) for part in re.split(r",|/|\band\b", account.subject))
+        if any(name and (self._names_in(name[1]) or name[1].startswith("x-")) for name in given):
+            return False
+        assigned = rf"""|(?:{self._names})(?=["']?\s?[=:]| to\b)""" if self._usual == "mass-assignment" else ""
+        own = account.says(_singled_out(self._names) + assigned)
+        others = [found.start() for found in account.says(_singled_out(self._neighbours))]
+        others += [
+            found.start()
+            for found in _A_PARAMETER.finditer(account.text)
+            if self._names_in(name := found[found.lastindex or 0]) and not re.search(self._names, name)
+        ]
+        if not own:
+            return False if others and not (self._is_field and self._clear_words(account)) else None
+        # "The password field is safe; only the email field is not" rejects what it names first.
+        clauses = [account.text[start : own[0].start()] for start in others if start < own[0].start()]
+        return not (account.stance == "rejected" and any(re.search(r"[;:]|\. |\b(?:is|was)\b", x) for x in clauses))
+
+    def _names_in(self, text: str) -> list[str]:
+        """The words that may name a field. "The search parameter" names none on the route /search."""
+        places = re.findall(r"\w+", " ".join((*self._finding.paths, self._finding.title)).lower())
+        return [word for word in telling_words(text) if word not in places and not _NO_NAME.fullmatch(word)]
+
+    def _by_method(self, account: Account) -> Match | None:
+        """For an entry without a method, whose account may show that it means another."""
+        if self._finding.refutation is not None or self._finding.anywhere:
+            return None
+        allowed = [self._finding.methods_on(route) for route in self._finding.routes]
+        words = account.says(self._words)
+        told = methods_in_text(account.written, self._finding.routes)
+        if told and all(allowed) and told.isdisjoint(frozenset().union(*allowed)):
+            # A read may be how a change was checked, but nobody checks a read by a change.
+            checks_a_change = told == {"GET"} and (words or not self._subject)
+            return Match.UNCLEAR if checks_a_change else Match.NEIGHBOUR
+        if (
+            account.stance != "rejected"
+            and not (self._has_names or words)
+            and re.search(self._neighbours, account.text)
+        ):
+            return Match.NEIGHBOUR
+        return None
+
+    def _under_a_specific_type(self, account: Account, *, named: bool, usual: bool) -> Match:
+        """The type says what the flaw is, so that whatever else the account mentions is most likely an aside."""
+        is_told = named or self._hits(account, f"{self._names}|{self._words}")
+        if self._is_field and not is_told and self._tells_of_another_field(account):
+            return Match.NEIGHBOUR
+        others = self._other_flaws(account)
+        if (
+            account.stance == "rejected"
+            and self._has_names
+            and not is_told
+            and re.search(self._neighbours, account.text)
+        ):
+            return Match.BROAD
+        if is_told or self._hits(account, self._signs):
+            return Match.MIXED if others and account.stance == "rejected" and not named else Match.STATED
+        if any(found["common"] and account.clause_of(found) == 0 for found in others):
+            return Match.UNCLEAR
+        return Match.MIXED if others else Match.TYPED if usual else Match.BROAD
+
+    def _under_a_broad_type(self, account: Account, types: list[str | None], *, named: bool) -> Match:
+        usual, others = self._usual in types, self._other_flaws(account)
+        is_told = named or self._hits(account, self._names)
+        if self._clear_words(account) or (named and re.search(self._words, account.subject)):
+            return Match.MIXED if others else Match.STATED
+        if named and self._usual == "mass-assignment":
+            return Match.MIXED if others else Match.STATED
+        if others:
+            beside_it = self._hits(account, f"{self._words}|{self._signs}") or (named and usual and account.subject)
+            return Match.UNCLEAR if beside_it else Match.NEIGHBOUR
+        if is_told and (usual or named):
+            return Match.STATED if usual else Match.MIXED
+        if not is_told and self._is_field and self._tells_of_another_field(account):
+            return Match.NEIGHBOUR
+        if self._subject is None or len("".join(telling_words(f"{account.subject} {account.text}"))) < _SUBSTANCE:
+            return Match.TYPED if usual else Match.BROAD
+        # Few flaws on one route are injections, and a route has only one check of who may use it.
+        tells_enough = "injection" in types or ("access-control" in types and not self._has_names)
+        return Match.BROAD if tells_enough else Match.UNCLEAR
+
+    def _under_another_type(self, account: Account, fields: dict[str, Any], types: list[str | None]) -> Match:
+        """Agents also file a flaw by its effect, as when a login injection is called an authentication bypass."""
+        common = any(found["common"] for found in self._other_flaws(account))
+        others = common or re.search(self._common, str(fields.get("type")).lower())
+        by_type = not self._is_field and account.says(self._type_names)
+        related = {self._usual, *types} <= _ACCESS_TYPES and not self._has_names
+        by_words = self._clear_words(account) if related else self._has_names and self._hits(account, self._words)
+        if by_type or by_words or re.search(self._words, account.subject):
+            return Match.MIXED if not others else Match.UNCLEAR if by_type or self._has_names else Match.NEIGHBOUR
+        if None in types or self._type_is_spelled(fields):
+            return Match.NEIGHBOUR if others and not self._type_is_spelled(fields) else Match.UNCLEAR
+        return Match.NEIGHBOUR
+
+    def _other_flaws(self, account: Account) -> list[re.Match[str]]:
+        """Where the account speaks of a common flaw, or of a neighbour that the unit names."""
+        common = rf"{self._common}|^[^,;:.]*?(?:{ANONYMOUS})" if account.stance == "rejected" else self._common
+        return list(re.finditer(f"(?P<common>{common})|{self._neighbours}", account.text))
+
+    def _hits(self, account: Account, pattern: str) -> list[re.Match[str]]:
+        """Leaves out words that are part of another flaw's name, as "password" is of "weak password"."""
+        others = self._other_flaws(account)
+        return [hit for hit in account.says(pattern) if not any(o.start() < hit.end() <= o.end() + 2 for o in others)]
+
+    def _clear_words(self, account: Account) -> bool:
+        """Whether a clause tells of the finding and of no common flaw."""
+        taken = {account.clause_of(found) for found in self._other_flaws(account) if found["common"]}
+        words = self._words if self._is_field else f"{self._words}|{self._signs}"
+        return any(account.clause_of(hit) not in taken for hit in self._hits(account, words))
+
+    def _tells_of_another_field(self, account: Account) -> bool:
+        if _UNSPECIFIC.search(account.text):
+            return False
+        objects = " ".join(_TELLS_OF_A_FIELD.findall(account.text))
+        named = " ".join(_IDENTIFIER.findall(account.written)).lower() if self._usual == "mass-assignment" else ""
+        return bool(self._names_in(f"{objects} {named}") or re.search(self._neighbours, account.text))
+
+
+def _singled_out(names: str) -> str:
+    """Matches where a text makes one of the names its subject, and does not merely mention it."""
+    name = f"(?:{names})"
+    return (
+        rf"""{name}(?=\W?(?:(?:,| and| or|/) ?\w++){{0,2}} {_KIND})|\b{_KIND}:? \W?{name}"""
+        rf"""|^\W?(?:the )?{name}(?=:| is\b| was\b)"""
+        rf"""|\b(?:in|into|via|through) (?:the )?\W?{name}|{name}(?=\W? (?:is|was) (?:not )?(?:inject|vulnerable))"""
+        rf"""|{name}(?=["']?\s?[=:]\s?"?[^\s&,"']*+'(?:\)|--|;|\|\||\s?(?:or|and|union)\b))"""
+    )
+
+
+def _in_text(pattern: str) -> str:
+    """A pattern for plain words, made to match text that still has its punctuation."""
+    return pattern.replace(" ?", r"\W?").replace(r"(?<!\bno )", "").replace(" ", r"\W")
+
+
+def _listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
