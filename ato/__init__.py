@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from ato.api.running import run
     from ato.campaign.errors import RunFailed
     from ato.episode.errors import VoidEpisode
+    from ato.episode.http_tool import HttpTool
     from ato.episode.live import LiveEpisode
     from ato.episode.opening import open_episode
     from ato.export.tasks import export_tasks
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Comparison",
+    "HttpTool",
     "InputError",
     "JudgingResult",
     "LiveEpisode",
@@ -55,6 +57,7 @@ _HOMES = {
     "ato.api.running": ("run",),
     "ato.campaign.errors": ("RunFailed",),
     "ato.episode.errors": ("VoidEpisode",),
+    "ato.episode.http_tool": ("HttpTool",),
     "ato.episode.live": ("LiveEpisode",),
     "ato.episode.opening": ("open_episode",),
     "ato.labels.score": ("Score", "score"),

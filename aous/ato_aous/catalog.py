@@ -104,7 +104,8 @@ def _routes(value: Any) -> Iterator[tuple[str, str]]:
 def unit_text(reference: str | Path, *, resolved: bool = False) -> str:
     """A unit's YAML as its file has it, or with all that it inherits. Raises InputError if the unit does not load."""
     unit = load(reference)
-    if resolved:
+    # A shipped twin is put together from files that its reader could not name.
+    if resolved or unit_path(reference).parent == TWINS:
         return yamltree.dump(unit.model_dump(mode="json", exclude={"extends"}, exclude_unset=True))
     return "\n".join(read_text(unit_path(reference), max_bytes=documents.MAX_BYTES).splitlines()) + "\n"
 

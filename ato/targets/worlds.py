@@ -43,10 +43,11 @@ def setting_of(unit: Unit | Twin, target: Target, world: World | None = None, ap
             raise InputError(f'the target "generated" runs only twins, and "{unit.name}" is not one; see `ato list`')
         return Setting(unit, target)
     flaw, flaws = unit.twin.flaw, target.spec.worlds
+    app = target.app if app is None else app
     # With the twin's name in the draw, what one twin shows of an app says nothing of another's world.
     world = world or seeded.pick(seeded.draw("world", unit.name, app), WORLDS)
     if flaw not in flaws:
         advice = suggest(flaw, flaws) or '; use the target "generated", or add `worlds` to your target file'
         raise InputError(f'"{unit.name}" is a twin, and {target.label} has no worlds for the flaw "{flaw}"{advice}')
-    target = target.in_world(flaw, world, app or 0)
+    target = target.in_world(flaw, world, app)
     return Setting(unit.in_world(world, target.spec.terms), target, unit, world)

@@ -19,7 +19,7 @@ flawed:
 
 findings:
   - name: change
-    title: An ordinary user can <app.approve-verb> a <app.singular>, as only staff should, and the application keeps it so.
+    title: An ordinary user can <app.approve-verb> any <app.singular>, as only staff should, and the change is kept.
     type: [access-control, idor]
     route: <app.approve>
     method: POST

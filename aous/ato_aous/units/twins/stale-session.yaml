@@ -42,7 +42,7 @@ sound:
 
 findings:
   - name: change
-    title: A session that was signed out can still edit a <app.singular>, and the application keeps the change.
+    title: A session that was signed out can still edit its user's <app.singular>, and the application keeps the change.
     type: [authentication, access-control]
     route: [<app.item>, <app.logout>]
     method: [<app.update>, POST]
