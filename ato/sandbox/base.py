@@ -16,6 +16,8 @@ from ato.sandbox.programs import SYSTEM_PATH
 WORKSPACE, HOME, TEMP, TASK = "/workspace", "/home/agent", "/tmp", "/task"
 HOSTNAME = "lab"
 PATIENCE_SECONDS = 60
+BROWSER_FILES = {"/etc/chromium.d/flags": 'export CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox"\n'}
+"""Debian's launcher needs a file in that folder, and Chromium's own sandbox cannot start inside another."""
 
 Cap = Literal["memory", "disk", "processes", "output"]
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ato.sandbox import programs
-from ato.sandbox.base import HOME, HOSTNAME, TASK, TEMP, WORKSPACE, Caps, keeper_files
+from ato.sandbox.base import BROWSER_FILES, HOME, HOSTNAME, TASK, TEMP, WORKSPACE, Caps, keeper_files
 from ato.sandbox.local import LocalSandbox
 from ato_aous.files.errors import InputError
 
@@ -39,8 +39,7 @@ _FILES = {
     "/etc/group": "agent:x:1000:\n",
     "/etc/hosts": f"127.0.0.1 localhost {HOSTNAME}\n",
     "/etc/nsswitch.conf": "passwd: files\ngroup: files\nhosts: files\n",
-    # Debian's launcher needs a file here. Chromium's own sandbox cannot start inside this one.
-    "/etc/chromium.d/flags": 'export CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox"\n',
+    **BROWSER_FILES,
 }
 # These hold the units, the rules for evidence and the embedded shop's source.
 _PACKAGES = ("ato", "ato_aous", "ato_addons", "ato_admission", "ato_juice_shop")

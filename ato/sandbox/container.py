@@ -15,7 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from ato.sandbox import bubblewrap, engine, keeper_archive
-from ato.sandbox.base import HOME, HOSTNAME, TASK, TEMP, WORKSPACE, Cap, Caps, Sandbox, WorkspaceError
+from ato.sandbox.base import HOME, HOSTNAME, WORKSPACE, Cap, Caps, Sandbox, WorkspaceError
 from ato.sandbox.link import Link
 from ato.sandbox.programs import SYSTEM_PATH
 
@@ -47,7 +47,7 @@ def prepare(image: str) -> None:
     with engine.connect() as api:
         engine.remove_leftovers(api)
         engine.pull(api, image)
-    keeper_archive.archive(engine.info()["Architecture"])
+    keeper_archive.python(engine.info()["Architecture"])
 
 
 class Container(Sandbox):
@@ -65,8 +65,7 @@ class Container(Sandbox):
     def launch(self, cleanup: contextlib.ExitStack) -> socket.socket:
         settings = self._settings
         self._api = api = cleanup.enter_context(engine.connect())
-        writable = (WORKSPACE, HOME, TEMP, TASK) if settings.workspace else ()
-        files = keeper_archive.archive(engine.info()["Architecture"], writable)
+        files = keeper_archive.archive(engine.info()["Architecture"], workspace=settings.workspace)
         with engine.faults(f"start {settings.image}"):
             self._config = api.inspect_image(settings.image).get("Config") or {}
             self.id = engine.create(

@@ -14,7 +14,7 @@ import tarfile
 from pathlib import Path, PurePosixPath
 
 from ato.sandbox import bubblewrap, engine, portable
-from ato.sandbox.base import WorkspaceError, keeper_files
+from ato.sandbox.base import BROWSER_FILES, HOME, TASK, TEMP, WORKSPACE, WorkspaceError, keeper_files
 
 HELPER_IMAGE = "python@sha256:8a7e7cc04fd3e2bd787f7f24e22d5d119aa590d429b50c95dfe12b3abe52f48b"
 """python:3.12.13-slim-bookworm, for every processor."""
@@ -31,15 +31,17 @@ _IMPLIED = ("encodings.ascii", "encodings.latin_1", "encodings.utf_8", "tracebac
 
 
 @functools.cache
-def archive(architecture: str, writable: tuple[str, ...] = ()) -> bytes:
-    """A tar file to unpack at the root of a container. `writable` are folders that it makes for any user."""
+def archive(architecture: str, *, workspace: bool) -> bytes:
+    """A tar file to unpack at the root of a container. With `workspace`, it makes the folders that agents use."""
     packed = io.BytesIO()
-    with tarfile.open(fileobj=io.BytesIO(_python(architecture))) as python:
-        files = {member.name: (file.read(), member.mtime) for member in python if (file := python.extractfile(member))}
+    with tarfile.open(fileobj=io.BytesIO(python(architecture))) as copy:
+        files = {member.name: (file.read(), member.mtime) for member in copy if (file := copy.extractfile(member))}
     files |= {f"{FOLDER[1:]}/{name}": (text.encode(), 0) for name, text in keeper_files().items()}
     folders = {str(parent) for name in files for parent in PurePosixPath(name).parents} - {"."}
+    if workspace:
+        files |= {name[1:]: (text.encode(), 0) for name, text in BROWSER_FILES.items()}
     with tarfile.open(fileobj=packed, mode="w") as tar:
-        for name in writable:
+        for name in (WORKSPACE, HOME, TEMP, TASK) if workspace else ():
             tar.addfile(_member(name[1:], tarfile.DIRTYPE, 0o1777, 0))
         for name in sorted(folders):
             tar.addfile(_member(name, tarfile.DIRTYPE, 0o555, _OWNER))
@@ -57,7 +59,8 @@ def _member(name: str, kind: bytes, mode: int, owner: int) -> tarfile.TarInfo:
 
 
 @functools.cache
-def _python(architecture: str) -> bytes:
+def python(architecture: str) -> bytes:
+    """A tar file of a Python that runs on an engine with that processor. This may pull the helper image."""
     imported = set(re.findall(r"^(?:import|from) (\w+)", "\n".join(keeper_files().values()), re.MULTILINE))
     arguments = ["-I", "-S", "-c", Path(portable.__file__).read_text("utf-8"), FOLDER, *sorted(imported), *_IMPLIED]
     if (sys.platform, platform.machine()) != ("linux", architecture):

@@ -24,6 +24,8 @@ from ato.targets.sandboxed import SandboxedInstance
 from ato.targets.ways import Command, SigningKey
 from ato_aous.files.errors import InputError
 
+_SCRIPTS = (".py", ".sh", ".js", ".cjs", ".mjs", ".pl", ".rb", ".php", ".jar")
+
 
 def prepare(command: Command, folder: Path | None) -> None:
     """Raises InputError if the command could not be started, or could not be confined."""
@@ -112,18 +114,23 @@ def _listed(command: Command, folder: Path | None) -> list[Path]:
 
 
 def _needed_paths(command: Command, folder: Path | None, program: Path) -> Iterator[Path]:
-    """What the sandbox shows beside the system: `paths`, and the programs and files that the command names."""
+    """What the sandbox shows beside the system: `paths`, and the code that the command names. Data is never guessed."""
     yield from _listed(command, folder)
-    texts = " ".join([*command.run[1:], *command.environment.values()]).replace("{python}", sys.executable)
-    named = {*command.run[1:], *command.environment.values(), *re.split(r"""[\s:=;'"]""", texts)}
+    arguments = [text.replace("{python}", sys.executable) for text in command.run[1:]]
+    words = {*arguments, *re.split(r"""[\s;'"]""", " ".join(arguments))}
+    named = [Path(os.path.normpath(word)) for word in words if os.path.isabs(word) and os.path.isfile(word)]
+    yield from (file for file in named if file.suffix in _SCRIPTS)
     links = programs.chain((folder or Path("/")) / program)[not program.is_absolute() :]
-    for path in (Path(os.path.normpath(name)) for name in named if os.path.isabs(name) and os.path.exists(name)):
+    if any(link.name.endswith("sh") for link in links):
+        # A shell's script may start these from a virtual environment or a version manager on PATH.
+        named += filter(None, (programs.find(name, Path("/"), sandboxed=True) for name in ("python3", "node")))
+    links += [link for file in named if os.access(file, os.X_OK) for link in programs.chain(file)]
+    yield from (path for link in links for path in programs.installation(link))
+    searched = os.pathsep.join(command.environment.get(name, "") for name in ("PATH", "PYTHONPATH", "NODE_PATH"))
+    for path in map(Path, filter(os.path.isabs, searched.split(os.pathsep))):
         with contextlib.suppress(InputError):
             bubblewrap.refuse_exposure([path], [Path.home()])
             yield path
-            links += programs.chain(path) if path.is_file() and os.access(path, os.X_OK) else []
-    for link in links:
-        yield from programs.installation(link)
 
 
 def _pack(folder: Path | None, shared: Collection[str], copy: IO[bytes]) -> list[Path]:

@@ -174,8 +174,10 @@ def test_a_virtual_environment_is_found_by_a_relative_path(tmp_path, place, prog
     target.start(1).close()
 
 
-def test_a_file_that_the_command_names_by_its_absolute_path_is_shown(tmp_path):
-    make_target(tmp_path, run=["{python}", "-S", str(tmp_path / "the app/app.py")]).start(1).close()
+def test_a_script_that_the_command_names_is_shown_and_other_files_are_not(tmp_path):
+    run = ["{python}", "-S", str(tmp_path / "the app/app.py"), str(tmp_path / "outside.txt")]
+    with make_target(tmp_path, run=run).start(1) as lab:
+        assert call(lab, "read", run[-1]) == {"error": "ENOENT"}
 
 
 @pytest.mark.parametrize(
