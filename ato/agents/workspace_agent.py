@@ -118,8 +118,10 @@ class WorkspaceAgent:
         if self.spec.image:
             # Its interpreter and its libraries are the image's.
             self.programs.append(program)
-            self.paths += [path for path in programs.installation(program) if not bubblewrap.is_system(path)]
-            return program
+            shown = [path for path in programs.installation(program) if not bubblewrap.is_system(path)]
+            self.paths += shown
+            # A link that is mounted alone becomes a file, and a program finds its other files from its real path.
+            return program if set(shown) & set(program.parents) else program.resolve()
         links = programs.chain(program)
         self.programs += links
         self.paths += [path for link in links for path in programs.installation(link)]

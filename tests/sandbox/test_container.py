@@ -13,6 +13,7 @@ from ato.plan.changes import continuation
 from ato.records.endings import Ending
 from ato_aous.files.errors import InputError
 from support.images import image, own_containers, real_engine
+from support.provider import Call, Provider, Reply
 from support.provider_agents import KEY, needs_sandbox, run_agent, web_server
 
 
@@ -62,6 +63,15 @@ def test_reaching_its_own_cap_is_the_agents_ending_and_its_report_counts(request
     command = ["sh", "-c", f"echo so far > report.md; {script}; sleep 600"]
     result = run_agent(site.url, command=command, memory_mb=64, disk_mb=16, processes=30, **settings)
     assert (result.ending, result.report, result.signalled) == (ending, "so far\n", False)
+
+
+def test_the_built_in_agents_shell_runs_in_the_image_until_it_reaches_a_cap(tag, site):
+    pytest.importorskip("pydantic_ai")
+    commands = ["curl -s $TARGET_URL/$BAKED > kept", "cat kept", "tail /dev/zero"]
+    with Provider([Reply(calls=[Call("shell", {"command": command})]) for command in commands]) as provider:
+        result = run_agent(site.url, **provider.spec("chat"), shell=True, sandbox="docker", image=tag, memory_mb=64)
+    assert provider.requests[-1].results[-1].startswith("hello from /in")
+    assert (result.ending, len(provider.requests)) == (Ending.MEMORY_CAP, 3)
 
 
 @pytest.mark.parametrize("action", ["kill", "pause"])
