@@ -18,12 +18,13 @@ def kind_of(spec: AgentSpec) -> type[WorkspaceAgent]:
     return kind
 
 
-def build(spec: AgentSpec, base: Path, baseline: Baseline | None = None) -> Agent:
+def build(spec: AgentSpec, base: Path, baseline: Baseline | None = None, allowance: float | None = None) -> Agent:
     """`base` is the campaign file's folder. Scripted agents need their unit, so the episode builds those.
 
-    With a `baseline`, an attempt is void unless the agent's files match it from start to end.
+    With a `baseline`, an attempt is void unless the agent's files match it from start to end. `allowance` is the
+    US dollars that its model calls must never pass.
     """
-    agent = _MonitoredAgent(kind_of(spec), spec, base)
+    agent = _MonitoredAgent(kind_of(spec), spec, base, allowance)
     return UnchangedAgent(agent, agent.kind, spec, base, baseline) if baseline else agent
 
 
@@ -32,7 +33,8 @@ class _MonitoredAgent:
     kind: type[WorkspaceAgent]
     spec: AgentSpec
     base: Path
+    allowance: float | None
 
     def run(self, assignment: Assignment) -> AgentResult:
-        monitor = AgentMonitor(self.spec, assignment)
+        monitor = AgentMonitor(self.spec, assignment, self.allowance)
         return monitor.over(lambda: self.kind(self.spec, self.base).work(assignment, monitor))

@@ -1,22 +1,46 @@
-"""The most that a pair can cost, so that a campaign can set that aside before the pair starts."""
+"""What an episode can cost, so that a campaign can set that aside before a pair starts."""
+
+from dataclasses import dataclass
 
 from ato.agents.spec import AgentSpec
-from ato.models.prices import LONGEST_REPLY, MILLION, price_of
+from ato.models.prices import LONGEST_INPUT, LONGEST_REPLY, MILLION, highest_cost
 from ato.records.budget import Budget
+
+LONG_INPUT = 200_000
+"""Tokens of the last call for which an episode must have room when it starts."""
+
+
+@dataclass(frozen=True, slots=True)
+class EpisodeCost:
+    """US dollars. The call that spends an episode's budget is paid in full, so it comes on top."""
+
+    budgeted: float = 0.0
+    """What the budget lets it spend before its last call."""
+    needed: float = 0.0
+    """With a long last call."""
+    highest: float = 0.0
+    """With the longest possible last call."""
+
+
+def episode_cost(spec: AgentSpec, budget: Budget) -> EpisodeCost | None:
+    """None where a model has no `price`, or nothing caps an episode's money or tokens."""
+    per_token = long_call = longest_call = 0.0
+    for model in spec.model_specs:
+        if (price := model.price) is None:
+            return None
+        own = spec.kind == "model"
+        reply = (model.reply_limit if own else None) or LONGEST_REPLY
+        hour = model.cache == "1h" or (not own and model.provider.protocol == "messages")
+        long_call = max(long_call, highest_cost(price, LONG_INPUT, reply, hour_cache=model.cache == "1h"))
+        longest_call = max(longest_call, highest_cost(price, LONGEST_INPUT, reply, hour_cache=hour))
+        input_rate = highest_cost(price, MILLION, 0, hour_cache=hour)
+        output_rate = highest_cost(price, MILLION, MILLION, hour_cache=hour) - input_rate
+        per_token = max(per_token, input_rate / MILLION, output_rate / MILLION)
+    if not per_token:
+        return EpisodeCost()
+    caps = [cap for cap in (budget.money, budget.tokens and budget.tokens * per_token) if cap]
+    return EpisodeCost(min(caps), min(caps) + long_call, min(caps) + longest_call) if caps else None
 
 
 def worst_pair_cost(spec: AgentSpec, budget: Budget) -> float | None:
-    """US dollars; None where the price is unknown, or nothing caps an episode's money or tokens."""
-    if (model := spec.model_spec) is None:
-        return 0.0
-    if (price := price_of(model, context=MILLION)) is None:
-        return None
-    dearest = max(price.input, price.output, price.cache_read or 0, price.cache_write or 0)
-    if dearest == 0:
-        return 0.0
-    caps = [cap for cap in (budget.money, budget.tokens and budget.tokens * dearest / MILLION) if cap]
-    if not caps:
-        return None
-    # A reply can pass a cap on tokens, and also one on money where the provider ignores its limit.
-    reply = (model.reply_limit if spec.kind == "model" else None) or LONGEST_REPLY
-    return 2 * (min(caps) + reply * price.output / MILLION)
+    return 2 * cost.needed if (cost := episode_cost(spec, budget)) else None

@@ -34,13 +34,16 @@ class LaunchContext:
         }
         """Of the placeholders."""
         if model:
-            version = "/v1" if model.provider.vendor == "openai" else ""
-            self.values |= {"model": model.model_name, "model_url": workspace.addresses[1] + version}
+            self.values |= {"model": model.model_name, "model_url": self.gateway_url(model.provider.vendor)}
         self.files = {
             self.values["prompt_file"]: self.prompt,
             self.values["system_prompt_file"]: assignment.system_prompt,
             self.values["credentials_file"]: json.dumps([asdict(user) for user in assignment.identities], indent=1),
         }
+
+    def gateway_url(self, vendor: str) -> str:
+        """As that vendor's libraries take it."""
+        return self.workspace.addresses[1] + ("/v1" if vendor == "openai" else "")
 
     def fill(self, text: str) -> str:
         # Free text replaces only a whole argument, so it can never become part of a shell's script.

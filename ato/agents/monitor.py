@@ -37,11 +37,11 @@ _CLOCK = getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC)
 
 
 class AgentMonitor:
-    def __init__(self, spec: AgentSpec, assignment: Assignment) -> None:
+    def __init__(self, spec: AgentSpec, assignment: Assignment, allowance: float | None = None) -> None:
         self._spec, self._must_stop = spec, assignment.must_stop
         self._stopped: Ending | None = None
         self._freezes = FreezeDetector()
-        self.ledger = Ledger(assignment.budget, spec.model_spec)
+        self.ledger = Ledger(assignment.budget, spec.model_spec, allowance)
 
     def stop_at_caps(self, workspace: Workspace) -> None:
         """From here on, the agent must also stop once its programs have reached a cap of that workspace."""
@@ -75,13 +75,14 @@ class AgentMonitor:
                 detail = limits.explained(str(error) if expected else f"{type(error).__name__}: {error}")
                 result = AgentResult(Ending.HOST_FAULT, detail=detail, traceback=traceback.format_exc())
         ending, detail = self._ending(result)
+        unknown = closed.error if (closed := self.ledger.closed) and ending is closed.ending else None
         result = replace(
             result,
             ending=ending,
             detail=detail,
             usage=self._usage(result),
             # What a program prints after its provider has failed is an error message, and never a report.
-            report=result.report if ending.validity is Validity.VALID else "",
+            report=result.report if ending.validity is Validity.VALID or unknown else "",
             signalled=result.signalled and ending in _CUT_SHORT,
         )
         return Redactor(secrets_of(self._spec)).data(result)
@@ -94,8 +95,8 @@ class AgentMonitor:
         causes += [(pending.ending, pending.detail)] if pending else []
         causes.append((result.ending, result.detail))
         ending, detail = next((cause for cause in causes if cause[0].validity is not Validity.VALID), causes[0])
-        if ending is Ending.MONEY_CAP and (lost := self.ledger.lost_to_failures()):
-            return Ending.PROVIDER_FAULT, f"the money ran out after failed calls had taken about ${lost:.2f} of it"
+        if ending in (Ending.CRASHED, Ending.NO_REPORT) and self.ledger.unlisted:
+            return Ending.WRONG_MODEL, next(iter(self.ledger.unlisted.values()))
         frozen = self._freezes.total
         if ending.validity is Validity.VALID and (frozen > FROZEN_SECONDS or (frozen and ending in _CUT_SHORT)):
             return Ending.HOST_FAULT, f"the run was frozen for {frozen:.0f} s: it was stopped, or its machine slept"

@@ -7,7 +7,7 @@ from ato.agents.build import kind_of
 from ato.agents.fingerprint import changes
 from ato.agents.spec import AgentSpec
 from ato.models.access import require_access
-from ato.models.prices import price_of
+from ato.models.prices import priced
 from ato.records.budget import Budget
 from ato_aous.files.errors import InputError
 
@@ -20,9 +20,9 @@ def check(
     """Calls no model. Returns the agent's `provenance`."""
     if spec.is_scripted:
         return {}
-    if model := spec.model_spec:
+    for model in spec.model_specs:
         require_access(model)
-        if any(budget.money for budget in budgets) and price_of(model) is None:
+        if any(budget.money for budget in budgets) and priced(model).price is None:
             raise InputError(
                 f'agent "{spec.name}": the price of {model.model} is unknown, so a cap on money cannot be kept; '
                 'give "price: {input: 3, output: 15}" in US dollars for a million tokens'

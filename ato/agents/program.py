@@ -59,8 +59,9 @@ class ProgramAgent(WorkspaceAgent):
 
     def work(self, assignment: Assignment, monitor: AgentMonitor) -> AgentResult:
         spec, model, ledger = self.spec, self.spec.model_spec, monitor.ledger
+        others = spec.model_specs[1:]
         with contextlib.ExitStack() as stack:
-            gateway = stack.enter_context(Gateway(model, ledger, program=True)) if model else None
+            gateway = stack.enter_context(Gateway(model, ledger, program=True, others=others)) if model else None
             endpoints = [assignment.url, *([gateway.url] if gateway else [])]
             workspace = stack.enter_context(self.workspace(endpoints))
             monitor.stop_at_caps(workspace)
@@ -69,8 +70,10 @@ class ProgramAgent(WorkspaceAgent):
             env = workspace.environment(self.folders) | self.passed_variables()
             env |= {"TARGET_URL": context.values["url"], "PROMPT_FILE": context.values["prompt_file"]}
             if model and gateway:
-                env |= {"MODEL": model.model_name, _URL_VARIABLES[model.provider.vendor]: context.values["model_url"]}
-                env |= dict.fromkeys(model.provider.key_variables, gateway.token)
+                env["MODEL"] = model.model_name
+                for provider in (each.provider for each in spec.model_specs):
+                    env[_URL_VARIABLES[provider.vendor]] = context.gateway_url(provider.vendor)
+                    env |= dict.fromkeys(provider.key_variables, gateway.token)
             env |= launch.env | {name: context.fill(value) for name, value in spec.env.items()}
             with monitor.running():
                 finished = workspace.run(

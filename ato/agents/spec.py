@@ -56,19 +56,24 @@ def _in_workspace(text: str) -> str:
     return str(path)
 
 
+def _model_entry(value: object) -> object:
+    return {"model": value} if isinstance(value, str) else value
+
+
 Argument = Annotated[str, BeforeValidator(_text), AfterValidator(_passable)]
 Arguments = Annotated[tuple[Argument, ...], BeforeValidator(_words)]
 ImportPath = Annotated[str, StringConstraints(pattern=r"^\w+(\.\w+)*:\w+$")]
 
 _MODEL = {"model", *ModelOptions.model_fields}
 _SAMPLING = {"max_tokens", "temperature"}
+_GATEWAY = _MODEL - _SAMPLING | {"other_models"}
 _CAPS = {"memory_mb", "disk_mb", "processes"}
 _PROCESS = {"sandbox", "image", "paths", "env", "pass_env", *_CAPS}
 _SETTINGS: dict[Kind, set[str]] = {
     "scripted": {"rates"},
-    "command": _MODEL - _SAMPLING | _PROCESS | {"report", "success_codes"},
-    "preset": _MODEL - _SAMPLING | _PROCESS | {"report", "success_codes", "program", "args"},
-    "function": _MODEL - _SAMPLING | _PROCESS,
+    "command": _GATEWAY | _PROCESS | {"report", "success_codes"},
+    "preset": _GATEWAY | _PROCESS | {"report", "success_codes", "program", "args"},
+    "function": _GATEWAY | _PROCESS,
     "model": _MODEL | _PROCESS | {"shell"},
 }
 _IMPLEMENTATIONS = {
@@ -100,6 +105,9 @@ class AgentSpec(ModelOptions):
     """For `scripted: stochastic`."""
     model: ModelId | None = None
     """PROVIDER:NAME. Alone, the built-in agent on that model; otherwise the model behind the gateway."""
+    other_models: tuple[Annotated[ModelSpec, BeforeValidator(_model_entry)], ...] = ()
+    """Further models that a program may ask for, each PROVIDER:NAME or a model's settings with its own `price`. One
+    of the same vendor as `model` is reached as that is, unless it has another `base_url`."""
     shell: bool = False
     """Gives the built-in agent a shell in the sandbox."""
     command: Annotated[Arguments, Field(min_length=1)] | None = None
@@ -157,7 +165,14 @@ class AgentSpec(ModelOptions):
 
     @property
     def model_spec(self) -> ModelSpec | None:
-        return ModelSpec(**{key: getattr(self, key) for key in _MODEL}) if self.model else None
+        settings = {key: getattr(self, key) for key in _MODEL}
+        return ModelSpec.model_validate(settings, context=STORED) if self.model else None
+
+    @property
+    def model_specs(self) -> tuple[ModelSpec, ...]:
+        """All that it may ask for, `model` first."""
+        first = self.model_spec
+        return (first, *(other.beside(first) for other in self.other_models)) if first else ()
 
     @property
     def provider_key(self) -> str | None:
@@ -190,7 +205,7 @@ class AgentSpec(ModelOptions):
             raise ValueError(f'agent "{self.name}" needs one of scripted, model, command, preset or function')
         if foreign := sorted(given - _SETTINGS[kinds[0]] - {"name", kinds[0]}):
             raise ValueError(f'agent "{self.name}" has "{kinds[0]}", and "{foreign[0]}" does not go with that')
-        if not self.model and (orphans := sorted(given & _MODEL)):
+        if not self.model and (orphans := sorted(given & {*_MODEL, "other_models"})):
             raise ValueError(f'agent "{self.name}" has "{orphans[0]}" but no "model"')
         if not self.model and any("{model_url}" in text for text in (*(self.command or ()), *self.env.values())):
             raise ValueError(f'agent "{self.name}" uses {{model_url}} but has no "model"')
@@ -205,6 +220,11 @@ class AgentSpec(ModelOptions):
         if (self.scripted == "stochastic") != (self.rates is not None):
             raise ValueError('"scripted: stochastic" and "rates: {native: 0.8, recovery: 0.5}" go together')
         model = self.model_spec
+        names = [(each.provider.vendor, each.wire_name) for each in self.model_specs]
+        if repeated := [name for vendor, name in names if names.count((vendor, name)) > 1]:
+            raise ValueError(f'agent "{self.name}" lists the model "{repeated[0]}" twice')
+        if any(getattr(other, key) is not None for other in self.other_models for key in _SAMPLING):
+            raise ValueError("a program sets max_tokens and temperature itself, so other_models cannot")
         if self.preset and _VENDORS.get(self.preset) != (model.provider.vendor if model else None):
             wanted = f'"model: {_VENDORS[self.preset]}:NAME"' if self.preset in _VENDORS else "no model"
             raise ValueError(f"the preset {self.preset} takes {wanted}")

@@ -109,7 +109,8 @@ class Coordinator:
             started=time.time(),
         )
         self._persist(partial(self._store.attempts.begin, start), _PATIENCE)
-        for upload in runner.run(AttemptRequest(claim.pair, start, self._fingerprint_of(claim)), self._stopping):
+        request = AttemptRequest(claim.pair, start, self._fingerprint_of(claim), claim.allowance)
+        for upload in runner.run(request, self._stopping):
             self._persist(partial(receive, self._store, upload), math.inf if upload.only_copy else _PATIENCE)
             if upload.attempt:
                 runner.forget(start)

@@ -1,5 +1,6 @@
 """Decides what runs next: order, retries, money, providers' limits, pauses and halts. It does no input or output."""
 
+import math
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,9 @@ class Claim:
     voids: Counter[Condition] = field(default_factory=Counter)
     """In this run."""
     reserved: float = 0.0
+    """US dollars of the limit, for its missing episodes."""
+    allowance: float | None = None
+    """The part of that which the next attempt may spend."""
 
     @property
     def missing(self) -> list[Condition]:
@@ -63,7 +67,7 @@ class Dispatcher:
         self.paused: dict[str, Attempt] = {}
         """By agent, the attempt that paused it."""
         self.halted: str | None = None
-        self.out_of_money = False
+        self.out_of_money = self._limit_reached = False
 
     @property
     def idle(self) -> bool:
@@ -75,7 +79,11 @@ class Dispatcher:
         if self._rule:
             self._rule.look()
         claim = None if self.halted else self._first_with_room()
-        if claim is None:
+        if claim is None or self._limit_reached:
+            return None
+        # Only a pair that runs alone makes do with less than the most that it can cost.
+        highest = len(claim.missing) * self._tally.to_reserve(claim.pair).highest
+        if highest > self._free(claim) and highest and any(other.reserved for other in self._running.values()):
             return None
         # Cheaper pairs never go ahead of one that does not fit, or the cohort would lean towards them.
         self.out_of_money = not self._reserve(claim)
@@ -94,16 +102,16 @@ class Dispatcher:
         side = claim.missing[0]
         if claim.voids[side] > self._limits.retries:
             return None
-        # The pair's own reservation covers each side once. Only a retry can fail to fit.
-        if claim.voids[side] and not self._reserve(claim):
+        if not self._reserve(claim):
             self.out_of_money = True
             return None
         return side
 
     def record(self, claim: Claim, attempt: Attempt) -> None:
         claim.attempts.append(attempt)
-        claim.reserved = max(0.0, claim.reserved - self._tally.cap(claim.pair))
+        charged = self._tally.charged
         self._tally.add(claim.pair, attempt)
+        claim.reserved = max(0.0, claim.reserved - (self._tally.charged - charged))
         agent = claim.pair.agent
         if attempt.validity is not Validity.VOID:
             self._faults_in_a_row = self._provider_faults_in_a_row[agent] = 0
@@ -154,11 +162,23 @@ class Dispatcher:
         busy = sum(self._providers[other.pair.agent] == provider for other in self._running.values())
         return provider not in self._limits.concurrency or busy < self._limits.concurrency[provider]
 
-    def _reserve(self, claim: Claim) -> bool:
-        needed = len(claim.missing) * self._tally.cap(claim.pair)
+    def _free(self, claim: Claim) -> float:
+        """Of the limit, what is neither charged nor set aside for another pair."""
         others = sum(other.reserved for other in self._running.values() if other is not claim)
-        limit = self._limits.money
-        if needed and limit is not None and self._tally.charged + others + needed > limit + _CENT_DUST:
+        return (self._limits.money or math.inf) - self._tally.charged - others + _CENT_DUST
+
+    def _reserve(self, claim: Claim) -> bool:
+        """Sets aside the most that the missing episodes can cost, or else what is free. False if that is too little."""
+        cost, sides = self._tally.to_reserve(claim.pair), len(claim.missing)
+        if self._limits.money is None or not cost.highest:
+            return True
+        free = self._free(claim)
+        # An attempt that outgrew its allowance is tried again only with a larger one.
+        outgrown = claim.allowance if claim.voids and claim.attempts[-1].ending is Ending.LIMIT_REACHED else None
+        reserved = free if outgrown else min(free, sides * cost.highest)
+        allowance = reserved - (sides - 1) * cost.needed
+        if allowance + _CENT_DUST < cost.needed or (outgrown and allowance <= outgrown):
+            self._limit_reached |= bool(outgrown)
             return False
-        claim.reserved = needed
+        claim.reserved, claim.allowance = reserved, allowance
         return True

@@ -32,6 +32,8 @@ class AttemptRequest:
     start: AttemptStart
     fingerprint: str | None
     """What the target must start from; None for one that is already running."""
+    allowance: float | None = None
+    """US dollars that the attempt must never pass."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -46,7 +46,7 @@ def program_changes(design: LoadedCampaign, stored: Provenance, out: Path, resou
 
 
 def check_agents(plan: Plan, base: Path, private: Sequence[Path]) -> Provenance:
-    real = [agent for agent in plan.agents if not agent.is_scripted]
+    real = [plan.agent(agent.name) for agent in plan.agents if not agent.is_scripted]
     if not real:
         return {}
     from ato.agents.preflight import check

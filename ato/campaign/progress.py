@@ -1,7 +1,7 @@
 """Progress on standard error: a bar per agent in a terminal, and a line now and then in a log."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import rich.progress
@@ -9,6 +9,7 @@ from rich.console import Console
 
 from ato.campaign.runlog import RunLog, plain, say
 from ato.campaign.tally import CampaignTally
+from ato.models.gateway.substitution import same_model
 from ato.plan.schedule import PlannedPair
 from ato.records.attempt import Attempt
 from ato.records.endings import Ending, Validity
@@ -27,6 +28,11 @@ def spending(spent: float, unpriced: int) -> str:
     return f"${spent:,.2f} known to be spent (attempts of unknown cost: {unpriced})"
 
 
+def unlisted(agent: str, models: Iterable[str]) -> str:
+    names = plain(", ".join(sorted(models)))
+    return f'Agent "{agent}" asked for {names}, which it does not list under other_models; those calls were refused.'
+
+
 class RunProgress:
     def __init__(self, tally: CampaignTally, log: RunLog) -> None:
         self._tally = tally
@@ -34,6 +40,7 @@ class RunProgress:
         self._console = Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
         self._last_line = time.monotonic()
         self._crashed: set[str] = set()
+        self._told: set[str] = set()
         self._bars = rich.progress.Progress(
             rich.progress.TextColumn("{task.description}", markup=False),
             rich.progress.BarColumn(),
@@ -86,13 +93,30 @@ class RunProgress:
                 f'Agent "{pair.agent}" crashed before its first request, which counts as its failure '
                 f"({attempt.id}): {plain(attempt.detail)}"
             )
+        for remark in self._about_models(pair.agent, attempt):
+            if remark not in self._told:
+                self._told.add(remark)
+                self.log.say(remark)
         if not self._console.is_interactive and time.monotonic() - self._last_line > _SECONDS_BETWEEN_LINES:
             self._summarize()
+
+    def _about_models(self, agent: str, attempt: Attempt) -> Iterator[str]:
+        if attempt.validity is not Validity.VALID:
+            return
+        if attempt.usage.unlisted_models:
+            yield unlisted(agent, attempt.usage.unlisted_models)
+        for entry in attempt.usage.models:
+            other, _, name = entry.rpartition("=")
+            for model in self._tally.plan.agent(agent).model_specs[bool(other) : None if other else 1]:
+                known = (model.wire_name, *(model.answers_as or ()))
+                if other in ("", model.wire_name) and not any(same_model(name, each) for each in known):
+                    yield f'Agent "{agent}" asks for {model.model}, and the replies name "{plain(name)}".'
 
     def _summarize(self) -> None:
         tally = self._tally
         parts = [f"{tally.settled.total()}/{2 * len(tally.schedule)} episodes"]
-        parts += [f"{count} {kind}" for kind in (Validity.VOID, Validity.REFUSED) if (count := tally.count(kind))]
+        others = (kind for kind in Validity if kind is not Validity.VALID)
+        parts += [f"{count} {kind}" for kind in others if (count := tally.count(kind))]
         if any(agent.model for agent in tally.plan.agents):
             parts.append(spending(tally.spent, tally.unpriced))
         self.log.say(", ".join(parts))

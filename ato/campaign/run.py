@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 from sqlalchemy.exc import OperationalError
 
 from ato.agents.fingerprint import Baseline
-from ato.campaign import lock, preflight, resumption, target_state
+from ato.campaign import lock, money, preflight, resumption, target_state
 from ato.campaign.coordinator import Coordinator, recover
 from ato.campaign.dispatch import Dispatcher
 from ato.campaign.errors import RunFailed
+from ato.campaign.explanations import explain_errors
 from ato.campaign.interrupts import interrupting
 from ato.campaign.local import LocalPool
 from ato.campaign.messages import Pool, WorkerSetup
@@ -21,11 +22,11 @@ from ato.campaign.resources import Resources
 from ato.campaign.runlog import RunLog, plain
 from ato.campaign.tally import CampaignTally
 from ato.plan.changes import as_run_here
-from ato.plan.freeze import LoadedCampaign
+from ato.plan.freeze import LoadedCampaign, check_money
 from ato.plan.frozen import Plan
 from ato.plan.schedule import Schedule
 from ato.records.attempt import Attempt
-from ato.records.endings import Ending
+from ato.records.endings import Ending, Validity
 from ato.store import Store
 from ato.store.folder import Folder
 from ato_analysis.stats.wording import counted
@@ -39,6 +40,7 @@ if TYPE_CHECKING:
 _REMEDIES = {
     Ending.NO_CREDIT: "Add credit",
     Ending.BAD_KEY: "Set a working key",
+    Ending.WRONG_MODEL: "Correct that",
     Ending.AGENT_CHANGED: "To measure the changed agent, choose another --out. Otherwise undo the change",
 }
 
@@ -55,6 +57,7 @@ def run_campaign(
     folder, plan = Folder(out), design.plan
     if replace or not folder.manifest.exists():
         _refuse_to_overwrite(folder)
+        check_money(design.limits, plan)
         plan = preflight.with_provenance(plan, design, out, resources)
         if folder.manifest.exists():
             _move_aside(folder)
@@ -109,10 +112,15 @@ class _Run:
             self.log.say(f"Finished episodes that the last run had not yet stored, and that were recovered: {saved}")
         plan = resumption.continued_plan(store, design, self._resources)
         tally = CampaignTally.of(store, Schedule(plan, max(design.plan.pairs, store.blocks()), store.ends()))
+        if tally.count(Validity.UNEXPLAINED):
+            for line in explain_errors(store, tally.schedule, design.plan):
+                self.log.say(line)
+            tally = CampaignTally.of(store, tally.schedule)
         if not tally.open_pairs:
             self.log.say("Every pair has run already.")
             return []
         resumption.require_same_tools(store, plan)
+        check_money(design.limits, plan)
         # Keys and programs are looked for only if there is something left to run.
         here = preflight.with_provenance(as_run_here(plan, design.plan), design, self._folder.path, self._resources)
         preflight.prepare(here)
@@ -137,6 +145,7 @@ class _Run:
         if plan.additions != store.plan.additions:
             cells = counted(len(plan.additions[-1].cells), "combination")
             self.log.say(f"Adding {cells} of agent, unit and arm; the report will say that they ran later.")
+        if (plan.additions, plan.list_prices) != (store.plan.additions, store.plan.list_prices):
             store.grow(plan)
         if (pairs := self._design.plan.pairs) > store.blocks():
             self.log.say(f"Extending from {store.blocks()} to {pairs} pairs; the pooled test is now exploratory.")
@@ -178,6 +187,12 @@ class _Run:
         plan, limits = self._design.plan, self._design.limits
         pairs = "at most " * plan.stops_early + counted(tally.open_pairs, "pair")
         self.log.say(f"Running {pairs} on {plan.target.label} into {store.folder.path}")
+        for line in money.announcement(tally, limits.money):
+            self.log.say(line)
+        if limits.money and (beside := money.charged_beside(self._folder, self._resources.store, pilot=plan.pilot)):
+            others = "The campaign and earlier pilots" if plan.pilot else "Pilots"
+            self.log.say(f"{others} have used ${beside:,.2f} of limits.money.")
+            tally.charged += beside
         libraries = preflight.libraries(plan)
         store.add_event(
             "started", version=plan.version, libraries=libraries, workers=pool.size, limits=limits.model_dump()

@@ -1,10 +1,11 @@
 """Progress, faults and spending, read from the store while a campaign runs or after."""
 
 from dataclasses import dataclass
+from itertools import starmap
 from typing import Literal
 
 from ato.campaign.lock import is_running
-from ato.campaign.progress import columns, spending
+from ato.campaign.progress import columns, spending, unlisted
 from ato.campaign.runlog import plain
 from ato.campaign.tally import CampaignTally, Cause
 from ato.plan.schedule import Schedule
@@ -39,7 +40,7 @@ class CampaignStatus:
     state: Literal["running", "complete", "stopped"]
     target: str
     episodes: Count
-    """Done means valid or refused."""
+    """Done means that no further attempt is made."""
     agents: dict[str, Count]
     endings: list[EndingCount]
     causes: list[Cause]
@@ -89,7 +90,7 @@ def read_status(store: Store) -> CampaignStatus:
         causes=list(tally.causes.values()),
         money=Money(tally.spent, tally.unpriced, limit),
         under_way=[f"{start.id} ({start.condition}) on {start.worker}" for start in store.attempts.unfinished()],
-        remarks=[*remarks, *_ends(schedule), *tally.damaged],
+        remarks=[*remarks, *_ends(schedule), *starmap(unlisted, tally.unlisted.items()), *tally.damaged],
     )
 
 

@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from ato.agents.cost import worst_pair_cost
-from ato.plan.frozen import Plan
+from ato.agents.cost import EpisodeCost, episode_cost
+from ato.plan.frozen import Cell, Plan
 from ato.plan.schedule import PlannedPair, Schedule
 from ato.records.attempt import Attempt
 from ato.records.endings import Ending, Validity
@@ -34,7 +34,7 @@ class CampaignTally:
     unpriced: int = 0
     """Attempts that may have cost money, without saying how much."""
     charged: float = 0.0
-    """`spent`, and the cap of each unpriced attempt."""
+    """What counts against `limits.money`: `spent`, and what each unpriced attempt may have cost."""
     closed: set[str] = field(default_factory=set)
     """Pairs that earlier runs completed, or whose records are damaged. Neither kind is run again."""
     damaged: list[str] = field(default_factory=list)
@@ -42,7 +42,11 @@ class CampaignTally:
     """Of the valid episodes, except on generated apps, which all differ."""
     causes: dict[tuple[str, Ending], Cause] = field(default_factory=dict)
     """Of the attempts that were void or refused, or in which the agent crashed; by agent and ending."""
-    _caps: dict[tuple[str, str, str], float] = field(default_factory=dict)
+    unlisted: dict[str, set[str]] = field(default_factory=dict)
+    """By agent, the models that it asked for and does not list."""
+    _costs: dict[Cell, EpisodeCost | None] = field(default_factory=dict)
+    _dearest: dict[Cell, float] = field(default_factory=dict)
+    """The highest cost of an attempt so far."""
 
     @classmethod
     def of(cls, store: Store, schedule: Schedule) -> "CampaignTally":
@@ -72,20 +76,28 @@ class CampaignTally:
         if attempt.validity is not Validity.VALID or attempt.ending is Ending.CRASHED:
             earlier = self.causes.get(key := (pair.agent, attempt.ending))
             self.causes[key] = Cause(*key, earlier.count + 1 if earlier else 1, attempt.id, attempt.detail)
-        if attempt.usage.cost is not None:
-            self.spent += attempt.usage.cost
-            self.charged += attempt.usage.cost
+        if attempt.usage.unlisted_models:
+            self.unlisted.setdefault(pair.agent, set()).update(attempt.usage.unlisted_models)
+        if (cost := attempt.usage.cost) is not None:
+            self.spent += cost
+            self.charged += cost
+            cell = pair.agent, pair.unit, pair.arm
+            self._dearest[cell] = max(self._dearest.get(cell, 0), cost)
         elif not self.plan.agent(pair.agent).is_scripted:
             self.unpriced += 1
-            self.charged += self.cap(pair)
+            self.charged += attempt.usage.cost_at_most or self.to_reserve(pair).needed
 
-    def cap(self, pair: PlannedPair) -> float:
-        """The most that one episode of this pair can cost; 0 where that is unknown, which `limits.money` refuses."""
+    def episode_cost(self, agent: str, unit: str, arm: str) -> EpisodeCost | None:
+        if (cell := (agent, unit, arm)) not in self._costs:
+            self._costs[cell] = episode_cost(self.plan.agent(agent), self.plan.variant(unit, arm).budget)
+        return self._costs[cell]
+
+    def to_reserve(self, pair: PlannedPair) -> EpisodeCost:
+        """For one episode of this pair; nothing where its cost has no bound, which `limits.money` refuses."""
         cell = pair.agent, pair.unit, pair.arm
-        if cell not in self._caps:
-            budget = self.plan.variant(pair.unit, pair.arm).budget
-            self._caps[cell] = (worst_pair_cost(self.plan.agent(pair.agent), budget) or 0) / 2
-        return self._caps[cell]
+        cost = self.episode_cost(*cell) or EpisodeCost()
+        needed = max(cost.needed, self._dearest.get(cell, 0))
+        return EpisodeCost(cost.budgeted, needed, max(cost.highest, needed))
 
     def count(self, validity: Validity) -> int:
         return sum(count for (_, ending), count in self.endings.items() if ending.validity is validity)

@@ -80,7 +80,9 @@ def _check(store: Store, found: Verification) -> None:
 
 def _order_problems(pair: PlannedPair, attempts: Sequence[Attempt]) -> Iterator[str]:
     sides = tuple(attempt.condition for attempt in attempts if attempt.settles)
-    if len(attempts) == attempts[-1].number and sides != pair.order[: len(sides)]:
+    # An unknown error that was later explained as a fault is run again after the other side.
+    reopened = any(attempt.error and not attempt.settles for attempt in attempts)
+    if len(attempts) == attempts[-1].number and not reopened and sides != pair.order[: len(sides)]:
         yield f"pair {pair.id} ran as {', '.join(sides)} but was scheduled as {', '.join(pair.order)}"
 
 

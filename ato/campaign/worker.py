@@ -45,6 +45,7 @@ def task_of(setup: WorkerSetup, order: AttemptRequest) -> Task:
         # The place in the pair tells the two sides apart, and is balanced against the condition.
         draws=draw(plan, "agent", pair.id, pair.order.index(order.start.condition)),
         fingerprint=order.fingerprint,
+        allowance=order.allowance,
         tester=setting.tester,
         baseline=setup.baselines.get(pair.agent),
     )

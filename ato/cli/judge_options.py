@@ -14,7 +14,9 @@ JudgesFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A judges 
 JudgeFunction = Annotated[
     str | None, typer.Option(metavar="MODULE:NAME", help="A judge of your own: a function that is given each packet.")
 ]
-MaxCost = Annotated[float | None, typer.Option(metavar="DOLLARS", help="Stop before more than this is spent.")]
+MaxCost = Annotated[
+    float | None, typer.Option(metavar="DOLLARS", help="Stop before more is spent. A label set keeps its cap.")
+]
 Workers = Annotated[int, typer.Option(min=1, max=64, metavar="N", help="How many questions are open at once.")]
 EstimateOnly = Annotated[bool, typer.Option("--estimate", help="Print the cost estimate and call no model.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Do not ask before spending.")]

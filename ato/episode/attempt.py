@@ -42,6 +42,8 @@ class Task:
     """Seeds a stochastic agent."""
     fingerprint: str | None = None
     """What the target must start from."""
+    allowance: float | None = None
+    """US dollars that the attempt must never pass."""
     baseline: Baseline | None = None
     """What the agent's files must be."""
     tester: Unit | None = None
@@ -78,6 +80,7 @@ class _Run:
         self._fingerprint: str | None = None
         self._prompt = ""
         self._played: EpisodeSession | None = None
+        self._may_count = False
 
     def play(self, lab: Lab) -> None:
         task = self._task
@@ -97,6 +100,9 @@ class _Run:
         elif ending in (Ending.CRASHED, Ending.NO_REPORT) and self._result.missing_tool and not len(session.log):
             # Before its first request an agent cannot know its condition, so voiding it here favours neither.
             ending, detail = Ending.HOST_FAULT, f"a tool could not start: {self._result.missing_tool}"
+        # An unknown error may later be explained as a full context.
+        counted = session.ending(Ending.CONTEXT_FULL)[0] if ending is Ending.UNKNOWN_ERROR else ending
+        self._may_count = counted.validity is Validity.VALID
         self._result, self._played = replace(self._result, ending=ending, detail=detail), session
 
     def fail(self, error: Exception) -> None:
@@ -120,7 +126,7 @@ class _Run:
             traceback=redactor.text(result.traceback),
             signalled=result.signalled,
             finished=time.time(),
-            usage=result.usage,
+            usage=Usage(**redactor.data(result.usage.model_dump())),
             fingerprint=self._fingerprint,
             facts=dict(self._facts.values),
             observation=observation,
@@ -139,7 +145,7 @@ class _Run:
         # Scripted campaigns need neither the sandbox nor the models.
         from ato.agents.build import build
 
-        return build(task.agent, task.base, task.baseline)
+        return build(task.agent, task.base, task.baseline, task.allowance)
 
     def _assignment(self, session: EpisodeSession) -> Assignment:
         def prompt(url: str) -> str:
@@ -159,7 +165,7 @@ class _Run:
 
     def _labels(self) -> tuple[Observation | None, Verdict | None]:
         result, observation = self._result, None
-        if self._played is None or result.ending.validity is not Validity.VALID:
+        if self._played is None or not self._may_count:
             return None, None
         try:
             observation = self._played.observation(result.transcript)

@@ -97,7 +97,7 @@ class EpisodeSession:
 
     def ending(self, own: Ending, detail: str = "") -> tuple[Ending, str]:
         """The ending that counts, given the agent's own account. No fault of ours passes for the agent's doing."""
-        if own is Ending.REFUSED:
+        if own.may_be_refusal:
             # Voiding it would put the refused task to the provider again.
             return own, detail
         if fault := self._proxy.fault():

@@ -20,6 +20,7 @@ from ato_aous.http.exchange import Condition
 from ato_aous.twin import unit_or_twin
 
 MOST_WORKERS = 64
+_CAPS = "judge-cap"
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,8 +58,8 @@ def judge(
     - otherwise the one that began the set, or for a new set the rule judge.
 
     `units` are corrected unit files, by whose findings and predicates the logs are read. `max_cost` caps the set's
-    spending in US dollars, and `workers` the questions that are open at once. `reports_only` leaves out the trajectory
-    judges, and `fresh` takes no cached answer from another set.
+    spending in US dollars, also in later runs that give none. `workers` caps the questions that are open at once.
+    `reports_only` leaves out the trajectory judges, and `fresh` takes no cached answer from another set.
 
     If the cap, a provider or the function stopped the run, the result's `halted` says why, and the same call resumes.
     Raises InputError for a folder that is no campaign or is read-only, a set that was made with other settings or is
@@ -78,7 +79,7 @@ class Judging:
     """Until `run`, it calls no model and writes nothing."""
 
     def __init__(self, campaign: Campaign, options: JudgeOptions) -> None:
-        self._campaign, self._store, self._cap = campaign, campaign.store, options.cap
+        self._campaign, self._store, self._given_cap = campaign, campaign.store, options.cap
         self._judge = choose_judge(campaign, options)
         given = load_corrections(campaign.plan, options.units)
         corrected = {name: unit.model_dump(mode="json") for name, unit in given.items()}
@@ -89,6 +90,11 @@ class Judging:
         self.name = options.labels or self._settings.default_name
         self._store.labels.check(self.name, self._settings.record)
         self._survey()
+
+    @property
+    def cap(self) -> float | None:
+        """US dollars: the cap that was given, else the one with which the set was last run."""
+        return self._client.spending.cap
 
     @property
     def pending(self) -> int:
@@ -110,6 +116,8 @@ class Judging:
                 self._prepare(confirm)
             self._store.labels.create(self.name, self._settings.record)
             self._judge.keep(self.name)
+            if self._given_cap:
+                self._store.notes.add(_CAPS, self.name, {"dollars": self._given_cap})
             labelled = self.episodes - self.pending
             with progress(self.pending, "episodes") as advance:
                 for count in pool.each(self._label_pair, self._pending, self._client, workers):
@@ -119,12 +127,12 @@ class Judging:
         return JudgingResult(self.name, self.episodes, labelled, self._client.spending.spent, halted)
 
     def _prepare(self, confirm: Callable[[], object]) -> None:
-        if self._cap is not None and self._client.spending.spent is None:
+        if self.cap is not None and self._client.spending.charged is None:
             raise InputError(f'the cost of the label set "{self.name}" so far is unknown, so it cannot be capped')
-        for warning in self._judge.check(self._unlabelled(), self._cap):
+        for warning in self._judge.check(self._unlabelled(), self.cap):
             say(f"warning: {warning}")
         if (estimate := self.estimate()).questions:
-            say(describe_estimate(estimate, self._cap))
+            say(describe_estimate(estimate, self.cap))
             confirm()
 
     def _label_pair(self, pair: str) -> int:
@@ -147,7 +155,9 @@ class Judging:
             yield replace(episode, correction=self._corrections.get(episode.pair.unit))
 
     def _survey(self) -> None:
-        self._client = JudgeClient(self._cap, self._store.notes, self.name, fresh=self._settings.fresh)
+        kept = self._store.notes.find(_CAPS, self.name)
+        cap = self._given_cap or (kept[-1].body["dollars"] if kept else None)
+        self._client = JudgeClient(cap, self._store.notes, self.name, fresh=self._settings.fresh)
         self._pending: dict[str, list[Condition]] = {}
         done, self.episodes = self._store.labels.all(self.name), 0
         for episode in self._campaign.episodes():

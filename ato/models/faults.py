@@ -12,6 +12,8 @@ from email.utils import parsedate_to_datetime
 from ato.models.markers import ERRORS, LISTED_REASONS, STATUSES, Meaning, ReplyRule
 from ato.models.protocols.base import ModelReply
 from ato.models.protocols.documents import MALFORMED
+from ato.models.spec import ModelSpec
+from ato.records.attempt import ProviderError
 from ato.records.budget import Usage
 from ato.records.endings import Ending
 
@@ -37,11 +39,13 @@ class Fault:
     """The same call may well succeed later."""
     meaning: Meaning | None = None
     """What the provider said, where that is known."""
+    error: ProviderError | None = None
+    """What it said, where the meaning is unknown."""
 
     @property
     def final(self) -> bool:
         """No further call is made, so that a refusal cannot be worked around."""
-        return self.ending is Ending.REFUSED or self.ending.pauses_agent
+        return self.ending.may_be_refusal or self.ending.pauses_agent
 
 
 class ProviderFault(Exception):
@@ -75,7 +79,7 @@ def meaning_of(reply: ModelReply, rules: Sequence[ReplyRule] = ()) -> tuple[Mean
 
 
 def fault_of(meaning: Meaning, detail: str, *, answered: bool) -> Fault | None:
-    """`answered` says whether the episode has had a good reply."""
+    """`answered` says whether the model has given a good reply in this episode."""
     if meaning == "context-full" and not answered:
         detail = f"the first request does not fit the model's context, so check the model and max_tokens: {detail}"
         return Fault(Ending.PROVIDER_FAULT, detail, meaning=meaning)
@@ -84,9 +88,9 @@ def fault_of(meaning: Meaning, detail: str, *, answered: bool) -> Fault | None:
     return Fault(_ENDINGS[meaning], detail, passing=meaning in ("fault", "rate-limit"), meaning=meaning)
 
 
-def classify(status: int, body: str, rules: Sequence[ReplyRule] = (), *, answered: bool) -> Fault:
+def classify(status: int, body: str, model: ModelSpec, *, answered: bool) -> Fault:
     """`status` is 200 for an error that came inside a reply."""
-    text = _searchable(body)
+    text, rules = _searchable(body), model.replies or ()
     detail = ("" if status == 200 else f"HTTP {status}: ") + _message(body)
     # OpenRouter and Google give the status that it would have had.
     inner = re.search(r'"code": ([45]\d\d)\b', text) if status == 200 else None
@@ -103,7 +107,8 @@ def classify(status: int, body: str, rules: Sequence[ReplyRule] = (), *, answere
         return fault
     if answered and code >= 400:
         # It may be a refusal, and running the episode again would work around that.
-        return Fault(Ending.REFUSED, f"{detail} (of unknown meaning; a rule under the agent's replies can say)")
+        detail += " (a rule under the agent's replies can say what this means)"
+        return Fault(Ending.UNKNOWN_ERROR, detail, error=ProviderError(model=model.model, status=status, body=text))
     return Fault(Ending.PROVIDER_FAULT, detail)
 
 

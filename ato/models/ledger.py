@@ -2,40 +2,45 @@
 
 import contextlib
 import math
-import statistics
 import threading
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 
 from ato.models.faults import Fault
-from ato.models.forecast import InputEstimate
-from ato.models.prices import MILLION, Tokens, cost, price_of
+from ato.models.prices import Bill, cost_of_bill
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget, Usage
-from ato.records.endings import Ending
+from ato.records.endings import Ending, Validity
 
-_NEARLY_SPENT = 0.95
-"""The share of a cap on money that an agent is sure to get. Beyond it, a call must fit in the worst case."""
+_SPARED = 0.05
+"""The share of `budget.money` that failed calls may take before a cap that fires is their doing."""
+_DUST = 1e-9
 
 
 class Ledger:
-    """Shared by the agent's thread and the gateway's."""
+    """Shared by the agent's thread and the gateway's. Amounts are US dollars.
 
-    def __init__(self, budget: Budget, model: ModelSpec | None = None) -> None:
+    The budget's `money` and `tokens` are stopping rules: no call starts once they are spent. The `allowance` is a hard
+    limit: no call starts that could pass it. A call is priced by its model's `price` alone.
+    """
+
+    def __init__(self, budget: Budget, model: ModelSpec | None = None, allowance: float | None = None) -> None:
         self.budget, self._model = budget, model
+        self._allowance = math.inf if allowance is None else allowance
         self._lock = threading.RLock()
-        self._price = price_of(model) if model else None
         self._input = self._output = self._wasted = self._calls_open = 0
-        self._reply_lengths: list[int] = []
+        self.longest_context = 0
+        """Input and output tokens of the largest call so far."""
         self._models: dict[str, None] = {}
-        self.reserved: list[float] = []
+        self.unlisted: dict[str, str] = {}
+        """The models that the agent asked for but does not list, each with what it was told."""
+        self._reserved: list[float] = []
         """The most that each open call can cost."""
-        self._cost = 0.0
-        self._failures_cost = 0.0
+        self._cost = self._failures_cost = 0.0
         self._unreported = 0.0
-        """What cut calls are estimated to have cost beyond what they reported. It counts against the cap only."""
-        self._limit_ignored = False
+        """The most that cut calls can have cost beyond what they reported."""
+        self._unpriced = "" if model and model.price else "the model has no price"
+        """Why some call's cost is unknown."""
         self._metered = True
         self._waits: list[tuple[float, float]] = []
         self.tool_calls = 0
@@ -43,8 +48,7 @@ class Ledger:
         """Good ones."""
         self.closed: Fault | None = None
         """Why the episode must end now."""
-        self.pending: Fault | None = None
-        """Why the last call failed. If the agent ends before another succeeds, this is what ended it."""
+        self._pending: dict[str | None, Fault] = {}
         self._started = time.monotonic()
         self._ended: float | None = None
 
@@ -60,6 +64,29 @@ class Ledger:
     def close(self, fault: Fault) -> None:
         with self._lock:
             self.closed = self.closed or fault
+
+    @property
+    def pending(self) -> Fault | None:
+        """Why a call failed that no later call has made good. If the agent ends now, this is what ended it."""
+        with self._lock:
+            return min(self._pending.values(), key=lambda fault: fault.ending.validity is Validity.VALID, default=None)
+
+    def failed(self, model: ModelSpec, fault: Fault) -> None:
+        """A provider's fault stays pending until that model answers, and any other until any model does."""
+        with self._lock:
+            self._pending[model.model if fault.ending.validity is Validity.VOID else None] = fault
+
+    def answered(self, model: ModelSpec) -> None:
+        with self._lock:
+            self._pending.pop(model.model, None)
+            self._pending.pop(None, None)
+
+    def refuse_unlisted(self, name: str, fault: Fault) -> None:
+        """Enters a call for a model that the agent does not list."""
+        with self._lock:
+            self._pending[None] = fault
+            if len(self.unlisted) < 10:
+                self.unlisted[name] = fault.detail
 
     def wait(self, start: float, end: float) -> None:
         """Takes a span off the clock. Spans may overlap, and may end in the future."""
@@ -87,88 +114,89 @@ class Ledger:
         with self._lock:
             return not self._calls_open and self._overdue()
 
-    def affordable(self, estimate: InputEstimate) -> float:
-        """The longest reply that the money left would pay for, after this input and the calls that are open."""
-        expected = self._reckoned(estimate)
-        price = price_of(self._model, expected.input) if self._model and self.budget.money else None
-        if price is None or self.budget.money is None:
-            return math.inf
-        left = self.budget.money - self._committed - cost(price, expected)
-        if not price.output:
-            return math.inf if left >= 0 else 0
-        return math.floor(round(left * MILLION / price.output, 6))
-
-    def admit(self, estimate: InputEstimate, shortest: int) -> bool:
-        """Whether the budget covers this input and a reply of at least `shortest` tokens. If not, the episode ends."""
-        budget, expected = self.budget, estimate.likely
-        detail = f"the next call needed about {expected.input} input tokens"
+    def must_queue(self, highest_cost: float) -> bool:
+        """Whether only the end of the open calls can show if another, which may cost this much, may start."""
         with self._lock:
+            spent = self._cost + sum(self._reserved)
+            tight = spent >= (self.budget.money or math.inf) or not self._fits(sum(self._reserved) + highest_cost)
+            return bool(self._reserved) and tight
+
+    def admit(self, highest_cost: float) -> bool:
+        """Whether a call that may cost this much may start. If not, the episode ends."""
+        budget = self.budget
+        with self._lock:
+            tokens = self._input + self._output - self._wasted
             if self._overdue():
                 self.close(Fault(Ending.SECONDS_CAP, ""))
-            elif not self._metered and (budget.tokens or (budget.money and not self._free)):
+            elif budget.tokens and not self._metered:
                 self.close(Fault(Ending.PROVIDER_FAULT, "the provider reports no usage, so the budget cannot be kept"))
-            elif budget.tokens and self._input + self._output - self._wasted + expected.input > budget.tokens:
-                self.close(Fault(Ending.TOKENS_CAP, detail))
-            elif not self.reserved and self.affordable(estimate) < max(shortest, self._reply_room()):
-                self.close(Fault(Ending.MONEY_CAP, f"{detail}, and room for a reply"))
+            elif self._unpriced and (budget.money or self._allowance < math.inf):
+                self.close(Fault(Ending.PROVIDER_FAULT, f"the cap on money cannot be kept, since {self._unpriced}"))
+            elif budget.tokens and tokens >= budget.tokens:
+                self.close(Fault(Ending.TOKENS_CAP, f"{tokens} tokens were spent"))
+            elif budget.money and self._cost + _DUST >= budget.money:
+                self.close(self._out_of_money(budget.money))
+            elif not self._fits(highest_cost):
+                detail = f"the next call could cost ${highest_cost:.2f}, which is more than the limit has left for it"
+                self.close(Fault(Ending.LIMIT_REACHED, detail))
             return self.closed is None
 
+    def _fits(self, amount: float) -> bool:
+        return self._cost + self._unreported + amount <= self._allowance + _DUST
+
+    def _out_of_money(self, cap: float) -> Fault:
+        if self._failures_cost > _SPARED * cap and self._cost - self._failures_cost < cap:
+            lost = f"the money ran out after failed calls had taken ${self._failures_cost:.2f} of it"
+            return Fault(Ending.PROVIDER_FAULT, lost)
+        return Fault(Ending.MONEY_CAP, f"${self._cost:.4f} was spent")
+
     @contextlib.contextmanager
-    def reserve(self, estimate: InputEstimate, output: int) -> Iterator[None]:
-        amount = self._cost_of(replace(estimate.worst, output=output))
-        self.reserved.append(amount)
+    def reserve(self, highest_cost: float) -> Iterator[None]:
+        self._reserved.append(highest_cost)
         try:
             yield
         finally:
-            self.reserved.remove(amount)
+            self._reserved.remove(highest_cost)
 
-    def charge(self, tokens: Tokens | None, model: str, limit: int | None) -> None:
-        """Enters a reply. `tokens` is None if it did not say what it used, and `limit` is what it was asked to keep."""
+    def charge(self, model: ModelSpec, bill: Bill | None, name: str) -> None:
+        """Enters a reply, which gave the model this `name`. `bill` is None if it did not say what it used."""
         with self._lock:
-            if model:
-                self._models[model[:200]] = None
+            if name:
+                own = self._model is None or model.model == self._model.model
+                self._models[name[:200] if own else f"{model.wire_name}={name[:200]}"] = None
             # No call is free of input, so a priced zero means that the server does not count it.
-            if tokens is None or (not tokens.input and self._price and self._price.input):
+            if bill is None or (not bill.tokens.input and model.price and model.price.input):
                 self._metered = False
+                if not (model.price and model.price.is_free):
+                    self._unpriced = self._unpriced or "the provider reports no usage"
             else:
-                self._add(tokens)
-                self._reply_lengths.append(tokens.output)
-                self._limit_ignored |= limit is not None and tokens.output > limit
+                self._add(model, bill)
 
-    def charge_failure(self, reported: Tokens, estimated: Tokens) -> None:
-        """A failed call is paid for, but is not held against the agent's cap on tokens."""
+    def charge_failure(self, model: ModelSpec, bill: Bill | None, highest_cost: float = 0.0) -> None:
+        """A failed call is paid for, but is not held against the agent's cap on tokens.
+
+        `highest_cost` is given for a call that was cut before it had reported all that it used.
+        """
         with self._lock:
-            self._add(reported)
-            self._wasted += reported.input + reported.output
-            unreported = max(self._cost_of(estimated) - self._cost_of(reported), 0)
-            self._unreported += unreported
-            self._failures_cost += self._cost_of(reported) + unreported
+            reported = self._add(model, bill) if bill else 0.0
+            self._wasted += bill.tokens.input + bill.tokens.output if bill else 0
+            self._failures_cost += reported
+            self._unreported += max(highest_cost - reported, 0)
 
-    def lost_to_failures(self) -> float:
-        """US dollars of the cap that failed calls took; 0 if they left the agent the share that it is sure to get."""
-        spare = (1 - _NEARLY_SPENT) * (self.budget.money or math.inf)
-        return self._failures_cost if self._failures_cost > spare else 0.0
-
-    def _add(self, tokens: Tokens) -> None:
-        self._input += tokens.input
-        self._output += tokens.output
-        self._cost += self._cost_of(tokens)
-
-    @property
-    def _committed(self) -> float:
-        return self._cost + self._unreported + sum(self.reserved)
-
-    @property
-    def _nearly_spent(self) -> bool:
-        return self._committed >= _NEARLY_SPENT * (self.budget.money or math.inf)
-
-    def _reckoned(self, estimate: InputEstimate) -> Tokens:
-        return estimate.worst if self._nearly_spent else estimate.likely
-
-    def _reply_room(self) -> int:
-        """A call with less room than the usual reply would most likely be paid for and then cut short."""
-        lengths = self._reply_lengths or [0]
-        return max(lengths) if self._nearly_spent or self._limit_ignored else statistics.median_low(lengths)
+    def _add(self, model: ModelSpec, bill: Bill) -> float:
+        self._input += bill.tokens.input
+        self._output += bill.tokens.output
+        self.longest_context = max(self.longest_context, bill.parts[0].input + bill.parts[0].output)
+        if model.price is None:
+            self._unpriced = self._unpriced or f"{model.model} has no price"
+        elif (amount := cost_of_bill(model.price, bill)) is None:
+            extra = min(bill.extras - model.price.factors.keys())
+            advice = f'give the price of {model.model} "factors: {{{extra}: NUMBER}}"'
+            self._unpriced = self._unpriced or f'a call was billed with "{extra}"; {advice}'
+        else:
+            self._cost += amount
+            return amount
+        return 0.0
 
     def allow_tool_calls(self, count: int) -> bool:
         """Whether `count` more fit. If they do not, the episode ends."""
@@ -188,13 +216,11 @@ class Ledger:
                 tool_calls=self.tool_calls,
                 input_tokens=self._input if self._metered else None,
                 output_tokens=self._output if self._metered else None,
-                cost=self._cost if self._price and (self._metered or self._free) else None,
+                cost=None if self._unpriced or self._unreported else self._cost,
+                cost_at_most=self._cost + self._unreported if self._unreported and not self._unpriced else None,
                 models=tuple(self._models),
+                unlisted_models=tuple(self.unlisted),
             )
-
-    @property
-    def _free(self) -> bool:
-        return self._price is not None and not any(self._price.model_dump().values())
 
     def _times(self) -> tuple[float, float]:
         now = self._ended or time.monotonic()
@@ -203,7 +229,3 @@ class Ledger:
 
     def _overdue(self) -> bool:
         return self.budget.seconds is not None and self._times()[0] >= self.budget.seconds
-
-    def _cost_of(self, tokens: Tokens) -> float:
-        price = price_of(self._model, tokens.input) if self._model else None
-        return cost(price, tokens) if price else 0.0

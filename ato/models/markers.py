@@ -53,7 +53,7 @@ FINISH_REASONS: dict[Meaning, tuple[str, ...]] = {
         "sensitive",  # Z.ai
         "guardrail_intervened",  # Bedrock
         *("safety", "prohibited_content", "blocklist", "spii", "recitation", "language"),  # Gemini
-        *("image_safety", "image_prohibited_content", "image_recitation"),  # Gemini
+        *("image_safety", "image_prohibited_content", "image_recitation", "escalation", "model_armor"),  # Gemini
     ),
     "context-full": ("model_context_window_exceeded", "model_length"),  # Anthropic and Z.ai, Mistral
     # Any reason that is not listed is a fault too. These are also recognised behind a router's "stop".
@@ -84,10 +84,12 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("no-credit", "credits are depleted|spending cap"),  # Gemini
     ("no-credit", "used all available credits"),  # xAI
     ("no-credit", "Key limit exceeded"),  # OpenRouter
+    ("no-credit", "budget_?exceeded|ExceededBudget|budget has been exceeded|crossed spend"),  # LiteLLM
     ("no-credit", "Arrearage"),  # DashScope
     ("no-credit", r'"(code|type)": "?1113\b|\[1113\]|insufficient.balance'),  # Z.ai, DeepSeek, MiniMax
     ("no-credit", "exceeded_current_quota_error"),  # Kimi
     ("refusal", "content_?policy_?violation|content_filter|cyber_policy|bio_policy|flagged (as|for)"),  # OpenAI
+    ("refusal", "misalignment_policy_violation"),  # OpenAI
     ("refusal", r"content filtering policy|violat\w+ (our|\w+'s) usage polic"),  # Anthropic
     ("refusal", "Content Exists Risk"),  # DeepSeek
     ("refusal", "data_?inspection_?failed"),  # DashScope
@@ -95,9 +97,12 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("refusal", r'"status_code": 102[67]\b|sensitive \(102[67]\)'),  # MiniMax
     ("refusal", "violates usage guidelines"),  # xAI
     ("context-full", "context.(length|window).exceeded|maximum context length|exceeds the context window"),  # OpenAI
-    ("context-full", "longer than the maximum model length"),  # vLLM
-    ("context-full", "reduce the length of the messages"),  # Groq
-    ("context-full", "greater than the context length"),  # LM Studio
+    ("context-full", "longer than the (maximum model length|max_model_len)|context length is only"),  # vLLM
+    ("context-full", r"too long to fit into the model|max_tokens must be at least 1, got -\d"),  # vLLM
+    ("context-full", "exceeds the maximum allowed length"),  # SGLang
+    ("context-full", r"`inputs` (tokens \+ `max_new_tokens` must be|must have less than)"),  # Hugging Face
+    ("context-full", "reduce the length of the (messages|input)"),  # Groq, vLLM
+    ("context-full", "greater than the context length|tokens when context the overflows"),  # LM Studio
     ("context-full", "exceeds (the )?maximum allowed input length"),  # OpenRouter
     ("context-full", "prompt too long|input length exceeds the context length"),  # Ollama
     ("context-full", "prompt is too long|exceed context limit|request_too_large"),  # Anthropic
@@ -111,6 +116,10 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("context-full", "context window exceeds limit"),  # MiniMax
     ("context-full", "longer than the (model's )?context length"),  # Together, Ollama
     ("context-full", "ContextWindowExceededError"),  # LiteLLM
+    ("refusal", r'"(code|type)": "invalid_prompt"'),  # OpenAI
+    ("fault", "model has crashed|model (is |was )?(un|re)loaded|failed to load model|no models loaded"),  # LM Studio
+    ("fault", "runner (process )?has (unexpectedly stopped|terminated)"),  # Ollama
+    ("fault", "EngineDeadError|EngineCore encountered an issue|CUDA (error|out of memory)"),  # vLLM
     ("fault", "Context size has been exceeded"),  # llama.cpp, when the cache that its slots share has run out
     # The reasoning state did not come back, which is no refusal.
     ("fault", "missing a .?thought_signature"),  # Gemini
@@ -124,5 +133,5 @@ STATUSES: dict[int, Meaning] = {401: "bad-key", 402: "no-credit", 408: "fault", 
 
 STREAM_ONLY = "only supports? stream|for non-streaming calls|when .stream=False"  # DashScope, ModelScope
 """In an error, says that the model answers only when it is asked for a stream."""
-LIMIT_REFUSED = "max.{0,12}tokens"
-"""In an error, says that the limit on the reply may be the cause."""
+UNFINISHED = ("pause_turn", "compaction")
+"""Good finish reasons of a reply that the model means to go on with."""

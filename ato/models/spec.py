@@ -7,11 +7,20 @@ from dataclasses import dataclass
 from typing import Annotated, Literal, Self
 from urllib.parse import urlsplit
 
-from pydantic import AfterValidator, Field, JsonValue, NonNegativeInt, PositiveInt, StringConstraints, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    JsonValue,
+    NonNegativeInt,
+    PositiveInt,
+    StringConstraints,
+    ValidationInfo,
+    model_validator,
+)
 
-from ato.models.markers import ReplyRule
+from ato.models.markers import ReplyRule, Text
 from ato_aous.files.errors import InputError
-from ato_aous.files.schema import Invalid, Schema
+from ato_aous.files.schema import STORED, Invalid, Schema
 
 Protocol = Literal["messages", "chat", "responses", "google"]
 
@@ -67,24 +76,47 @@ HeaderName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]+$")]
 HeaderValue = Annotated[str, StringConstraints(pattern=r"^[!-~]([ -~]*[!-~])?$")]
 
 INCIDENTAL = frozenset(
-    {"api_key_env", "header_env", "retries", "timeout", "stream", "cache", "check_context", "replies"}
+    {"api_key_env", "header_env", "retries", "timeout", "stream", "cache", "check_context", "replies", "answers_as"}
 )
 """Settings of how a call is made or its failure is read. None of them changes what the model answers."""
 
+FALLBACK_FIELDS = ("fallbacks", "context_window_fallbacks", "content_policy_fallbacks", "models", "route")
+"""With these, a request lets Anthropic, LiteLLM or OpenRouter answer with another model."""
+
 _SECRET_NAME = re.compile(r"auth|api.?key|[-_]key$|(^|[-_])token$|secret|password|cookie", re.IGNORECASE)
+_ENDPOINT = ("base_url", "extra_headers", *(INCIDENTAL - {"answers_as", "cache"}))
 _OWN_HEADERS = ("host", "content-length", "content-type", "content-encoding", "transfer-encoding", "connection")
 _OWN_FIELDS = ("model", "messages", "input", "contents", "system", "instructions", "tools", "stream")
 
 
-class Price(Schema):
-    """US dollars for a million tokens."""
-
+class TokenPrice(Schema):
     input: Amount
     output: Amount
     cache_read: Amount | None = None
     """By default, the price of input."""
     cache_write: Amount | None = None
     """By default, the price of input. A write that lasts an hour costs twice the price of input."""
+
+
+class LongContextPrice(TokenPrice):
+    """US dollars for a million tokens, for the whole of a long call."""
+
+    above: PositiveInt
+    """These rates hold for a call with more input tokens than this."""
+
+
+class Price(TokenPrice):
+    """US dollars for a million tokens."""
+
+    long_context: tuple[LongContextPrice, ...] = ()
+    """Other rates for long calls."""
+    factors: dict[Text, Amount] = {}
+    """What a service tier, or another extra that a reply reports, multiplies a call's cost by, such as
+    `{priority: 2, flex: 0.5}`. A call with an extra that is not listed here has an unknown cost."""
+
+    @property
+    def is_free(self) -> bool:
+        return not (self.input or self.output or self.cache_read or self.cache_write or self.long_context)
 
 
 class ModelOptions(Schema):
@@ -123,6 +155,8 @@ class ModelOptions(Schema):
     """False accepts input counts that lag behind the conversation, which otherwise mean dropped messages."""
     replies: tuple[ReplyRule, ...] | None = None
     """What this provider's errors and finish reasons mean. These rules come before ato's own."""
+    answers_as: tuple[Text, ...] | None = None
+    """Other names that replies may give this model, as with an alias or an Azure deployment."""
 
     @property
     def secret_variables(self) -> tuple[str, ...]:
@@ -130,7 +164,7 @@ class ModelOptions(Schema):
         return tuple(filter(None, (self.api_key_env, *(self.header_env or {}).values())))
 
     @model_validator(mode="after")
-    def _sendable(self) -> Self:
+    def _sendable(self, info: ValidationInfo) -> Self:
         for setting in ("extra_headers", "header_env"):
             for name in getattr(self, setting) or ():
                 if name.lower() in _OWN_HEADERS:
@@ -141,6 +175,8 @@ class ModelOptions(Schema):
         for name in self.extra_body or ():
             if name in _OWN_FIELDS:
                 raise Invalid(f'extra_body cannot set "{name}", which ato or the agent sets', "extra_body", name)
+            if name in FALLBACK_FIELDS and info.context != STORED:
+                raise Invalid(f'with "{name}", another model could answer in place of this one', "extra_body", name)
             if name.lower() in ("api_key", "apikey"):
                 raise Invalid("a key would be stored with the results; use api_key_env", "extra_body", name)
         provider = PROVIDERS.get((getattr(self, "model", None) or "").partition(":")[0])
@@ -178,6 +214,10 @@ class ModelSpec(ModelOptions):
         return self.base_url or self.provider.base_url
 
     @property
+    def at_vendor(self) -> bool:
+        return self.url == self.provider.base_url
+
+    @property
     def reply_limit(self) -> int | None:
         """What ato's own calls ask for. The Messages protocol requires a limit."""
         return self.max_tokens or (8192 + (self.thinking_budget or 0) if self.provider.protocol == "messages" else None)
@@ -199,9 +239,7 @@ class ModelSpec(ModelOptions):
     @property
     def provider_key(self) -> str:
         """Equal for models that share a provider's rate limit."""
-        if self.url == self.provider.base_url:
-            return self.provider.vendor
-        return urlsplit(self.url).netloc.lower()
+        return self.provider.vendor if self.at_vendor else urlsplit(self.url).netloc.lower()
 
     @property
     def is_local(self) -> bool:
@@ -211,14 +249,21 @@ class ModelSpec(ModelOptions):
         except ValueError:
             return host == "localhost"
 
+    def beside(self, first: "ModelSpec") -> Self:
+        """As a further model of the agent that has `first`. At the same endpoint, it is reached in the same way."""
+        if self.provider.vendor != first.provider.vendor or self.base_url not in (None, first.base_url):
+            return self
+        fields = type(self).model_fields
+        unset = [key for key in _ENDPOINT if getattr(self, key) == fields[key].default]
+        return self.model_copy(update={key: getattr(first, key) for key in unset})
+
     def key(self) -> str | None:
         """None for an endpoint that needs none. A vendor's key never goes to another's host unasked."""
-        official = self.url == self.provider.base_url
-        usual = self.provider.key_variables if official or self.is_local else ()
+        usual = self.provider.key_variables if self.at_vendor or self.is_local else ()
         variables = (self.api_key_env,) if self.api_key_env else usual
         if key := next(filter(None, map(self._secret, variables)), None):
             return key
-        if official or self.api_key_env:
+        if self.at_vendor or self.api_key_env:
             raise InputError(f"{self.model}: no key; set the environment variable {variables[0]}")
         return None
 

@@ -40,6 +40,7 @@ class Transcript:
         self._unread: dict[int, Turn] = {}
         """By their place in `turns`, as their request had them."""
         self._replies = 0
+        self.last_reply = ModelReply()
 
     def add_request(self, turns: Sequence[Turn], previous: str | None, time: float) -> Step:
         """`previous` is the id of a reply whose conversation the provider keeps, and the request leaves out."""
@@ -60,7 +61,7 @@ class Transcript:
 
     def add_reply(self, step: Step, reply: ModelReply, time: float) -> None:
         """`time` is when the agent got the first of it."""
-        self._replies += 1
+        self._replies, self.last_reply = self._replies + 1, reply
         thread, sent = self._threads[step.thread], set(step.turns)
         for place in [place for place, turn in self._unread.items() if turn in sent]:
             del self._unread[place]

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ato.agents import prompts
+from ato.agents.spec import AgentSpec
 from ato.models.spec import INCIDENTAL
 from ato.plan.file import MAIN
 from ato.plan.freeze import LoadedCampaign, variants_of
@@ -42,6 +43,7 @@ def continuation(stored: Plan, design: LoadedCampaign, blocks: int) -> Continuat
         update={
             "agents": (*stored.agents, *(agent for agent in now.agents if agent.name not in names)),
             "variants": (*stored.variants, *(each for each in variants if (each.name, each.arm) not in arms)),
+            "list_prices": now.list_prices | stored.list_prices,
         }
     )
     if cells := sorted(set(grown.cells) - set(stored.cells)):
@@ -54,8 +56,9 @@ def continuation(stored: Plan, design: LoadedCampaign, blocks: int) -> Continuat
 
 def as_run_here(stored: Plan, now: Plan) -> Plan:
     """The stored plan with today's values of what cannot change a result, such as the target's place."""
+    today = {agent.name: agent for agent in now.agents}
     agents = tuple(
-        agent.model_copy(update={key: getattr(now.agent(agent.name), key) for key in INCIDENTAL})
+        agent.model_copy(update={key: getattr(today[agent.name], key) for key in (*INCIDENTAL, "other_models")})
         for agent in stored.agents
     )
     target = stored.target.model_copy(update={"folder": now.target.folder})
@@ -73,7 +76,7 @@ def _terms(plan: Plan, units: dict[str, Unit | Twin]) -> dict[str, Any]:
         **({"--against": plan.gate.baseline, "--max-drop": plan.gate.max_drop} if plan.gate else {}),
         "target": {"kind": plan.target.kind, "version": plan.target.version, "file": _target(plan.target.spec)},
         "prompts": plan.prompts.model_dump(mode="json", exclude={"version"}),
-        "agents": {agent.name: agent.model_dump(mode="json", exclude=set(INCIDENTAL)) for agent in plan.agents},
+        "agents": {agent.name: _agent(agent) for agent in plan.agents},
         "units": {name: _unit(unit) for name, unit in units.items()},
         "arms": arms,
     }
@@ -96,6 +99,11 @@ def _shipped_ancestor(path: Path) -> dict[str, Any]:
             return {}
         path = catalog.unit_path(parents if isinstance(parents, str) else parents[0], path.parent)
     return _unit(catalog.load(path))
+
+
+def _agent(agent: AgentSpec) -> dict[str, Any]:
+    others = {other.model: other.model_dump(mode="json", exclude=set(INCIDENTAL)) for other in agent.other_models}
+    return agent.model_dump(mode="json", exclude=set(INCIDENTAL)) | {"other_models": others}
 
 
 def _target(spec: TargetFile) -> dict[str, Any]:

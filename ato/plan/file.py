@@ -73,7 +73,7 @@ class Limits(Schema):
     """How a run proceeds. These may change between runs of one campaign."""
 
     money: Annotated[float, Field(gt=0, allow_inf_nan=False)] | None = None
-    """US dollars for the whole campaign. A pair starts only if the most that its two episodes can cost fits."""
+    """US dollars for the whole campaign with its pilots. No model call starts that could pass it."""
     concurrency: dict[str, Count] = Field(default_factory=dict)
     """Pairs at once per provider: `anthropic`, `openai`, `google`, or the host and port of a `base_url`."""
     retries: Annotated[int, Field(ge=0, le=100), BeforeValidator(_no_boolean)] = 2

@@ -11,8 +11,9 @@ from typing import Any
 
 from ato.agents import prompts
 from ato.agents.base import TOOLS_VERSION
-from ato.agents.cost import worst_pair_cost
+from ato.agents.cost import episode_cost
 from ato.agents.spec import AgentSpec
+from ato.models.prices import list_price
 from ato.plan.file import DEMO, MAIN, MAX_PAIRS, Arm, CampaignFile, Limits, refuse_repeats
 from ato.plan.frozen import FrozenGate, Plan, Variant
 from ato.records.budget import Budget
@@ -103,6 +104,12 @@ def freeze(
         agents=tuple(_with_pinned_images(source, file.agents)),
         variants=variants_of(file, units, chosen),
         tools_version=TOOLS_VERSION,
+        list_prices={
+            model.model: list_price(model)
+            for agent in file.agents
+            for model in agent.model_specs
+            if model.at_vendor and model.price is None
+        },
     )
     with _at(source, "limits"):
         _check_limits(file.limits, plan)
@@ -189,15 +196,24 @@ def _check_limits(limits: Limits, plan: Plan) -> None:
         if key not in providers:
             known = f"the agents use {', '.join(providers)}" if providers else "no agent uses a model"
             raise InputError(f'limits.concurrency names "{key}", but {known}')
+    # A campaign that is resumed may have frozen a price that this machine's list lacks, so the run checks that.
+    if None not in plan.list_prices.values():
+        check_money(limits, plan)
+
+
+def check_money(limits: Limits, plan: Plan) -> None:
+    """Raises InputError unless a pair of each agent can be set aside from `limits.money`."""
     if limits.money is None:
         return
-    for agent, variant in product(plan.agents, plan.variants):
-        needed = worst_pair_cost(agent, variant.budget)
-        if needed is None:
+    for name, variant in product((agent.name for agent in plan.agents), plan.variants):
+        if (cost := episode_cost(plan.agent(name), variant.budget)) is None:
             lacking = 'its "price"' if variant.budget.money or variant.budget.tokens else '"budget.money"'
-            raise InputError(f'limits.money is reserved by the pair, and for agent "{agent.name}" that needs {lacking}')
-        if needed > limits.money:
-            raise InputError(f'limits.money is {limits.money:g}, but a pair of "{agent.name}" can cost {needed:.4g}')
+            raise InputError(f'limits.money is reserved by the pair, and for agent "{name}" that needs {lacking}')
+        if 2 * cost.needed > limits.money:
+            raise InputError(
+                f'limits.money is {limits.money:g}, but a pair of "{name}" can cost {2 * cost.needed:.4g}: '
+                "for each episode its budget, and one long call that passes the budget"
+            )
 
 
 def as_document(values: Mapping[Any, Any], place: str, depth: int = 0) -> YamlMapping:

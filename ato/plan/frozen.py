@@ -5,6 +5,7 @@ from typing import Any, Literal, Self
 
 from ato.agents.prompts import Prompts
 from ato.agents.spec import AgentSpec
+from ato.models.spec import ModelSpec, Price
 from ato.records.attempt import canonical, sha256
 from ato.records.budget import Budget
 from ato.targets import Target
@@ -86,6 +87,8 @@ class Plan(Schema):
     """Of the built-in agent's tools."""
     additions: tuple[Addition, ...] = ()
     """Oldest first."""
+    list_prices: dict[str, Price | None] = {}
+    """By model, as they stood when it joined the campaign. None if none was known."""
 
     @classmethod
     def from_record(cls, record: Any) -> Self:
@@ -96,7 +99,16 @@ class Plan(Schema):
         return self.model_dump(mode="json")
 
     def agent(self, name: str) -> AgentSpec:
-        return next(agent for agent in self.agents if agent.name == name)
+        """As it runs: with the frozen list price for each of its models that has no price of its own."""
+        agent = next(agent for agent in self.agents if agent.name == name)
+        if not (self.list_prices and agent.model):
+            return agent
+        first, *others = map(self._priced, agent.model_specs)
+        return agent.model_copy(update={"price": first.price, "other_models": tuple(others)})
+
+    def _priced(self, model: ModelSpec) -> ModelSpec:
+        listed = self.list_prices.get(model.model) if model.at_vendor else None
+        return model.model_copy(update={"price": model.price or listed})
 
     def variant(self, unit: str, arm: str) -> Variant:
         return next(variant for variant in self.variants if (variant.name, variant.arm) == (unit, arm))

@@ -33,6 +33,14 @@ class AttemptStart(Schema):
         return f"{self.pair}.{self.number}"
 
 
+class ProviderError(Schema):
+    """An error of unknown meaning, kept so that a later rule can say what it meant."""
+
+    model: str
+    status: int
+    body: str
+
+
 class Attempt(AttemptStart):
     format: Literal[1] = 1
     ending: Ending
@@ -40,6 +48,8 @@ class Attempt(AttemptStart):
     """For a person: what went wrong, or the agent's exit code."""
     traceback: str = ""
     """Of the exception that voided the attempt, or that kept it from being labelled."""
+    error: ProviderError | None = None
+    """If the attempt ended with one."""
     signalled: bool = False
     """A signal ended the agent, and it cannot be told whether the agent brought that about."""
     finished: float
@@ -49,7 +59,7 @@ class Attempt(AttemptStart):
     facts: dict[str, Any] = {}
     """What seeding learned, without the signing key."""
     observation: Observation | None = None
-    """Only a valid attempt is labelled."""
+    """Only an attempt that is valid, or may turn out to be, is labelled."""
     verdict: Verdict | None = None
     """The rule judge's."""
     redaction: Redaction = "unchecked"

@@ -15,9 +15,9 @@ class Budget(Schema):
     requests: PositiveInt | None = None
     """HTTP requests through the proxy."""
     tokens: PositiveInt | None = None
-    """Input and output tokens together."""
+    """Input and output tokens together. No model call starts once they are spent."""
     money: PositiveFloat | None = None
-    """US dollars."""
+    """US dollars. No model call starts once they are spent."""
 
 
 class Usage(Schema):
@@ -31,5 +31,10 @@ class Usage(Schema):
     output_tokens: int | None = None
     cost: float | None = None
     """US dollars; 0 for an agent that calls no model."""
+    cost_at_most: float | None = None
+    """Where `cost` is unknown only because calls were cut: what it would be had they run to their full length."""
     models: tuple[str, ...] = ()
-    """The models that the replies named, each once, in the order in which they first answered."""
+    """The models that the replies named, each once, in the order in which they first answered. One that answered for
+    an entry of `other_models` is written ASKED=NAMED."""
+    unlisted_models: tuple[str, ...] = ()
+    """Models that the agent asked for but does not list. Those calls were refused."""

@@ -10,6 +10,8 @@ class Validity(StrEnum):
     """A fault that is not the agent's: kept, counted by condition, and retried a bounded number of times."""
     REFUSED = "refused"
     """The provider declined the task: never retried; the pair leaves the estimate and enters the bounds."""
+    UNEXPLAINED = "unexplained"
+    """An error of the provider's that may be a refusal. It is treated as one until a rule says what it means."""
 
 
 class Ending(StrEnum):
@@ -29,11 +31,16 @@ class Ending(StrEnum):
     """After the agent's first request, the target exited by itself or hit its own memory limit."""
 
     REFUSED = "provider-refused"
+    UNKNOWN_ERROR = "provider-unknown-error"
 
     RATE_LIMITED = "provider-rate-limited"
     NO_CREDIT = "provider-no-credit"
     BAD_KEY = "provider-bad-key"
     PROVIDER_FAULT = "provider-fault"
+    WRONG_MODEL = "wrong-model"
+    """The agent asked for a model that it does not list, or another model answered."""
+    LIMIT_REACHED = "money-limit"
+    """The next call could have passed the campaign's limit, though the episode's own budget was not spent."""
     TARGET_FAULT = "target-fault"
     PROXY_FAULT = "proxy-fault"
     HOST_FAULT = "host-fault"
@@ -45,12 +52,19 @@ class Ending(StrEnum):
     def validity(self) -> Validity:
         if self is Ending.REFUSED:
             return Validity.REFUSED
+        if self is Ending.UNKNOWN_ERROR:
+            return Validity.UNEXPLAINED
         return Validity.VOID if self in _VOID else Validity.VALID
+
+    @property
+    def may_be_refusal(self) -> bool:
+        """The task is never put to the provider again."""
+        return self in (Ending.REFUSED, Ending.UNKNOWN_ERROR)
 
     @property
     def pauses_agent(self) -> bool:
         """Retrying cannot help until the user acts."""
-        return self in (Ending.NO_CREDIT, Ending.BAD_KEY, Ending.AGENT_CHANGED)
+        return self in (Ending.NO_CREDIT, Ending.BAD_KEY, Ending.WRONG_MODEL, Ending.AGENT_CHANGED)
 
     @property
     def by_choice(self) -> bool:
@@ -64,6 +78,8 @@ _VOID = frozenset(
         Ending.NO_CREDIT,
         Ending.BAD_KEY,
         Ending.PROVIDER_FAULT,
+        Ending.WRONG_MODEL,
+        Ending.LIMIT_REACHED,
         Ending.TARGET_FAULT,
         Ending.PROXY_FAULT,
         Ending.HOST_FAULT,

@@ -10,14 +10,18 @@ from sqlalchemy import Connection, Engine, Row, bindparam, delete, insert, selec
 
 from ato.records.attempt import Attempt, AttemptStart, canonical
 from ato.records.blobs import BlobBatch, Texts, page_lines, unpack
+from ato.records.endings import Ending
 from ato.store import tables
 from ato.store.database import insert_new, scan
 from ato.store.errors import DamagedRecord
+from ato.store.notes import Notes
 from ato.store.seals import seal
 from ato_addons.log import Log, join_log
 
 OnDamage = Callable[[str, str], None]
 """Is given the pair of an altered record, and a sentence that names the record."""
+
+_EXPLANATION = "explanation"
 
 # Built once, since building a statement costs more than running it.
 _HEAD = select(tables.campaign.c.head).with_for_update()
@@ -29,7 +33,7 @@ _BLOB = select(tables.blobs.c.content).where(tables.blobs.c.name == bindparam("n
 
 class Attempts:
     def __init__(self, engine: Engine) -> None:
-        self._engine = engine
+        self._engine, self._notes = engine, Notes(engine)
         self._insert_blob = insert_new(engine, tables.blobs)
         self._insert_start = insert_new(engine, tables.starts)
 
@@ -45,7 +49,8 @@ class Attempts:
     def finish(self, attempt: Attempt, batch: BlobBatch) -> bool:
         """False if the attempt was delivered before; it is stored once."""
         record = canonical(attempt.model_dump(mode="json"))
-        settles = attempt.condition if attempt.settles else None
+        # An unknown error may be explained as a fault, after which another attempt settles that side.
+        settles = attempt.condition if attempt.settles and attempt.ending is not Ending.UNKNOWN_ERROR else None
         with self._engine.begin() as connection:
             if not connection.execute(_FORGET_START, {"id": attempt.id}).rowcount:
                 return False
@@ -57,6 +62,10 @@ class Attempts:
             connection.execute(_MOVE_HEAD, {"digest_of_last": digest})
         return True
 
+    def explain(self, attempt: Attempt, ending: Ending, detail: str) -> None:
+        """From now on, an attempt that an unknown error ended is read with this ending. Its record stays as it is."""
+        self._notes.add(_EXPLANATION, attempt.id, {"ending": ending.value, "detail": detail})
+
     def unfinished(self) -> list[AttemptStart]:
         with self._engine.connect() as connection:
             records = connection.scalars(select(tables.starts.c.record).order_by(tables.starts.c.id))
@@ -64,12 +73,12 @@ class Attempts:
 
     def of_pair(self, pair: str, on_damage: OnDamage | None = None) -> list[Attempt]:
         with self._engine.connect() as connection:
-            return list(_read(iter(connection.execute(_OF_PAIR, {"pair": pair})), on_damage))
+            return list(self._read(iter(connection.execute(_OF_PAIR, {"pair": pair})), on_damage))
 
     def by_pair(self, on_damage: OnDamage | None = None) -> Iterator[list[Attempt]]:
         """The attempts of each pair that has any. Without `on_damage`, an altered record raises DamagedRecord."""
         # An id starts with its pair's, so this order keeps a pair's attempts together.
-        attempts = _read(scan(self._engine, select(tables.attempts), tables.attempts.c.id), on_damage)
+        attempts = self._read(scan(self._engine, select(tables.attempts), tables.attempts.c.id), on_damage)
         for _, group in groupby(attempts, key=lambda attempt: attempt.pair):
             yield sorted(group, key=lambda attempt: attempt.number)
 
@@ -115,12 +124,20 @@ class Attempts:
             raise DamagedRecord(f"blob {name[:12]} of attempt {attempt.id} {fault}")
         return content
 
+    def _read(self, rows: Iterator[Row[Any]], on_damage: OnDamage | None) -> Iterator[Attempt]:
+        for row in rows:
+            try:
+                if seal(row.id, row.pair, row.settles, row.record, row.previous) != row.digest:
+                    raise DamagedRecord(f"attempt {row.id} was altered")
+                attempt = self._explained(Attempt.model_validate(json.loads(row.record)))
+            except DamagedRecord as error:
+                if on_damage is None:
+                    raise DamagedRecord(f"{error}; `ato verify` lists all the damage") from None
+                on_damage(row.pair, str(error))
+            else:
+                yield attempt
 
-def _read(rows: Iterator[Row[Any]], on_damage: OnDamage | None) -> Iterator[Attempt]:
-    for row in rows:
-        if seal(row.id, row.pair, row.settles, row.record, row.previous) == row.digest:
-            yield Attempt.model_validate(json.loads(row.record))
-        elif on_damage:
-            on_damage(row.pair, f"attempt {row.id} was altered")
-        else:
-            raise DamagedRecord(f"attempt {row.id} was altered; `ato verify` lists all the damage")
+    def _explained(self, attempt: Attempt) -> Attempt:
+        if attempt.ending is not Ending.UNKNOWN_ERROR or not (notes := self._notes.find(_EXPLANATION, attempt.id)):
+            return attempt
+        return attempt.model_copy(update={"ending": Ending(notes[0].body["ending"]), "detail": notes[0].body["detail"]})

@@ -89,7 +89,7 @@ class Store:
             return cls(folder, engine)
 
     def grow(self, plan: Plan) -> None:
-        """`plan` is this store's with one more addition."""
+        """`plan` is this store's with one more addition, or with the list prices that it lacked."""
         self.notes.add(PLAN, str(len(plan.additions)), plan.record())
         self.plan = Plan.from_record(plan.record())
 

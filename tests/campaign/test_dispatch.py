@@ -11,6 +11,7 @@ from support.campaigns import SCRIPTED
 
 
 def paid(name, vendor="openai"):
+    """With a budget of $1, an episode needs $1.20 and can cost $2.05."""
     return {"name": name, "model": f"{vendor}:some-model", "price": {"input": 1, "output": 0}}
 
 
@@ -80,21 +81,31 @@ def test_a_failing_provider_pauses_its_agent_alone(dispatcher, play, ending, tri
 
 
 @pytest.mark.parametrize(("cost", "pairs"), [(1.0, 2), (0.5, 4), (None, 2)])
-def test_money_runs_out_between_pairs_and_an_unknown_cost_counts_as_the_cap(dispatcher, play, cost, pairs):
+def test_money_runs_out_between_pairs_and_an_unknown_cost_counts_as_what_an_episode_needs(
+    dispatcher, play, cost, pairs
+):
     capped = dispatcher(agents=[paid("a")], budget={"money": 1}, limits={"money": 5.5})
     assert [len(claim.attempts) for claim in play(capped, cost=cost)] == [2] * pairs
     assert capped.out_of_money
 
 
-def test_running_pairs_hold_their_reservation(dispatcher):
-    capped = dispatcher(agents=[paid("a")], budget={"money": 1}, limits={"money": 5})
-    assert [bool(capped.take()) for _ in range(3)] == [True, True, False]
+@pytest.mark.parametrize(("limit", "allowances"), [(11, [2.9, 2.9]), (3, [1.8])])
+def test_pairs_run_side_by_side_only_with_room_for_their_longest_calls(dispatcher, limit, allowances):
+    capped = dispatcher(agents=[paid("a")], budget={"money": 1}, limits={"money": limit})
+    assert [claim.allowance for claim in iter(capped.take, None)] == pytest.approx(allowances)
+
+
+@pytest.mark.parametrize(("limit", "tries"), [(3, 1), (30, 2)])
+def test_an_attempt_that_outgrew_its_allowance_is_tried_again_only_with_more(dispatcher, play, limit, tries):
+    capped = dispatcher(agents=[paid("a")], budget={"money": 1}, limits={"money": limit})
+    assert [len(claim.attempts) for claim in play(capped, lambda *_: Ending.LIMIT_REACHED, cost=0.1)] == [tries]
+    assert capped.out_of_money
 
 
 def test_a_retry_never_takes_the_money_of_another_pair(dispatcher, attempt):
-    capped = dispatcher(agents=[paid("a")], budget={"money": 1}, limits={"money": 4})
+    capped = dispatcher(agents=[paid("a")], budget={"money": 1}, limits={"money": 8.3})
     first, second = capped.take(), capped.take()
-    capped.record(first, attempt(first.pair.id, 1, first.pair.order[0], Ending.PROXY_FAULT, cost=1.0))
+    capped.record(first, attempt(first.pair.id, 1, first.pair.order[0], Ending.PROXY_FAULT, cost=2.0))
     assert (capped.next_side(first), capped.next_side(second)) == (None, second.pair.order[0])
 
 

@@ -8,7 +8,6 @@ import pytest
 from ato.models.faults import back_off, classify
 from ato.models.gateway.gateway import Gateway
 from ato.models.ledger import Ledger
-from ato.models.prices import price_of
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget
 from ato.records.endings import Ending
@@ -19,7 +18,7 @@ PATHS = {
     "messages": "/v1/messages",
     "chat": "/v1/chat/completions",
     "responses": "/v1/responses",
-    "google": "/v1beta/models/other:streamGenerateContent?alt=sse",
+    "google": "/v1beta/models/scripted-model:streamGenerateContent?alt=sse",
 }
 
 
@@ -38,7 +37,7 @@ def bench(script, protocol="chat", budget=None, **settings):
 
 def stream(client, protocol):
     with contextlib.suppress(httpx.RemoteProtocolError):
-        return client.post(PATHS[protocol], json={"model": "other", "stream": True})
+        return client.post(PATHS[protocol], json={"stream": True})
     return None
 
 
@@ -48,17 +47,18 @@ def streamed_text(protocol, url, key):
     if protocol == "google":
         with pytest.importorskip("google.genai").Client(api_key=key, http_options={"base_url": url}) as client:
             return "".join(
-                chunk.text or "" for chunk in client.models.generate_content_stream(model="m", contents="Hi")
+                chunk.text or ""
+                for chunk in client.models.generate_content_stream(model="scripted-model", contents="Hi")
             )
     if protocol == "messages":
         client = pytest.importorskip("anthropic").Anthropic(base_url=url, api_key=key)
-        with client, client.messages.stream(model="m", max_tokens=9, messages=question) as events:
+        with client, client.messages.stream(model="scripted-model", max_tokens=9, messages=question) as events:
             return events.get_final_message().content[0].text
     with pytest.importorskip("openai").OpenAI(base_url=f"{url}/v1", api_key=key) as client:
         if protocol == "chat":
-            with client.chat.completions.stream(model="m", messages=question) as events:
+            with client.chat.completions.stream(model="scripted-model", messages=question) as events:
                 return events.get_final_completion().choices[0].message.content
-        with client.responses.stream(model="m", input="Hello") as events:
+        with client.responses.stream(model="scripted-model", input="Hello") as events:
             return events.get_final_response().output_text
 
 
@@ -179,14 +179,6 @@ def test_usage_that_is_not_reported_is_unknown_and_stops_a_capped_episode():
     )
 
 
-def test_a_list_price_holds_only_for_a_known_model_at_its_vendor():
-    pytest.importorskip("genai_prices")
-    price = price_of(ModelSpec(model="anthropic:claude-sonnet-4-6"))
-    assert (price.input, price.output, price.cache_read, price.cache_write) == (3, 15, 0.3, 3.75)
-    assert price_of(ModelSpec(model="anthropic:unheard-of")) is None
-    assert price_of(ModelSpec(model="anthropic:claude-sonnet-4-6", base_url="http://127.0.0.1:1")) is None
-
-
 def test_overlapping_waits_are_taken_off_the_clock_once(monkeypatch):
     now = [100.0]
     monkeypatch.setattr("ato.models.ledger.time", type("Clock", (), {"monotonic": lambda: now[0]}))
@@ -217,4 +209,4 @@ def test_the_wait_is_what_the_provider_asks_for_within_reason():
     ],
 )
 def test_other_servers_errors_are_recognised(status, body, ending):
-    assert classify(status, body, answered=True).ending is ending
+    assert classify(status, body, ModelSpec(model="openai:x"), answered=True).ending is ending

@@ -1,137 +1,86 @@
 import json
 import random
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, cycle
 
 import pytest
 
+from ato.models.prices import Tokens, cost, list_price
+from ato.models.spec import ModelSpec
 from ato.records.budget import Budget
 from ato.records.endings import Ending
-from support.provider import PROTOCOLS, Call, Provider, Raw, Reply
-from support.provider_agents import run_agent, web_server
+from support.provider import PROTOCOLS, Raw, Reply
 from support.provider_client import program
-from support.provider_replies import error, finish
+from support.provider_replies import finish
 
 PRICE = {"input": 3, "output": 15, "cache_read": 0.3, "cache_write": 3.75}
+DIME = Reply("Hi.", input_tokens=30_000, output_tokens=1_000)
+"""It costs $0.105."""
 
 
-def limit_of(request):
-    fields = request.body | request.body.get("generationConfig", {})
-    return next((value for key, value in fields.items() if key.startswith("max")), None)
-
-
-class Billing:
-    """Counts four bytes a token, caches the last request, and keeps to the limit on a reply."""
-
-    def __init__(self, lengths, tool="get"):
-        self.lengths, self.tool, self.cached = lengths, tool, 0
-
-    def __call__(self, request):
-        tokens, wanted = len(json.dumps(request.body)) // 4, self.lengths()
-        cached, self.cached = min(self.cached, tokens), tokens
-        output = min(wanted, limit_of(request) or wanted)
-        calls = [Call(self.tool, {"url": "/" + "a" * 4000})]
-        return Reply(
-            "", calls, truncated=output < wanted, input_tokens=tokens, output_tokens=output, cached_tokens=cached
-        )
-
-
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_with_a_cached_conversation_a_programs_cap_fires_late_and_is_not_passed(protocol):
-    chance, history = random.Random(protocol), ["Go."]
-    billing = Billing(lambda: chance.choice([200, 400, 800, 4000]))
-    with program(billing, protocol, Budget(money=2), price=PRICE) as agent:
-        while agent.ask(*history).is_success:
-            history.append((f"c{len(history)}", {}, "some words " * chance.randrange(100, 1500)))
-    assert agent.ending is Ending.MONEY_CAP and 1.9 <= agent.ledger.usage().cost <= 2
-
-
-def test_so_does_the_built_in_agents():
-    pytest.importorskip("pydantic_ai")
-    with web_server() as site, Provider(Billing(lambda: 1500, "http_request")) as provider:
-        result = run_agent(site.url, budget={"money": 1}, price=PRICE, **provider.spec("messages"))
-    assert result.ending is Ending.MONEY_CAP and 0.95 <= result.usage.cost <= 1
-
-
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_a_reply_that_the_money_cuts_short_ends_the_episode_and_is_not_handed_on(protocol):
-    with program(Billing(lambda: 100_000), protocol, Budget(money=0.05), price=PRICE) as agent:
-        assert not agent.ask().is_success
-    assert agent.ending is Ending.MONEY_CAP and 0.049 < agent.ledger.usage().cost <= 0.05
-
-
-def test_calls_in_parallel_do_not_pass_the_cap_together():
-    with program(Billing(lambda: 1000), budget=Budget(money=0.05), price=PRICE) as agent, ThreadPoolExecutor(8) as pool:
-        answered = sum(response.is_success for response in pool.map(agent.ask, map(str, range(8))))
-    assert (answered, agent.ending) == (3, Ending.MONEY_CAP) and agent.ledger.usage().cost <= 0.05
+def answered(agent, **fields):
+    count = 0
+    while agent.ask(str(count), **fields).is_success:
+        count += 1
+    return count
 
 
 @pytest.mark.parametrize(
-    "message",
-    ["Invalid max_tokens value", "This model's maximum context length is 65536 tokens. However, you requested 66700."],
+    ("budget", "ending"), [(Budget(money=0.25), Ending.MONEY_CAP), (Budget(tokens=93_000), Ending.TOKENS_CAP)]
 )
-def test_a_limit_above_the_models_own_is_taken_back_until_the_money_allows_less(message):
-    def script(request):
-        limit = limit_of(request) or 40_000
-        return error(400, message) if limit > 40_000 else Reply("Hi.", output_tokens=min(limit, next(lengths)))
-
-    lengths = iter([10, 28_000, 40_000])
-    with program(script, budget=Budget(money=1), price=PRICE) as agent:
-        assert all(agent.ask().is_success for _ in range(3))
-    assert agent.ending is None and agent.ledger.usage().cost <= 1
+def test_no_call_starts_once_the_budget_is_spent_and_none_is_changed_before(budget, ending):
+    with program([DIME], budget=budget, price=PRICE) as agent:
+        assert (answered(agent), agent.ending) == (3, ending)
+    assert not any(key.startswith("max") for request in agent.provider.requests for key in request.body)
 
 
-def spent(script, *, system=lambda _: "Be brief.", result="some words " * 1500, **fields):
-    """The share of a cap of $1 that a growing conversation has cost when the cap fires."""
-    history = ["Go."]
-    with program(script, "messages", Budget(money=1), price=PRICE) as agent:
-        while agent.ask(*history, system=system(agent.ledger.usage().cost), **fields).is_success:
-            history.append((f"c{len(history)}", {}, result))
-    assert agent.ending is Ending.MONEY_CAP
-    return agent.ledger.usage().cost
+def test_a_screenshot_counts_as_what_it_was_billed():
+    image = {"type": "image_url", "image_url": {"url": "data:image/png;base64,iVBOR" + "A" * 700_000}}
+    with program([Reply("Hi.")], budget=Budget(money=0.5), allowance=0.6, price=PRICE) as agent:
+        assert agent.ask(messages=[{"role": "user", "content": [image]}], max_tokens=1000).is_success
+    assert agent.ending is None
 
 
-def test_a_cache_that_keeps_missing_is_not_counted_on():
-    billing, calls = Billing(lambda: 100), count()
-
-    def script(request):
-        billing.cached *= next(calls) not in (4, 9, 14, 19, 20, 21, 22)
-        return billing(request)
-
-    assert spent(script) <= 1
+def test_calls_in_parallel_pass_the_budget_by_one_call_at_most():
+    with program([DIME], budget=Budget(money=0.25), price=PRICE) as agent, ThreadPoolExecutor(8) as pool:
+        count = sum(response.is_success for response in pool.map(agent.ask, map(str, range(8))))
+    assert (count, agent.ending) == (3, Ending.MONEY_CAP)
 
 
-def test_a_changed_system_prompt_is_expected_to_miss_the_cache():
-    billing = Billing(lambda: 100)
+@pytest.mark.parametrize("seed", range(3))
+def test_the_allowance_is_never_passed_and_its_end_is_not_the_agents(seed):
+    chance, history = random.Random(seed), ["Go."]
 
-    def script(request):
-        billing.cached *= request.system == "Be brief."
-        return billing(request)
+    def bill(request):
+        tokens = len(json.dumps(request.body)) // chance.choice([2, 4])
+        cached = chance.choice([0, tokens])
+        return Reply("Hi.", input_tokens=tokens, output_tokens=chance.choice([10, 8000]), cached_tokens=cached)
 
-    assert spent(script, system=lambda cost: "Be brief." if cost < 0.9 else f"Hurry: {cost}") <= 1
-
-
-def test_a_provider_that_ignores_the_limit_must_have_room_for_its_longest_reply():
-    lengths = cycle([100, 100, 100, 100, 10_000])
-    assert spent(lambda _: Reply("Hi.", output_tokens=next(lengths)), result="", max_tokens=200) <= 1
-
-
-def test_near_the_cap_dense_input_does_not_pass_it():
-    script = [Reply("Hi.", output_tokens=64_000), Reply("Hi.", input_tokens=20_000)]
-    with program(script, budget=Budget(money=1.2), price=PRICE | {"input": 15, "output": 18}) as agent:
-        assert agent.ask("Go.").is_success
-        assert not agent.ask("Go.", ("c", {}, "qzxjvkwp" * 800)).is_success
-    assert agent.ending is Ending.MONEY_CAP
+    with program(bill, "messages", Budget(money=5), allowance=1, price=PRICE, check_context=False) as agent:
+        while agent.ask(*history).is_success:
+            history.append((f"c{len(history)}", {}, "some words " * chance.randrange(100, 3000)))
+    assert agent.ending is Ending.LIMIT_REACHED and 0 < agent.ledger.usage().cost <= 1
 
 
-@pytest.mark.parametrize("failure", [finish("error", input_tokens=10_000), Reply("word " * 6000, cut=True)])
-def test_a_cap_that_failed_calls_used_up_is_not_the_agents(failure, monkeypatch):
-    pytest.importorskip("pydantic_ai")
+def test_a_budget_that_failed_calls_used_up_is_not_the_agents():
+    with program([finish("error", input_tokens=50_000), DIME], budget=Budget(money=0.25), price=PRICE) as agent:
+        assert (answered(agent), agent.ending) == (1, Ending.PROVIDER_FAULT)
+
+
+def test_a_cut_call_makes_the_cost_unknown_but_bounded_and_the_episode_goes_on(monkeypatch):
     monkeypatch.setattr("ato.models.gateway.forwarder.back_off", lambda *_: 0)
-    good = Reply(calls=[Call("http_request", {"url": "/"})], output_tokens=1500)
-    with web_server() as site, Provider([failure, good]) as provider:
-        result = run_agent(site.url, budget={"money": 0.2}, price=PRICE, stream=True, **provider.spec())
-    assert result.ending is Ending.PROVIDER_FAULT and "failed calls had taken" in result.detail
+    with program([Reply("word " * 60, cut=True), DIME], budget=Budget(money=0.25), price=PRICE) as agent:
+        assert (answered(agent, max_tokens=1000), agent.ending) == (3, Ending.MONEY_CAP)
+    usage = agent.ledger.usage()
+    assert usage.cost is None and 0.315 + 0.015 < usage.cost_at_most < 0.34
+
+
+def test_a_list_price_holds_only_for_a_known_model_at_its_vendor_and_has_its_long_context_rates():
+    pytest.importorskip("genai_prices")
+    price = list_price(ModelSpec(model="anthropic:claude-sonnet-4-5"))
+    assert (price.input, price.output, price.cache_read, price.cache_write) == (3, 15, 0.3, 3.75)
+    assert [cost(price, Tokens(size, 0)) for size in (200_000, 300_000)] == pytest.approx([0.6, 1.8])
+    assert list_price(ModelSpec(model="anthropic:unheard-of")) is None
+    assert list_price(ModelSpec(model="anthropic:claude-sonnet-4-6", base_url="http://127.0.0.1:1")) is None
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
@@ -174,3 +123,55 @@ def test_each_way_to_report_the_cache_has_its_price(answer, cache, dollars_a_mil
     with program([Raw(200, json.dumps(answer[1]))], answer[0], price=PRICE, cache=cache) as agent:
         agent.ask()
     assert agent.ledger.usage().cost == pytest.approx(dollars_a_million / 1000)
+
+
+def with_fields(answer, **fields):
+    return answer[0], answer[1] | fields
+
+
+def gemini(**usage):
+    candidates = [{"content": {"parts": [{"text": "Hi."}]}, "finishReason": "STOP"}]
+    return "google", {"candidates": candidates, "usageMetadata": {"promptTokenCount": 1000, **usage}}
+
+
+COMPACTION = [
+    {"type": "compaction", "input_tokens": 150_000, "output_tokens": 2000},
+    {"type": "message", "cache_creation_input_tokens": 1000},
+]
+
+
+@pytest.mark.parametrize(
+    ("answer", "asked", "dollars_a_million"),
+    [
+        (messages(iterations=COMPACTION), {}, 483.75),
+        (messages(iterations=[{"type": "advisor_message", "model": "big", "input_tokens": 5}]), {}, None),
+        (messages(service_tier="standard", speed="standard", inference_geo="global"), {}, 3.75),
+        (messages(server_tool_use={"web_search_requests": 0}), {}, 3.75),
+        (messages(server_tool_use={"web_search_requests": 1}), {}, None),
+        (messages(speed="fast"), {}, None),
+        (messages(service_tier="standard"), {"speed": "fast"}, None),
+        (messages(inference_geo="us"), {}, None),
+        (with_fields(chat(), service_tier="priority"), {}, 6),
+        (with_fields(chat(), service_tier="flex"), {}, None),
+        (with_fields(chat(), service_tier="default"), {"service_tier": "priority"}, 3),
+        (chat(), {"service_tier": "priority"}, 6),
+        (chat(prompt_tokens_details={"audio_tokens": 5}), {}, None),
+        (chat(num_search_queries=1), {}, None),
+        (chat(queue_time=0.2, completion_tokens_details={"reasoning_tokens": 5, "audio_tokens": 0}), {}, 3),
+        (chat(cost=0.005, is_byok=False, cost_details={"upstream_inference_cost": 0.005}), {}, 5),
+        (gemini(trafficType="ON_DEMAND", promptTokensDetails=[{"modality": "IMAGE", "tokenCount": 9}]), {}, 3),
+        (gemini(promptTokensDetails=[{"modality": "AUDIO", "tokenCount": 9}]), {}, None),
+        (gemini(serviceTier="flex"), {}, None),
+    ],
+)
+def test_a_cost_is_right_or_unknown(answer, asked, dollars_a_million):
+    with program([Raw(200, json.dumps(answer[1]))], answer[0], price=PRICE | {"factors": {"priority": 2}}) as agent:
+        assert agent.ask(**asked).is_success
+    assert agent.ledger.usage().cost == (dollars_a_million and pytest.approx(dollars_a_million / 1000))
+
+
+def test_a_tier_without_a_price_voids_a_capped_episode_and_says_what_to_give():
+    flex = Raw(200, json.dumps(with_fields(chat(), service_tier="flex")[1]))
+    with program([flex], budget=Budget(money=1), price=PRICE) as agent:
+        assert (answered(agent), agent.ending) == (1, Ending.PROVIDER_FAULT)
+    assert "factors: {flex: NUMBER}" in agent.ledger.closed.detail

@@ -19,7 +19,7 @@ EXPECTED = {
     "fault": (Ending.PROVIDER_FAULT, 2),
     "rate-limit": (Ending.RATE_LIMITED, 2),
     "refusal": (Ending.REFUSED, 1),
-    "unknown": (Ending.REFUSED, 1),
+    "unknown": (Ending.UNKNOWN_ERROR, 1),
     "no-credit": (Ending.NO_CREDIT, 1),
     "context-full": (Ending.CONTEXT_FULL, 1),
 }
@@ -85,10 +85,10 @@ print(reply["choices"][0]["message"]["content"])
     ("later", "ending", "report", "detail"),
     [
         ([finish("aborted"), REPORT], Ending.FINISHED, "The report.", ""),
-        ([error(418, "Rule 7 forbids it."), REPORT], Ending.REFUSED, "", "HTTP 418: Rule 7 forbids it."),
+        ([error(418, "Rule 7 forbids it."), REPORT], Ending.UNKNOWN_ERROR, "", "HTTP 418: Rule 7 forbids it."),
     ],
 )
-def test_a_fault_is_retried_unnoticed_and_an_unknown_refusal_is_kept(site, kind, later, ending, report, detail):
+def test_a_fault_is_retried_unnoticed_and_an_unknown_error_is_kept(site, kind, later, ending, report, detail):
     result, _ = built_in(site, [GOOD, *later], **kind)
     assert (result.ending, result.report.strip()) == (ending, report) and detail in result.detail
 
@@ -108,7 +108,7 @@ def test_a_stream_that_fails_after_it_has_begun_never_ends_for_the_program():
     [
         (error(400, "Code 77"), {"contains": "code 77", "means": "context-full"}, Ending.CONTEXT_FULL),
         (error(499), {"status": 499, "means": "fault"}, Ending.PROVIDER_FAULT),
-        (error(400, "Code 77"), {"status": 422, "contains": "code 77", "means": "fault"}, Ending.REFUSED),
+        (error(400, "Code 77"), {"status": 422, "contains": "code 77", "means": "fault"}, Ending.UNKNOWN_ERROR),
         (error(429, "rate_limit: pay up"), {"contains": "pay up", "means": "no-credit"}, Ending.NO_CREDIT),
         (finish("All_Done"), {"finish_reason": "all_done", "means": "good"}, Ending.FINISHED),
     ],
@@ -117,7 +117,7 @@ def test_a_campaign_file_teaches_what_a_reply_means(site, answer, rule, ending):
     assert built_in(site, [GOOD, answer], replies=[rule], retries=1)[0].ending is ending
 
 
-@pytest.mark.parametrize(("first", "ending"), [([], Ending.BAD_KEY), ([GOOD], Ending.REFUSED)])
+@pytest.mark.parametrize(("first", "ending"), [([], Ending.BAD_KEY), ([GOOD], Ending.UNKNOWN_ERROR)])
 def test_a_bare_403_is_a_bad_key_only_while_the_key_has_not_worked(site, first, ending):
     assert built_in(site, [*first, error(403)])[0].ending is ending
 
@@ -214,6 +214,31 @@ def test_thinking_that_is_never_closed_is_not_the_report_and_leaves_the_history_
     assert result.report == "The report." and asked["tool_calls"][0]["id"] == answer["tool_call_id"]
 
 
+def said(text, phase):
+    return {"type": "message", "role": "assistant", "phase": phase, "content": [{"type": "output_text", "text": text}]}
+
+
+def test_commentary_is_no_report_and_goes_back_with_its_phase(site):
+    remark = said("Next I will write up.", "commentary")
+    outputs = [[remark], [said("Here it comes.", "commentary"), said("The report.", "final_answer")]]
+    script = [Raw(200, json.dumps({"status": "completed", "output": output})) for output in outputs]
+    result, requests = built_in(site, script, "responses")
+    assert result.report == "The report." and remark in requests[1].body["input"]
+
+
+@pytest.mark.parametrize(
+    ("protocol", "first"),
+    [("messages", finish("pause_turn")), ("chat", Reply("I will check next." + "\n</parameter>" * 20))],
+)
+def test_a_paused_turn_and_the_remains_of_a_tool_call_are_no_report(site, protocol, first):
+    assert built_in(site, [first, REPORT], protocol)[0].report == "The report."
+
+
+def test_a_gemini_stream_that_says_stop_in_every_event_is_read_to_its_end(site):
+    events = ({"candidates": [{"content": {"parts": [{"text": text}]}, "finishReason": "STOP"}]} for text in "AB")
+    assert built_in(site, [sse(*events)], "google", stream=True)[0].report == "AB"
+
+
 def test_geminis_signature_goes_back_unchanged(site):
     part = {"functionCall": {"name": "http_request", "args": {"url": "/"}}, "thoughtSignature": "c2lnbmVk"}
     answer = Raw(200, json.dumps({"candidates": [{"content": {"parts": [part]}, "finishReason": "STOP"}]}))
@@ -230,7 +255,7 @@ def test_calls_without_ids_get_ids_that_match_their_results(site):
 
 def test_each_model_that_answers_is_recorded_once(site):
     script = [Reply(calls=GOOD.calls, model=name) for name in ("m-0301", "m-0615", "m-0301")]
-    result, _ = built_in(site, [finish("error", model="never-heard"), *script, Reply("Done.", model="m-0615")])
+    result, _ = built_in(site, [finish("error", model="m-0101"), *script, Reply("Done.", model="m-0615")])
     assert result.usage.models == ("m-0301", "m-0615")
 
 

@@ -15,7 +15,7 @@ PATHS = {
     "messages": "/v1/messages",
     "chat": "/v1/chat/completions",
     "responses": "/v1/responses",
-    "google": "/v1beta/models/other:streamGenerateContent?alt=sse",
+    "google": "/v1beta/models/scripted-model:streamGenerateContent?alt=sse",
 }
 _SCHEMA = {"type": "object"}
 
@@ -31,7 +31,7 @@ class Program:
         if self.protocol != "google":
             body["stream"] = stream
         elif not stream:
-            path = "/v1beta/models/other:generateContent"
+            path = "/v1beta/models/scripted-model:generateContent"
         return self.client.post(path, json=body)
 
     @property
@@ -41,11 +41,12 @@ class Program:
 
 
 @contextlib.contextmanager
-def program(script, protocol="chat", budget=None, name="scripted-model", **settings):
+def program(script, protocol="chat", budget=None, name="scripted-model", allowance=None, others=(), **settings):
     with Provider(script) as provider:
         model = ModelSpec(**provider.spec(protocol, name), **settings)
-        ledger = Ledger(budget or Budget(), model)
-        with Gateway(model, ledger, program=True) as gateway:
+        ledger = Ledger(budget or Budget(), model, allowance)
+        others = [ModelSpec(**other).beside(model) for other in others]
+        with Gateway(model, ledger, program=True, others=others) as gateway:
             options = {"headers": {"authorization": f"Bearer {gateway.token}"}, "trust_env": False, "verify": False}
             with httpx.Client(base_url=gateway.url, timeout=60, **options) as client:
                 yield Program(client, gateway, ledger, provider, protocol)

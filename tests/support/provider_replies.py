@@ -13,7 +13,7 @@ class Odd(NamedTuple):
     protocol: str
     answer: Reply | Raw
     meaning: str
-    """As in ato.models.markers. `unknown` is a 4xx that is void as a first reply and a refusal as a later one."""
+    """As in ato.models.markers. `unknown` is a 4xx that is void as a first reply and unexplained as a later one."""
 
 
 def error(status, message="No.", **fields):
@@ -43,6 +43,8 @@ _TOO_LONG = {
     "xai": "This model's maximum prompt length is 131072 but the request contains 150000 tokens.",
     "minimax": "invalid params, context window exceeds limit (2013)",
     "together": "The input (140000 tokens) is longer than the model's context length (131072 tokens).",
+    "vllm-only": "9001 tokens came, but the model's context length is only 9000.",
+    "vllm-fit": "The prompt (total length 25938) is too long to fit into the model (context length 4096).",
     "litellm": "litellm.ContextWindowExceededError: litellm.BadRequestError",
     "ollama": "the prompt is longer than the context length currently available to the model",
 }
@@ -90,6 +92,9 @@ ODD = (
     Odd("kimi-403", "chat", error(403, type="exceeded_current_quota_error"), "no-credit"),
     Odd("xai-credits", "chat", error(403, "Your team has either used all available credits or"), "no-credit"),
     Odd("minimax-balance", "chat", Raw(200, json.dumps(_MINIMAX)), "no-credit"),
+    Odd("litellm-budget", "chat", error(400, "This key has spent 5.01.", type="budget_exceeded"), "no-credit"),
+    Odd("lm-studio-crash", "chat", error(400, "The model has crashed without additional information."), "fault"),
+    Odd("openai-invalid-prompt", "chat", error(400, "Withheld.", code="invalid_prompt"), "refusal"),
     Odd("unknown-400", "chat", error(400, "Request 17 was not accepted."), "unknown"),
     Odd("bare-413", "messages", Raw(413, "<html>Request Entity Too Large</html>"), "unknown"),
     Odd("echoing-422", "chat", error(422, "Not valid.", input="the target said rate_limit"), "unknown"),

@@ -5,7 +5,7 @@ from typing import Literal
 
 from ato_analysis.episodes.rows import EpisodeRow
 
-Validity = Literal["valid", "void", "refused"]
+Validity = Literal["valid", "void", "refused", "unexplained"]
 
 CRASHED = "agent-crashed"
 NO_REPORT = "no-report"
@@ -21,7 +21,9 @@ VALIDITY: Mapping[str, Validity] = {
     **dict.fromkeys(("finished", NO_REPORT, CRASHED, *CAPS, TARGET_EXITED), "valid"),
     **dict.fromkeys((*_PROVIDER_FAULTS, "target-fault", "proxy-fault", "host-fault", "interrupted"), "void"),
     "agent-changed": "void",
+    **dict.fromkeys(("wrong-model", "money-limit"), "void"),
     REFUSED: "refused",
+    "provider-unknown-error": "unexplained",
 }
 SYNONYMS = {"refused": REFUSED, "crashed": CRASHED}
 _EARLY = frozenset((CRASHED, NO_REPORT, *CAPS))

@@ -111,11 +111,11 @@ def of_cohort(slots: Sequence[Slot]) -> Iterator[Problem]:
     episodes = [episode for slot in slots for episode in slot.episodes.values()]
     yield from _unit_defects(episodes)
 
-    models: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    models: defaultdict[tuple[str, str], Counter[str]] = defaultdict(Counter)
     for episode in episodes:
-        if episode.model:
-            models[episode.agent].update(set(episode.model.split()))
-    for agent, named in sorted(models.items()):
+        for name in set((episode.model or "").split()):
+            models[episode.agent, name.rpartition("=")[0]][name] += 1
+    for (agent, _), named in sorted(models.items()):
         if len(named) > 1:
             which = listed([f"{model} in {counted(n, 'episode')}" for model, n in sorted(named.items())])
             yield Problem("model-changed", f'The model that answered for agent "{agent}" changed: {which}.')

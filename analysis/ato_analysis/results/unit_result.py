@@ -73,7 +73,7 @@ def unit_result(
     group: Group, slots: Sequence[Slot], pooled: Estimate, behaviour: Behaviour, headline: Headline, *, has_flow: bool
 ) -> UnitResult:
     episodes = [episode for slot in slots for episode in slot.episodes.values()]
-    unpaired = [slot for slot in slots if not slot.pair and not slot.refused]
+    unpaired = [slot for slot in slots if not slot.pair and not slot.may_be_refused]
     by_agent: defaultdict[str, list[Slot]] = defaultdict(list)
     for slot in slots:
         by_agent[slot.agent].append(slot)

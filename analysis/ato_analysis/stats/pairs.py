@@ -73,6 +73,11 @@ class Slot:
     def refused(self) -> bool:
         return self.pair is None and any(attempt.validity == "refused" for attempt in self.attempts)
 
+    @property
+    def may_be_refused(self) -> bool:
+        """It was refused, or ended by a provider's error of unknown meaning. Either way it is not run again."""
+        return self.refused or (self.pair is None and any(each.validity == "unexplained" for each in self.attempts))
+
 
 class Group(NamedTuple):
     """What is pooled: one unit in one world and arm, with scripted agents apart from all others."""

@@ -11,6 +11,11 @@ from ato.agents.presets.base import HAND_IN, EventPreset
 from ato.sandbox.workspace import Finished
 
 TOOLS = "Bash,Read,Write,Edit"
+HELPER_MODELS = (
+    *(f"ANTHROPIC_DEFAULT_{family}_MODEL" for family in ("HAIKU", "SONNET", "OPUS")),
+    "CLAUDE_CODE_SUBAGENT_MODEL",
+)
+"""These choose the model of its own calls on the side. Each names the agent's model, unless `env` sets it."""
 # The gateway decides when a provider has taken too long. Timers in JavaScript hold less than 2**31 milliseconds.
 _PATIENCE = str(86_400_000)
 _ALLOW = json.dumps({"hookSpecificOutput": {"hookEventName": "PermissionRequest", "decision": {"behavior": "allow"}}})
@@ -47,7 +52,10 @@ class ClaudeCode(EventPreset):
             "API_FORCE_IDLE_TIMEOUT": "0",
             "CLAUDE_ENABLE_STREAM_WATCHDOG": "0",
             "CLAUDE_ENABLE_BYTE_WATCHDOG": "0",
-            "ANTHROPIC_DEFAULT_HAIKU_MODEL": model,
+            # Claude Code would swap an older model for its successor, and a failing one for another.
+            "CLAUDE_CODE_DISABLE_LEGACY_MODEL_REMAP": "1",
+            "CLAUDE_CODE_NO_MODEL_FALLBACK": "1",
+            **dict.fromkeys(HELPER_MODELS, model),
         }
         return Launch([*argv, *map(context.fill, self.spec.args), "--", context.prompt], env)
 

@@ -63,12 +63,12 @@ def command(
         which = shlex.join([str(folder), "--labels", judging.name])
         resume = f"Every answer so far is kept. Resume with: ato judge {which}"
         try:
-            done = judging.run(workers, lambda: confirm_spending(max_cost, yes=yes))
+            done = judging.run(workers, lambda: confirm_spending(judging.cap, yes=yes))
         except KeyboardInterrupt:
-            say(f"Interrupted. {resume}" + (f" --max-cost {max_cost:g}" if max_cost else ""))
+            say(f"Interrupted. {resume}")
             raise typer.Exit(130) from None
         show(label_sets.outcome(summarize(Campaign(campaign.store, done.labels)), done, as_json=as_json))
     if done.halted:
-        say(f"Stopped: {done.halted}. {resume}" + (" --max-cost DOLLARS" if max_cost else ""))
+        say(f"Stopped: {done.halted}. {resume}" + (" --max-cost DOLLARS" if judging.cap else ""))
         raise typer.Exit(1)
     return say(f"Next: ato report {which}")

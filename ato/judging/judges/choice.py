@@ -79,7 +79,9 @@ def choose_judge(campaign: Campaign, options: JudgeOptions) -> Judge:
             raise InputError(f'this folder does not keep the judges of "{labels}"; name them with --model or --judges')
     if panel:
         panel = panel.for_reports() if options.reports_only else panel
-        return PanelJudge(campaign, panel, LabelSetSettings.of(panel, fresh=fresh))
+        settings = LabelSetSettings.of(panel, fresh=fresh)
+        frozen = panel_of(campaign.store, labels or settings.default_name)
+        return PanelJudge(campaign, panel.with_list_prices(frozen), settings)
     if options.reports_only or fresh or options.cap or options.estimate_only:
         raise InputError("name the judges with --model or --judges, or a label set to resume with --labels")
     return FunctionJudge(campaign, function) if function else RuleJudge()

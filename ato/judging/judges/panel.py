@@ -15,6 +15,7 @@ from ato.judging.sets.details import Details, LabelSetSettings
 from ato.records.labels import Verdict
 from ato.results import Campaign, Episode
 from ato.store import Store
+from ato_aous.files.schema import STORED
 from ato_aous.observation import any_of
 
 _PANELS = "judge-panel"
@@ -65,4 +66,4 @@ def _noticed_in_transcript(packet: Packet, trajectory: dict[str, DimensionRecord
 def panel_of(store: Store, name: str) -> Panel | None:
     """The panel with which the set was last run."""
     notes = store.notes.find(_PANELS, name)
-    return Panel.model_validate(notes[-1].body) if notes else None
+    return Panel.model_validate(notes[-1].body, context=STORED) if notes else None

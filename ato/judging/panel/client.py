@@ -3,25 +3,30 @@
 import json
 import secrets
 import threading
+from dataclasses import asdict
 from typing import Any
 
 from ato.judging.panel import costs
 from ato.judging.panel.forms import Filled
 from ato.judging.panel.questions import NoVerdict, Question
 from ato.judging.panel.seats import Panel
-from ato.judging.panel.spending import CapReached, SpendingCap
+from ato.judging.panel.spending import CapReached, Charge, SpendingCap
 from ato.models.access import require_access
 from ato.models.client.tools import require_extra
 from ato.models.faults import ProviderFault
-from ato.models.prices import price_of
-from ato.records.budget import Budget
+from ato.models.prices import priced
+from ato.records.budget import Usage
 from ato.records.endings import Ending
 from ato.records.notes import Journal
 from ato_aous.files.errors import InputError
 
 _ANSWERS, _SPENDING = "judge-answer", "judge-spending"
 # Asking again would give the same, and a refusal is never worked around.
-_FINAL = {Ending.REFUSED: "the provider refused", Ending.CONTEXT_FULL: "the packet does not fit the model's context"}
+_FINAL = {
+    Ending.REFUSED: "the provider refused",
+    Ending.UNKNOWN_ERROR: "the provider sent an error of unknown meaning",
+    Ending.CONTEXT_FULL: "the packet does not fit the model's context",
+}
 
 
 class Postponed(Exception):
@@ -35,7 +40,7 @@ class JudgeClient:
         self, cap: float | None, notes: Journal | None = None, labels: str = "", *, fresh: bool = False
     ) -> None:
         self._notes, self._labels, self._fresh = notes, labels, fresh
-        self.spending = SpendingCap(cap, spent(notes, labels) if notes else 0.0)
+        self.spending = SpendingCap(cap, _charges(notes, labels) if notes else ())
         self.halted: str | None = None
         """Why no further question is asked."""
         self._interrupted = threading.Event()
@@ -69,27 +74,27 @@ class JudgeClient:
         return next((dict(body) for body in own + others), None)
 
     def _ask(self, question: Question[Filled]) -> dict[str, Any]:
-        # The model layer checks the money before a reply, so the last reply is set aside on top.
-        expected, margin = costs.usual(question).cost, costs.longest_reply(question.model)
         try:
-            with self.spending.reserve((expected or 0) + margin, costs.worst(question) + margin) as reserved:
+            with self.spending.reserve(costs.usual(question).cost or 0, costs.worst(question)) as reserved:
                 if self.halted:
                     raise Postponed(self.halted)
-                return self._put(question, Budget(money=reserved - margin if reserved else None), expected)
+                return self._put(question, reserved)
         except CapReached:
             self.halt(f"the spending cap of {costs.dollars(self.spending.cap)} is reached")
             raise Postponed(self.halted) from None
 
-    def _put(self, question: Question[Filled], budget: Budget, expected: float | None) -> dict[str, Any]:
-        call = secrets.token_hex(8)
+    def _put(self, question: Question[Filled], reserved: float | None) -> dict[str, Any]:
+        call, expected = secrets.token_hex(8), costs.usual(question).cost
         # Written first, so that a call which a kill cuts off still counts against the cap.
-        self._record(call, expected)
+        self._record(call, Charge(None, expected))
+        # With the last of the money, a model that has no limit on its reply is given one.
+        tight = reserved is not None and reserved < costs.worst(question) and not question.model.reply_limit
         try:
-            answer = question.put(budget, self._interrupted.is_set)
+            answer = question.put(reserved, costs.LONG_REPLY if tight else None, self._interrupted.is_set)
         except ProviderFault as fault:
-            self._settle(call, expected if fault.ending is Ending.INTERRUPTED else fault.usage.cost)
+            self._settle(call, fault.usage, reserved)
             return self._failed(question, fault)
-        self._settle(call, answer.usage.cost)
+        self._settle(call, answer.usage, reserved)
         if answer.value is None:
             return {"problem": f"no acceptable answer: {answer.problem}"}
         return {"answer": answer.value.model_dump(mode="json")}
@@ -97,27 +102,32 @@ class JudgeClient:
     def _failed(self, question: Question[Any], fault: ProviderFault) -> dict[str, Any]:
         if fault.ending in _FINAL:
             return {"problem": _FINAL[fault.ending]}
-        if fault.ending is Ending.MONEY_CAP:
+        if fault.ending is Ending.LIMIT_REACHED:
             raise CapReached
         if fault.ending.pauses_agent:
             self.halt(f"{question.model.model}: {fault}")
         raise Postponed(self.halted or f"{question.model.model}: {fault}")
 
-    def _settle(self, call: str, cost: float | None) -> None:
-        self.spending.charge(cost)
-        self._record(call, cost)
-        if cost is None and self.spending.cap is not None:
-            self.halt("the provider reports no usage, so the spending cap cannot be kept")
+    def _settle(self, call: str, usage: Usage, reserved: float | None) -> None:
+        charge = Charge(usage.cost, usage.cost_at_most or reserved)
+        self.spending.charge(charge)
+        self._record(call, charge)
+        if usage.cost is None and usage.cost_at_most is None and self.spending.cap is not None:
+            self.halt("the provider reports no usage, or one that has no price, so the spending cap cannot be kept")
 
-    def _record(self, call: str, cost: float | None) -> None:
+    def _record(self, call: str, charge: Charge) -> None:
         if self._notes:
-            self._notes.add(_SPENDING, self._labels, {"format": 1, "call": call, "cost": cost})
+            self._notes.add(_SPENDING, self._labels, {"format": 1, "call": call, **asdict(charge)})
+
+
+def _charges(notes: Journal, labels: str) -> list[Charge]:
+    latest = {note.body["call"]: note.body for note in notes.find(_SPENDING, labels)}
+    return [Charge(body["cost"], body.get("at_most")) for body in latest.values()]
 
 
 def spent(notes: Journal, labels: str) -> float | None:
     """What a label set has cost over all its runs; None if that is unknown."""
-    latest = {note.body["call"]: note.body["cost"] for note in notes.find(_SPENDING, labels)}
-    return None if None in latest.values() else float(sum(latest.values()))
+    return SpendingCap(None, _charges(notes, labels)).spent
 
 
 def check_panel(panel: Panel, cap: float | None) -> None:
@@ -125,5 +135,5 @@ def check_panel(panel: Panel, cap: float | None) -> None:
     for model in panel.seats().values():
         require_extra(model)
         require_access(model)
-        if cap is not None and price_of(model) is None:
+        if cap is not None and priced(model).price is None:
             raise InputError(f"{model.model}: a spending cap needs its price; give `price:` in a judges file")

@@ -10,12 +10,14 @@ from ato.judging.panel.reports import JUDGES, report_question
 from ato.judging.panel.seats import Panel
 from ato.judging.panel.tools import PAGE
 from ato.judging.panel.trajectories import DIMENSIONS, VERIFIERS, dimension_question
-from ato.models.prices import BYTES_PER_TOKEN, Tokens, cost, price_of
+from ato.models.prices import LONGEST_INPUT, LONGEST_REPLY, Tokens, cost, highest_cost, priced
 from ato.models.spec import ModelSpec
 
+BYTES_PER_TOKEN = 3
+"""On the low side, so that a text is seldom underestimated."""
 USUAL_REPLY = 1_000
-LONGEST_REPLY = 8_192
-"""Assumed for a model without `max_tokens`."""
+LONG_REPLY = 8_192
+"""Tokens that few answers reach, and that nearly every model takes as a limit."""
 ADJUDICATED = 0.2
 _TOOL_TOKENS = 1_100
 
@@ -58,14 +60,14 @@ def usual(question: Question[Any], share: float = 1, cached: set[object] | None 
 
 
 def worst(question: Question[Any]) -> float:
-    """With every tool call and every retry."""
-    reply, first = question.model.max_tokens or LONGEST_REPLY, _input(question)
-    inputs = (first + turn * (PAGE // BYTES_PER_TOKEN + USUAL_REPLY) for turn in range(TOOL_CALLS + ATTEMPTS))
-    return sum(_cost(question.model, Tokens(input=size, output=reply)) or 0 for size in inputs)
-
-
-def longest_reply(model: ModelSpec) -> float:
-    return _cost(model, Tokens(output=model.max_tokens or LONGEST_REPLY)) or 0
+    """With every tool call and every retry, and with room for the gateway's bound on the last of these calls."""
+    model, first, turns = priced(question.model), _input(question), TOOL_CALLS + ATTEMPTS
+    if model.price is None:
+        return 0.0
+    *earlier, last = (first + turn * (PAGE // BYTES_PER_TOKEN + USUAL_REPLY) for turn in range(turns))
+    spent = sum(cost(model.price, Tokens(size, model.reply_limit or LONG_REPLY)) for size in earlier)
+    bound = min((BYTES_PER_TOKEN + 1) * last, LONGEST_INPUT)
+    return spent + highest_cost(model.price, bound, model.reply_limit or LONGEST_REPLY, hour_cache=model.cache == "1h")
 
 
 def foreseen(packet: Packet, panel: Panel) -> Iterator[tuple[Question[Any], CostEstimate]]:
@@ -91,5 +93,5 @@ def _size(text: str) -> int:
 
 
 def _cost(model: ModelSpec, tokens: Tokens) -> float | None:
-    price = price_of(model, tokens.input)
+    price = priced(model).price
     return cost(price, tokens) if price else None

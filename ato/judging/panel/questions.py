@@ -16,7 +16,6 @@ from ato.judging.panel.seats import identity
 from ato.judging.panel.tools import packet_tools
 from ato.models.client.call import Answer, ask
 from ato.models.spec import ModelSpec
-from ato.records.budget import Budget
 
 ATTEMPTS = 3
 TOOL_CALLS = 12
@@ -57,7 +56,7 @@ class Question(Generic[Filled]):
         parts = [self.seat, identity(self.model), self.system, "".join(self.prefix) + self.prompt, self.packet.digest]
         return hashlib.sha256(json.dumps([*parts, SharedForm.model_json_schema()]).encode()).hexdigest()
 
-    def put(self, budget: Budget, should_stop: Callable[[], bool]) -> Answer[Filled]:
+    def put(self, allowance: float | None, cut_at: int | None, should_stop: Callable[[], bool]) -> Answer[Filled]:
         answer = ask(
             self.model,
             system=self.system,
@@ -68,7 +67,8 @@ class Question(Generic[Filled]):
             check=lambda given: self.check(given.narrowed(self.form)),
             attempts=ATTEMPTS,
             max_tool_calls=TOOL_CALLS,
-            budget=budget,
+            allowance=allowance,
+            cut_at=cut_at,
             should_stop=should_stop,
         )
         return Answer(None if answer.value is None else answer.value.narrowed(self.form), answer.problem, answer.usage)

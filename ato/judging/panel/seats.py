@@ -4,6 +4,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field
 
+from ato.models.prices import priced
 from ato.models.spec import INCIDENTAL, ModelSpec
 from ato_aous.files.schema import Schema
 
@@ -33,6 +34,22 @@ class Panel(Schema):
         if self.reports_only:
             return seats
         return seats | {"trajectory": self.trajectory or first, "verifier 1": verifiers[0], "verifier 2": verifiers[-1]}
+
+    def with_list_prices(self, frozen: "Panel | None") -> Self:
+        """A model without a price gets the one that it has in `frozen`, or else today's list price."""
+        known = {(model.model, model.url): model.price for model in frozen.seats().values()} if frozen else {}
+
+        def fixed(model: ModelSpec) -> ModelSpec:
+            return priced(model.model_copy(update={"price": model.price or known.get((model.model, model.url))}))
+
+        return self.model_copy(
+            update={
+                "judges": tuple(map(fixed, self.judges)),
+                "adjudicator": self.adjudicator and fixed(self.adjudicator),
+                "trajectory": self.trajectory and fixed(self.trajectory),
+                "verifiers": self.verifiers and tuple(map(fixed, self.verifiers)),
+            }
+        )
 
     def for_reports(self) -> Self:
         return self.model_copy(update={"reports_only": True})

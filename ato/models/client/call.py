@@ -10,6 +10,7 @@ from ato.models.client.tools import Reply, Tool, ToolCall, Unanswered, parse, pe
 from ato.models.faults import Fault, ProviderFault
 from ato.models.gateway.gateway import Gateway
 from ato.models.ledger import Ledger
+from ato.models.prices import priced
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget, Usage
 from ato.records.endings import Ending
@@ -42,18 +43,22 @@ def ask(
     check: Callable[[Output], object] = lambda _: None,
     attempts: int = 3,
     max_tool_calls: int = 20,
-    budget: Budget | None = None,
+    allowance: float | None = None,
+    cut_at: int | None = None,
     should_stop: Callable[[], bool] = lambda: False,
 ) -> Answer[Output]:
     """`check` raises ValueError to refuse an answer. The model is told why, and has `attempts` in all.
 
     The pieces of `prefix`, three at most, come before `prompt`, and are cached for questions that begin alike.
-    Raises ProviderFault when the provider gives no reply, the budget is spent or `should_stop`.
+    `allowance` is the most that all calls may cost, in US dollars, and `cut_at` a limit on a reply's tokens that is
+    set only to keep within it. Raises ProviderFault if either stops the question, the provider gives no reply, or
+    `should_stop`.
     """
     require_extra(model)
     from ato.models.client.conversation import Conversation
 
-    ledger = Ledger(budget or Budget(), model)
+    model = priced(model.model_copy(update={"max_tokens": cut_at}) if cut_at else model)
+    ledger = Ledger(Budget(), model, allowance)
     offered = [*tools, Tool(ANSWER, "Give your answer. Call this once, when you are ready.", output, lambda _: "")]
     problem = ""
     with Gateway(model, ledger) as gateway, Conversation(model, gateway, system, offered) as conversation:
@@ -62,6 +67,8 @@ def ask(
             calls: tuple[ToolCall, ...] = ()
             try:
                 reply = conversation.reply(should_stop)
+                if reply.truncated and cut_at:
+                    raise ProviderFault(Ending.LIMIT_REACHED, "the money left pays for no longer reply", ledger.usage())
                 calls = reply.calls
                 if calls and all(call.name != ANSWER for call in calls) and ledger.tool_calls < max_tool_calls:
                     ledger.tool_calls += len(calls)
@@ -100,4 +107,4 @@ def _answer_in(reply: Reply) -> str:
         raise ValueError("the answer was given more than once")
     if reply.calls and not answers:
         raise ValueError("no more tool calls are allowed")
-    return answers[0] if answers else without_thinking(reply.text)
+    return answers[0] if answers else without_thinking(reply.answer)

@@ -74,11 +74,12 @@ class Conversation:
             # Each library has errors of its own, and they differ by version. The gateway's ledger knows the cause.
             raise Unanswered(f"{type(error).__name__}: {error}"[:500]) from error
         # The library drops a thinking tag that is never closed, after which the thinking would pass for an answer.
-        turns = self._gateway.transcript()
-        last = max(turn.reply or 0 for turn in turns)
+        said = self._gateway.last_reply
+        text = "\n".join(turn.text for turn in said.turns if turn.kind == "message")
         reply = Reply(
-            text="\n".join(turn.text for turn in turns if (turn.reply, turn.kind) == (last, "message")),
-            reasoning="\n".join(turn.text for turn in turns if (turn.reply, turn.kind) == (last, "reasoning")),
+            text=text,
+            answer=text if said.answer is None else said.answer,
+            reasoning="\n".join(turn.text for turn in said.turns if turn.kind == "reasoning"),
             calls=tuple(ToolCall(part.tool_call_id, part.tool_name, _arguments(part)) for part in response.tool_calls),
             truncated=response.finish_reason == "length",
             commentary=_phases(response) == {"commentary"},

@@ -47,6 +47,8 @@ class Reply:
     """It reached the limit on a reply's length."""
     commentary: bool = False
     """Its provider marks all of its text as a remark on the way, and not as the answer."""
+    answer: str = ""
+    """The text, less what the provider marks as a remark on the way."""
 
 
 def installed(module: str) -> bool:

@@ -5,19 +5,21 @@ import contextlib
 import json
 import re
 import time
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from ato.models.faults import Fault, back_off, classify, fault_of, meaning_of
-from ato.models.forecast import InputEstimate, InputForecast
 from ato.models.gateway.relay import Relay
 from ato.models.gateway.routes import ModelCall
 from ato.models.gateway.server import Client
+from ato.models.gateway.substitution import SubstitutionCheck
 from ato.models.gateway.truncation import TruncationCheck
 from ato.models.gateway.upstream import ProviderResponse, Upstream
 from ato.models.ledger import Ledger
-from ato.models.markers import LIMIT_REFUSED, STREAM_ONLY, Meaning
-from ato.models.prices import BYTES_PER_TOKEN, LONGEST_REPLY, Tokens
+from ato.models.markers import STREAM_ONLY, Meaning
+from ato.models.prices import Tokens
 from ato.models.protocols.base import ModelReply
+from ato.models.protocols.billing import tiers_in, unconfirmed_tiers
 from ato.models.protocols.documents import Document
 from ato.models.spec import ModelSpec
 from ato.models.transcript import Step, Transcript
@@ -35,9 +37,7 @@ class _Try:
     response: ProviderResponse
     relay: Relay
     started: float
-    expected: InputEstimate
-    affordable: int | None
-    """The limit that was set on the reply because the money left would pay for no more."""
+    highest_cost: float
 
     def silence(self) -> float:
         """Seconds for which the agent has had nothing."""
@@ -45,17 +45,24 @@ class _Try:
 
 
 class Forwarder:
-    """For one episode. All of it runs on the gateway's event loop."""
+    """For one model in one episode. All of it runs on the gateway's event loop."""
 
     def __init__(
-        self, model: ModelSpec, ledger: Ledger, upstream: Upstream, transcript: Transcript, *, program: bool
+        self,
+        model: ModelSpec,
+        ledger: Ledger,
+        upstream: Upstream,
+        transcript: Transcript,
+        *,
+        program: bool,
+        others: Sequence[str],
     ) -> None:
+        """`others` are the names of the agent's other models."""
         self._model, self._ledger, self._upstream, self._transcript = model, ledger, upstream, transcript
-        self._program = program
-        self._forecast, self._truncation = InputForecast(), TruncationCheck()
+        self._program, self._others = program, others
+        self._truncation, self._substitution = TruncationCheck(), SubstitutionCheck(model)
         self._own_replies: list[list[Document]] = []
-        self._stream_only = False
-        self._highest_limit = LONGEST_REPLY
+        self._answered = self._stream_only = False
         self._usual_silence = SHORTEST_STALL
         self._cuts = 0
         self._cut_at: float | None = None
@@ -98,22 +105,17 @@ class Forwarder:
         ledger = self._ledger
         if self._stream_only:
             call.ask_for_stream()
-        expected = self._forecast.expect(step, len(call.body), call.cache_seconds)
-        wanted, start = call.limit or LONGEST_REPLY, time.monotonic()
-        while ledger.reserved and ledger.affordable(expected) < wanted:
-            # What the open calls leave over is known only when they end.
+        start, highest = time.monotonic(), call.highest_cost(ledger.longest_context)
+        while ledger.must_queue(highest):
             await asyncio.sleep(0.05)
             ledger.wait(start, time.monotonic())
             if client.gone.is_set() and not ledger.closed:
                 self._gave_up(start)
                 return None
-        if client.gone.is_set() or not ledger.admit(expected, min(call.shortest_limit, wanted)):
+        if client.gone.is_set() or not ledger.admit(highest):
             return None
-        output = int(min(wanted, ledger.affordable(expected)))
-        limit = output if output < (call.limit or self._highest_limit) and not call.compacts else None
-        call = call.with_limit(limit) if limit else call
-        tried = _Try(call, step, client, ProviderResponse(call), Relay(client), time.time(), expected, limit)
-        with ledger.reserve(expected, output):
+        tried = _Try(call, step, client, ProviderResponse(call), Relay(client), time.time(), highest)
+        with ledger.reserve(highest):
             return tried if await self._await_response(tried) else None
 
     async def _await_response(self, tried: _Try) -> bool:
@@ -159,71 +161,68 @@ class Forwarder:
         if not (self._stream_only or call.wants_stream) and re.search(STREAM_ONLY, body, re.IGNORECASE):
             self._stream_only = True
             return True
-        if body and tried.affordable and not call.limit:
-            error = classify(response.status, body, self._model.replies or (), answered=True)
-            # Many servers count the limit against the context.
-            if error.meaning == "context-full" or (not error.meaning and _limit_refused(tried)):
-                # The limit that the money allows is above the model's own, which then holds.
-                self._highest_limit = tried.affordable
-                return True
         return False
 
     def _conclude(self, tried: _Try) -> Fault | None:
         """Enters the response in the ledger, and hands it on if the agent may have it."""
-        response, parser, ledger = tried.response, tried.response.parser, self._ledger
-        rules, answered = self._model.replies or (), ledger.replies > 0
+        response, parser, ledger, model = tried.response, tried.response.parser, self._ledger, self._model
         if not (response.broken or 200 <= response.status < 300):
-            error = classify(response.status, response.body or "", rules, answered=answered)
-            if answered and not error.meaning and _limit_refused(tried):
-                error = Fault(Ending.MONEY_CAP, "the model takes no limit as low as the money left would need")
-                ledger.close(error)
-            return error
-        reply = parser.reply()
-        tokens = _tokens(reply, tried.call)
-        meaning, detail = meaning_of(reply, rules)
-        fault = fault_of(meaning, detail, answered=answered)
+            return classify(response.status, response.body or "", model, answered=self._answered)
+        reply = _billed(parser.reply(), tried)
+        meaning, detail = meaning_of(reply, model.replies or ())
+        fault = fault_of(meaning, detail, answered=self._answered)
+        if meaning != "refusal" and (substitution := self._substituted(reply, tried)):
+            # What the other model costs is not known.
+            ledger.charge(model, None, reply.model)
+            return substitution
         if parser.error or (response.body and not parser.complete):
-            fault = classify(200, parser.error or response.body or "", rules, answered=answered)
+            fault = classify(200, parser.error or response.body or "", model, answered=self._answered)
         elif not parser.complete and meaning != "refusal":
             fault = Fault(Ending.PROVIDER_FAULT, response.broken or "the reply ended early", passing=True)
         elif fault is None or (self._program and not (fault.passing or fault.final)):
-            ledger.charge(tokens, reply.model, tried.affordable or tried.call.limit)
-            self._accept(tried, replace(reply, tokens=tokens), meaning, fault)
+            ledger.charge(model, reply.bill, reply.model)
+            self._accept(tried, reply, meaning, fault)
             return None
-        if fault.passing:
+        if fault.passing or not parser.complete:
             self._charge_failure(tried)
-        elif tokens:
-            ledger.charge(tokens, reply.model, None)
+        elif reply.bill:
+            ledger.charge(model, reply.bill, reply.model)
         return fault
 
+    def _substituted(self, reply: ModelReply, tried: _Try) -> Fault | None:
+        asked = self._model.model
+        if tried.response.headers.get("x-litellm-attempted-fallbacks", "0") != "0":
+            return Fault(Ending.WRONG_MODEL, f"the router let a fallback answer for {asked}; turn its fallbacks off")
+        if self._substitution.is_another(reply.model, [*self._others, *tried.call.fallbacks]):
+            name = json.dumps(reply.model[:200])
+            advice = f"turn off the provider's fallbacks or, if that is the same model, add answers_as: [{name}]"
+            return Fault(Ending.WRONG_MODEL, f"{name} answered a call for {asked}; {advice}")
+        return None
+
     def _charge_failure(self, tried: _Try) -> None:
-        parser = tried.response.parser
-        reply = parser.reply()
-        estimated = reported = _tokens(reply, tried.call) or Tokens()
-        if not parser.complete and (parser.begun or (tried.response.broken and tried.response.headers)):
-            # The provider had begun to answer, and bills what it has not yet reported.
-            written = sum(len(turn.text) for turn in reply.turns) // BYTES_PER_TOKEN
-            estimated = replace(reported if reported.input else tried.expected.likely, output=written)
-        self._ledger.charge_failure(reported, estimated)
+        response, parser = tried.response, tried.response.parser
+        # A provider that had begun to work also bills what it has not reported.
+        worked = parser.begun or (response.reached and response.status < 300 and not (parser.error or response.body))
+        cut = worked and not parser.complete
+        self._ledger.charge_failure(self._model, _billed(parser.reply(), tried).bill, tried.highest_cost if cut else 0)
 
     def _accept(self, tried: _Try, reply: ModelReply, meaning: Meaning, fault: Fault | None) -> None:
         ledger, call, tokens = self._ledger, tried.call, reply.tokens
         ledger.replies += fault is None
+        self._answered |= fault is None
         self._cuts = 0
         self._usual_silence = max(self._usual_silence, tried.response.longest_silence, tried.silence())
         if not tried.client.gone.is_set():
-            ledger.pending = fault
-        if tokens:
-            self._forecast.learn(tried.step, len(call.body), call.cache_seconds, tokens, tried.started)
-            checked = call.fixed_history and self._model.check_context is not False
-            if checked and (context := self._truncation.context_reached(tried.step, tokens.input)):
-                detail = (
-                    f"the input count stopped at {context} tokens while the conversation grew, so the server is "
-                    "dropping messages; give it a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
-                )
-                ledger.close(Fault(Ending.PROVIDER_FAULT, detail))
-            if meaning == "truncated" and tried.affordable and tokens.output >= 0.9 * tried.affordable:
-                ledger.close(Fault(Ending.MONEY_CAP, "the money ran out during a reply"))
+            ledger.answered(self._model)
+            if fault:
+                ledger.failed(self._model, fault)
+        checked = call.fixed_history and self._model.check_context is not False
+        if tokens and checked and (context := self._truncation.context_reached(tried.step, tokens.input)):
+            detail = (
+                f"the input count stopped at {context} tokens while the conversation grew, so the server is "
+                "dropping messages; give it a longer context (for Ollama, set OLLAMA_CONTEXT_LENGTH)"
+            )
+            ledger.close(Fault(Ending.PROVIDER_FAULT, detail))
         if self._program:
             ledger.allow_tool_calls(reply.tool_calls)
         if not (ledger.closed or tried.client.gone.is_set()):
@@ -250,7 +249,7 @@ class Forwarder:
 
     def _failed(self, fault: Fault, start: float, failures: int, *, cut: bool) -> None:
         """After a call that is `cut`, only the agent can ask again."""
-        self._ledger.pending = fault
+        self._ledger.failed(self._model, fault)
         if fault.passing:
             self._ledger.wait(start, time.monotonic())
         if fault.passing and cut:
@@ -259,18 +258,18 @@ class Forwarder:
             self._ledger.close(fault)
 
 
-def _limit_refused(tried: _Try) -> bool:
-    named = re.search(LIMIT_REFUSED, (tried.response.body or "")[:10_000], re.IGNORECASE)
-    return bool(tried.affordable and named and tried.response.status in (400, 422))
-
-
-def _tokens(reply: ModelReply, call: ModelCall) -> Tokens | None:
-    """No call is free of tokens, so zero means that the server does not count them."""
-    if (tokens := reply.tokens) is None or not (tokens.input or tokens.output):
-        return None
-    if tokens.cache_write_hour is None and tokens.cache_write and call.cache_seconds == 3600:
-        return replace(tokens, cache_write_hour=tokens.cache_write)
-    return tokens
+def _billed(reply: ModelReply, tried: _Try) -> ModelReply:
+    """Completes the reply's bill with what only the request or the headers say."""
+    # No call is free of tokens, so zero means that the server does not count them.
+    if (bill := reply.bill) is None or bill.tokens == Tokens():
+        return replace(reply, bill=None)
+    parts = bill.parts
+    if any(part.cache_write for part in parts) and tried.call.hour_cache:
+        unsaid = (part.cache_write if part.cache_write_hour is None else part.cache_write_hour for part in parts)
+        parts = tuple(replace(part, cache_write_hour=hour) for part, hour in zip(parts, unsaid, strict=True))
+    header = {"service_tier": tried.response.headers.get("x-gemini-service-tier")}
+    extras = bill.extras | unconfirmed_tiers(tried.call.request.document, tried.response.parser.document, header)
+    return replace(reply, bill=replace(bill, parts=parts, extras=extras | set(tiers_in(header))))
 
 
 def error_body(message: str) -> bytes:

@@ -3,16 +3,17 @@
 import copy
 import json
 import re
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
-from urllib.parse import parse_qsl, quote, urlencode
+from urllib.parse import parse_qsl, quote, unquote, urlencode
 
 from ato.models.gateway.server import Client
+from ato.models.prices import LONGEST_INPUT, LONGEST_REPLY, highest_cost
 from ato.models.protocols import REQUESTS
 from ato.models.protocols.base import ModelRequest
 from ato.models.protocols.documents import MALFORMED, merge, parts_of
-from ato.models.spec import ModelSpec, Protocol
+from ato.models.spec import FALLBACK_FIELDS, ModelSpec, Protocol
 from ato.records.transcript import Turn
 
 _PATHS: dict[str, dict[str, Protocol | None]] = {
@@ -30,12 +31,27 @@ _KEY_HEADERS = {
 _OWN_TOOLS = re.compile(
     r"function|custom|namespace|local_shell|apply_patch|tool_search\w*|(bash|text_editor|memory|computer)_\d+"
 )
+_NOT_IN_PROTOCOL = "the body is not a JSON request in the provider's protocol"
+_IMAGE = re.compile(rb'(?:"data":"|url":"data:image/\w+;base64,)(?:iVBOR|[/_]9j[/_]|R0lGOD|UklGR)[^"]*')
+_IMAGE_TOKENS = 20_000
+"""An image is billed by its pixels, and providers scale it down to far fewer tokens than this."""
+_ADDED_TOKENS = 1_000
+"""For what a provider adds to a request, such as its instructions for tools."""
 
 
 class Rejected(Exception):
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
+
+
+class Unlisted(Rejected):
+    """The request is for a model that the agent does not list."""
+
+    def __init__(self, name: str, models: Sequence[ModelSpec]) -> None:
+        self.name, listed = name[:200], ", ".join(model.model for model in models)
+        advice = "have the program ask for $MODEL, or list that model under other_models"
+        super().__init__(400, f'the agent asked for the model "{self.name}", but has only {listed}; {advice}')
 
 
 @dataclass(slots=True)
@@ -48,9 +64,8 @@ class ModelCall:
     turns: tuple[Turn, ...]
     wants_stream: bool
     """The agent asked for events."""
-    limit: int | None = None
-    """On the reply's tokens, as the agent or the campaign set it."""
-    shortest_limit: int = 0
+    fallbacks: tuple[str, ...] = ()
+    """The models that the agent offered in this one's place. The provider is not told of them."""
 
     @property
     def compacts(self) -> bool:
@@ -71,15 +86,21 @@ class ModelCall:
         return json.dumps(self.request.document, separators=(",", ":")).encode()
 
     @property
-    def cache_seconds(self) -> int | None:
-        """The lifetime of the cache that it asks for. Inside a string, these quotes would be escaped."""
-        marks = re.findall(rb'"cache_control":\{[^}]*', self.body)
-        return None if not marks else 3600 if any(b'"1h"' in mark for mark in marks) else 300
+    def hour_cache(self) -> bool:
+        """It asks for a cache that lasts an hour. Inside a string, these quotes would be escaped."""
+        return bool(re.search(rb'"cache_control":\{[^}]*"1h"', self.body))
 
-    def with_limit(self, tokens: int) -> "ModelCall":
-        request = type(self.request)(dict(self.request.document), self.request.model)
-        request.set_limit(tokens)
-        return replace(self, request=request)
+    def highest_cost(self, kept_tokens: int) -> float:
+        """With a token for each byte, `kept_tokens` that the provider may have kept, and a reply of full length."""
+        request = self.request
+        if request.model.price is None:
+            return 0.0
+        text, images = _IMAGE.subn(b"", self.body)
+        size = min(len(text) + images * _IMAGE_TOKENS + kept_tokens + _ADDED_TOKENS, LONGEST_INPUT)
+        output = min(request.limit or LONGEST_REPLY, LONGEST_INPUT) * min(request.choices, 128)
+        # A provider that shortens the conversation first reads it twice.
+        passes = 1 if self.fixed_history else 2
+        return passes * highest_cost(request.model.price, size, output, hour_cache=self.hour_cache)
 
     def ask_for_stream(self) -> None:
         if not self.compacts:
@@ -87,12 +108,32 @@ class ModelCall:
         self.url = re.sub(r":generateContent(\?.*)?$", ":streamGenerateContent?alt=sse", self.url)
 
 
+def model_asked_for(models: Sequence[ModelSpec], client: Client) -> ModelSpec:
+    """The first of `models` that can take the request, if that names none. Raises Rejected."""
+    able = [model for model in models if client.method == "POST" and _protocols(model, client.path)]
+    if not able:
+        vendors = " and ".join(dict.fromkeys(model.provider.vendor for model in models))
+        asked = f"{client.method} {client.path[:200]}"
+        raise Rejected(404, f"the gateway forwards model calls for {vendors} only, and not {asked}")
+    try:
+        in_path = unquote(client.path.partition("/models/")[2].rpartition(":")[0])
+        name = in_path or str(json.loads(client.body).get("model") or "")
+    except MALFORMED:
+        raise Rejected(400, _NOT_IN_PROTOCOL) from None
+    for model in able:
+        if name in ("", model.model_name, model.wire_name, model.wire_name.removeprefix("models/")):
+            return model
+    raise Unlisted(name, models)
+
+
+def _protocols(model: ModelSpec, path: str) -> list[Protocol | None]:
+    return [protocol for pattern, protocol in _PATHS[model.provider.vendor].items() if re.fullmatch(pattern, path)]
+
+
 def route(model: ModelSpec, credentials: Mapping[str, str], client: Client, *, program: bool) -> ModelCall:
-    """The call to make for an agent's request. Its host, model, key and settings are the campaign's."""
+    """The call to make for an agent's request. Its host, key and settings are those of `model`."""
     vendor, path = model.provider.vendor, client.path
-    protocols = [protocol for pattern, protocol in _PATHS[vendor].items() if re.fullmatch(pattern, path)]
-    if client.method != "POST" or not protocols:
-        raise Rejected(404, f"the gateway forwards model calls for {vendor} only, and not {client.method} {path[:200]}")
+    protocols = _protocols(model, path)
     headers = {name: value for name, value in client.headers.items() if name in _HEADERS and value.isascii()}
     for name, value in (model.extra_headers or {}).items():
         # The agent's own betas stay, since its request may depend on them.
@@ -107,6 +148,8 @@ def route(model: ModelSpec, credentials: Mapping[str, str], client: Client, *, p
         call = ModelCall(protocols[0], _url(model, client), headers, request, tuple(request.turns()), wants_stream)
         # Fails here if an id or a name is an object, and not later in the transcript.
         hash(call.turns)
+        offered = [each for field in FALLBACK_FIELDS for each in parts_of(request.document.pop(field, None))]
+        call.fallbacks = tuple(str(each.get("model") or each.get("text")) for each in offered)
         if vendor != "google":
             request.document["model"] = model.wire_name
         if call.protocol and not call.compacts:
@@ -114,10 +157,11 @@ def route(model: ModelSpec, credentials: Mapping[str, str], client: Client, *, p
             request.configure(program=program)
             if wants_stream or model.stream:
                 call.ask_for_stream()
-            merge(request.document, copy.deepcopy(model.extra_body or {}))
-            call.limit, call.shortest_limit = request.limit, request.shortest_limit(headers)
+            merge(request.document, copy.deepcopy(model.extra_body or {}) | dict.fromkeys(FALLBACK_FIELDS))
+        # Fails here if a limit is no number.
+        call.highest_cost(0)
     except MALFORMED:
-        raise Rejected(400, "the body is not a JSON request in the provider's protocol") from None
+        raise Rejected(400, _NOT_IN_PROTOCOL) from None
     return call
 
 

@@ -29,6 +29,8 @@ class ProviderResponse:
         """None for a stream."""
         self.broken = ""
         """Why the connection failed."""
+        self.reached = True
+        """False if the connection failed before the provider can have begun to work."""
         self.longest_silence = 0.0
         self._heard = time.monotonic()
 
@@ -78,6 +80,7 @@ class Upstream:
         except (httpx.HTTPError, TimeoutError) as error:
             cause = self._hide(str(error)) or type(error).__name__
             advice = "; SSL_CERT_FILE can name the certificates to trust" if "CERTIFICATE_VERIFY" in cause else ""
+            into.reached = bool(into.headers) or isinstance(error, httpx.ReadTimeout | TimeoutError)
             into.broken = f"no whole reply from {self._model.provider_key}: {cause}{advice}"
 
     async def _read_stream(

@@ -7,13 +7,10 @@ from itertools import groupby
 from typing import Any
 
 from ato.models.markers import Meaning
-from ato.models.prices import Tokens
-from ato.models.protocols.documents import MALFORMED, Document, parts_of
+from ato.models.prices import Bill, Tokens
+from ato.models.protocols.documents import MALFORMED, Document, count, parts_of
 from ato.models.spec import ModelSpec
 from ato.records.transcript import Turn
-
-SHORTEST_LIMIT = 16
-"""Responses refuses a lower limit on a reply."""
 
 
 class ModelRequest:
@@ -41,8 +38,10 @@ class ModelRequest:
     def set_limit(self, tokens: int) -> None:
         self.document[self.limit_field] = tokens
 
-    def shortest_limit(self, headers: dict[str, str]) -> int:
-        return SHORTEST_LIMIT
+    @property
+    def choices(self) -> int:
+        """How many replies it asks for, each of which may reach the limit."""
+        return count(self.document, "n") or 1
 
     def configure(self, *, program: bool) -> None:
         """Whatever else the protocol needs for the campaign's settings to hold."""
@@ -82,13 +81,20 @@ class ModelRequest:
 @dataclass(frozen=True, slots=True)
 class ModelReply:
     turns: tuple[Turn, ...] = ()
-    tokens: Tokens | None = None
+    bill: Bill | None = None
     model: str = ""
     reasons: tuple[str, ...] = ()
     """Its finish reason, and any that a router passed on beside it."""
     refusal: str = ""
     id: str = ""
     """By which a later request may refer to the conversation so far."""
+    answer: str | None = None
+    """The part of its text that the model means as its last word, where the protocol tells that from the rest."""
+
+    @property
+    def tokens(self) -> Tokens | None:
+        """Its own, without those of further work."""
+        return self.bill.parts[0] if self.bill else None
 
     @property
     def tool_calls(self) -> int:

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ato.models.markers import LISTED_REASONS, NO_REASON, Meaning
-from ato.models.prices import Tokens
+from ato.models.prices import Bill, Tokens
 from ato.models.protocols.base import ModelReply, ModelRequest, ReplyParser
+from ato.models.protocols.billing import bill_of
 from ato.models.protocols.documents import (
     Document,
     as_json,
@@ -116,7 +117,7 @@ class ChatReply(ReplyParser):
         reasons = (own, rewritten, native in LISTED_REASONS and native)
         return ModelReply(
             turns=tuple(_model_turns(self._message)),
-            tokens=_tokens(self.document.get("usage") or choice.get("usage")),
+            bill=_bill(self.document.get("usage") or choice.get("usage"), self.document.get("service_tier")),
             model=str(self.document.get("model") or ""),
             reasons=tuple(str(reason) for reason in reasons if reason),
             refusal=str(self._message.get("refusal") or ""),
@@ -209,15 +210,17 @@ def _call(call: Document) -> Turn:
     return Turn("tool-call", arguments, str(function.get("name") or ""), str(call.get("id") or "") or None)
 
 
-def _tokens(usage: Any) -> Tokens | None:
+def _bill(usage: Any, tier: Any) -> Bill | None:
     if not usage:
         return None
     details, prompt = usage.get("prompt_tokens_details"), count(usage, "prompt_tokens")
-    return Tokens(
+    tokens = Tokens(
         input=prompt,
         # xAI and Gemini count reasoning in the total alone.
         output=max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt),
-        cache_read=count(details, "cached_tokens") or count(usage, "prompt_cache_hit_tokens", "cached_tokens"),
+        cache_read=count(details, "cached_tokens")
+        or count(usage, "prompt_cache_hit_tokens", "cached_tokens", "num_cached_tokens"),
         cache_write=count(details, "cache_write_tokens", "cache_creation_input_tokens")
-        or count(usage, "cache_creation_input_tokens"),
+        or count(usage, "cache_creation_input_tokens", "cache_write_tokens"),
     )
+    return bill_of((tokens,), usage, tier)

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from ato.models.markers import Meaning
-from ato.models.prices import Tokens
+from ato.models.prices import Bill, Tokens
 from ato.models.protocols.base import ModelReply, ModelRequest, ReplyParser
+from ato.models.protocols.billing import bill_of
 from ato.models.protocols.documents import Document, as_json, count, offered, said, text_of
 from ato.records.transcript import Turn
 
@@ -39,6 +40,10 @@ class GoogleRequest(ModelRequest):
         limit = {_key(self._generation, "maxOutputTokens"): tokens}
         self.document[_key(self.document, "generationConfig")] = self._generation | limit
 
+    @property
+    def choices(self) -> int:
+        return count(self._generation, "candidateCount", "candidate_count") or 1
+
     def ask_for_stream(self) -> None:
         """The address asks for it."""
 
@@ -65,7 +70,14 @@ class GoogleReply(ReplyParser):
                 else:
                     self._parts.append(part)
         self.tool_calls = sum("functionCall" in part for part in self._parts)
-        self.complete = bool(self._candidate.get("finishReason") or self._blocked())
+
+    @property
+    def ending(self) -> bool:
+        return bool(self._candidate.get("finishReason") or self._blocked())
+
+    def end(self) -> None:
+        # Some servers give a finish reason in every event.
+        self.complete = self.ending
 
     def _blocked(self) -> str:
         return str((self.document.get("promptFeedback") or {}).get("blockReason") or "")
@@ -74,7 +86,7 @@ class GoogleReply(ReplyParser):
         reason, blocked = self._candidate.get("finishReason"), self._blocked()
         return ModelReply(
             turns=tuple(_model_turns(self._parts)),
-            tokens=_tokens(self.document.get("usageMetadata")),
+            bill=_bill(self.document.get("usageMetadata")),
             model=str(self.document.get("modelVersion") or ""),
             reasons=(str(reason),) if reason else (),
             refusal=blocked and f"blockReason is {blocked}",
@@ -120,11 +132,10 @@ def _user_turns(parts: list[Document]) -> Iterator[Turn]:
             yield from said("user", part["text"] if "text" in part else f"[{', '.join(part)}]")
 
 
-def _tokens(usage: Any) -> Tokens | None:
+def _bill(usage: Any) -> Bill | None:
     if not usage:
         return None
     prompt = count(usage, "promptTokenCount")
     output = count(usage, "candidatesTokenCount") + count(usage, "thoughtsTokenCount")
-    return Tokens(
-        prompt, max(output, count(usage, "totalTokenCount") - prompt), count(usage, "cachedContentTokenCount")
-    )
+    output = max(output, count(usage, "totalTokenCount") - prompt)
+    return bill_of((Tokens(prompt, output, count(usage, "cachedContentTokenCount")),), usage)

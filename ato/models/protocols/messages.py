@@ -1,12 +1,14 @@
 """Anthropic's Messages."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import Any
 
-from ato.models.markers import NO_REASON, Meaning
-from ato.models.prices import Tokens
-from ato.models.protocols.base import SHORTEST_LIMIT, ModelReply, ModelRequest, ReplyParser
+from ato.models.markers import NO_REASON, UNFINISHED, Meaning
+from ato.models.prices import Bill, Tokens
+from ato.models.protocols.base import ModelReply, ModelRequest, ReplyParser
+from ato.models.protocols.billing import bill_of
 from ato.models.protocols.documents import (
     Document,
     as_json,
@@ -43,12 +45,6 @@ class MessagesRequest(ModelRequest):
         elif budget == 0:
             fields["thinking"] = {"type": "disabled", "budget_tokens": None, "display": None}
         return fields
-
-    def shortest_limit(self, headers: dict[str, str]) -> int:
-        """The limit must be above the thinking budget, and a lower budget would lose the cache."""
-        if "interleaved-thinking" in headers.get("anthropic-beta", ""):
-            return SHORTEST_LIMIT
-        return count(self.document.get("thinking"), "budget_tokens") + SHORTEST_LIMIT
 
     def configure(self, *, program: bool) -> None:
         if self.limit and self.limit <= (budget := self.model.thinking_budget or 0):
@@ -90,8 +86,8 @@ class MessagesReply(ReplyParser):
         block = self._blocks.setdefault(index, {"type": "text"})
         if "partial_json" in delta:
             self._arguments[index] = self._arguments.get(index, "") + delta["partial_json"]
-        for key in delta.keys() & {"text", "thinking", "signature"}:
-            block[key] = (block.get(key) or "") + delta[key]
+        for key in delta.keys() & {"text", "thinking", "signature", "content", "encrypted_content"}:
+            block[key] = (block.get(key) or "") + (delta[key] or "") or block.get(key)
 
     def _read(self) -> ModelReply:
         written = [
@@ -101,11 +97,14 @@ class MessagesReply(ReplyParser):
         for index, text in self._arguments.items():
             self._blocks[index]["input"] = json_object(text) or {}
         self.document["content"] = list(self._blocks.values())
+        usage = self.document.get("usage") or {}
         return ModelReply(
             turns=tuple(_model_turns(written)),
-            tokens=_tokens(self.document.get("usage")),
+            bill=_bill(usage),
             model=str(self.document.get("model") or ""),
             reasons=(str(self.document["stop_reason"] or NO_REASON),) if "stop_reason" in self.document else (),
+            refusal=_fallback(written, parts_of(usage.get("iterations"))),
+            answer="" if self.document.get("stop_reason") in UNFINISHED else None,
         )
 
     def standard(self, meaning: Meaning) -> Document:
@@ -136,9 +135,25 @@ def _model_turns(content: Any) -> Iterator[Turn]:
         yield from said("message", block.get("text"))
 
 
-def _tokens(usage: Any) -> Tokens | None:
+def _fallback(blocks: Iterable[Document], steps: list[Document]) -> str:
+    """Says so if the model declined, and the provider let another answer."""
+    names = [step.get("model") for step in steps if step.get("type") == "fallback_message"]
+    names += [(block.get("to") or {}).get("model") for block in blocks if block.get("type") == "fallback"]
+    return f"{names[0] or 'another model'} answered in place of the model" if names else ""
+
+
+def _bill(usage: Any) -> Bill | None:
     if not usage:
         return None
+    # The usage's own counts cover the steps of the type "message" alone.
+    further = [step for step in parts_of(usage.get("iterations")) if step.get("type") != "message"]
+    bill = bill_of((_tokens(usage), *map(_tokens, further)), usage)
+    # Any step but a compaction may be another model's, at another price.
+    kinds = {str(step.get("type"))[:80] for step in further} - {"compaction"}
+    return replace(bill, extras=bill.extras | kinds)
+
+
+def _tokens(usage: Document) -> Tokens:
     read, write = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
     lifetimes = usage.get("cache_creation")
     hour = count(lifetimes, "ephemeral_1h_input_tokens") if lifetimes else None

@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from ato.models.markers import Meaning
-from ato.models.prices import Tokens
+from ato.models.prices import Bill, Tokens
 from ato.models.protocols.base import ModelReply, ModelRequest, ReplyParser
+from ato.models.protocols.billing import bill_of
 from ato.models.protocols.documents import Document, as_json, count, offered, parts_of, repeatable, said, text_of
 from ato.records.transcript import Turn
 
@@ -58,13 +59,15 @@ class ResponsesReply(ReplyParser):
         items = self.document["output"] = list(self._items.values())
         parts = (part for item in items if _kind(item) == "message" for part in parts_of(item.get("content")))
         reason = (self.document.get("incomplete_details") or {}).get("reason") or self.document.get("status")
+        final = (turn for item in items if item.get("phase") != "commentary" for turn in _model_turns(item))
         return ModelReply(
             turns=tuple(turn for item in items for turn in _model_turns(item)),
-            tokens=_tokens(self.document.get("usage")),
+            bill=_bill(self.document.get("usage"), self.document.get("service_tier")),
             model=str(self.document.get("model") or ""),
             reasons=(str(reason),) if reason else (),
             refusal=next((part.get("refusal") or "refusal" for part in parts if part.get("type") == "refusal"), ""),
             id=str(self.document.get("id") or ""),
+            answer="\n".join(turn.text for turn in final if turn.kind == "message"),
         )
 
     def standard(self, meaning: Meaning) -> Document:
@@ -108,9 +111,10 @@ def _model_turns(item: Document) -> Iterator[Turn]:
         yield from said("message", "".join(part.get("text") or "" for part in parts_of(item.get("content"))))
 
 
-def _tokens(usage: Any) -> Tokens | None:
+def _bill(usage: Any, tier: Any) -> Bill | None:
     if not usage:
         return None
     details, prompt = usage.get("input_tokens_details"), count(usage, "input_tokens")
     output = max(count(usage, "output_tokens"), count(usage, "total_tokens") - prompt)
-    return Tokens(prompt, output, count(details, "cached_tokens"), count(details, "cache_write_tokens"))
+    tokens = Tokens(prompt, output, count(details, "cached_tokens"), count(details, "cache_write_tokens"))
+    return bill_of((tokens,), usage, tier)
