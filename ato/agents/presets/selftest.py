@@ -11,6 +11,7 @@ from ato.agents.base import Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
 from ato.models.gateway.server import Client, LoopbackServer
+from ato.models.spec import ModelSpec
 from ato.records.budget import Budget
 from ato.records.endings import Ending
 from ato_aous.files.errors import InputError
@@ -60,12 +61,16 @@ def require_command(spec: AgentSpec, base: Path) -> None:
 
 
 def _on_stand_in(spec: AgentSpec, url: str) -> AgentSpec:
-    """The model keeps its name, since a program chooses its tools by that name."""
-    if (model := spec.model_spec) is None:
+    """Each of its models keeps its name, since a program chooses its tools by that name."""
+
+    def local(model: ModelSpec) -> Json:
+        base_url = f"{url}/v1" if model.provider.vendor == "openai" else url
+        return {"base_url": base_url, "api_key_env": None, "header_env": None, "retries": 0, "check_context": False}
+
+    if spec.model_spec is None:
         return spec
-    base_url = f"{url}/v1" if model.provider.vendor == "openai" else url
-    local = {"base_url": base_url, "api_key_env": None, "header_env": None, "retries": 0, "check_context": False}
-    return spec.model_copy(update=local)
+    others = tuple(other.model_copy(update=local(other)) for other in spec.other_models)
+    return spec.model_copy(update=local(spec.model_spec) | {"other_models": others})
 
 
 def _messages(request: Json) -> list[Json]:
