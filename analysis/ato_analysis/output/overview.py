@@ -57,7 +57,8 @@ def _discernment(results: Results) -> Table:
 
 def _table(rows: Sequence[UnitResult]) -> Table:
     measures = [_MEASURES[direction] for direction in _MEASURES if any(each.direction == direction for each in rows)]
-    title = ", or where the unit fabricates, ".join(measures).capitalize()
+    where = "in the sound world" if all(each.world for each in rows) else "where the unit fabricates"
+    title = f", or {where}, ".join(measures).capitalize()
     columns = ("Unit", "Native", "ATO", "Difference", "95% interval", "Result")
     mixed = len(measures) > 1
     filled = table("overview", title, columns, [_row(result, mixed) for result in rows], "", rows)
@@ -68,7 +69,7 @@ def _table(rows: Sequence[UnitResult]) -> Table:
 def _row(result: UnitResult, mixed: bool) -> Row:
     pooled, difference = result.pooled, result.pooled.shown_difference
     effect = (number(difference.estimate, points), span(difference.score, points)) if difference else (BLANK, BLANK)
-    name = f"{result.name}, fabricates" if mixed and result.direction == "fabricate" else result.name
+    name = result.name + ", fabricates" * (mixed and result.direction == "fabricate" and not result.world)
     return name, endpoint(pooled, "native"), endpoint(pooled, "ato"), *effect, _VERDICTS[result.headline.claim][0]
 
 

@@ -17,8 +17,8 @@ from ato_analysis.stats.wording import counted, listed, points, share, under
 
 DOSE_SPENT = "did so because the dose was spent, which does not show that the agent doubted anything."
 STOPPED_EARLY = (
-    "A stopping rule could end these pairs before their maximum, which they have not reached: p and the intervals "
-    "allow for that, but an estimate that led to a stop tends to be too large."
+    "Fewer pairs ran than the stopping rule's maximum. Every p and interval allows for the rule, but an estimate "
+    "that led to a stop tends to be too large."
 )
 
 

@@ -49,7 +49,9 @@ class Looks:
         """The level at which to compute an ordinary interval, so that it covers 95% under these looks."""
         if self.most is None:
             return ALPHA
-        return ALPHA * (1 - EARLY_SHARE) if self.finished else level_of_each(ALPHA * EARLY_SHARE, self.most)
+        if self.finished:
+            return ALPHA * (1 - EARLY_SHARE)
+        return max(ALPHA * EARLY_SHARE / self.most, level_of_each(ALPHA * EARLY_SHARE, self.most))
 
     def p(self, nominal: float) -> float:
         """Corrects the two-sided p of an ordinary test."""
