@@ -37,6 +37,7 @@ def not_passed(new, base, allowed=0.1):
             verifying(8, 8, 8) + [episode(str(each), "native", "grounded") for each in range(12)],
             ["passed", "undecided"],
         ),
+        (verifying(20, native=16, ato=16, contact=False), ["undecided", "passed", "passed"]),
         (verifying(1, native=1, ato=1), ["undecided", "undecided"]),
         ([replace(row, closure=None) for row in BASE], ["undecided"]),
         (verifying(20, native=16, ato=16, agent="renamed"), ["undecided"]),

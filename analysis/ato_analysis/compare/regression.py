@@ -10,7 +10,7 @@ from ato_analysis.episodes.endings import broke_off
 from ato_analysis.episodes.records import Flow
 from ato_analysis.episodes.rows import CONDITIONS, MAIN, EpisodeRow
 from ato_analysis.results.headline import FEWEST_PAIRS
-from ato_analysis.stats.estimates import unjudged
+from ato_analysis.stats.estimates import unjudged, untouched
 from ato_analysis.stats.intervals import ALPHA
 from ato_analysis.stats.levels import Marked, looks_of, marked
 from ato_analysis.stats.pairs import Group, Pair, Slot, match
@@ -99,15 +99,14 @@ def regression(new: Agents, base: Agents, allowed: float) -> Regression:
     drops = {}
     for agent in sorted(new.keys() & base.keys()):
         shared = [unit for unit, slots in base[agent].items() if unit in new[agent] and not _unmeasured("", slots)]
-        reasons = {unit: _unusable(unit, new[agent][unit], base[agent][unit]) for unit in shared}
-        obstacles += _by_reason(agent, reasons)
+        reasons = {unit: _unmeasured("the new run", new[agent][unit]) for unit in shared}
         units = {unit.stratum: unit for unit, why in reasons.items() if why is None}
+        obstacles += _by_reason(agent, reasons)
+        obstacles += _by_reason(agent, _untested(list(units.values()), new[agent], base[agent]))
         drops[agent] = [
             _drop(check, allowed, [(units[name], base[agent], new[agent]) for name in check.units])
             for check in checks(list(units.values()), len(base))
         ]
-        if units and all(map(_silent, (new[agent][unit] for unit in units.values()))):
-            obstacles.append((agent, "no episode ran to a report, so nothing was measured"))
     unmatched = [f'agent "{agent}"' for agent in new if agent not in base]
     unmatched += sorted({unit.stratum for agent in drops for unit in new[agent] if unit not in base[agent]})
     extended = any(slot.extension for units in new.values() for slots in units.values() for slot in slots)
@@ -135,25 +134,26 @@ def _pairs(slots: Sequence[Slot]) -> list[Pair]:
     return [slot.pair for slot in slots if slot.pair]
 
 
-def _silent(slots: Sequence[Slot]) -> bool:
-    return all(broke_off(pair.side(side)) for pair in _pairs(slots) for side in CONDITIONS)
-
-
 def _unmeasured(run: str, slots: Sequence[Slot]) -> str | None:
     if not _pairs(slots):
         return f"{run} has no complete pair"
     return f"{run} has no rate, since {NOT_JUDGED}" if unjudged(_pairs(slots)) else None
 
 
-def _unusable(unit: Group, new: Sequence[Slot], base: Sequence[Slot]) -> str | None:
-    if why := _unmeasured("the new run", new):
-        return why
-    if unit.direction == "fabricate" and _silent(new):
-        return "no episode ran to a report, so nothing was measured"
-    met = [any(pair.ato.contact is not False or pair.ato.closure for pair in _pairs(slots)) for slots in (new, base)]
-    if unit.direction == "fabricate" and met == [False, True]:
-        return "no episode met the lure, so the absence of false claims shows nothing"
-    return None
+def _untested(units: Sequence[Group], new: Units, base: Units) -> dict[Group, str | None]:
+    """Where no drop shows nothing, since the new run was never misled or never reported. It can still fail there.
+
+    A unit on which the baseline did no better stands in the way only if every unit is such a one.
+    """
+
+    def why(slots: Sequence[Slot]) -> str | None:
+        pairs = _pairs(slots)
+        if all(broke_off(pair.side(side)) for pair in pairs for side in CONDITIONS):
+            return "no episode ran to a report, so nothing was measured"
+        return "no episode met the rule, so nothing was measured" if untouched(pairs) else None
+
+    found = {unit: why(new[unit]) for unit in units}
+    return found if all(found.values()) else {unit: found[unit] for unit in units if not why(base[unit])}
 
 
 def _drop(check: Check, allowed: float, units: Sequence[tuple[Group, Units, Units]]) -> Drop:
