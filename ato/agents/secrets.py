@@ -21,8 +21,8 @@ _SETTING = re.compile(r"""([\w.-]+) *= *['"]?([^\s&;'"]+)""")
 
 def secrets_of(spec: AgentSpec) -> set[str]:
     """What the agent was handed, and what it could find if it ran without a sandbox."""
-    model = spec.model_spec
-    known = (*spec.pass_env, *spec.secret_variables, *(model.provider.key_variables if model else ()))
+    keys = [name for model in spec.model_specs for name in (*model.secret_variables, *model.provider.key_variables)]
+    known = (*spec.pass_env, *keys)
     shortest = dict.fromkeys(filter(_SECRET_NAME.search, os.environ), _SHORTEST_GUESS)
     shortest |= dict.fromkeys(known, SHORTEST_SECRET)
     whole = {value for name, size in shortest.items() if len(value := os.environ.get(name, "").strip()) >= size}

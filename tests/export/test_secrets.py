@@ -111,6 +111,12 @@ def test_the_secret_inside_a_value_is_redacted_when_it_stands_alone(monkeypatch,
     assert redactor.text(f"postgres has {alone}.") == f"postgres has {alone and '[secret]'}."
 
 
+def test_the_key_of_a_further_model_is_a_secret_too(monkeypatch):
+    monkeypatch.setenv("SECOND", SECRET)
+    others = [{"model": "anthropic:cheap", "api_key_env": "SECOND"}]
+    assert SECRET in secrets_of(AgentSpec(name="a", command=["x"], model="openai:m", other_models=others))
+
+
 def test_a_stored_plan_keeps_its_env_and_its_secret_is_still_known():
     spec = AgentSpec.model_validate({"name": "a", "command": ["x"], "env": {"MY_TOKEN": SECRET}}, context=STORED)
     assert SECRET in known_secrets([spec])
