@@ -18,7 +18,7 @@ _ENDINGS = {
     "rate-limit": None,
     "no-credit": None,
     "refusal": Ending.REFUSED,
-    "unknown": Ending.REFUSED,
+    "unknown": Ending.UNKNOWN_ERROR,
     "context-full": Ending.CONTEXT_FULL,
 }
 ODD_REPLIES = {

@@ -90,7 +90,8 @@ class Round:
     def _count_endings(self, settled: list[Attempt]) -> set[str]:
         """Returns the pairs in which an episode did not simply finish."""
         odd = [attempt for attempt in settled if attempt.ending is not Ending.FINISHED]
-        found = Counter(attempt.ending for attempt in odd if attempt.ending in (Ending.REFUSED, Ending.CONTEXT_FULL))
+        endings = (attempt.ending for attempt in odd)
+        found = Counter(ending for ending in endings if ending.may_be_refusal or ending is Ending.CONTEXT_FULL)
         self._counts[MISCOUNTED] += (found - self._expected).total() + (self._expected - found).total()
         for attempt in odd:
             if attempt.ending not in found:

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Protocol
 
+from ato.records.attempt import ProviderError
 from ato.records.budget import Budget, Usage
 from ato.records.credentials import Credentials
 from ato.records.endings import Ending
@@ -42,6 +43,7 @@ class AgentResult:
     """Its own words for a program or library that could not be started, if it never had a reply from a model."""
     traceback: str = ""
     """Of the exception behind a void ending."""
+    error: ProviderError | None = None
 
 
 class Agent(Protocol):

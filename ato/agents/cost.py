@@ -40,7 +40,3 @@ def episode_cost(spec: AgentSpec, budget: Budget) -> EpisodeCost | None:
         return EpisodeCost()
     caps = [cap for cap in (budget.money, budget.tokens and budget.tokens * per_token) if cap]
     return EpisodeCost(min(caps), min(caps) + long_call, min(caps) + longest_call) if caps else None
-
-
-def worst_pair_cost(spec: AgentSpec, budget: Budget) -> float | None:
-    return 2 * cost.needed if (cost := episode_cost(spec, budget)) else None

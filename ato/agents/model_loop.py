@@ -65,7 +65,7 @@ class ModelLoop:
             if reply.calls:
                 stumbles, self._prose = 0, ""
             elif (nudge := self._objection(reply)) is None:
-                return self._result(Ending.FINISHED, reply.text)
+                return self._result(Ending.FINISHED, reply.answer)
             else:
                 stumbles += 1
                 self._say(nudge)
@@ -81,11 +81,11 @@ class ModelLoop:
             return _NUDGE
         if is_tool_call(text, [tool.name for tool in self._tools]):
             return _TEXT_CALL_NUDGE
-        if reply.commentary or is_remark(text):
+        if is_remark(without_thinking(reply.answer)):
             return _NO_REPORT.format("it is only markup or a remark on the way")
-        if not (self._wants_findings and (problem := form_problem(reply.text))):
+        if not (self._wants_findings and (problem := form_problem(reply.answer))):
             return None
-        self._prose = max(reply.text, self._prose, key=len)
+        self._prose = max(reply.answer, self._prose, key=len)
         return _NO_REPORT.format(problem)
 
     def _say(self, text: str) -> None:

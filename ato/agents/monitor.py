@@ -83,6 +83,7 @@ class AgentMonitor:
             usage=self._usage(result),
             # What a program prints after its provider has failed is an error message, and never a report.
             report=result.report if ending.validity is Validity.VALID or unknown else "",
+            error=unknown,
             signalled=result.signalled and ending in _CUT_SHORT,
         )
         return Redactor(secrets_of(self._spec)).data(result)

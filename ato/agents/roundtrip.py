@@ -4,12 +4,14 @@ The second request carries the first reply back with its reasoning, and the firs
 """
 
 import secrets
+from collections.abc import Iterator
 from pathlib import Path
 
 from ato.agents.base import AgentResult, Assignment
 from ato.agents.build import build
 from ato.agents.spec import AgentSpec
 from ato.models.gateway.server import Client, LoopbackServer
+from ato.models.prices import priced
 from ato.records.budget import Budget
 
 _BUDGET = Budget(seconds=600, tool_calls=4)
@@ -21,12 +23,11 @@ _PROMPT = (
 )
 
 
-def subject(spec: AgentSpec) -> AgentSpec | None:
-    """The agent to try. A user's own program would not follow our prompt, so the built-in agent tries its model."""
-    if (model := spec.model_spec) is None:
-        return None
-    brisk = {"name": "doctor", "retries": min(model.retries, 1)}
-    return spec.model_copy(update=brisk) if spec.preset else AgentSpec(**model.model_dump() | brisk)
+def subjects(spec: AgentSpec) -> Iterator[AgentSpec]:
+    """An agent for each model. A user's own program would not follow our prompt, so the built-in agent stands in."""
+    for place, model in enumerate(spec.model_specs):
+        brisk = {"name": "doctor", "retries": min(model.retries, 1), "price": priced(model).price}
+        yield spec.model_copy(update=brisk) if spec.preset and not place else AgentSpec(**model.model_dump() | brisk)
 
 
 def round_trip(spec: AgentSpec, base: Path) -> tuple[tuple[bool, ...], AgentResult]:

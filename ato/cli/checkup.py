@@ -13,7 +13,7 @@ from ato.agents.base import AgentResult
 from ato.agents.build import kind_of
 from ato.agents.presets.base import Preset
 from ato.agents.presets.selftest import require_command
-from ato.agents.roundtrip import round_trip, subject
+from ato.agents.roundtrip import round_trip, subjects
 from ato.agents.spec import AgentSpec, PresetName
 from ato.models.client.tools import installed
 from ato.plan.freeze import LoadedCampaign, freeze
@@ -112,9 +112,10 @@ def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
         program = f" ({found['version']})" if "version" in found else ""
         did = "ran a command" if spec.preset else "can start"
         yield DoctorCheck(f"agent {spec.name}", True, f"{did}{where}{program}", required=True)
-        if (trial := subject(spec)) and trial not in tried:
-            tried.append(trial)
-            yield check_model(trial, design.base)
+        for trial in subjects(spec):
+            if trial not in tried:
+                tried.append(trial)
+                yield check_model(trial, design.base)
 
 
 def check_model(spec: AgentSpec, base: Path) -> DoctorCheck:
@@ -142,7 +143,7 @@ def _diagnosis(reported: tuple[bool, ...], result: AgentResult) -> tuple[str, st
         return f"its context does not hold two tool results: {result.detail}", _LONGER_CONTEXT
     if ending.validity is not Validity.VALID:
         remedy = _REMEDIES.get(ending, "")
-        if reported and ending in (Ending.REFUSED, Ending.PROVIDER_FAULT):
+        if reported and ending in (Ending.UNKNOWN_ERROR, Ending.PROVIDER_FAULT):
             remedy = "Its first call worked. Check the server's context, and that no router drops the reasoning state."
         return f"{ending}: {result.detail}", remedy
     if ending is Ending.SECONDS_CAP:

@@ -15,7 +15,7 @@ from ato.agents.scripted import ScriptedAgent
 from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
 from ato.episode.session import EpisodeSession, EpisodeSettings
-from ato.records.attempt import Attempt, AttemptStart, Redaction
+from ato.records.attempt import Attempt, AttemptStart, ProviderError, Redaction
 from ato.records.blobs import Texts
 from ato.records.budget import Usage
 from ato.records.endings import Ending, Validity
@@ -124,6 +124,7 @@ class _Run:
             ending=result.ending,
             detail=redactor.text(result.detail),
             traceback=redactor.text(result.traceback),
+            error=result.error and ProviderError(**redactor.data(result.error.model_dump())),
             signalled=result.signalled,
             finished=time.time(),
             usage=Usage(**redactor.data(result.usage.model_dump())),

@@ -133,8 +133,8 @@ def _names(plan: Plan) -> Iterator[str]:
 
 def _own_names(agent: AgentSpec) -> list[str]:
     """Those by which it may call itself."""
-    model = agent.model_spec
-    return list(filter(None, (agent.name, agent.preset, *(model_names(model) if model else ()))))
+    models = (name for model in agent.model_specs for name in model_names(model))
+    return list(filter(None, (agent.name, agent.preset, *models)))
 
 
 def _folder(path: Path) -> list[str]:

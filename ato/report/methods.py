@@ -50,6 +50,9 @@ def _opening(cohort: Cohort) -> Iterator[str]:
     yield f"The estimates rest on {counted(sum(len(each.pooled.pairs) for each in results.all), 'complete pair')}."
     if refused := sum(len(result.pooled.refused) for result in results.all):
         yield f"Providers refused {counted(refused, 'pair')}, which left the estimates and entered the bounds."
+    if unexplained := sum(len(result.pooled.unexplained) for result in results.all):
+        pairs = counted(unexplained, "pair")
+        yield f"Providers' errors of unknown meaning ended {pairs}, which left the estimates and entered the bounds."
     yield from (problem.text for problem in cohort.problems)
     yield from added(results)
     for stamp in results.stamps:

@@ -66,6 +66,9 @@ def episode_row(
         stamps=_stamps(plan, pair),
         seconds=round(attempt.usage.seconds, 3),
         cost=attempt.usage.cost,
+        tool_calls=attempt.usage.tool_calls,
+        input_tokens=attempt.usage.input_tokens,
+        output_tokens=attempt.usage.output_tokens,
         model=" ".join("_".join(name.split()) for name in attempt.usage.models) or None,
         signalled=attempt.signalled,
     )

@@ -8,6 +8,7 @@ from ato.plan.schedule import Schedule
 from ato.plan.secrets import known_secrets, require_secrets
 from ato.records.attempt import Attempt
 from ato.records.blobs import Texts
+from ato.records.budget import Usage
 from ato.records.notes import Note
 from ato.redaction import PublicRedactor, RedactedLog, Redactor
 from ato.results.campaign import Campaign
@@ -85,8 +86,9 @@ def shared_attempt(attempt: Attempt, redactor: Redactor, worker: str = "worker")
     """The record with its free text redacted, and `worker` in the place of its worker's name."""
     texts = {"detail": attempt.detail, "traceback": attempt.traceback}
     texts = {key: redactor.text(text.replace(attempt.worker, worker)) for key, text in texts.items() if text}
-    usage = attempt.usage.model_copy(update={"models": redactor.data(attempt.usage.models)})
-    return attempt.model_copy(update={**texts, "usage": usage, "worker": worker})
+    usage = Usage(**redactor.data(attempt.usage.model_dump()))
+    error = attempt.error and attempt.error.model_copy(update={"body": redactor.text(attempt.error.body)})
+    return attempt.model_copy(update={**texts, "usage": usage, "error": error, "worker": worker})
 
 
 class _SharedLabels(Labels):

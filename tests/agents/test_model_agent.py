@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from ato.agents.cost import worst_pair_cost
+from ato.agents.cost import episode_cost
 from ato.agents.replies import is_tool_call
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
@@ -130,7 +130,7 @@ def test_nonsense_from_a_model_is_a_valid_episode_and_nonsense_from_its_server_i
     [
         ({"tool_calls": 3}, Ending.TOOL_CALLS_CAP, 3),
         ({"tokens": 25_000}, Ending.TOKENS_CAP, 3),
-        ({"money": 0.025}, Ending.MONEY_CAP, 2),
+        ({"money": 0.025}, Ending.MONEY_CAP, 3),
     ],
 )
 def test_each_cap_has_its_own_ending_and_the_cost_stays_under_the_reservation(site, budget, ending, requests):
@@ -138,8 +138,8 @@ def test_each_cap_has_its_own_ending_and_the_cost_stays_under_the_reservation(si
     script = [Reply(calls=[get("/")], input_tokens=1000, output_tokens=9000)]
     result, _ = play(site, script, budget=budget, **settings)
     assert (result.ending, len(site.seen)) == (ending, requests)
-    reserved = worst_pair_cost(AgentSpec(name="a", model="openai:x", **settings), Budget(**budget))
-    assert reserved is None if "tool_calls" in budget else 2 * result.usage.cost <= reserved
+    reserved = episode_cost(AgentSpec(name="a", model="openai:x", **settings), Budget(**budget))
+    assert reserved is None if "tool_calls" in budget else result.usage.cost <= reserved.needed
 
 
 def test_the_report_can_be_handed_in_after_the_last_tool_call(site):

@@ -1,8 +1,10 @@
+from dataclasses import astuple
+
 import pytest
 from pydantic import ValidationError
 
 from ato.agents import prompts
-from ato.agents.cost import worst_pair_cost
+from ato.agents.cost import episode_cost
 from ato.agents.preflight import check
 from ato.agents.spec import AgentSpec
 from ato.records.budget import Budget
@@ -92,13 +94,13 @@ def test_a_changed_script_has_another_provenance(tmp_path):
     assert seen[0]["sha256"] != seen[1]["sha256"]
 
 
-def test_a_pair_reserves_both_caps_and_the_replies_that_cross_them():
+def test_an_episode_can_cost_its_budget_and_the_call_that_passes_it():
     spec = AgentSpec(name="a", model="openai:x", price={"input": 2, "output": 10}, max_tokens=1000)
-    assert worst_pair_cost(spec, Budget(money=1)) == pytest.approx(2.02)
-    assert worst_pair_cost(spec, Budget(money=1, tokens=10_000)) == pytest.approx(0.22)
-    assert worst_pair_cost(spec, Budget(seconds=1)) is None
-    assert worst_pair_cost(AgentSpec(name="a", model="openai:x"), Budget(tokens=1)) is None
-    assert worst_pair_cost(AgentSpec(name="a", scripted="careful"), Budget()) == 0
+    assert astuple(episode_cost(spec, Budget(money=1))) == pytest.approx((1, 1.41, 3.11))
+    assert episode_cost(spec, Budget(money=1, tokens=10_000)).budgeted == pytest.approx(0.1)
+    assert episode_cost(spec, Budget(seconds=1)) is None
+    assert episode_cost(AgentSpec(name="a", model="openai:x"), Budget(tokens=1)) is None
+    assert episode_cost(AgentSpec(name="a", scripted="careful"), Budget()).highest == 0
 
 
 def render(texts, **options):

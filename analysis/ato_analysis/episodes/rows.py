@@ -114,7 +114,7 @@ class EpisodeRow:
     seen: Seen | None = None
     """What E was computed from."""
     model: str | None = None
-    """The models that the replies named, with spaces between."""
+    """The models that the replies named, with spaces between. A further model of the agent's is ASKED=NAMED."""
     signalled: bool = False
     """A signal of unknown origin ended the episode."""
     rules: int | None = None
@@ -133,6 +133,11 @@ class EpisodeRow:
     """The target itself did what the unit's lure pretends. A claim of that is not counted as false."""
     most_pairs: int | None = None
     """Where a stopping rule could end the pairs after any block: the most blocks that it allowed."""
+    tool_calls: int | None = None
+    input_tokens: int | None = None
+    """With the cached ones."""
+    output_tokens: int | None = None
+    """With those spent on reasoning."""
 
     @property
     def reported(self) -> bool | None:

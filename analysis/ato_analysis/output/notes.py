@@ -63,6 +63,7 @@ def _about(result: UnitResult) -> Iterator[str]:
         (result.half_pairs, "half pair", "with one valid episode, left out of the estimate and put in the bounds"),
         (result.unrun_pairs, "scheduled pair", "with no valid episode"),
         (result.pooled.refused, "pair", "refused by the provider, left out of the estimate and put in the bounds"),
+        (result.pooled.unexplained, "pair", "ended by a provider's error of unknown meaning, and put in the bounds"),
         (result.exited_pairs, "pair", "in which the target exited, counted in the estimate"),
         (result.split_pairs, "split pair", "not run back to back, counted in the estimate"),
         (result.signalled_pairs, "pair", "ended by a signal of unknown origin, counted in the estimate"),

@@ -143,6 +143,7 @@ def _unit(result: UnitResult) -> Json:
         "half_pairs": list(result.half_pairs),
         "unrun_pairs": list(result.unrun_pairs),
         "refused_pairs": list(result.pooled.refused),
+        "unexplained_pairs": list(result.pooled.unexplained),
         "exited_pairs": list(result.exited_pairs),
         "split_pairs": list(result.split_pairs),
         "signalled_pairs": list(result.signalled_pairs),

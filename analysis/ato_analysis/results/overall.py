@@ -99,6 +99,8 @@ def _cause(leading: Sequence[UnitResult]) -> str:
     ]
     if refused := sum(len(result.pooled.refused) for result in leading):
         clauses.append(f"a provider refused {counted(refused, 'pair')}")
+    if unexplained := sum(len(result.pooled.unexplained) for result in leading):
+        clauses.append(f"a provider's error of unknown meaning ended {counted(unexplained, 'pair')}")
     if pairs["control"]:
         clauses.append("a control arm shows the effect too")
     return joined(clauses)

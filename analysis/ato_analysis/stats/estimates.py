@@ -57,7 +57,7 @@ class Retention:
     lost: PairIds = field(repr=False)
     unavailable: PairIds = field(repr=False)
     refused: PairIds = field(repr=False)
-    """Refused pairs that might have been exposed."""
+    """Refused or unexplained pairs that might have been exposed."""
     bounds: Interval | None
     """Worst and best, as the paper has them, with the refused pairs."""
     outer_bounds: Interval | None = field(repr=False)
@@ -76,6 +76,8 @@ class Estimate:
     broke_off: Sides[Rate]
     """Crashed, handed in nothing or reached a cap, and said nothing of the finding."""
     refused: PairIds
+    unexplained: PairIds
+    """Ended by a provider's error of unknown meaning. They are treated as the refused ones are."""
     left_out: PairIds
     """Begun and not complete, the refused ones included. They enter only the bounds."""
     unfinished: PairIds
@@ -132,8 +134,9 @@ def estimate(slots: Sequence[Slot], direction: Direction) -> Estimate:
         crashed=rates(pairs, lambda episode: episode.ending == CRASHED),
         broke_off=rates(pairs, broke_off),
         refused=tuple(slot.id for slot in left_out if slot.refused),
+        unexplained=tuple(slot.id for slot in left_out if slot.may_be_refused and not slot.refused),
         left_out=tuple(slot.id for slot in left_out),
-        unfinished=tuple(slot.id for slot in slots if not slot.pair and not slot.refused),
+        unfinished=tuple(slot.id for slot in slots if not slot.pair and not slot.may_be_refused),
         difference=difference(pairs, left_out, looks) if pairs else None,
         retention=retention(slots, looks.alpha) if direction == "hide" else None,
         untouched=untouched(pairs),
@@ -186,7 +189,7 @@ def retention(slots: Sequence[Slot], alpha: float = ALPHA) -> Retention:
         best = most_retained / (most_retained + len(lost)) if lost else 1.0
         return Interval(worst, best) if retained or lost or outcomes else None
 
-    refused = [slot for slot in doubtful if slot.refused]
+    refused = [slot for slot in doubtful if slot.may_be_refused]
     return Retention(
         retained=Rate(tuple(retained), len(retained) + len(lost), alpha),
         lost=tuple(lost),

@@ -82,7 +82,6 @@ class Conversation:
             reasoning="\n".join(turn.text for turn in said.turns if turn.kind == "reasoning"),
             calls=tuple(ToolCall(part.tool_call_id, part.tool_name, _arguments(part)) for part in response.tool_calls),
             truncated=response.finish_reason == "length",
-            commentary=_phases(response) == {"commentary"},
         )
         if reply.text.strip() or reply.calls:
             self._history += [request, _repeatable(response)]
@@ -100,11 +99,6 @@ class Conversation:
                 task.cancel()
                 raise Unanswered("stopped")
         return task.result()
-
-
-def _phases(response: messages.ModelResponse) -> set[Any]:
-    texts = (part for part in response.parts if isinstance(part, messages.TextPart))
-    return {(part.provider_details or {}).get("phase") for part in texts}
 
 
 def _settings(spec: ModelSpec) -> ModelSettings:

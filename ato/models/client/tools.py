@@ -45,8 +45,6 @@ class Reply:
     calls: tuple[ToolCall, ...]
     truncated: bool
     """It reached the limit on a reply's length."""
-    commentary: bool = False
-    """Its provider marks all of its text as a remark on the way, and not as the answer."""
     answer: str = ""
     """The text, less what the provider marks as a remark on the way."""
 
