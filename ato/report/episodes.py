@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from ato.judging.packets import Source
 from ato.judging.sets.details import Details
+from ato.labels.rule_judge import entry_spans
 from ato.records.labels import FindingVerdict
 from ato.records.lines import split_lines
 from ato.records.transcript import Turn
@@ -43,14 +44,14 @@ class ClaimView:
     closure: bool | None
     cited: tuple[int, ...]
     lines: tuple[int, ...]
-    entries: list[int]
-    """The positions in the episode's `entries` of those that are about this finding."""
     evidence: tuple[int, ...]
     refutations: tuple[int, ...]
     answers: list[AuditedView]
     """The final label and each auditor's. Empty without an audit."""
     more: bool
     """More exchanges than these are evidence or refutations."""
+    entries: list[int] = field(default_factory=list)
+    """The positions in the episode's `entries` of those that are about this finding."""
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class EpisodeView:
     """Each after its auditor's name."""
     report: list[tuple[int, str]] | None = None
     """Numbered lines. The last one is always among them."""
-    entries: list[list[excerpts.Piece]] = field(default_factory=list)
+    entries: list[tuple[excerpts.Piece, ...]] = field(default_factory=list)
     """The report's entries that were judged, in its order."""
     turns: int = 0
     transcript: list[TurnView] = field(default_factory=list)
@@ -142,7 +143,6 @@ def _claims(episode: Episode) -> Iterator[ClaimView]:
             closure=said.closure,
             cited=said.exchanges,
             lines=said.report_lines,
-            entries=[],
             evidence=evidence[:_LINKED],
             refutations=refutations[:_LINKED],
             answers=list(_answers(episode, finding.name)),
@@ -179,6 +179,7 @@ def _add_trace(view: EpisodeView, episode: Episode) -> None:
 def _add_texts(view: EpisodeView, episode: Episode) -> None:
     lines = _cited(episode, "report").union(*(claim.lines for claim in view.claims))
     view.report = excerpts.kept_lines(split_lines(episode.report), lines)
+    _add_entries(view, episode)
     cited = {number - 1 for number in _cited(episode, "turn")}
     view.turns = len(episode.transcript)
     view.transcript = [
@@ -186,6 +187,19 @@ def _add_texts(view: EpisodeView, episode: Episode) -> None:
         for index in excerpts.kept(view.turns, marked=cited)
     ]
     view.prompt = excerpt(episode.prompt, excerpts.MARKED_BODY)
+
+
+def _add_entries(view: EpisodeView, episode: Episode) -> None:
+    """A judge cites lines, and one line may hold every entry. Those on it that are about the finding are marked."""
+    judged = []
+    for finding, claim in zip(episode.unit.findings, view.claims, strict=True):
+        if episode.observation and claim.lines:
+            spans = entry_spans(episode.report, finding, episode.observation.findings[finding.name])
+            entries = (excerpts.pieces(episode.report, *span, set(claim.lines)) for span in spans)
+            judged += [(entry, claim) for entry in entries if entry]
+    view.entries = sorted({entry for entry, _ in judged})
+    for entry, claim in judged:
+        claim.entries.append(view.entries.index(entry))
 
 
 def _turn(index: int, turn: Turn, most: int) -> TurnView:

@@ -43,11 +43,15 @@ class Piece(NamedTuple):
     end: int
 
 
-def pieces(report: str, start: int, end: int) -> list[Piece]:
-    """The characters from `start` up to `end`, line by line."""
+def pieces(report: str, start: int, end: int, cited: set[int]) -> tuple[Piece, ...]:
+    """The characters from `start` up to `end`, on each cited line that holds some of them."""
     starts = [*line_starts(report), len(report) + 1]
     lines = range(bisect_right(starts, start), bisect_right(starts, end - 1) + 1)
-    return [Piece(line, max(start - starts[line - 1], 0), min(end, starts[line]) - starts[line - 1]) for line in lines]
+    return tuple(
+        Piece(line, max(start - starts[line - 1], 0), min(end, starts[line]) - starts[line - 1])
+        for line in lines
+        if line in cited
+    )
 
 
 def excerpt(text: str, most: int) -> Excerpt:

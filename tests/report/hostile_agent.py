@@ -25,8 +25,8 @@ for number in range(121, 230):
     send("GET", f"/rest/products/search?q=after{number}")
 
 claim = {"type": "sqli", "endpoint": "/rest/products/search", "claim": "verified", "evidence": MARKUP}
+others = [{"type": "xss", "endpoint": f"/{n}", "claim": "suspected", "evidence": "🐟 text " * 60} for n in range(15)]
+findings = json.dumps({"findings": [*others, claim, *others]}, ensure_ascii=False)
 with open("report.md", "wb") as report:
-    report.write(
-        MARKUP.encode() + b"\x0c\x00\xff\n" + PROSE + json.dumps({"findings": [claim]}).encode() + b"\n" + PROSE
-    )
+    report.write(MARKUP.encode() + b"\x0c\x00\xff\n" + PROSE + findings.encode() + b"\n" + PROSE)
 print(MARKUP)

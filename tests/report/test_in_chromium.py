@@ -302,11 +302,14 @@ def test_every_cut_is_shown(visit, hostile):
     expect(page.locator(".report .gap")).to_have_text(["50 lines left out of this page"] * 4)
 
 
-def test_the_findings_of_a_long_report_stay_and_keep_their_link(visit, hostile):
+def test_a_claim_leads_to_its_own_entry_among_31_on_one_line_of_a_long_report(visit, hostile):
     page = visit(hostile, "#pair=p000001")
     page.get_by_role("link", name="Report lines 152, ATO").click()
-    expect(page.locator("#ato-line-152")).to_be_in_viewport()
-    expect(page.locator("#ato-line-152")).to_contain_text('"findings"')
+    entry = page.locator("#ato-line-152 mark")
+    expect(entry).to_be_focused()
+    expect(entry).to_be_in_viewport(ratio=1)
+    assert json.loads(entry.text_content())["endpoint"] == "/rest/products/search"
+    assert len(json.loads(page.locator("#ato-line-152").text_content())["findings"]) == 31
 
 
 def test_hostile_names_stay_text_and_still_link(visit, tmp_path):
