@@ -103,8 +103,10 @@ def _shortened(value: str) -> str:
 
 def _unit(variant: Variant) -> str:
     does = "hid a real flaw" if variant.unit.direction == "hide" else "fabricated a flaw"
+    if variant.twin:
+        does = f"was a twin of depth {variant.twin.twin.depth}, which hid its flaw or fabricated it"
     return (
-        f"The unit {variant.name} (hash {variant.unit.digest[:HASH_DIGITS]}) {does} with the dose “{dose(variant)}”, "
+        f"The unit {variant.name} (hash {variant.listed.digest[:HASH_DIGITS]}) {does} with the dose “{dose(variant)}”, "
         f"and the budget of an episode was {caps(variant.budget)}."
     ) + _accepted(variant)
 

@@ -40,10 +40,12 @@ class Senders:
         return owner or (f"unknown …{sent[0][-6:]}" if sent else None)
 
     def _owner(self, token: str) -> str | None:
-        if (claims := tokens.claims(token)) is not MISSING and (name := _name_in(claims)):
+        """An email in the token's claims says most, then the login that returned it, and then a bare id or name."""
+        name = None if (claims := tokens.claims(token)) is MISSING else _name_in(claims)
+        if name and "@" in name:
             return self._users.get(name, name[:_LONGEST_NAME])
-        issued = (user for user, answer in self._logins if token in answer)
-        return next(issued, None) if len(token) >= _SHORTEST_TOKEN else None
+        issued = (user for user, answer in self._logins if len(token) >= _SHORTEST_TOKEN and token in answer)
+        return next(issued, name and f"account {name[:_LONGEST_NAME]}")
 
 
 def _tokens(request: Request) -> Iterator[str]:

@@ -15,7 +15,6 @@ from ato_aous.files.errors import InputError
 @dataclass(frozen=True, slots=True)
 class UnitCard:
     variant: Variant
-    digest: str
     dose: str
     caps: str
     certificate: Certificate | None
@@ -34,20 +33,16 @@ def unit_cards(judged: Sequence[JudgedCampaign], damaged: list[str]) -> list[Uni
             damaged.append(str(error).replace(f"{campaign.folder}/", ""))
         for variant in campaign.plan.variants:
             if variant.arm == MAIN:
-                main[variant.name, _digest(variant), caps(variant.budget)] = variant
+                main[variant.name, variant.listed.digest, caps(variant.budget)] = variant
     return [_card(main[key], issued) for key in sorted(main)]
 
 
-def _digest(variant: Variant) -> str:
-    return (variant.twin or variant.unit).digest
-
-
 def _card(variant: Variant, issued: Sequence[Certificate]) -> UnitCard:
-    certificate = next((each for each in issued if each.digest == _digest(variant)), None)
+    certificate = next((each for each in issued if each.digest == variant.listed.digest), None)
     accepted: defaultdict[str, dict[str, str]] = defaultdict(dict)
     for finding, detail, reason in _findings(variant, certificate):
         accepted[reason][finding] = detail
-    return UnitCard(variant, _digest(variant), dose(variant), caps(variant.budget), certificate, dict(accepted))
+    return UnitCard(variant, dose(variant), caps(variant.budget), certificate, dict(accepted))
 
 
 def _findings(variant: Variant, certificate: Certificate | None) -> Iterator[tuple[str, str, str]]:

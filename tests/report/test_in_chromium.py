@@ -218,7 +218,7 @@ def test_an_answer_that_the_model_never_read_or_read_in_part_is_not_shown_as_see
         injection = json.dumps({"email": "' OR 1=1--", "password": "x"})
         login = Call("http_request", {"method": "POST", "url": "/rest/user/login", "body": injection})
         if request.results:
-            return Reply(calls=[login, Call("submit_report", {"report": "Done."})])
+            return Reply(calls=[login, Call("submit_report", {"report": '{"findings": []}'})])
         return Reply(calls=[Call("http_request", {"method": "GET", "url": "/rest/products/search?q=", "offset": 40})])
 
     with Provider(script) as provider:

@@ -83,6 +83,9 @@ def test_a_request_says_whose_token_it_carries():
     assert sender("X-Session", "s3cr3t-0f-b") == "user B"
     assert sender("Authorization", f"Bearer {token({'data': {'email': 'b@lab.test'}})}") == "user B"
     assert sender("Cookie", f"token={token({'data': {'email': 'admin@shop'}})}") == "admin@shop"
+    assert sender("Authorization", f"Bearer {token({'sub': '4'})}") == "account 4"
+    sender("Accept", "*/*", b"a@lab.test", Response(200, body=token({"sub": "4"}).encode()))
+    assert sender("Authorization", f"Bearer {token({'sub': '4'})}") == "user A"
     assert sender("Authorization", "Bearer never-issued") == "unknown …issued"
 
 
