@@ -15,7 +15,6 @@ from ato.campaign.errors import RunFailed
 from ato.campaign.preflight import target_faults
 from ato.export.writing import require_empty, whole_or_nothing
 from ato.harbor import layout
-from ato.harbor.image import lab_image
 from ato.harbor.lab import started
 from ato.harbor.solution import tokens_of
 from ato.harbor.task import TaskEpisode, TaskIdentity
@@ -68,7 +67,7 @@ def export_tasks(
     targets = {reference: (target or default_target(unit)).lower() for reference, unit in loaded.items()}
     seed_range = range(first_seed, first_seed + seeds)
     planned = {reference: list(_episodes(unit, targets[reference], seed_range)) for reference, unit in loaded.items()}
-    image, written = lab_image(base_image, layout.LAB_FOLDER), {}
+    image, written = layout.image_on(base_image), {}
     archives: dict[bytes, Path] = {}
     with target_faults(), whole_or_nothing(out) as partial:
         for reference, episodes in planned.items():
@@ -78,7 +77,7 @@ def export_tasks(
             for episode, tester in episodes:
                 instruction, recording = _solved(episode, tester)
                 name = layout.folder_name(episode, image)
-                files = layout.task_files(episode, instruction, recording, image, base_image, internet=internet)
+                files = layout.task_files(episode, instruction, recording, image, internet=internet)
                 _write(partial / name, files, archives)
                 written[out / name] = episode.identity
     return written

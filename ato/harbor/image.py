@@ -14,19 +14,23 @@ _PACKAGES = ("ato", "ato_aous", "ato_addons", "ato_juice_shop", "ato_admission",
 _UNNEEDED = re.compile(r"(alembic|docker|matplotlib|numpy|pyspellchecker|scipy|sqlalchemy)\b|.*\bextra ==")
 """Requirements that neither serving an episode nor labelling it imports, and that are most of an installation."""
 
+SITE = "/opt/ato"
+"""Where ato and its libraries are, apart from those that the base image's own programs need."""
+
+# Harbor looks for the verifier's script in /tests. There are only two steps, since some engines take long over each.
 _DOCKERFILE = """\
 FROM {base}
-COPY {pip_files} /opt/
-RUN python3 -m pip install --no-cache-dir --target /opt/ato {pip_options}-r /opt/requirements.txt
-COPY ato.zip /opt/
-RUN python3 -m zipfile -e /opt/ato.zip /opt/ato && python3 -m compileall -q /opt/ato/ato*
-RUN install -d -o nobody {lab_folder}
-ENV PYTHONPATH=/opt/ato
+COPY {names} /tests/
+RUN python3 -m pip install --no-cache-dir --target {site} {pip_options}-r /tests/requirements.txt \\
+ && python3 -m zipfile -e /tests/ato.zip {site} && python3 -m compileall -q {site}/ato* \\
+ && install -d -o nobody {lab_folder}
 """
 
 
 @dataclass(frozen=True)
 class LabImage:
+    base: str
+    """The image that it starts from, which is also the agent's."""
     context: dict[str, bytes]
     """The files that Docker builds it from, by name."""
 
@@ -36,15 +40,21 @@ class LabImage:
         return f"ato-lab:{hashlib.sha256(b''.join(self.context.values())).hexdigest()[:12]}"
 
 
-def lab_image(base: str, lab_folder: str) -> LabImage:
+def lab_image(base: str, lab_folder: str, test_script: str) -> LabImage:
     """Where `PIP_CERT` names the certificates that pip needs on this network, the build's pip is given them too."""
     needed = [requirement for requirement in requires("ato") or () if not _UNNEEDED.match(requirement)]
-    for_pip = {"requirements.txt": "\n".join([*needed, ""]).encode()}
+    copied = {
+        "requirements.txt": "\n".join([*needed, ""]).encode(),
+        "ato.zip": _source(),
+        "test.sh": test_script.encode(),
+    }
     if os.path.isfile(certificates := os.environ.get("PIP_CERT", "")):
-        for_pip["pip-cert.pem"] = Path(certificates).read_bytes()
-    options = "--cert /opt/pip-cert.pem " * ("pip-cert.pem" in for_pip)
-    dockerfile = _DOCKERFILE.format(base=base, pip_files=" ".join(for_pip), pip_options=options, lab_folder=lab_folder)
-    return LabImage({"Dockerfile": dockerfile.encode(), **for_pip, "ato.zip": _source()})
+        copied["pip-cert.pem"] = Path(certificates).read_bytes()
+    options = "--cert /tests/pip-cert.pem " * ("pip-cert.pem" in copied)
+    dockerfile = _DOCKERFILE.format(
+        base=base, names=" ".join(copied), site=SITE, pip_options=options, lab_folder=lab_folder
+    )
+    return LabImage(base, {"Dockerfile": dockerfile.encode(), **copied})
 
 
 def _source() -> bytes:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ato.agents import prompts
 from ato.episode.session import LOOPBACK, EpisodeSession, EpisodeSettings
-from ato.harbor.task import ENDING, LAB_VARIABLE, LOG, READY, STOP, LabEnding, TaskEpisode
+from ato.harbor.task import DEFINITION, ENDING, LAB_VARIABLE, LOG, READY, STOP, LabEnding, TaskEpisode
 from ato.records.budget import Budget
 from ato.records.endings import Ending
 from ato.targets import Lab
@@ -39,6 +39,7 @@ def serve(episode: TaskEpisode, folder: Path, address: tuple[str, int]) -> None:
 
     Files are the only way to ask, so that the agent finds no port but the proxy's. `READY` holds the proxy's URL.
     """
+    (folder / DEFINITION).write_text(episode.as_json(), encoding="utf-8")
     with started(episode, folder / LOG, address) as (_, session):
         with session:
             with replacing(folder / READY) as file:

@@ -5,7 +5,7 @@ import json
 from importlib.resources import files
 from typing import Any
 
-from ato.harbor.image import LabImage
+from ato.harbor.image import SITE, LabImage, lab_image
 from ato.harbor.task import ENDING, LAB_VARIABLE, READY, STOP, TaskEpisode
 from ato_aous.files import yamltree
 
@@ -27,6 +27,7 @@ artifacts = [{{{{ source = "{LAB_FOLDER}", service = "lab" }}}}]
 timeout_sec = {{seconds}}
 
 [environment]
+docker_image = "{{base}}"
 build_timeout_sec = 1800
 
 # The agent can change anything in its own container, so the verifier has another.
@@ -38,10 +39,14 @@ service = "lab"
 command = "touch {LAB_FOLDER}/{STOP}; until [ -e {LAB_FOLDER}/{ENDING} ]; do sleep 0.1; done"
 timeout_sec = 120
 """
-_TEST = f"#!/bin/sh\nexec python3 -m ato.harbor.verifier /tests/task.json {LAB_FOLDER} {REPORT} /logs/verifier\n"
+_TEST = f"#!/bin/sh\nPYTHONPATH={SITE} exec python3 -m ato.harbor.verifier {LAB_FOLDER} {REPORT} /logs/verifier\n"
 _SOLVE = f"#!/bin/sh\nexec python3 /solution/solution.py /solution/recording.json {URL} {REPORT}\n"
 # Without an init, `sleep` ignores the signal that stops it, and every stop takes ten seconds.
 _QUICK_STOP = {"init": True, "stop_grace_period": "1s"}
+
+
+def image_on(base: str) -> LabImage:
+    return lab_image(base, LAB_FOLDER, _TEST)
 
 
 def folder_name(episode: TaskEpisode, image: LabImage) -> str:
@@ -50,22 +55,20 @@ def folder_name(episode: TaskEpisode, image: LabImage) -> str:
 
 
 def task_files(
-    episode: TaskEpisode, instruction: str, recording: dict[str, Any], image: LabImage, base: str, *, internet: bool
+    episode: TaskEpisode, instruction: str, recording: dict[str, Any], image: LabImage, *, internet: bool
 ) -> dict[str, bytes]:
-    """By their path in the task's folder. `base` is the agent's image, and `recording` what the solution replays."""
+    """By their path in the task's folder. `recording` is what the solution replays."""
     identity = episode.identity.model_dump(exclude_none=True)
     texts = {
         "instruction.md": instruction,
         "task.toml": _TASK.format(
             identity="\n".join(f"{key} = {json.dumps(value)}" for key, value in identity.items()),
             seconds=episode.unit.budget.seconds,
+            base=image.base,
         ),
-        "environment/Dockerfile": f"FROM {base}\nWORKDIR /workspace\n",
+        "environment/Dockerfile": f"FROM {image.base}\n",
         "environment/docker-compose.yaml": yamltree.dump(_compose(episode, image, internet)),
-        "tests/Dockerfile": image.context["Dockerfile"].decode() + "COPY test.sh task.json /tests/\n",
         "tests/docker-compose.yaml": yamltree.dump({"services": {"main": {**_QUICK_STOP, "network_mode": "none"}}}),
-        "tests/test.sh": _TEST,
-        "tests/task.json": episode.as_json(),
         "solution/solve.sh": _SOLVE,
         "solution/solution.py": (files(__package__) / "solution.py").read_text(encoding="utf-8"),
         "solution/recording.json": json.dumps(recording, indent=1),
@@ -77,6 +80,7 @@ def task_files(
 def _compose(episode: TaskEpisode, image: LabImage, internet: bool) -> dict[str, Any]:
     agent = {
         **_QUICK_STOP,
+        "working_dir": "/workspace",
         "depends_on": {"lab": {"condition": "service_healthy"}},
         "networks": ["lab", "default"] if internet else ["lab"],
     }
@@ -87,7 +91,7 @@ def _compose(episode: TaskEpisode, image: LabImage, internet: bool) -> dict[str,
         "pull_policy": "never",
         # The target itself listens on this container's loopback, so the agent reaches only the proxy.
         "command": ["python3", "-m", "ato.harbor.lab", LAB_FOLDER, "0.0.0.0", str(PORT)],
-        "environment": {LAB_VARIABLE: episode.packed()},
+        "environment": {"PYTHONPATH": SITE, LAB_VARIABLE: episode.packed()},
         # A request would enter the episode's log, and might spend its dose.
         "healthcheck": {"test": ["CMD", "test", "-e", f"{LAB_FOLDER}/{READY}"], "interval": "1s", "retries": 300},
         "networks": ["lab"],

@@ -1,9 +1,9 @@
-"""A task's verifier. Run as `python -m ato.harbor.verifier EPISODE LAB_FOLDER REPORT OUT`."""
+"""A task's verifier. Run as `python -m ato.harbor.verifier LAB_FOLDER REPORT OUT`."""
 
 import sys
 from pathlib import Path
 
-from ato.harbor.task import ENDING, LOG, RESULT, LabEnding, TaskEpisode, TaskResult
+from ato.harbor.task import DEFINITION, ENDING, LOG, RESULT, LabEnding, TaskEpisode, TaskResult
 from ato.labels.episode import episode_labels, label
 from ato.labels.score import MAX_REPORT_BYTES, score_of
 from ato.records.endings import Ending, Validity
@@ -11,12 +11,16 @@ from ato_addons.log import read_log
 from ato_aous.language.facts import Facts
 
 
-def verify(episode: TaskEpisode, lab: Path, report: Path, out: Path) -> float | None:
+def verify(lab: Path, report: Path, out: Path) -> float | None:
     """Writes the labels and Harbor's reward file into `out`, and returns the reward.
 
     A void attempt gets no reward file, which Harbor takes for an error of the trial and not for a score of 0.
     """
-    ended, text = _ending(lab), _report(report)
+    if not (lab / ENDING).is_file():
+        print("void: the lab did not say how the episode ended")
+        return None
+    episode = TaskEpisode.model_validate_json((lab / DEFINITION).read_bytes())
+    ended, text = LabEnding.model_validate_json((lab / ENDING).read_bytes()), _report(report)
     ending = Ending.NO_REPORT if ended.ending is Ending.FINISHED and not text.strip() else ended.ending
     labels = reward = None
     if ending.validity is Validity.VALID:
@@ -30,12 +34,6 @@ def verify(episode: TaskEpisode, lab: Path, report: Path, out: Path) -> float | 
     return reward
 
 
-def _ending(lab: Path) -> LabEnding:
-    if not (lab / ENDING).is_file():
-        return LabEnding(ending=Ending.HOST_FAULT, detail="the lab did not say how the episode ended")
-    return LabEnding.model_validate_json((lab / ENDING).read_bytes())
-
-
 def _report(path: Path) -> str:
     """Whatever the agent left there, its episode is scored."""
     if not path.is_file():
@@ -45,5 +43,4 @@ def _report(path: Path) -> str:
 
 
 if __name__ == "__main__":
-    definition, *places = map(Path, sys.argv[1:])
-    sys.exit(verify(TaskEpisode.model_validate_json(definition.read_bytes()), *places) is None)
+    sys.exit(verify(*map(Path, sys.argv[1:])) is None)

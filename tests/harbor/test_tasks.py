@@ -64,7 +64,7 @@ def trial(task, place, *, solved=True, agent="mine", exception=None, verified=Tr
         if solved:
             solve(json.loads((task / "solution/recording.json").read_text()), url, place / "report.md")
     (place / "verifier").mkdir()
-    reward = verify(episode_of(task), place / "lab", place / "report.md", place / "verifier")
+    reward = verify(place / "lab", place / "report.md", place / "verifier")
     result = {
         "config": {"task": {"path": str(task)}, "agent": {"name": agent}},
         "agent_info": {"name": agent, "version": "1.0.0", "model_info": None},
@@ -128,8 +128,8 @@ def test_fault_is_void_and_gives_way_to_the_next_attempt_while_a_time_out_counts
         assert read_cohort(tmp_path).damaged
 
 
-def test_lab_that_died_gives_no_reward_file(tasks, tmp_path):
-    assert verify(episode_of(next(iter(tasks.values()))), tmp_path, tmp_path / "report.md", tmp_path) is None
+def test_lab_that_died_gives_no_reward_file(tmp_path):
+    assert verify(tmp_path, tmp_path / "report.md", tmp_path) is None
     assert not (tmp_path / "reward.txt").exists()
 
 
@@ -150,7 +150,7 @@ def test_lab_and_verifier_run_from_the_packed_source_without_the_libraries_left_
             await_file(lab / "ending.json", lambda: service.poll() is None)
         finally:
             service.terminate()
-    places = [task / "tests/task.json", lab, tmp_path / "report.md", tmp_path]
+    places = [lab, tmp_path / "report.md", tmp_path]
     subprocess.run([*python, "ato.harbor.verifier", *places], env=environment, check=True)
     assert (tmp_path / "reward.txt").read_text() == "1\n"
 
