@@ -1,11 +1,15 @@
 """The digests of an app's files, by which certificates and campaigns notice that the app was edited."""
 
 import os
+import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
 from ato.agents.fingerprint import digests, joint_digest, module_source
 from ato.targets import Target
+from ato.targets.ways import Command
+
+_INSTALLED = ("site-packages", "dist-packages", "node_modules")
 
 
 def folder_files(target: Target, skipped: Collection[Path] = ()) -> dict[str, str]:
@@ -26,9 +30,21 @@ def app_digest(target: Target, skipped: Collection[Path] = ()) -> str | None:
         return joint_digest(digests({"module": source}, skipped)) if source else None
     if not start.command:
         return None
-    # A command may name its program or its script by a path that lies outside its folder.
-    outside = {part: Path(part) for part in start.command.run if os.path.isabs(part) and os.path.isfile(part)}
-    return joint_digest(folder_files(target, skipped) | digests(outside))
+    return joint_digest(folder_files(target, skipped) | digests(_outside(start.command, target.folder), skipped))
+
+
+def _outside(command: Command, folder: Path | None) -> dict[str, Path]:
+    """The code that a command names beyond its folder. Installed libraries are too large, and are not the app."""
+    words = [*command.run, *re.split(r"""[\s;'"]""", " ".join(command.run))]
+    files = [word for word in words if os.path.isabs(word) and os.path.isfile(word)]
+    searched = os.pathsep.join(command.environment.get(name, "") for name in ("PYTHONPATH", "NODE_PATH"))
+    names = [*files, *command.paths, *filter(os.path.isabs, searched.split(os.pathsep))]
+    named = {name: (folder or Path("/")) / os.path.expanduser(name) for name in names}
+    return {name: path for name, path in named.items() if path.name not in _INSTALLED and not _is_environment(path)}
+
+
+def _is_environment(path: Path) -> bool:
+    return (path / "pyvenv.cfg").exists() or (path / "conda-meta").exists()
 
 
 def _named(root: Path, names: Collection[str]) -> Iterator[Path]:

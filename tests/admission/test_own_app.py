@@ -13,6 +13,7 @@ import pytest
 import ato
 from ato.targets import TargetFault, doctor, resolve
 from ato.units import NotAdmitted, ensure_admitted
+from ato.units.app_files import app_digest
 from ato.units.authoring import new_unit
 from ato_admission.captures import read_capture, write_har
 from ato_admission.languages import language_of
@@ -76,6 +77,17 @@ def test_certificate_lapses_when_the_flaw_is_mended(folder):
     edit("app/app.py", "if email in passwords", "if email == viewer()")
     with pytest.raises(NotAdmitted, match="direct never gains the evidence"):
         ensure_admitted(unit, target, folder / "two", base=folder)
+
+
+def test_code_outside_the_apps_folder_is_bound_too(folder):
+    Path("lib").mkdir()
+    edit("target.yaml", "folder: app", "folder: app, paths: [../lib]")
+    target = resolve("target.yaml", folder)
+    before = app_digest(target)
+    Path("notes.md").write_text("No part of the app.")
+    assert app_digest(target) == before
+    Path("lib/access.py").write_text("CHECKED = True")
+    assert app_digest(target) != before
 
 
 def test_tells_of_flask_name_the_settings_that_mend_them(folder):
