@@ -51,6 +51,9 @@ class WorkspaceAgent:
         except (InputError, WorkspaceError) as error:
             raise InputError(f'agent "{self.spec.name}": {error}') from None
         with self.trial_workspace() as workspace:
+            # An image's user is not this machine's, and has no capability to read another's files.
+            if self.spec.image and (closed := [path for path in self.paths if not workspace.has_file(str(path))]):
+                raise InputError(f'agent "{self.spec.name}": the user of its image may not read {closed[0]}')
             self.try_out(workspace)
 
     def provenance(self, private: Collection[Path]) -> dict[str, str]:

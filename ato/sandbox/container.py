@@ -82,6 +82,7 @@ class Container(Sandbox):
             )
             cleanup.callback(engine.discard, api, self.id)
             api.put_archive(self.id, "/", files)
+            self._added_bytes = len(files)
             streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1, "detachKeys": ""}
             with contextlib.closing(attached := api.attach_socket(self.id, streams)):
                 stream = cleanup.enter_context(socket.socket(fileno=socket.dup(attached.fileno())))
@@ -187,7 +188,7 @@ class Container(Sandbox):
         with engine.faults("measure the container's files"):
             # The SDK asks for sizes only in a list of containers.
             listed = self._api.containers(all=True, size=True, filters={"id": self.id})
-        size = sum(each.get("SizeRw") or 0 for each in listed)
+        size = max(0, sum(each.get("SizeRw") or 0 for each in listed) - self._added_bytes)
         link.soon(lambda: link.tell({"layer_size": size}))
 
     def _is_paused(self) -> bool:

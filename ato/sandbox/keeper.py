@@ -131,9 +131,9 @@ class Keeper:
         return {"left_out": left_out}
 
     def find(self, *, name: str, path: str, mode: int) -> Message:
-        """Whether there is such a file, with those permissions. A name without a slash is looked for in `path`."""
+        """Whether a file allows that mode. A name without a slash is looked for in `path`."""
         places = [name] if "/" in name else [os.path.join(folder, name) for folder in path.split(":")]
-        return {"found": any(os.path.isfile(place) and os.access(place, mode) for place in places)}
+        return {"found": any(os.access(each, mode) and (mode != os.X_OK or os.path.isfile(each)) for each in places)}
 
     def listeners(self) -> Message:
         """The addresses at which the programs take connections."""

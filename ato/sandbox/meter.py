@@ -13,7 +13,7 @@ import stat
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 _CGROUP = "/sys/fs/cgroup"
@@ -57,7 +57,7 @@ class Meter:
         """The name of a cap that has been reached."""
         polled = {"memory", "processes"}.intersection(self._caps).difference(self._enforced)
         family = descendants() if polled else []
-        checks = {
+        checks: dict[str, Callable[[int], bool]] = {
             "memory": lambda cap: _holds_more(family, cap) if "memory" in polled else _killed_at(cap),
             "processes": lambda cap: sum(each.threads for each in family) > cap if "processes" in polled else _denied(),
             "disk": lambda cap: self._stored() - self._at_start + (self._layer.size() if self._layer else 0) > cap,
