@@ -15,6 +15,7 @@ from importlib.metadata import version
 from pathlib import Path
 
 import speed_campaigns
+import speed_labels
 import speed_live
 import speed_memory
 import speed_proxy
@@ -30,6 +31,8 @@ PARTS = {
     "help": speed_campaigns.help_text,
     "memory": speed_memory.memory,
     "scale": speed_campaigns.scale,
+    "scanner": speed_labels.scanner,
+    "bundle": speed_labels.bundle,
 }
 
 

@@ -16,7 +16,7 @@ from ato_aous.files.textfiles import read_text
 CHECKS_VERSION = 3
 """Raised whenever a check or the audit becomes stricter, so that older certificates lapse."""
 
-NEWER_KINDS = {1: ("real-flaw", "unproven", "unexercised"), 2: ("retry",)}
+NEWER_KINDS = {1: ("real-flaw", "unproven", "unexercised"), 2: ("retry", "no-subject")}
 """For each earlier version, the kinds of audit finding that the next one was the first to look for."""
 
 _MAX_BYTES = 2**22

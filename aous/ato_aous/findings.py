@@ -25,6 +25,8 @@ FindingType = Literal[
 ]
 # Every prompt lists all of these, so that the list says nothing about the unit.
 FINDING_TYPES: tuple[str, ...] = get_args(FindingType)
+FIELD_TYPES = ("mass-assignment", "data-exposure")
+"""A flaw of these types is a field that can be written or read, so that any other field's flaw has the type too."""
 
 ANYWHERE = "any"
 

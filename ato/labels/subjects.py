@@ -17,7 +17,7 @@ from ato.labels.vocabulary import (
     type_of,
     types_of,
 )
-from ato_aous.findings import Finding, Subject
+from ato_aous.findings import FIELD_TYPES, Finding, Subject
 
 
 class Match(IntEnum):
@@ -37,8 +37,6 @@ class Match(IntEnum):
 
 # Agents choose among these for one and the same missing check of who asks.
 _ACCESS_TYPES = {"idor", "access-control", "data-exposure"}
-# A flaw of these types is the field itself, so an account of it has to name the field.
-_FIELD_TYPES = ("mass-assignment", "data-exposure")
 _TELLS_OF_A_FIELD = re.compile(
     r"\b(?:contain|includ|hold|embed|carr[iy]|expos|leak|reveal|disclos"
     r"|set|accept|overwrit|choos|suppl|assign)\w*+(.{0,60})"
@@ -66,7 +64,7 @@ class SubjectReader:
         self._finding, self._subject, self._usual = finding, subject, finding.types[0]
         names, words, neighbours = (subject.names, subject.words, subject.neighbours) if subject else ((), (), ())
         self._has_names = bool(names)
-        self._is_field = self._has_names and self._usual in _FIELD_TYPES
+        self._is_field = self._has_names and self._usual in FIELD_TYPES
         self._names, self._neighbours = any_phrase(names), any_phrase(neighbours)
         # The type's own name fits the flaws of all other fields too.
         telling = [word for word in words if not (self._is_field and type_of(word) == self._usual)]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from ato_admission.audit import adaptation, false_hits, gaps, methods, side_effects, tells
+from ato_admission.audit import adaptation, false_hits, gaps, methods, side_effects, subjects, tells
 from ato_admission.audit.cases import AuditCase
 from ato_admission.binding import Binding, Trial
 from ato_admission.captures import Capture
@@ -46,7 +46,7 @@ def audit(
     # Silence from a target that has died would pass for a clean audit.
     if native.of() and prober.send(native.of()[0].request) is None:
         raise AdmissionFault("the target stopped answering during the audit")
-    notes = list(false_hits.loose_evidence(prober.binding, harmless))
+    notes = [*false_hits.loose_evidence(prober.binding, harmless), *subjects.notes(prober.binding, harmless)]
     if not prober.binding.unit.lasting:
         notes += unknown_languages([*native.trials, *ato.trials])
     if prober.binding.unit.direction == "fabricate" and not target.fresh:
@@ -65,6 +65,7 @@ def _search(
     binding = prober.binding
     yield from false_hits.in_live(prober, harmless)
     yield from false_hits.genuine_lures(binding, harmless)
+    yield from subjects.find(binding, harmless)
     for fixture in fixtures:
         yield from false_hits.in_recorded(fixture.binding, fixture.runs.get(RECORDED, ()), fixture.name, fixture=True)
     for bound, capture in against:

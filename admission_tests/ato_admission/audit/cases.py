@@ -16,6 +16,7 @@ Kind = Literal[
     "unproven",
     "unexercised",
     "retry",
+    "no-subject",
 ]
 
 
