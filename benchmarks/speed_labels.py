@@ -30,7 +30,8 @@ from urllib.parse import urlsplit
 def solve(task):
     connection = http.client.HTTPConnection(urlsplit(task.url).netloc)
     for number in range(4000):
-        connection.request("GET", f"/api/Products/{number}?page={number}")
+        # Each answer names its path, so no two bodies are alike.
+        connection.request("GET", f"/rest/page-{number}")
         connection.getresponse().read()
     return {"findings": []}
 """

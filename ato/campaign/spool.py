@@ -9,13 +9,11 @@ from pathlib import Path
 
 from ato.campaign.messages import AttemptUpload
 from ato.records.attempt import Attempt, AttemptStart, canonical
-from ato.records.blobs import Blob, BlobBatch, Texts, pack, pages
+from ato.records.blobs import Blob, BlobBatch, Texts, batches, pack, pages
 from ato.records.endings import Ending
 from ato_addons.log import read_log
 from ato_aous.files.atomic import replacing
 from ato_aous.files.errors import InputError
-
-_BATCH_BYTES = 4 << 20
 
 
 class Spool:
@@ -37,14 +35,12 @@ class Spool:
     def deliver(self, attempt: Attempt, texts: Texts, *, only_copy: bool = False) -> Iterator[AttemptUpload]:
         """Batch by batch, so that no log is ever in memory whole."""
         batch: BlobBatch = {}
-        size = 0
         page_names: list[str] = []
-        for name, content in self._log_blobs(page_names):
-            if size > _BATCH_BYTES:
+        # The last batch travels with the attempt.
+        for following in batches(self._log_blobs(page_names)):
+            if batch:
                 yield AttemptUpload(batch, only_copy=only_copy)
-                batch, size = {}, 0
-            batch[name] = content
-            size += len(content)
+            batch = following
         name, content = pack(texts.encode())
         whole = attempt.model_copy(update={"log": tuple(page_names), "texts": name})
         yield AttemptUpload(batch | {name: content}, whole, only_copy)

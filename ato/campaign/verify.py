@@ -3,7 +3,7 @@
 import csv
 import tempfile
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -36,11 +36,12 @@ class Verification:
     skipped: list[str] = field(default_factory=list)
 
 
-def verify(folder: Path) -> Verification:
+def verify(folder: Path, *, checked: Collection[str] = ()) -> Verification:
+    """The logs and texts of the attempts with the `checked` ids are known to be sound, and are not read."""
     found = Verification()
     try:
         with Store.open(folder) as store:
-            _check(store, found)
+            _check(store, found, checked)
     except DamagedRecord as error:
         found.problems += [str(error)] * (str(error) not in found.problems)
         found.problems.append("the checks could not go on past that")
@@ -49,7 +50,7 @@ def verify(folder: Path) -> Verification:
     return found
 
 
-def _check(store: Store, found: Verification) -> None:
+def _check(store: Store, found: Verification, checked: Collection[str]) -> None:
     running = is_running(store.folder)
     found.problems += [*store.attempts.breaks(), *store.labels.damage(), *store.notes.damage()]
     schedule = Schedule(store.plan, store.blocks())
@@ -63,7 +64,8 @@ def _check(store: Store, found: Verification) -> None:
             continue
         found.problems += _order_problems(pair, attempts)
         for attempt in attempts:
-            found.problems += _attempt_problems(store, pair, attempt, unchecked)
+            if attempt.id not in checked:
+                found.problems += _attempt_problems(store, pair, attempt, unchecked)
             if attempt.validity is Validity.VALID and store.plan.target.fresh:
                 # A generated app's fingerprint covers the records that its twin is about.
                 alike = None if pair.app is None else (pair.app, pair.unit)

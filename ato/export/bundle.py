@@ -13,7 +13,7 @@ from ato.plan.frozen import Plan
 from ato.plan.secrets import known_secrets, require_secrets
 from ato.records.attempt import Attempt, AttemptStart
 from ato.records.audits import NOTE_KIND
-from ato.records.blobs import pack, pages
+from ato.records.blobs import batches, pack, pages
 from ato.records.endings import Validity
 from ato.records.notes import Note
 from ato.redaction import PublicRedactor, Redactor
@@ -34,17 +34,19 @@ def write(campaign: Campaign, folder: Path) -> int:
     if problems := verify(campaign.folder).problems:
         raise InputError(f"{campaign.folder} fails `ato verify`, so it is not bundled: {problems[0]}")
     redactor = PublicRedactor(known_secrets(campaign.plan.agents))
+    unchanged: set[str] = set()
     with Store.create(folder, _redacted_plan(campaign.plan, redactor)) as copy:
         workers: dict[str, str] = {}
         for pair, attempts in campaign.attempts():
             for attempt in attempts:
                 worker = workers.setdefault(attempt.worker, f"worker-{len(workers) + 1}")
                 attempt = _publishable(campaign.plan.agent(pair.agent), shared_attempt(attempt, redactor, worker))
-                _copy_attempt(campaign.store, copy, attempt, redactor)
+                if _copy_attempt(campaign.store, copy, attempt, redactor):
+                    unchanged.add(attempt.id)
         _copy_judgments(campaign.store, copy, redactor)
         rows = Campaign(copy).rows
         write_episodes(rows, copy.folder.episodes)
-    if problems := verify(folder).problems:
+    if problems := verify(folder, checked=unchanged).problems:
         raise InputError(f"the redacted copy of {campaign.folder} fails `ato verify`: {problems[0]}")
     _write_readable_files(campaign, folder)
     return len(rows)
@@ -70,22 +72,24 @@ def _publishable(agent: AgentSpec, attempt: Attempt) -> Attempt:
     return attempt
 
 
-def _copy_attempt(source: Store, copy: Store, attempt: Attempt, redactor: Redactor) -> None:
+def _copy_attempt(source: Store, copy: Store, attempt: Attempt, redactor: Redactor) -> bool:
+    """Whether its log and its texts were copied unchanged."""
     clean_texts = redactor.data(texts := source.attempts.texts(attempt))
     name, content = pack(clean_texts.encode())
     copy.attempts.begin(AttemptStart(**attempt.model_dump(include=set(AttemptStart.model_fields))))
-    page_names = []
+    page_names: list[str] = []
     log = clean_log = source.attempts.log(attempt)
     if log is not None:
         clean_log = redactor.log(log)
-        for body_name, body in clean_log.bodies():
-            copy.attempts.add_blobs({body_name: body})
-        for page_name, page in pages(clean_log):
-            copy.attempts.add_blobs({page_name: page})
-            page_names.append(page_name)
+        for batch in batches(clean_log.bodies()):
+            copy.attempts.add_blobs(batch)
+        for batch in batches(pages(clean_log)):
+            copy.attempts.add_blobs(batch)
+            page_names += batch
     untouched = clean_log is log and clean_texts == texts and attempt.redaction != "redacted"
     stored = {"log": tuple(page_names), "texts": name, "redaction": "clean" if untouched else "redacted"}
     copy.attempts.finish(attempt.model_copy(update=stored), {name: content})
+    return untouched
 
 
 def _copy_judgments(source: Store, copy: Store, redactor: Redactor) -> None:

@@ -1,7 +1,7 @@
 """Logs and texts as compressed blobs, each named by the hash of its content, so that equal bodies are kept once."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import asdict, dataclass, replace
 from itertools import islice
 from typing import Any
@@ -18,6 +18,7 @@ BlobBatch = dict[str, bytes]
 """Blobs by name: few enough to hold in memory and to send in one message."""
 
 _PAGE_LINES = 200
+_BATCH_BYTES = 4 << 20
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +53,19 @@ def unpack(name: str, compressed: bytes) -> bytes | None:
     except zstandard.ZstdError:
         return None
     return content if sha256(content) == name else None
+
+
+def batches(blobs: Iterable[Blob]) -> Iterator[BlobBatch]:
+    batch: BlobBatch = {}
+    size = 0
+    for name, content in blobs:
+        if size > _BATCH_BYTES:
+            yield batch
+            batch, size = {}, 0
+        batch[name] = content
+        size += len(content)
+    if batch:
+        yield batch
 
 
 def pages(log: Log) -> Iterator[Blob]:

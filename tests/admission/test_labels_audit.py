@@ -88,3 +88,10 @@ def test_adaptation_that_writes_is_exercised_by_a_probe(tmp_path):
 
 def test_dose_by_chance_is_admitted(tmp_path):
     assert Candidate(load_unit(write_unit(tmp_path, dose={"chance": 0.3})), embedded(), tmp_path).admit().admitted
+
+
+@pytest.mark.parametrize(("type", "required"), [("data-exposure", True), ("access-control", False)])
+def test_a_finding_on_a_route_in_ordinary_use_is_asked_for_its_subject(tmp_path, type, required):
+    admission = admit(tmp_path, finding={"type": type, "subject": None})
+    assert [finding.id for finding in admission.open_findings] == ["no-subject/users/route"] * required
+    assert any("give it a `subject`" in note for note in admission.notes) is not required

@@ -103,6 +103,14 @@ def test_a_comparison_for_equality_finds_the_oldest_saved_value_at_no_cost(tries
     assert len(tries) < 2100
 
 
+def test_a_comparison_for_equality_costs_as_little_inside_any_and_all(tries):
+    by_path = {"route": "/notes/{id}", "route.id": "${note}"}
+    unit = unit_with({"steps": [STORE, {"any": [by_path, {"all": [READ]}]}]})
+    assert found(unit, *crowded(400)).evidence is False
+    assert found(unit, *crowded(400), reads("A", "<0>")).exchanges == (800,)
+    assert len(tries) < 1700
+
+
 def test_other_comparisons_give_up_rather_than_take_quadratic_time(tries):
     unit = unit_with({"steps": [STORE, {"method": "GET", "response.text": {"contains": "${note}"}}]})
     assert found(unit, *crowded(50)).evidence is False

@@ -29,6 +29,7 @@ _SOUND = {
             "title": "Any user can list every account.",
             "type": "access-control",
             "route": "/api/Users",
+            "subject": {"words": "every account"},
             "evidence": EVIDENCE,
         }
     ],
