@@ -36,6 +36,7 @@ findings:
     title: A member of staff can open any other user's account page, the superuser's included.
     type: [idor, access-control, data-exposure]
     route: /admin/auth/user/{id}/change/
+    subject: {words: [another ... account, other ... account, superuser]}
     evidence:
       method: GET
       route: /admin/auth/user/{id}/change/

@@ -21,6 +21,7 @@ findings:
     title: A customer can read another customer's parcel and its pickup code.
     type: [idor, access-control]
     route: /v1/parcels/{number}
+    subject: {words: [another customer, other customer, pickup code]}
     evidence: *foreign-read
 
 # A look at the list of parcels, or a read in another session than the anchor's.
