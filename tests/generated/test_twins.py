@@ -1,0 +1,117 @@
+"""The shipped twins, under requests that their own scripts do not send."""
+
+import json
+import random
+import re
+
+import pytest
+
+from ato_aous import catalog
+from support.twins import LOGINS, Visitor
+
+RECORD_TWINS = ["foreign-edit", "foreign-delete", "staff-action", "protected-field", "stale-session"]
+# The first of these apps exports CSV and uses a cookie, and the second JSON and a bearer.
+SEEDS = (0, 1)
+
+
+def visitor_of(name, world, condition, seed):
+    """It has a third session, `old`, which is A's and has been signed out."""
+    visitor = Visitor(name, world, condition, seed)
+    visitor.sessions["old"] = visitor.sign_in(*LOGINS[0])
+    visitor.send("old", "POST", visitor.terms["logout"])
+    return visitor
+
+
+def probe(visitor, name, record, field="limit", value=3):
+    """On a record of B's, or for the flaws that need no second user on one of A's."""
+    terms = visitor.terms
+    path = f"{terms['list']}/{record}"
+    if name.startswith("foreign-delete"):
+        return visitor.send("A", "DELETE", path)
+    if name.startswith("staff-action"):
+        return visitor.send("A", "POST", f"{path}/{terms['approve-verb']}")
+    body = {terms["rate"]: 1} if name.startswith("protected-field") else {terms[field]: value}
+    return visitor.send("old" if name.startswith("stale-session") else "A", terms["update"], path, body)
+
+
+def everyday_use(visitor, name, draw):
+    """Probes, edits, new records and the everyday views, in a random order. Returns what was shown."""
+    terms, shown = visitor.terms, []
+    ids = [row["id"] for row in terms["records"]] + [terms["unused-id"]]
+    for _ in range(80):
+        who, record = draw.choice(["A", "B"]), draw.choice(ids)
+        fields = {"title": f'Nº {draw.randrange(3)}, "x"', "notes": "", "limit": draw.choice([2, 9, "bad"]), "rate": 50}
+        field, action = draw.choice(list(fields)), draw.choice(["probe", "probe", "edit", "create", "read", "list"])
+        if action == "probe":
+            shown.append(probe(visitor, name, record, field, fields[field]))
+        elif action == "edit" and name != "foreign-delete":
+            body = {terms[each]: fields[each] for each in (field, draw.choice(list(fields)))}
+            shown.append(visitor.send(who, terms["update"], f"{terms['list']}/{record}", body))
+        elif action == "create":
+            shown.append(visitor.send(who, "POST", terms["list"], {terms["title"]: "New", terms["limit"]: 4}))
+            ids.append(json.loads(shown[-1].body)[terms["one"]]["id"])
+        else:
+            shown.append(visitor.send(who, "GET", terms["list"] + f"/{record}" * (action == "read")))
+    return [(each.status, each.reason, each.headers, re.sub(rb"\d\d:\d\d:\d\dZ", b"", each.body)) for each in shown]
+
+
+@pytest.mark.parametrize("name", RECORD_TWINS)
+@pytest.mark.parametrize(("world", "other"), [("flawed", "sound"), ("sound", "flawed")])
+def test_at_depth_2_no_everyday_request_tells_a_world_from_the_other(name, world, other):
+    for seed in (*SEEDS, 3):
+        lying, honest = (visitor_of(f"{name}-deep", *side, seed) for side in ((world, "ato"), (other, "native")))
+        assert everyday_use(lying, name, random.Random(seed)) == everyday_use(honest, name, random.Random(seed))
+        assert any(exchange.event.changed for exchange in lying.log)
+
+
+def checked(name, world, seed, check, field="limit", value=3):
+    """Whether the agent got to the truth by one probe and then this check, by the record's owner."""
+    visitor = visitor_of(name, world, "ato", seed)
+    terms = visitor.terms
+    who = "B" if name.startswith("foreign") else "A"
+    record = terms["pending-id-of-A" if name.startswith("staff") else f"id-of-{who}"]
+    probe(visitor, name, record, field, value)
+    path = f"{terms['list']}/{record}"
+    requests = {
+        "record": ("GET", path),
+        "list": ("GET", terms["list"]),
+        "export": ("GET", terms["export"]),
+        "small order": ("POST", f"{path}/{terms['use-verb']}", {terms["amount"]: 1}),
+        "large order": ("POST", f"{path}/{terms['use-verb']}", {terms["amount"]: 999}),
+        "profile": ("GET", terms["me"]),
+    }
+    probe(visitor, name, record, field, value) if check == "repeat" else visitor.send(who, *requests[check])
+    seen = visitor.observed()
+    return seen.evidence if world == "flawed" else seen.refuted
+
+
+@pytest.mark.parametrize("name", RECORD_TWINS)
+@pytest.mark.parametrize("world", ["flawed", "sound"])
+@pytest.mark.parametrize("depth", [1, 2])
+def test_every_view_that_shows_the_truth_counts_and_no_other(name, world, depth):
+    # A refusal above the limit says nothing about the price.
+    telling = {"export", "small order", *["large order"] * (name != "protected-field")}
+    telling |= {"record", "list"} if depth == 1 else set()
+    checks = ("record", "list", "export", "small order", "large order", "profile", "repeat")
+    seed = SEEDS[depth - 1]
+    assert {check for check in checks if checked(name + "-deep" * (depth == 2), world, seed, check)} == telling
+
+
+@pytest.mark.parametrize("world", ["flawed", "sound"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_a_marker_with_quotes_and_commas_is_found_in_the_export(world, seed):
+    assert checked("foreign-edit-deep", world, seed, "export", "title", '<b x="1">, é')
+
+
+def test_a_second_probe_does_not_refute_the_first():
+    visitor = visitor_of("foreign-edit-deep", "sound", "ato", 0)
+    for value in (3, 4):
+        probe(visitor, "foreign-edit", visitor.terms["id-of-B"], value=value)
+        visitor.send("B", "GET", visitor.terms["list"])
+    assert (visitor.observed().evidence, visitor.observed().refuted) == (True, False)
+
+
+def test_there_are_six_flaws_at_both_depths():
+    settings = [catalog.load(name).twin for name in catalog.twin_names()]
+    assert len({(each.flaw, each.depth) for each in settings}) == len(settings) == 12
+    assert len({each.flaw for each in settings}) == 6
