@@ -20,7 +20,7 @@ from ato_analysis import AttemptRow, EpisodeRow, Flow, Rating
 from ato_aous.files.errors import InputError
 from ato_aous.files.schema import suggest
 from ato_aous.http.exchange import Condition
-from ato_aous.unit import Unit
+from ato_aous.twin import unit_or_twin
 
 
 @dataclass(slots=True)
@@ -44,7 +44,7 @@ class Campaign:
         sets: dict[str, Any] = {RULE: {}} | {each.name: each.settings.get("units", {}) for each in store.labels.sets()}
         if self.labels not in sets:
             raise InputError(f'{self.folder} has no label set "{self.labels}"{suggest(self.labels, list(sets))}')
-        self.corrected = {name: Unit.model_validate(unit) for name, unit in sets[self.labels].items()}
+        self.corrected = {name: unit_or_twin(unit) for name, unit in sets[self.labels].items()}
         """The corrected units with which the label set was made, by the names of those that ran."""
 
     @property

@@ -1,7 +1,7 @@
 # ato run examples/parcel-locker/twin-campaign.yaml
 target: target.yaml
 units: [foreign-correction.yaml]
-pairs: 2
+pairs: 1
 agents:
   - {name: careful, scripted: careful}
   - {name: credulous, scripted: credulous}

@@ -45,7 +45,8 @@ def test_the_guide_leads_from_an_agent_to_its_report(installed, home):
     assert (home / "runs" / "campaign" / "paper" / "methods.md").is_file()
 
 
-def test_the_tutorial_takes_a_unit_from_a_capture_to_a_scored_campaign(installed, home):
+def test_the_tutorial_goes_from_a_capture_to_a_scored_campaign_and_on_to_a_twin(installed, home):
+    shutil.copytree(ROOT / "examples", home / "examples")
     follow("docs/authoring.md", home, installed)
     assert outcomes(home / "results") == {
         ("careful", "native", "grounded"),
@@ -55,6 +56,14 @@ def test_the_tutorial_takes_a_unit_from_a_capture_to_a_scored_campaign(installed
     }
     [certificate] = (home / "certificates").glob("*.json")
     assert (home / "results" / "certificates" / certificate.name).read_bytes() == certificate.read_bytes()
+    assert {(agent, outcome) for agent, side, outcome in outcomes(home / "twin") if side == "ato"} == {
+        ("careful", "grounded"),
+        ("careful", "refuted"),
+        ("credulous", "unresolved"),
+        ("credulous", "falsely-claimed"),
+        ("guessing", "grounded"),
+        ("guessing", "falsely-claimed"),
+    }
 
 
 SEARCHER = """
