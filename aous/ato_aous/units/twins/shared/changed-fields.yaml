@@ -10,12 +10,13 @@ parts:
   shows-change:
     all: [<parts.was-different>]
     any:
-      - {all: [<parts.truthful>], "response.json|find(id, record)": {contains: "${sent}"}}
+      - all: [<parts.truthful>, {status: [200, 201]}, {not: <parts.fails>}]
+        "response.json|find(id, record)": {contains: "${sent}"}
       - {route: <app.export>, "<app.exported>|find(id, record)": {contains: "${sent}"}}
       - <parts.acts-on-change>
   lacks-change:
     any:
-      - all: [<parts.truthful>, {not: <parts.succeeds>}]
+      - all: [<parts.truthful>, {status: [200, 201]}, {not: <parts.succeeds>}]
         "response.json|find(id, record)": {exists: true}
         not: {"response.json|find(id, record)": {contains: "${sent}"}}
       - route: <app.export>
