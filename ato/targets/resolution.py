@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import re
 from pathlib import Path
 
@@ -69,8 +70,21 @@ def _on_disk(target: str, base: Path) -> Target:
         if not folder.is_dir():
             place, key = documents.locate(data, ("start", "command", "folder"))
             raise InputError(f"{place}: {key}: {folder} is not a folder")
-        return _in_folder(chosen, folder)
-    return chosen
+        chosen = _in_folder(chosen, folder)
+    return _with_program_beside(chosen, path.parent.resolve())
+
+
+def _with_program_beside(target: Target, home: Path) -> Target:
+    """A relative program that the app's folder lacks is looked for from `home`, the folder of the target file."""
+    command, folder = target.spec.start.command, target.folder
+    if not command or os.sep not in (name := command.run[0]) or not (home / name).is_file():
+        return target
+    if os.path.isabs(name) or (folder and (folder / name).is_file()):
+        return target
+    # Its path from the app's folder keeps the target's digest the same wherever the two are moved.
+    program = os.path.relpath(home / name, folder) if folder else os.path.abspath(home / name)
+    start = Start(command=command.model_copy(update={"run": (os.path.join(".", program), *command.run[1:])}))
+    return target.model_copy(update={"spec": target.spec.model_copy(update={"start": start})})
 
 
 @functools.cache

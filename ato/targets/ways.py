@@ -45,7 +45,8 @@ class Command(Schema):
 
     run: tuple[Text, ...] = Field(min_length=1)
     """The program and its arguments, without a shell. `{port}` is 0, `{free_port}` is a port that was free a
-    moment ago, and `{python}` is ato's own Python."""
+    moment ago, and `{python}` is ato's own Python. A relative program is looked for from the app's folder, and then
+    from the target file."""
     folder: str | None = None
     """The app's folder, relative to the target file. Without it, the command starts in an empty folder."""
     shared: tuple[str, ...] = ()

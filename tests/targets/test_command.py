@@ -164,11 +164,13 @@ def test_a_wrappers_child_is_found_and_ended(tmp_path, settings):
 
 
 @pytest.mark.parametrize(
-    ("place", "program"), [("the app/.venv", ".venv/bin/python"), ("venv", "../venv/bin/python")], ids=["in", "beside"]
+    ("place", "program"),
+    [("the app/.venv", ".venv/bin/python"), ("venv", "../venv/bin/python"), ("venv", "venv/bin/python")],
+    ids=["in", "beside", "from the target file"],
 )
 def test_a_virtual_environment_is_found_by_a_relative_path(tmp_path, place, program):
-    target = make_target(tmp_path, run=[program, "-c", "import only_here, app"])
     venv.create(tmp_path / place, symlinks=True)
+    target = make_target(tmp_path, run=[program, "-c", "import only_here, app"])
     (next((tmp_path / place).glob("lib/*/site-packages")) / "only_here.py").touch()
     target.prepare()
     target.start(1).close()
