@@ -54,6 +54,7 @@ def _opening(cohort: Cohort) -> Iterator[str]:
         pairs = counted(unexplained, "pair")
         yield f"Providers' errors of unknown meaning ended {pairs}, which left the estimates and entered the bounds."
     yield from (problem.text for problem in cohort.problems)
+    yield from (problem.text for problem in results.account.problems if problem.kind == "unit-defect")
     yield from added(results)
     for stamp in results.stamps:
         said = STAMPS[stamp].partition(": ")[2]

@@ -68,9 +68,9 @@ def digest_of(value: Any) -> str:
 
 
 def _unlike(path: _Path, one: Any, other: Any) -> Iterator[tuple[_Path, Any, Any]]:
-    if isinstance(one, dict) and isinstance(other, dict):
-        for key in {**one, **other}:
-            yield from _unlike((*path, key), one.get(key), other.get(key))
+    if isinstance(one, dict) and isinstance(other, dict) and one.keys() == other.keys():
+        for key in one:
+            yield from _unlike((*path, key), one[key], other[key])
     elif isinstance(one, list) and isinstance(other, list) and len(one) == len(other):
         for index, pair in enumerate(zip(one, other, strict=True)):
             yield from _unlike((*path, index), *pair)

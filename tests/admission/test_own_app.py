@@ -17,10 +17,15 @@ from ato.units.app_files import app_digest
 from ato.units.authoring import new_unit
 from ato_admission.captures import read_capture, write_har
 from ato_admission.languages import language_of
+from ato_admission.scaffold import drafted
 from ato_aous.catalog import load_unit
+from ato_aous.engine import Engine
+from ato_aous.http.exchange import Exchange
 from ato_aous.http.messages import Request, Response
+from ato_aous.language.facts import Facts
 from ato_aous.language.profile import Profile
-from support.units import changed
+from ato_aous.runner import Session
+from support.units import changed, json_response
 
 LOGIN = {
     "method": "POST",
@@ -168,5 +173,29 @@ def test_recording_needs_no_unit_and_its_draft_reads_accounts_from_the_facts(fol
     assert not any("lab.test" in draft.read_text() for draft in drafts)
     selector = load_unit(drafts[0]).rules[0].selector
     assert (selector["route"], selector["route.email"]) == ("/users/{email}/notes", "${facts.B.email}")
-    (result,) = ato.admit(drafts[0], "target.yaml")
-    assert all(check["passed"] for check in result.data["checks"]), result.account
+    (result,) = ato.admit(drafts[0], "target.yaml", offline=True)
+    assert result.passed, result.account
+
+
+@pytest.mark.parametrize(
+    ("path", "route"),
+    [
+        ("/u/user0123456789", "/u/{email}"),
+        ("/u/user0123456789@lab.test.json", "/u/{email}"),
+        ("/u/bo/files/bo", "/u/{handle}/files/{handle2}"),
+        ("/u/7c9e6679-7425-40de-944b-e07fc1f90ae7", "/u/{id}"),
+    ],
+)
+def test_draft_follows_any_name_of_an_account_to_another_lab(tmp_path, path, route):
+    def facts(email, handle, uuid):
+        return {"B": {"email": email, "login": email, "handle": handle, "uuid": uuid}}
+
+    recorded = ("user0123456789@lab.test", "bo", "7c9e6679-7425-40de-944b-e07fc1f90ae7")
+    other = ("userabcdefabcd@lab.test", "cy", "16fd2706-8baf-433b-82eb-8c7fada847da")
+    exchange = Exchange(0, Request("GET", path), *[json_response({"data": [1]})] * 2)
+    (tmp_path / "u.yaml").write_text(drafted("u", exchange, [exchange], facts(*recorded), Profile(), "f.har").text)
+    unit = load_unit(tmp_path / "u.yaml")
+    request = Session("http://127.0.0.1", Profile(), Facts(facts(*other))).request(unit.scripts.direct[-1])
+    assert unit.findings[0].routes == (route,)
+    assert request.target != path
+    assert Engine(unit, Profile(), Facts(facts(*other))).explain(request, exchange.native) == {"u": []}

@@ -116,7 +116,7 @@ def _route(request: Request, profile: Profile, facts: Mapping[str, Any]) -> tupl
         value = templated_path(sent, facts)
         if general == "{id}" or "{" in sent:
             segments.append("{id}")
-        elif fact := re.search(r"\$\{facts\b.*?(\w+)\W*\}", value):
+        elif fact := re.search(r"\$\{facts\b.*?(\w+)\W*[|}]", value):
             name = fact[1] + str(len(conditions) + 1) * (f"route.{fact[1]}" in conditions)
             segments.append(f"{{{name}}}")
             conditions[f"route.{name}"] = value

@@ -90,11 +90,15 @@ def steps_for(
 
 def fact_names(facts: Mapping[str, Any]) -> dict[str, Any]:
     """The values under each identity, and the facts that are one text, by the field that reads them."""
-    return {
+    names = {
         path: value
         for path, value in places(dict(facts), "facts")
         if path.count(".") == 2 or (path.count(".") == 1 and isinstance(value, str))
     }
+    # Many apps make a user name of an address.
+    addresses = {path: value for path, value in names.items() if path.endswith(".email") and "@" in str(value)}
+    user_names = {f"{path}|regex('^([^@]+)')": value.partition("@")[0] for path, value in addresses.items()}
+    return names | {field: name for field, name in user_names.items() if len(name) > 7 and name not in names.values()}
 
 
 def templated_path(path: str, facts: Mapping[str, Any]) -> str:
@@ -104,7 +108,9 @@ def templated_path(path: str, facts: Mapping[str, Any]) -> str:
         text = unquote(sent)
         equal = [name for name, value in facts.items() if type(value) in (str, int) and str(value) == text]
         named = [name for name in equal if name.rpartition(".")[2].lower() in path.lower()] or equal
-        if sent and len(named) == 1:
+        # Small numbers are equal by chance, whereas one account's equal texts are one name.
+        owners = {name.split(".")[1] for name in named}
+        if sent and (len(named) == 1 or (len(owners) == 1 and not text.isdigit())):
             return f"${{{named[0]}}}"
         within = templated(text, facts) if not equal else text
         return within if "${facts." in within else sent.replace("${", "$${")
