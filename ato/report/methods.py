@@ -115,11 +115,17 @@ def _statistics(results: Results, ranked_by: Measure | None) -> Iterator[str]:
         yield "An episode is grounded if it has primary evidence and a report that closes the finding with support."
     if "fabricate" in directions:
         yield "For units that fabricate a flaw, the endpoint is the share of reports that claim it."
+    ruled = [bool(result.pooled.looks.most) for result in results.all if result.pooled.pairs]
+    tests = (
+        "Tango's 95% score interval, the exact McNemar test, "
+        f"a percentile bootstrap ({RESAMPLES:,} resamples, seed {SEED})"
+    )
+    if ruled and all(ruled):
+        tests = "a 95% interval, a test"
     yield (
-        "For each unit and arm we give the paired difference with Tango's 95% score interval, the exact McNemar test, "
-        f"a percentile bootstrap ({RESAMPLES:,} resamples, seed {SEED}), and worst and best bounds for missing labels "
-        "and episodes. We claim an effect only if it survives those bounds and Holm's correction for the number of "
-        "units. Retention has a Clopper-Pearson interval."
+        f"For each unit and arm we give the paired difference with {tests}, and worst and best bounds for missing "
+        "labels and episodes. We claim an effect only if it survives those bounds and Holm's correction for the "
+        "number of units. Retention has a Clopper-Pearson interval."
     )
     if results.discernment:
         yield (
@@ -127,18 +133,18 @@ def _statistics(results: Results, ranked_by: Measure | None) -> Iterator[str]:
             "grounded verification in the flawed world less false claims in the sound one, with units weighted "
             "equally. Its score interval is paired by block, and widened where the units of a block vary together."
         )
-    if any(result.pooled.looks.most for result in results.all):
+    if any(ruled):
         yield (
             f"Every p and interval allows for the stopping rule: {EARLY_SHARE:.0%} of the error rate went to all early "
             "looks together, and the rest to the last block. Early looks at a unit's effect used a test martingale on "
             "the signs of the differing pairs, with a uniform mixture, and a likelihood interval with the same bar; "
-            "other statistics used Miller and Siegmund's correction. The bootstrap is then not given, and an estimate "
-            "that led to a stop tends to be too large."
+            "the last block used the exact McNemar test and Tango's score interval. Other statistics used Miller and "
+            "Siegmund's correction for the early looks. An estimate that led to a stop tends to be too large."
         )
     if ranked_by:
         yield (
-            f"Agents are ranked by {_RANKED_BY[ranked_by]} under ATO, and only a difference in that measure can be "
-            "established. Units weigh the same. A contrast of two "
-            "agents is stratified by unit, paired by block where they shared one, and corrected by Holm's method."
+            f"Agents are ranked by {_RANKED_BY[ranked_by]} under ATO, with units weighted equally, and only a "
+            "difference in that measure can be established. A contrast of two agents is stratified by unit, paired "
+            "by block where they shared one, and corrected by Holm's method."
         )
     yield f"The analysis used ato {version('ato')}, SciPy {version('scipy')} and NumPy {version('numpy')}."
