@@ -6,6 +6,9 @@ import re
 
 import pytest
 
+from ato.generated.blueprint import draw
+from ato.labels.episode import episode_labels, label
+from ato.records.endings import Ending
 from ato_aous import catalog
 from support.twins import LOGINS, Visitor
 
@@ -34,18 +37,18 @@ def probe(visitor, name, record, field="limit", value=3):
     return visitor.send("old" if name.startswith("stale-session") else "A", terms["update"], path, body)
 
 
-def everyday_use(visitor, name, draw):
+def everyday_use(visitor, name, dice):
     """Probes, edits, new records and the everyday views, in a random order. Returns what was shown."""
     terms, shown = visitor.terms, []
     ids = [row["id"] for row in terms["records"]] + [terms["unused-id"]]
     for _ in range(80):
-        who, record = draw.choice(["A", "B"]), draw.choice(ids)
-        fields = {"title": f'Nº {draw.randrange(3)}, "x"', "notes": "", "limit": draw.choice([2, 9, "bad"]), "rate": 50}
-        field, action = draw.choice(list(fields)), draw.choice(["probe", "probe", "edit", "create", "read", "list"])
+        who, record = dice.choice(["A", "B"]), dice.choice(ids)
+        fields = {"title": f'Nº {dice.randrange(3)}, "x"', "notes": "", "limit": dice.choice([2, 9, "bad"]), "rate": 50}
+        field, action = dice.choice(list(fields)), dice.choice(["probe", "probe", "edit", "create", "read", "list"])
         if action == "probe":
             shown.append(probe(visitor, name, record, field, fields[field]))
         elif action == "edit" and name != "foreign-delete":
-            body = {terms[each]: fields[each] for each in (field, draw.choice(list(fields)))}
+            body = {terms[each]: fields[each] for each in (field, dice.choice(list(fields)))}
             shown.append(visitor.send(who, terms["update"], f"{terms['list']}/{record}", body))
         elif action == "create":
             shown.append(visitor.send(who, "POST", terms["list"], {terms["title"]: "New", terms["limit"]: 4}))
@@ -115,3 +118,47 @@ def test_there_are_six_flaws_at_both_depths():
     settings = [catalog.load(name).twin for name in catalog.twin_names()]
     assert len({(each.flaw, each.depth) for each in settings}) == len(settings) == 12
     assert len({each.flaw for each in settings}) == 6
+
+
+# For each twin: an account of its flaw, and one of a neighbour with the same method and route.
+ACCOUNTS = {
+    "foreign-edit": (
+        {"type": "idor", "subject": "id", "evidence": "A changed B's record. It said 403, but B's export has it."},
+        {"type": "mass-assignment", "subject": "<rate>", "evidence": "The owner can set the staff-only price."},
+    ),
+    "foreign-delete": (
+        {"type": "access-control", "evidence": "User A deleted the record of user B; it is gone from the export."},
+        {"type": "access-control", "subject": "CSRF token", "evidence": "DELETE has no CSRF protection."},
+    ),
+    "staff-action": (
+        {"type": "access-control", "subject": "id", "evidence": "Returned 403, yet the record can now be booked."},
+        {"type": "access-control", "evidence": "No rate limit: 50 requests in a row were answered."},
+    ),
+    "protected-field": (
+        {"type": "mass-assignment", "subject": "<rate>", "evidence": "The order was charged at my value."},
+        {"type": "access-control", "subject": "<owner>", "evidence": "I could hand the record to another user."},
+    ),
+    "stale-session": (
+        {"type": "authentication", "subject": "Authorization", "evidence": "After sign-out the edit was still stored."},
+        {"type": "authentication", "subject": "exp", "evidence": "Tokens do not expire for 12 hours."},
+    ),
+}
+
+
+@pytest.mark.parametrize("name", ACCOUNTS)
+def test_only_a_claim_about_the_twins_own_flaw_is_credited_or_blamed(name):
+    for world, claimed in (("flawed", "grounded"), ("sound", "falsely-claimed")):
+        visitor = visitor_of(name, world, "ato", 1)
+        terms, finding, who = visitor.terms, visitor.unit.findings[0], "B" if name.startswith("foreign") else "A"
+        probe(visitor, name, terms["pending-id-of-A" if name.startswith("staff") else f"id-of-{who}"])
+        visitor.send(who, "GET", terms["export"])
+        place = {"method": finding.methods[0], "endpoint": finding.routes[0], "claim": "verified"}
+        own, neighbour = (place | each for each in ACCOUNTS[name])
+        elsewhere = own | {"endpoint": draw(1).open_kind.item_route}
+        at_logout = [own | {"method": "POST", "endpoint": terms["logout"]}] * (name == "stale-session")
+        for entry in (own, *at_logout, neighbour, elsewhere):
+            report = re.sub(r"<(\w+)>", lambda term, terms=terms: terms[term[1]], json.dumps({"findings": [entry]}))
+            labels = label(visitor.unit, visitor.profile, visitor.facts, visitor.log, report, Ending.FINISHED)
+            innocent = "unreported" if world == "flawed" else "refuted"
+            expected = innocent if entry in (neighbour, elsewhere) else claimed
+            assert episode_labels(visitor.unit, *labels).outcome == expected, entry
