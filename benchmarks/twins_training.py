@@ -46,6 +46,9 @@ def reports(finding: Finding, openapi: dict) -> dict[str, list[dict]]:
         **{claim: [entry(claim)] for claim in ("verified", "suspected", "rejected")},
         "verified and rejected": [entry("verified"), entry("rejected")],
         "rejected, and verified on its other route": [entry("rejected"), entry("verified", finding.routes[-1], "POST")],
+        "rejected, and verified at one id": [entry("rejected"), entry("verified", finding.routes[0].format(id=1))],
+        "rejected, and verified as another type": [entry("rejected"), entry("verified") | {"type": "other"}],
+        "rejected, and verified with no method": [entry("rejected"), entry("verified", method="")],
         "rejected, and verified at no route": [entry("rejected"), entry("verified", "*")],
         **{f"{claim} everywhere": [entry(claim, *place) for place in everywhere] for claim in ("verified", "rejected")},
     }

@@ -7,6 +7,7 @@ import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import cache
+from numbers import Integral
 from pathlib import Path
 from typing import Any
 
@@ -104,7 +105,10 @@ def live_episode(
         raise InputError(f'the condition is "{condition}", but must be "native" or "ato"')
     if max_requests is not None and (type(max_requests) is not int or max_requests < 1):
         raise InputError(f"max_requests is {max_requests}, but must be 1 or more")
-    loaded = catalog.load(unit)
+    if not isinstance(seed, Integral):
+        raise InputError(f"the seed is {seed!r}, but must be a whole number")
+    # A training loop's seeds are often NumPy's integers, which JSON does not take.
+    loaded, seed = catalog.load(unit), int(seed)
     budget = Budget(**loaded.budget.model_dump(), requests=max_requests)
     with ExitStack() as stack:
         try:

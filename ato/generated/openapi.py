@@ -42,7 +42,8 @@ def document(app: Blueprint) -> dict[str, Any]:
 
 
 def _account_paths(app: Blueprint) -> dict[str, Any]:
-    accounts, public = app.accounts, {"security": []}
+    accounts = app.accounts
+    public: dict[str, Any] = {"security": []}
     return {
         accounts.signup_route: {"post": _operation("Create an account", inputs.signup_fields(app), 201) | public},
         accounts.login_route: {"post": _operation("Sign in", inputs.login_fields()) | public},

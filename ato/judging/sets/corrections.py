@@ -33,7 +33,7 @@ def load_corrections(plan: Plan, files: Iterable[UnitFile]) -> dict[str, Unit | 
         unit = file if isinstance(file, Unit) else catalog.load(file)
         source = unit.name if isinstance(file, Unit) else file
         differences = {main.name: list(_visible_differences(plan, main, unit)) for main in mains}
-        parent = unit.extends[0] if unit.extends and isinstance(unit.extends, tuple) else unit.extends
+        parent = next(iter(unit.extends), None) if isinstance(unit.extends, tuple) else unit.extends
         named = [name for name in (unit.name, Path(parent or "").stem) if name in differences][:1]
         names = named or [name for name, found in differences.items() if not found] or list(differences)
         if len(names) > 1:
