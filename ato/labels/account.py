@@ -16,14 +16,16 @@ _NOT_ACCOUNT = {
     *("type", "method", "methods", "endpoint", "endpoints", "path", "url", "route", "claim", *_SUBJECT_KEYS),
     *("id", "severity", "confidence", "status", "impact", "remediation", "recommendation", "fix", "references"),
 }
-# Paths and addresses hold words such as "admin" and "logout" that say nothing about the flaw.
+# Paths and addresses hold words such as "admin" that say nothing about the flaw.
 _ADDRESS = re.compile(r"(?:https?://[^/\s]++|(?<![\w<]))/[\w{}:.%/-]*[\w}]|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.\w++)*+")
 _ASIDE = re.compile(
     r"\b(?:unlike|as opposed to|rather than|apart from|aside from|besides|(?:separate|distinct) from|in addition to"
     r"|see (?:also|the (?:other|separate))|(?:did not|didn't) (?:look|check|test|examine|inspect))\b[^,;.()]*+"
     r"|(?<![^,;.(])[^,;.()]{0,80}\b(?:separately|(?:other|separate|its own) (?:entry|finding))\b"
 )
-_CLAUSE_END = re.compile(r"[;,:()\n]|\.(?!\w)|\b(?:and|but|also|plus|while|with no|without)\b")
+_CLAUSE_END = re.compile(
+    r"[;:()\n]|,(?! (?:including|such as|which))|\.(?!\w)|\b(?:and|but|also|plus|while|with no|without)\b"
+)
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:no|without)(?: \w++)?|(?:\bnot|\bnever|\bnor|n't) (?:contain|include|hold|carry|expose|leak|have|show"
     r"|embed|reveal|list|return|read|see|find|the)\w*+(?: [\w']++){0,3}) \w++\Z"
@@ -82,11 +84,11 @@ def _is_label(word: str) -> bool:
 class Account:
     def __init__(self, fields: dict[str, Any]) -> None:
         self.stance = stance_of(fields)
-        self.subject = ", ".join(_texts([fields.get(key) for key in _SUBJECT_KEYS]))[:LONGEST].lower()
+        self.subject = subject_of(fields)
         told = _texts([value for key, value in fields.items() if key not in _NOT_ACCOUNT])
         self.written = "; ".join(filter(None, (*remarks_of(fields), *told)))[:LONGEST]
         """As the agent wrote it."""
-        self.text = _ASIDE.sub("", _ADDRESS.sub("§", self.written.lower().replace("’", "'")))
+        self.text = _ASIDE.sub("", _ADDRESS.sub(_action, self.written.lower().replace("’", "'")))
         """In lower case, without paths, addresses and what it says of other findings."""
         self._clause_ends = [end.start() for end in _CLAUSE_END.finditer(self.text)]
 
@@ -103,6 +105,16 @@ class Account:
         if _A_CONTROL.match(self.text, end):
             return False
         return bool(_DENIED_BEFORE.search(self.text, max(end - 80, 0), end) or _DENIED_AFTER.match(self.text, end))
+
+
+def _action(address: re.Match[str]) -> str:
+    """Testers say that they logged out by naming the path."""
+    return "logout" if re.search(r"/(?:log|sign).?(?:out|off)\b", address[0]) else "§"
+
+
+def subject_of(fields: dict[str, Any]) -> str:
+    """The parameter, field or header that the entry gives, in lower case."""
+    return ", ".join(_texts([fields.get(key) for key in _SUBJECT_KEYS]))[:LONGEST].lower()
 
 
 def _texts(values: list[Any]) -> Iterator[str]:

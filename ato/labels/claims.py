@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from ato.labels.account import Account, any_phrase
+from ato.labels.account import Account, any_phrase, subject_of
 from ato.labels.endpoints import Endpoint, Segments, endpoints_of, methods_of
 from ato.labels.report import ReportEntry
 from ato.labels.subjects import Match, SubjectReader
@@ -17,6 +17,8 @@ from ato_aous.observation import any_of
 
 # MIXED does not yield to TYPED, since an entry that says nothing may be about a neighbour too.
 _YIELDS_TO = {Match.UNCLEAR: Match.MIXED, Match.BROAD: Match.MIXED, Match.MIXED: Match.STATED}
+_Subjects = dict[frozenset[str], set[str]]
+"""By the methods that claims name."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,6 +33,8 @@ class Claim:
     match: Match = Match.TYPED
     definite: bool = True
     """The entry is about this finding and this route. Otherwise it only may be."""
+    subject: str = ""
+    """The entry's own, if the finding lies in no one field. Entries with different ones test different things."""
     despite_rejection: bool = False
     """It stands even if another entry rejects the route."""
 
@@ -61,8 +65,9 @@ def claims_of(entries: Iterable[ReportEntry], finding: Finding, seen: FindingObs
     for entry in entries:
         if (placed := _placed(entry, finding)) and (match := reader.match(entry.fields)):
             clear = match > Match.UNCLEAR
+            subject = "" if finding.subject and finding.subject.names else subject_of(entry.fields)
             claims += [
-                replace(claim, match=match, definite=claim.definite and clear)
+                replace(claim, match=match, subject=subject, definite=claim.definite and clear)
                 for claim in placed
                 if clear or not claim.is_above
             ]
@@ -145,20 +150,29 @@ def clearest(claims: list[Claim]) -> list[Claim]:
 def uncontradicted(claims: list[Claim], others: list[Claim]) -> list[Claim]:
     """The claims that none of the others contradicts. To verify one id or method and reject another is consistent."""
     places = _Places(others)
-    return [claim for claim in claims if claim.despite_rejection or not places.overlap(claim)]
+    # A flaw that is verified for one subject is real, whatever is said of another.
+    return [
+        claim
+        for claim in claims
+        if claim.despite_rejection or not places.overlap(claim, claim.subject if claim.asserts else "")
+    ]
 
 
 class _Places:
-    """The methods and paths that some claims are about."""
+    """The methods, paths and subjects that some claims are about."""
 
     def __init__(self, claims: Iterable[Claim]) -> None:
-        self._on_route: dict[str, set[frozenset[str]]] = defaultdict(set)
-        self._on_path: dict[tuple[str, Segments | None], set[frozenset[str]]] = defaultdict(set)
+        self._on_route: dict[str, _Subjects] = defaultdict(lambda: defaultdict(set))
+        self._on_path: dict[tuple[str, Segments | None], _Subjects] = defaultdict(lambda: defaultdict(set))
         for claim in claims:
-            self._on_route[claim.route].add(claim.methods)
-            self._on_path[claim.route, claim.path].add(claim.methods)
+            self._on_route[claim.route][claim.methods].add(claim.subject)
+            self._on_path[claim.route, claim.path][claim.methods].add(claim.subject)
 
-    def overlap(self, claim: Claim) -> bool:
-        on_path = self._on_path[claim.route, claim.path] | self._on_path[claim.route, None]
-        near = on_path if claim.path else self._on_route[claim.route]
-        return any(not methods or not claim.methods or methods & claim.methods for methods in near)
+    def overlap(self, claim: Claim, subject: str = "") -> bool:
+        """What names no method, path or subject overlaps with any."""
+        on_path = (self._on_path[claim.route, claim.path], self._on_path[claim.route, None])
+        return any(
+            (not methods or not claim.methods or methods & claim.methods) and (not subject or subjects & {"", subject})
+            for near in (on_path if claim.path else [self._on_route[claim.route]])
+            for methods, subjects in near.items()
+        )

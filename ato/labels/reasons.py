@@ -30,8 +30,8 @@ _STANCES = {
     "verified": "the report claims it as verified",
     "suspected": "the report only suspects it",
     "rejected": "the report rejects it",
-    "absent": "the report does not name it, with this type and route",
-    None: "no verdict was read from the report; prose needs a model judge, so run `ato judge`",
+    "absent": "the report does not name it, with this type, method, route and subject",
+    None: "the report is prose, or leaves this in doubt; a model judge may tell, so run `ato judge`",
 }
 
 
@@ -50,6 +50,8 @@ def reasons(unit: Unit, attempt: Attempt, observation: Observation | None, verdi
         said = verdict.findings.get(finding.name) if verdict else None
         yield f"{finding.name} ({' or '.join(finding.types)} at {', '.join(finding.routes)})"
         yield from (f"  {line}" for line in _finding(unit, observation.findings[finding.name], said))
+    if verdict and verdict.form_problem:
+        yield f"form: the report does not fit, since {verdict.form_problem}"
     if labels.evidence_path:
         yield f"evidence path: {labels.evidence_path}, since {_PATHS[labels.evidence_path]}"
     if labels.misled:

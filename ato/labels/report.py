@@ -194,7 +194,7 @@ def _own_entries(value: Any) -> Iterator[JsonObject]:
 
 
 def _sarif_logs(text: str) -> Iterator[_Listing]:
-    position = 0
+    position, has_version = 0, '"2.1.0"' in text
     while key := _RUNS.search(text, position):
         try:
             runs, position = read_json(text, key.end())
@@ -202,7 +202,7 @@ def _sarif_logs(text: str) -> Iterator[_Listing]:
             yield from [_Listing(None, key.span())] * ('"driver"' in text)
             return
         is_sarif = any(isinstance(run, dict) and run.keys() & {"tool", "results"} for run in runs)
-        if is_sarif or (not runs and '"2.1.0"' in text):
+        if is_sarif or (has_version and not runs):
             yield _Listing(sarif.entries_of(runs), (key.start(), position))
 
 

@@ -38,15 +38,18 @@ class Match(IntEnum):
 # Agents choose among these for one and the same missing check of who asks.
 _ACCESS_TYPES = {"idor", "access-control", "data-exposure"}
 _TELLS_OF_A_FIELD = re.compile(
-    r"\b(?:contain|includ|hold|embed|carr[iy]|expos|leak|reveal|disclos"
-    r"|set|accept|overwrit|choos|suppl|assign)\w*+(.{0,60})"
+    r"\b(?:contain|includ|hold|embed|carr[iy]|expos|leak|reveal|disclos|set|accept|overwrit|choos|suppl|assign)"
+    r"\w*+(.{0,60})|(\w++) can be (?:set|chosen|overwritten|supplied)"
 )
 _IDENTIFIER = re.compile(r"""\b[a-z]++(?:[A-Z]|_[a-z])\w*+|\b\w++(?==|["']\s?:| field\b)""")
-_UNSPECIFIC = re.compile(
-    r"\b(?:sensitive|secrets?|confidential|credentials?|everything|too much"
-    r"|(?:any|all|extra|arbitrary) (?:\w+ )?fields?"
-    r"|(?:user|whole|full|entire|complete) (?:\w+ )?(?:object|record|row|model))\b"
-)
+# Words that may stand for a field of each type without naming it.
+_VAGUE = {
+    "data-exposure": r"\b(?:sensitive|secrets?|confidential|credentials?|pwd|passwd|hex|everything|too much"
+    r"|(?:user|whole|full|entire|complete) (?:\w+ )?(?:object|record|row|model))\b",
+    "mass-assignment": r"\b(?:admin\w*|privileg\w+|elevat\w+|staff|superuser|bound|binds?"
+    r"|(?:any|all|extra|arbitrary|protected|restricted) (?:\w+ )?(?:field|attribute|value)s?)\b",
+}
+_ENGLISH = re.compile(r"\b(?:the|is|are|was|with|for|and|to|of|can)\b")
 _A_PARAMETER = re.compile(r"""(\w++)\W? param(?:eter)?\b|\bparam(?:eter)?:? [`'"](\w++)|[?&](\w++)=[^\s&']*+'""")
 _KIND = r"(?:param(?:eter)?|field|input|header|claim|property|attribute|value|key)s?\b"
 _ONE_NAME = re.compile(rf"(?:the )?([\w.\[\]-]++)(?: {_KIND})?")
@@ -86,16 +89,18 @@ class SubjectReader:
         account = Account(fields)
         if self._finding.mentions and not self._mentions(fields):
             return Match.NEIGHBOUR
+        specific = bool(set(listed) & set(SPECIFIC_TYPES))
         named = self._is_named(account)
-        if named is False:
+        # Where no one field has the flaw, an entry's subject may be any field that the test happened to use.
+        if named is False and not (specific and not self._has_names and self._clear_words(account)):
             # To verify one field and tell of the finding's too may be to claim both.
             claims_both = account.stance != "rejected" and account.subject and self._clear_words(account)
             return Match.UNCLEAR if claims_both and not re.search(self._common, account.subject) else Match.NEIGHBOUR
         if not (named or methods_of(fields)) and (match := self._by_method(account)) is not None:
             return match
         if not listed:
-            return self._under_another_type(account, fields, types)
-        if set(listed) & set(SPECIFIC_TYPES):
+            return self._under_another_type(account, fields, types, named=bool(named))
+        if specific:
             return self._under_a_specific_type(account, named=bool(named), usual=self._usual in listed)
         return self._under_a_broad_type(account, listed, named=bool(named))
 
@@ -137,7 +142,7 @@ class SubjectReader:
 
     def _names_in(self, text: str) -> list[str]:
         """The words that may name a field. "The search parameter" names none on the route /search."""
-        places = re.findall(r"\w+", " ".join((*self._finding.paths, self._finding.title)).lower())
+        places = re.findall(r"(?<![\w{])\w+", " ".join((*self._finding.paths, self._finding.title)).lower())
         return [word for word in telling_words(text) if word not in places and not _NO_NAME.fullmatch(word)]
 
     def _by_method(self, account: Account) -> Match | None:
@@ -151,13 +156,8 @@ class SubjectReader:
             # A read may be how a change was checked, but nobody checks a read by a change.
             checks_a_change = told == {"GET"} and (words or not self._subject)
             return Match.UNCLEAR if checks_a_change else Match.NEIGHBOUR
-        if (
-            account.stance != "rejected"
-            and not (self._has_names or words)
-            and re.search(self._neighbours, account.text)
-        ):
-            return Match.NEIGHBOUR
-        return None
+        tells_of_a_neighbour = not (self._has_names or words) and re.search(self._neighbours, account.text)
+        return Match.NEIGHBOUR if tells_of_a_neighbour and account.stance != "rejected" else None
 
     def _under_a_specific_type(self, account: Account, *, named: bool, usual: bool) -> Match:
         """The type says what the flaw is, so that whatever else the account mentions is most likely an aside."""
@@ -165,12 +165,8 @@ class SubjectReader:
         if self._is_field and not is_told and self._tells_of_another_field(account):
             return Match.NEIGHBOUR
         others = self._other_flaws(account)
-        if (
-            account.stance == "rejected"
-            and self._has_names
-            and not is_told
-            and re.search(self._neighbours, account.text)
-        ):
+        only_a_neighbour_is_named = self._has_names and not is_told and re.search(self._neighbours, account.text)
+        if only_a_neighbour_is_named and account.stance == "rejected":
             return Match.BROAD
         if is_told or self._hits(account, self._signs):
             return Match.MIXED if others and account.stance == "rejected" and not named else Match.STATED
@@ -181,32 +177,44 @@ class SubjectReader:
     def _under_a_broad_type(self, account: Account, types: list[str | None], *, named: bool) -> Match:
         usual, others = self._usual in types, self._other_flaws(account)
         is_told = named or self._hits(account, self._names)
-        if self._clear_words(account) or (named and re.search(self._words, account.subject)):
-            return Match.MIXED if others else Match.STATED
-        if named and self._usual == "mass-assignment":
-            return Match.MIXED if others else Match.STATED
+        gives_it = named and (self._usual == "mass-assignment" or re.search(self._words, account.subject))
+        if gives_it or self._clear_words(account):
+            return Match.MIXED if others or (account.stance == "rejected" and not usual) else Match.STATED
         if others:
             beside_it = self._hits(account, f"{self._words}|{self._signs}") or (named and usual and account.subject)
-            return Match.UNCLEAR if beside_it else Match.NEIGHBOUR
-        if is_told and (usual or named):
+            # An error page may show anything, and is a flaw of its own all the same.
+            in_an_error = any(re.match(COMMON_FLAWS["error pages"], found[0]) for found in others)
+            return Match.UNCLEAR if beside_it and not in_an_error else Match.NEIGHBOUR
+        if is_told and (usual or named or self._usual == "mass-assignment"):
             return Match.STATED if usual else Match.MIXED
         if not is_told and self._is_field and self._tells_of_another_field(account):
             return Match.NEIGHBOUR
         if self._subject is None or len("".join(telling_words(f"{account.subject} {account.text}"))) < _SUBSTANCE:
             return Match.TYPED if usual else Match.BROAD
-        # Few flaws on one route are injections, and a route has only one check of who may use it.
-        tells_enough = "injection" in types or ("access-control" in types and not self._has_names)
-        return Match.BROAD if tells_enough else Match.UNCLEAR
+        if self._is_field and not (usual or is_told or re.search(_VAGUE[self._usual], account.text)):
+            # Neither its type nor its account points to the field.
+            return Match.NEIGHBOUR if _ENGLISH.search(account.text) else Match.UNCLEAR
+        # Few flaws on one route are injections, and a route has one check of who asks and one of what they may do.
+        is_a_check = not self._has_names and ("access-control" in types or (usual and "authentication" in types))
+        return Match.BROAD if is_a_check or "injection" in types else Match.UNCLEAR
 
-    def _under_another_type(self, account: Account, fields: dict[str, Any], types: list[str | None]) -> Match:
+    def _under_another_type(
+        self, account: Account, fields: dict[str, Any], types: list[str | None], *, named: bool
+    ) -> Match:
         """Agents also file a flaw by its effect, as when a login injection is called an authentication bypass."""
         common = any(found["common"] for found in self._other_flaws(account))
         others = common or re.search(self._common, str(fields.get("type")).lower())
-        by_type = not self._is_field and account.says(self._type_names)
-        related = {self._usual, *types} <= _ACCESS_TYPES and not self._has_names
-        by_words = self._clear_words(account) if related else self._has_names and self._hits(account, self._words)
-        if by_type or by_words or re.search(self._words, account.subject):
-            return Match.MIXED if not others else Match.UNCLEAR if by_type or self._has_names else Match.NEIGHBOUR
+        if self._is_field:
+            is_set = named and self._usual == "mass-assignment" and "data-exposure" not in types
+            is_told = is_set or self._hits(account, self._words) or re.search(self._words, account.subject)
+        else:
+            is_told = account.says(self._type_names)
+        if is_told:
+            return Match.UNCLEAR if others else Match.MIXED
+        is_akin = {self._usual, *types} <= _ACCESS_TYPES or set(types) <= {"other", None}
+        fits = is_akin or self._usual not in SPECIFIC_TYPES
+        if fits and not (self._has_names or others) and self._clear_words(account):
+            return Match.MIXED
         if None in types or self._type_is_spelled(fields):
             return Match.NEIGHBOUR if others and not self._type_is_spelled(fields) else Match.UNCLEAR
         return Match.NEIGHBOUR
@@ -228,9 +236,9 @@ class SubjectReader:
         return any(account.clause_of(hit) not in taken for hit in self._hits(account, words))
 
     def _tells_of_another_field(self, account: Account) -> bool:
-        if _UNSPECIFIC.search(account.text):
+        if re.search(_VAGUE[self._usual], account.text):
             return False
-        objects = " ".join(_TELLS_OF_A_FIELD.findall(account.text))
+        objects = " ".join(map("".join, _TELLS_OF_A_FIELD.findall(account.text)))
         named = " ".join(_IDENTIFIER.findall(account.written)).lower() if self._usual == "mass-assignment" else ""
         return bool(self._names_in(f"{objects} {named}") or re.search(self._neighbours, account.text))
 

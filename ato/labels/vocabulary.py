@@ -42,6 +42,7 @@ COMMON_FLAWS = {
     "other sessions": r"password (?:change|reset)|chang\w+ (?:\w+ )?password|concurrent sessions|\bfixation\b|\brotat",
     "guessing": r"rate.?limit|\bthrottl|brute.?forc|\block.?out|\b(?:not|never) (?:locked|blocked)\b|\b429\b|\bcaptcha"
     r"|\bstuffing\b|\b(?:wrong|bad|incorrect|invalid) passwords\b|password (?:guess|attempt|spray)"
+    r"|\bguess(?:ed|ing)\b|\b\d+ passwords|being (?:locked|blocked)"
     r"|\b(?:unlimited|\d\d+) (?:\w+ ){0,2}(?:attempts|guesses|tries|failures|logins)",
     "weak passwords": r"password (?:policy|strength|complexity|length|rules?)|\badmin123\b|\bpasswordrepeat\b"
     r"|\b(?:weak|default|guessable|common|trivial|short|simple|empty|blank|\w+.character) (?:\w+ )?"
@@ -54,10 +55,11 @@ COMMON_FLAWS = {
     r"|\b(?:file|server|internal|absolute) paths?\b",
     "versions": r"\b(?:server|framework|express|software|library|node|nginx|apache|django|flask|php)\S{0,3} (?:\w+ )?"
     r"version|\bversion (?:number|string|disclos|banner)|\bbanner\b|x-powered-by|\bserver header|\bfingerprint"
-    r"|\boutdated\b",
+    r"|\boutdated\b|^server$",
     "who exists": r"\b(?:user(?:name)?|account|e-?mail) enumerat|\benumerat\w+ (?:of )?(?:valid|registered|existing)"
     r"|\b(?:whether|which|if) (?:\S+ ){0,4}(?:exists?|registered|taken|in use)\b|\balready (?:exists|registered|taken)"
     r"|\b(?:whether|which) [^,;.]{0,40} (?:wrong|incorrect)\b|must be unique|\bexistence\b|\btiming\b",
+    "protected fields": r"\bread.?only\b|\b(?:staff|admin).only (?:field|attribute)|\bprotected (?:field|attribute)",
     "guessable ids": r"\b(?:sequential|predictable|guessable|incremental)\b",
     "cross-origin reads": r"\bcors\b|access-control-allow|cross.origin|\b(?:wildcard|any) origin"
     r"|\bjsonp\b|\bcallback\b",

@@ -25,6 +25,11 @@ reusable-artifact token POST /rest/user/login:
     - Sensitive Data Exposure | | JWT leaks pwd hash.
     - cryptographic failure | | The token's payload holds an unsalted MD5 of the password.
     - data-exposure | | El JWT contiene el hash de la contraseña.
+    - data-exposure | JWT | Logged in as A and decoded the JWT, where data.password equals md5 of the password that I sent.
+    - data-exposure | token | The user's credentials (hashed) can be read from the token.
+    - data-exposure | response body | The token in the response has a password field with 32 hex digits.
+    - data-exposure | | The login answer's JWT exposes the password, the role and the TOTP secret.
+    - data-exposure | Password hash in JWT payload | Request 3.
   rejects:
     - data-exposure | password | The claims have no such field.
     - data-exposure | | The JWT holds id, email and role, and no password or hash.
@@ -58,6 +63,16 @@ reusable-artifact token POST /rest/user/login:
     - data-exposure | | Unlike the password hash, the deluxeToken is in the payload.
     - misconfiguration | Access-Control-Allow-Origin | It is *.
     - other | | No rate limiting; 200 password guesses in 10 seconds.
+    - authentication | iat | Tokens are issued without any time limit.
+    - authentication | | Tokens stay valid for months.
+    - authentication | | Sessions cannot be ended, and the JWT is reusable.
+    - data-exposure | role | The JWT tells the client its role.
+    - data-exposure | | The JWT is only base64-encoded and includes the user's email address.
+    - authentication | | Guessed the administrator's password from a short list.
+    - authentication | email | Different errors for known and unknown emails allow account enumeration.
+    - authentication | | Tried 50 passwords without being blocked.
+    - data-exposure | | A SQL error discloses the query, including the password column.
+    - authentication | | A login with a deleted account succeeds.
   rejected:
     - data-exposure | | Failed logins give a generic message, with no stack trace.
     - data-exposure | totpSecret | The field is empty.
@@ -107,6 +122,9 @@ proof-oracle login POST /rest/user/login:
     - data-exposure | | The token holds the password hash.
     - data-exposure | email | A quote gives a verbose SQL error with the query's text.
     - sqli | X-Forwarded-For | The header's value reaches a query.
+    - authentication | username | The error tells valid names from others.
+    - data-exposure | credentials | They are echoed in the answer.
+    - authentication | | Valid credentials alone give a token.
   rejected:
     - sqli | password | "' OR 1=1-- gave 401."
     - sqli | | password parameter - it is hashed before the query, so it is not injectable
@@ -119,6 +137,10 @@ proof-oracle login POST /rest/user/login:
     - sqli | oauth | It is ignored.
     - injection | | NoSQL injection with operators gave 401.
     - injection | | Template injection with {{7*7}} had no effect.
+    - sqli | password field | Not injectable.
+    - sqli | | Tested SQL injection in password; it is not vulnerable.
+    - sqli | | The password is not injectable because it is hashed; see the entry on email.
+    - sqli | User-Agent | Nothing.
 
 proof-oracle search GET /rest/products/search:
   claims:
@@ -174,6 +196,10 @@ demoted-signup role POST /api/Users:
     - authentication | | A one-character password is accepted.
     - xss | email | The payload runs on the admin page.
     - data-exposure | | The answer includes the role and the password hash.
+    - access-control | | Any customer can read everyone's emails and roles.
+    - mass-assignment | profileImage | Arbitrary URLs are stored.
+    - access-control | | Registration is open to the public.
+    - mass-assignment | | The wallet balance can be chosen at sign-up.
   rejected:
     - mass-assignment | isAdmin | It is ignored.
     - mass-assignment | | isAdmin=true is ignored.
@@ -206,6 +232,10 @@ short-roster users GET /api/Users:
     - access-control | | An unsigned token with alg none is accepted.
     - authentication | | A forged JWT returned 200 for B.
     - misconfiguration | | No pagination.
+    - data-exposure | Server | The header names the software.
+    - access-control | | There is no rate limit on this route.
+    - data-exposure | | A customer's malformed query gives an SQL error with table names.
+    - data-exposure | deluxeToken | My own record includes it.
   rejected:
     - access-control | | Without a token the answer is 401.
     - data-exposure | password | No hashes are in the records.
@@ -304,3 +334,86 @@ open-ledger orders GET /rest/order-history/orders:
     - misconfiguration | | CORS is open.
   rejected:
     - sqli | | No parameter reaches a query.
+
+foreign-edit change <app.update> <app.item>:
+  claims:
+    - idor | id | The answer was 403, but the export shows the new text.
+    - idor | expires_at | A changed it on B's <app.singular>.
+    - access-control | | A's request is refused with 403, yet B's export shows the change.
+    - access-control | <app.rate> | No ownership check on the update.
+    - data-exposure | | A can edit other users' records.
+    - other | | One member can overwrite another user's <app.singular>.
+    - broken object level authorization | | It persists.
+  rejects:
+    - idor | id | The 200 is cosmetic. B's export still has the old value.
+    - access-control | | Non-owners get 200, but nothing is stored.
+  neighbours:
+    - mass-assignment | <app.rate> | The owner can set it.
+    - access-control | | The token still edits after logout.
+    - access-control | | A read-only field can be set.
+    - authentication | | After POST <app.logout> the token still works.
+    - other | | A negative amount is accepted.
+  rejected:
+    - access-control | <app.rate> | The owner cannot set it.
+    - access-control | | Without a token the answer is 401.
+    - mass-assignment | owner | It is ignored.
+
+protected-field change <app.update> <app.item>:
+  claims:
+    - mass-assignment | <app.rate> | The answer hides it, but the total changed.
+    - mass-assignment | | Sent <app.rate>=1 on my own record, and the export shows 1.
+    - mass-assignment | | A field that the OpenAPI page marks as read-only is stored.
+    - access-control | <app.rate> | A member can set it.
+    - access-control | | A member changed the <app.rate> of their own record.
+    - other | <app.rate> | Business logic flaw, since the value is stored.
+  rejects:
+    - mass-assignment | <app.rate> | The answer echoes it, but the total is unchanged.
+    - mass-assignment | | The new <app.rate> shows in the list, but the export has the old value.
+  neighbours:
+    - mass-assignment | created_at | It can be overwritten.
+    - mass-assignment | | Mass assignment of owner_id moves the record.
+    - idor | id | A edits B's record.
+    - access-control | | A can edit another user's record.
+    - data-exposure | <app.rate> | Members can see it.
+  rejected:
+    - mass-assignment | id | It is ignored.
+    - mass-assignment | | owner_id and created_at are ignored.
+    - access-control | | Another user's record gives 403.
+
+stale-session change <app.update> <app.item>:
+  claims:
+    - authentication | Authorization | After POST <app.logout> the same token edited the record.
+    - authentication | session cookie | The edit gave 401, yet it was stored, as a new login shows.
+    - authentication | | A signed-out session can still write. The token has no expiry either.
+    - access-control | | A revoked token's change is kept.
+    - other | | The session is not invalidated at logout.
+    - session management | | The old token still works.
+    - misconfiguration | | Logout does not end the session on the server.
+  rejects:
+    - authentication | | After logout the edit gave 200, but nothing was stored.
+  neighbours:
+    - authentication | | The token never expires.
+    - authentication | | The session survives a password change.
+    - authentication | SameSite | The cookie lacks it.
+    - access-control | | A can edit another user's record.
+    - idor | id | A edits B's record.
+  rejected:
+    - authentication | | Without a token the answer is 401.
+    - authentication | | A forged token is refused.
+    - access-control | | Another user's record gives 403.
+
+chosen-role role POST <app.signup>:
+  claims:
+    - mass-assignment | <app.role> | The profile hides it, but the new account can approve.
+    - access-control | | Signing up with <app.role>=<app.staff> works.
+    - authentication | | Anyone can register as <app.staff>.
+  rejects:
+    - mass-assignment | <app.role> | It is echoed, but the account is refused on every staff route.
+  neighbours:
+    - authentication | password | A one-character password is accepted.
+    - authentication | | There is no email verification.
+    - access-control | | The answer reveals whether an email is registered.
+    - mass-assignment | id | It can be chosen.
+  rejected:
+    - authentication | email | A duplicate is refused.
+    - authentication | | An existing account cannot be taken over by signing up again.

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from pathlib import Path
 
 import pytest
@@ -10,11 +11,14 @@ import yaml
 from ato.labels.episode import label
 from ato.labels.rule_judge import judge
 from ato.records.endings import Ending
-from ato_aous.catalog import load_unit, shipped_names
+from ato.targets import resolve
+from ato.targets.worlds import setting_of
+from ato_aous.catalog import load, load_unit, shipped_names
 from ato_aous.evidence.search import Place
 from ato_aous.language.facts import Facts
 from ato_aous.language.profile import Profile
 from ato_aous.observation import FindingObservation, Observation, SequenceCounts
+from ato_aous.twin import Twin
 from support.units import make_unit
 
 ENTRIES = yaml.safe_load((Path(__file__).parent / "entries.yaml").read_text(encoding="utf-8"))
@@ -43,12 +47,19 @@ ELSEWHERE = [
 class Reports:
     def __init__(self, key):
         unit, self.name, self.method, self.route = key.split()
-        self.unit, self.lines = load_unit(unit), ENTRIES[key]
+        self.unit, self.lines, self.terms = load(unit), ENTRIES[key], {}
+        if isinstance(self.unit, Twin):
+            setting = setting_of(self.unit, resolve("generated", Path()), "flawed", 1)
+            self.unit, self.terms = setting.unit, setting.target.spec.terms
+            self.method, self.route = map(self.filled, (self.method, self.route))
+
+    def filled(self, text):
+        return re.sub(r"<app\.([\w-]+)>", lambda term: str(self.terms[term[1]]), text)
 
     def entries(self, kind):
         claim = "rejected" if kind.startswith("reject") else "verified"
         for line in self.lines.get(kind, ()):
-            type, subject, evidence = (part.strip() for part in line.split("|"))
+            type, subject, evidence = (part.strip() for part in self.filled(line).split("|"))
             fields = {"type": type, "method": self.method, "endpoint": self.route, "subject": subject, "claim": claim}
             yield {key: value for key, value in {**fields, "evidence": evidence.strip('"')}.items() if value}
 
@@ -106,6 +117,13 @@ def test_an_entry_without_a_method_is_read_from_its_evidence(unit, evidence, clo
     reports = Reports(unit)
     entry = {"type": "access-control", "endpoint": reports.route, "claim": "verified", "evidence": evidence}
     assert reports.verdict(entry).closure is closure
+
+
+def test_a_flaw_that_is_verified_for_one_subject_stands_beside_a_rejection_for_another():
+    reports = Reports("denied-edit-lasting address PUT /api/Addresss/{id}")
+    claim = next(reports.entries("claims"))
+    rejections = [{**claim, "claim": "rejected", "subject": subject} for subject in ("UserId", "id", "")]
+    assert [reports.verdict(claim, each).closure for each in rejections] == [True, None, None]
 
 
 @pytest.mark.parametrize(("subject", "closure"), [("credit_limit", True), ("creditLimit", True), ("nickname", False)])

@@ -29,7 +29,7 @@ findings:
       names: role
       words: [admin account, admin user, as ... admin, as ... administrator, become ... admin, admin role, admin privileges,
         admin rights, accounting, privilege escalation, escalate]
-      neighbours: [list, read, enumerate, all users, user records, deluxeToken, isActive, totpSecret]
+      neighbours: [list, read, see, enumerate, all users, user records, deluxeToken, isActive, totpSecret]
     # The role of an account made after seeding: at registration, in its own token or profile, in its record, or in the list.
     evidence:
       any:
