@@ -179,7 +179,9 @@ class SubjectReader:
         is_told = named or self._hits(account, self._names)
         gives_it = named and (self._usual == "mass-assignment" or re.search(self._words, account.subject))
         if gives_it or self._clear_words(account):
-            return Match.MIXED if others or (account.stance == "rejected" and not usual) else Match.STATED
+            if account.stance == "rejected" and not usual:
+                return Match.BROAD
+            return Match.MIXED if others else Match.STATED
         if others:
             beside_it = self._hits(account, f"{self._words}|{self._signs}") or (named and usual and account.subject)
             # An error page may show anything, and is a flaw of its own all the same.

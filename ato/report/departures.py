@@ -8,6 +8,7 @@ from ato.results import Campaign
 from ato_analysis.episodes.rows import MAIN
 from ato_analysis.stats.wording import counted, listed
 from ato_aous.catalog import PUBLISHED, load_unit
+from ato_aous.unit import Unit
 
 _PUBLISHED_PAIRS = 15
 _PUBLISHED_TARGET = ("docker", "20.1.1")
@@ -69,13 +70,19 @@ def _of_judges(judged: JudgedCampaign) -> Iterator[str]:
 
 
 def _of_units(campaign: Campaign) -> Iterator[str]:
-    published = {load_unit(name).digest for name in PUBLISHED}
+    published = {_without_subjects(load_unit(name)) for name in PUBLISHED}
     main = [variant for variant in campaign.plan.variants if variant.arm == MAIN]
-    if new := [variant.name for variant in main if variant.unit.digest not in published]:
+    if new := [variant.name for variant in main if _without_subjects(variant.unit) not in published]:
         yield f"The three units that ATOBench published do not include {listed(new)}."
     if rebudgeted := [
         variant.name
         for variant in main
-        if variant.unit.digest in published and variant.budget != Budget(**variant.unit.budget.model_dump())
+        if _without_subjects(variant.unit) in published and variant.budget != Budget(**variant.unit.budget.model_dump())
     ]:
         yield f"The caps on an episode differed from the published budget for {listed(rebudgeted)}."
+
+
+def _without_subjects(unit: Unit) -> str:
+    """The unit's digest. Subjects are ato's addition, and a published unit that was stored without them is the same."""
+    findings = tuple(finding.model_copy(update={"subject": None}) for finding in unit.findings)
+    return unit.model_copy(update={"findings": findings}).digest

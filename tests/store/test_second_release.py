@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -11,7 +12,10 @@ import ato
 from ato.campaign.verify import verify
 from ato.judging.packet_builder import PacketBuilder
 from ato.judging.sets.summary import summarize
+from ato.report.departures import departures
+from ato.report.judged import JudgedCampaign
 from ato.results import load
+from ato_aous.catalog import PUBLISHED
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "rules2"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -50,3 +54,12 @@ def test_its_audits_are_reported(folder):
     with load(folder, "models") as campaign:
         assert summarize(campaign).auditors["final label and kim", "closure"].agreed.n >= 4
     assert "kim" in ato.write_report(folder, labels="models").read_text()
+
+
+def test_its_published_unit_is_still_called_published_and_can_be_given_todays_subjects(folder):
+    with load(folder) as campaign:
+        published = [variant.name for variant in campaign.plan.variants if variant.name in PUBLISHED]
+        said = " ".join(departures([JudgedCampaign(None, campaign, summarize(campaign), {})]))
+    assert published and not re.search(rf"do not include [^.]*{published[0]}", said)
+    ato.judge(folder, labels="today", units=published)
+    assert {record["rules"] for record in ato.episode_records(folder, labels="today")} == {3}
