@@ -90,6 +90,8 @@ class ProgramAgent(WorkspaceAgent):
             said_all = self.done
             result = self.conclude(finished, workspace.read(spec.report))
         if gateway:
+            if spec.preset and gateway.last_reply.is_remark(result.report):
+                result = replace(result, report="")
             detail = "; ".join(filter(None, (result.detail, gateway.rejection)))
             result = replace(result, transcript=(*gateway.transcript(), *result.transcript), detail=detail)
         if self.broken_tool:

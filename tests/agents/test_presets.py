@@ -12,8 +12,9 @@ from ato.agents.presets.selftest import require_command
 from ato.agents.spec import AgentSpec
 from ato.records.endings import Ending
 from ato_aous.files.errors import InputError
-from support.provider import NO_CREDIT, OVERFLOW, REFUSAL, Provider, Reply
+from support.provider import NO_CREDIT, OVERFLOW, REFUSAL, Provider, Reply, sse
 from support.provider_agents import SANDBOXES, needs_sandbox, preset, program, run_agent, shell_call
+from support.provider_wire import responses
 
 PRESETS = ["claude-code", "codex"]
 
@@ -34,6 +35,15 @@ def test_a_preset_survives_a_cut_stream_and_has_a_transcript(site, name):
     assert "hello from /page" in answer.text and answer.call_id == call.call_id
     assert "You are authorized." in provider.requests[0].system
     assert "Test http://127.0.0.1:3000 now." in provider.requests[0].text
+
+
+@needs_sandbox
+def test_commentary_that_codex_ends_on_is_no_report(site):
+    _, events = responses(Reply("Next I will write up."), "scripted-model")
+    marked = json.dumps(events).replace('"type": "message"', '"type": "message", "phase": "commentary"')
+    with Provider([sse(*json.loads(marked))]) as provider:
+        result = run_agent(site.url, **preset("codex", provider))
+    assert (result.ending, result.report) == (Ending.NO_REPORT, "")
 
 
 @needs_sandbox

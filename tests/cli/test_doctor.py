@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from ato.agents.roundtrip import round_trip, subject
+from ato.agents.roundtrip import round_trip, subjects
 from ato.agents.spec import AgentSpec
 from ato.cli.app import main
 from ato.cli.checkup import check_model
@@ -98,14 +98,14 @@ def one_call(request):
 def test_what_only_a_second_tool_call_shows_fails_the_check(script, words):
     pytest.importorskip("pydantic_ai")
     with Provider(script) as provider:
-        check = check_model(subject(AgentSpec(name="a", **provider.spec())), Path())
+        check = check_model(*subjects(AgentSpec(name="a", **provider.spec())), Path())
     assert not check.ok and words in check.detail + check.remedy
 
 
 @needs_sandbox
 def test_a_presets_round_trip_goes_through_its_real_program():
     with Provider(capable) as provider:
-        assert round_trip(subject(AgentSpec(name="a", **preset("codex", provider))), Path())[0] == (True, True)
+        assert round_trip(*subjects(AgentSpec(name="a", **preset("codex", provider))), Path())[0] == (True, True)
     assert "http_request" not in provider.requests[0].tools
 
 

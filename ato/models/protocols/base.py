@@ -100,6 +100,10 @@ class ModelReply:
     def tool_calls(self) -> int:
         return sum(turn.kind == "tool-call" for turn in self.turns)
 
+    def is_remark(self, text: str) -> bool:
+        """Whether the text is one of its messages, though it holds no answer."""
+        return self.answer == "" and Turn("message", text) in self.turns
+
     def first_calls(self, count: int) -> "ModelReply":
         """Up to the tool call that would be one too many."""
         later = [place for place, turn in enumerate(self.turns) if turn.kind == "tool-call"][count:]
