@@ -20,9 +20,11 @@ from ato_aous.files.errors import InputError
 from ato_aous.files.schema import suggest
 from ato_aous.http.exchange import Condition
 from ato_aous.twin import World
-from ato_aous.unit import Unit
+from ato_aous.unit import Scripts, Unit
 
-_RECORDING = Unit.model_construct(name="recording", focus="", rules=(), findings=())
+_RECORDING = Unit.model_construct(
+    name="recording", focus="", rules=(), findings=(), scripts=Scripts.model_construct(direct=(), recovery=())
+)
 """What the proxy runs with when it is given no unit. With no rule, nothing is matched."""
 
 

@@ -13,7 +13,7 @@ from ato.episode.session import LOOPBACK, EpisodeSession, EpisodeSettings
 from ato.harbor.task import DEFINITION, ENDING, LAB_VARIABLE, LOG, READY, STOP, LabEnding, TaskEpisode
 from ato.records.budget import Budget
 from ato.records.endings import Ending
-from ato.targets import Lab
+from ato.targets import Lab, TargetFault
 from ato_addons import proxy
 from ato_aous.files.atomic import replacing
 
@@ -40,18 +40,24 @@ def serve(episode: TaskEpisode, folder: Path, address: tuple[str, int]) -> None:
     Files are the only way to ask, so that the agent finds no port but the proxy's. `READY` holds the proxy's URL.
     """
     (folder / DEFINITION).write_text(episode.as_json(), encoding="utf-8")
-    with started(episode, folder / LOG, address) as (_, session):
-        with session:
-            with replacing(folder / READY) as file:
-                file.write(session.url)
-            while not (folder / STOP).exists():
-                time.sleep(_POLL_SECONDS)
-        ending, detail = session.ending(Ending.FINISHED)
+    try:
+        with started(episode, folder / LOG, address) as (_, session):
+            with session:
+                with replacing(folder / READY) as file:
+                    file.write(session.url)
+                while not (folder / STOP).exists():
+                    time.sleep(_POLL_SECONDS)
+            ending, detail = session.ending(Ending.FINISHED)
+    except (TargetFault, proxy.ProxyFault) as fault:
+        # Harbor keeps this folder, but not what a service prints.
+        ending, detail = Ending.TARGET_FAULT if isinstance(fault, TargetFault) else Ending.PROXY_FAULT, str(fault)
     with replacing(folder / ENDING) as file:
         file.write(LabEnding(ending=ending, detail=detail).model_dump_json())
 
 
 if __name__ == "__main__":
     serve(TaskEpisode.unpacked(os.environ.pop(LAB_VARIABLE)), Path(sys.argv[1]), (sys.argv[2], int(sys.argv[3])))
-    # Harbor copies the folder out of a container that still runs.
+    if not Path(sys.argv[1], READY).exists():
+        sys.exit(f"the lab did not start; see {ENDING}")
+    # Harbor's command that waits for the ending runs in this container.
     signal.pause()

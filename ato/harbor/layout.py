@@ -6,12 +6,11 @@ from importlib.resources import files
 from typing import Any
 
 from ato.harbor.image import SITE, LabImage, lab_image
-from ato.harbor.task import ENDING, LAB_VARIABLE, READY, STOP, TaskEpisode
+from ato.harbor.task import ENDING, LAB_FOLDER, LAB_VARIABLE, READY, STOP, TaskEpisode
 from ato_aous.files import yamltree
 
 PORT = 8080
 URL = f"http://lab:{PORT}"
-LAB_FOLDER = "/episode"
 REPORT = "/logs/artifacts/report.md"
 
 HAND_IN = f"Hand in the report by writing it to the file `{REPORT}`. Nothing else that you write is read.\n"

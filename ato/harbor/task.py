@@ -15,6 +15,7 @@ from ato_aous.unit import Direction, Unit
 LAB_VARIABLE = "ATO_EPISODE"
 """Holds the packed `TaskEpisode`, in the lab's container alone."""
 
+LAB_FOLDER = "/episode"
 READY, STOP, DEFINITION, LOG, ENDING = "ready", "stop", "task.json", "episode.log", "ending.json"
 """The files in the lab's folder. Harbor creates `STOP` when the agent has ended, and the lab answers with `ENDING`."""
 

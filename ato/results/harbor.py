@@ -1,6 +1,7 @@
 """Reads a Harbor job folder as pairs. Harbor knows only trials, so they are matched by what their tasks were."""
 
 import hashlib
+import json
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -11,7 +12,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from ato.harbor.task import RESULT, TaskIdentity, TaskResult
+from ato.harbor.task import DEFINITION, LAB_FOLDER, RESULT, TaskIdentity, TaskResult
 from ato.labels.episode import EpisodeLabels
 from ato.records.endings import Ending, Validity
 from ato.results.rows import CHAINS
@@ -126,12 +127,14 @@ def _trial(place: Path) -> _Trial | None:
     )
     path = place / "verifier" / RESULT
     result = TaskResult.model_validate_json(path.read_bytes()) if verified and path.exists() else None
-    identity = result.identity if result else _identity_of_task(harbor)
-    return _Trial(identity, harbor, _ending(harbor, result), result and result.labels) if identity else None
+    identity = result.identity if result else _identity_of_task(place, harbor)
+    return _Trial(identity, harbor, _ending(harbor, result), result.labels if result else None) if identity else None
 
 
-def _identity_of_task(harbor: _TrialResult) -> TaskIdentity | None:
-    """For a trial that never reached its verifier. It needs the task's folder to be where Harbor found it."""
+def _identity_of_task(place: Path, harbor: _TrialResult) -> TaskIdentity | None:
+    """For a trial that never reached its verifier. If its lab never began either, the task must be where it was."""
+    if (definition := place / "artifacts" / LAB_FOLDER.lstrip("/") / DEFINITION).is_file():
+        return TaskIdentity.model_validate(json.loads(definition.read_bytes()).get("identity"))
     path = Path(harbor.config.get("task", {}).get("path") or "", "task.toml")
     metadata = tomllib.loads(path.read_text(encoding="utf-8")).get("metadata", {}) if path.is_file() else {}
     return TaskIdentity.model_validate(metadata["ato"]) if "ato" in metadata else None
@@ -195,5 +198,6 @@ def _row(trial: _Trial, pair: str, agent: str, block: int) -> EpisodeRow:
     )
     if trial.labels is None or trial.ending.validity is not Validity.VALID:
         return row
+    row = replace(row, **vars(trial.labels))
     # The verifier cannot tell an agent that stopped from one that was stopped.
-    return replace(row, **vars(trial.labels) | ({} if trial.ending.by_choice else {"stop": "not-ready"}))
+    return row if trial.ending.by_choice else replace(row, stop="not-ready")

@@ -2,6 +2,7 @@
 
 import json
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -126,6 +127,14 @@ def test_fault_is_void_and_gives_way_to_the_next_attempt_while_a_time_out_counts
     (tmp_path / "d/result.json").write_text("{")
     with pytest.warns(UserWarning, match=r"1 trial damaged \(d\)"):
         assert read_cohort(tmp_path).damaged
+
+
+def test_lab_that_cannot_start_says_why(tasks, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        serve(episode_of(next(iter(tasks.values()))), tmp_path, taken.getsockname())
+    ended = json.loads((tmp_path / "ending.json").read_text())
+    assert (ended["ending"], "could not start" in ended["detail"]) == ("proxy-fault", True)
+    assert verify(tmp_path, tmp_path / "report.md", tmp_path) is None
 
 
 def test_lab_that_died_gives_no_reward_file(tmp_path):
