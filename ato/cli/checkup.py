@@ -59,9 +59,9 @@ def checkup(file: Path | None, target: str | None) -> Iterator[DoctorCheck]:
 
 def _target_of(design: LoadedCampaign) -> str | None:
     reference = design.settings.target
-    if reference in (None, "embedded", "docker") or "://" in str(reference):
+    if reference is None or reference.lower() in ("embedded", "generated", "docker") or "://" in reference:
         return reference
-    return str(design.base / Path(str(reference)).expanduser())
+    return str(design.base / Path(reference).expanduser())
 
 
 def _mitmproxy() -> DoctorCheck:

@@ -271,7 +271,7 @@ def _kind(dice: _Dice, spelling: _Spelling, approve_verb: str, row: Sequence[str
         title=dice.pick("name", "name", "title", "label"),
         notes=dice.pick("notes", "description", "remarks", "comment"),
         limit=spelling.field(limit),
-        rate=spelling.field(dice.pick("unit price", "rate", "fee", "tariff", "price cents")),
+        rate=spelling.field(dice.pick("unit price", "unit cost", "fee", "tariff", "price cents")),
         amount=spelling.field(amount),
         verb=verb,
         standard_rate=50 * dice.between(6, 60),
