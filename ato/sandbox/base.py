@@ -77,8 +77,11 @@ class Sandbox:
         """What the keeper wrote, given what came out of the stream."""
         return data
 
-    def attend(self, link: Link, reply: dict[str, Any], fail: Callable[[str], None]) -> None:
-        """Called with the keeper's reply once it is set up. Call `fail` with any later fault that it cannot tell."""
+    def attend(self, link: Link, fail: Callable[[str], None]) -> None:
+        """Begins to watch for faults that the keeper cannot tell, and calls `fail` with the first."""
+
+    def settle_home(self, *, home: str, home_is_writable: bool) -> None:
+        """Takes what the keeper says, once it is set up, of the home folder that it was started with."""
 
     def hear(self, message: dict[str, Any]) -> None:
         """Takes, on the link's thread, a message that is not about a program."""

@@ -116,10 +116,12 @@ class Container(Sandbox):
             del self._frames[:end]
         return b"".join(written)
 
-    def attend(self, link: Link, reply: dict[str, Any], fail: Callable[[str], None]) -> None:
-        # An image keeps tools and their settings in its user's home, so that stays the home where it can be one.
-        self.home = HOME if self._settings.workspace and not reply["home_is_writable"] else reply["home"]
+    def attend(self, link: Link, fail: Callable[[str], None]) -> None:
         threading.Thread(target=self._watch, args=(link, fail), name="ato-container", daemon=True).start()
+
+    def settle_home(self, *, home: str, home_is_writable: bool) -> None:
+        # An image keeps tools and their settings in its user's home, so that stays the home where it can be one.
+        self.home = HOME if self._settings.workspace and not home_is_writable else home
 
     def hear(self, message: dict[str, Any]) -> None:
         if message["needs_layer_size"]:
@@ -173,7 +175,7 @@ class Container(Sandbox):
     def _watch(self, link: Link, fail: Callable[[str], None]) -> None:
         try:
             while not self._closing.is_set():
-                if self._size_wanted.wait(_SILENCE_SECONDS / 4):
+                if self._size_wanted.wait(_SILENCE_SECONDS / 2):
                     self._size_wanted.clear()
                     self._report_layer_size(link)
                 elif time.monotonic() - link.heard > _SILENCE_SECONDS and self._is_paused():

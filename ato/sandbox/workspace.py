@@ -74,10 +74,11 @@ class Workspace:
             except OSError as error:
                 raise WorkspaceError(f"the workspace could not be made: {error}") from error
             cleanup.callback(self._link.soon, self._closing.set)
+            self.sandbox.attend(self._link, self._fail)
             reply = self._ask("set_up", ports=list(self._routes), **self.sandbox.settings())
             if "error" in reply:
                 raise WorkspaceError(f"the workspace could not be made: {reply['error']}")
-            self.sandbox.attend(self._link, reply, self._fail)
+            self.sandbox.settle_home(**reply)
             self.folder, self.home, self.task = self.sandbox.folder, self.sandbox.home, self.sandbox.task
             self._cleanup = cleanup.pop_all()
         return self
@@ -247,7 +248,8 @@ class Workspace:
         self._fail(None if cap else f"the workspace ended: {words}")
 
     def _fail(self, fault: str | None) -> None:
-        """Also wakes whoever waits for the keeper."""
+        """Also ends the link, so that nobody goes on waiting for the keeper or for a connection through it."""
         self._fault = self._fault or fault
+        self._closing.set()
         self._replies.put({})
         self._news.put({})
