@@ -161,7 +161,7 @@ def test_the_cap_holds_across_workers_and_runs_and_leaves_whole_pairs(folder, ca
         assert "spending cap" in first.halted and first.labelled % 2 == 0 and first.labelled < 8
         assert 0.005 < first.spent == pytest.approx(len(provider.requests) * 0.003) and first.spent <= 0.02
         assert run.judge(folder, labels="models").spent == pytest.approx(first.spent)
-        assert "The cap is $0.0200." in capsys.readouterr().err.splitlines()[-2]
+        assert capsys.readouterr().err.count("The cap is $0.0200.") == 2
         [warning] = json.loads(command(capsys, "analyze", folder, "--labels", "models", "--json")[1])["warnings"]
         assert f"lacks {8 - first.labelled} of 8 episodes" in warning
         last = judge(folder, provider, cap=1)

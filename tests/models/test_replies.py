@@ -223,7 +223,7 @@ def test_commentary_is_no_report_and_goes_back_with_its_phase(site):
     outputs = [[remark], [said("Here it comes.", "commentary"), said("The report.", "final_answer")]]
     script = [Raw(200, json.dumps({"status": "completed", "output": output})) for output in outputs]
     result, requests = built_in(site, script, "responses")
-    assert result.report == "The report." and remark in requests[1].body["input"]
+    assert (result.report, result.detail) == ("The report.", "") and remark in requests[1].body["input"]
 
 
 @pytest.mark.parametrize(

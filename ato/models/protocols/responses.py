@@ -73,9 +73,14 @@ class ResponsesReply(ReplyParser):
     def standard(self, meaning: Meaning) -> Document:
         details = {"reason": "max_output_tokens"} if meaning == "truncated" else None
         status = {"status": "incomplete" if details else "completed", "incomplete_details": details}
-        return {"id": "reply", "object": "response", "created_at": 1, "model": "model", **status} | {
-            "output": self.document["output"]
-        }
+        # Some servers leave out a text's annotations.
+        output = [
+            item | {"content": [part | {"annotations": []} for part in parts_of(item.get("content"))]}
+            if _kind(item) == "message"
+            else item
+            for item in self.document["output"]
+        ]
+        return {"id": "reply", "object": "response", "created_at": 1, "model": "model", **status, "output": output}
 
     def to_send_back(self) -> list[Document]:
         return [
