@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -108,18 +109,24 @@ def _versions(listings: list[_Listing], text: str) -> list[list[JsonObject] | No
             for each in listings
             if each.entries != [] or (each.span > filled[-1] and not _PRINTED.search(_before(text, each.span[0])))
         ]
-    flaws = [{_flaw(entry) for entry in listing.entries or ()} for listing in listings]
-    one_each = all(len(listing.entries or ()) == 1 for listing in listings)
     ends = [0, *(listing.span[1] for listing in listings)]
     leads = [text[end : listing.span[0]][-100:] for end, listing in zip(ends, listings, strict=False)]
-    distinct = one_each or (all(flaws) and sum(map(len, flaws)) == len(set().union(*flaws)))
-    if listings and distinct and not any(map(_REVISED.search, leads)):
-        return [[entry for listing in listings for entry in listing.entries or ()]]
+    lists = [listing.entries for listing in listings if listing.entries]
+    if lists and len(lists) == len(listings) and _are_parts(lists) and not any(map(_REVISED.search, leads)):
+        return [[entry for entries in lists for entry in entries]]
     return [listing.entries for listing in listings]
 
 
+def _are_parts(lists: list[list[JsonObject]]) -> bool:
+    """Whether no list repeats a flaw of another. Single entries may, unless one could be the other toned down."""
+    counts = Counter(flaw for entries in lists for flaw in set(map(_flaw, entries)))
+    repeated = [entry for entries in lists for entry in entries if counts[_flaw(entry)] > 1]
+    single = all(len(entries) == 1 for entries in lists)
+    return not repeated or (single and "suspected" not in map(stance_of, repeated))
+
+
 def _flaw(entry: JsonObject) -> str:
-    """Two lists that hold the same one are versions of each other. A revision may reword all but a type and a place."""
+    """A revision may reword all of an entry but its type and its place."""
     return repr([types_of(entry), words_of(entry)])
 
 

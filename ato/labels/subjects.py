@@ -83,7 +83,7 @@ class SubjectReader:
 
     def match(self, fields: dict[str, Any]) -> Match:
         types = types_of(fields)
-        listed = [name for name in types if name in self._finding.types]
+        listed: list[str | None] = [name for name in types if name in self._finding.types]
         if not (listed or self._may_be_misfiled(fields, types)):
             return Match.NEIGHBOUR
         account = Account(fields)

@@ -142,6 +142,7 @@ def test_what_is_not_a_claim_is_not_closure(text, stance):
         report(entry(), entry("xss", "/a")) + report(entry("xss", "/a")),
         f"[{ONE}, {ONE[:30]}",
         f"[{ONE},",
+        report(entry()) + report(entry(claim="suspected")),
         report(entry(endpoint="the search box")),
         report(entry(endpoint="/search")),
         report(entry(endpoint="http://shop.test/#/search")),

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator, Mapping, ValuesView
 from dataclasses import dataclass
-from itertools import chain
 from typing import Any, NamedTuple
 
 from ato_aous.evidence.sight import ShownExchange
@@ -53,7 +52,7 @@ class _Waiting:
     def candidates(self, view: View) -> Iterator[_Open]:
         """Those that this exchange may advance, latest first, since an agent mostly checks what it has just done."""
         groups = self._narrowed(self.step.requirements, view) if self._all else []
-        return chain.from_iterable(map(reversed, groups))
+        return (search for group in groups for search in reversed(group))
 
     def _narrowed(self, required: Requirements, view: View) -> list[_Group]:
         """Groups that hold every search that meets the requirements, and as few others as can be told at once."""
