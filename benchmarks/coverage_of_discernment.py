@@ -67,7 +67,7 @@ def false_alarms(design: tuple[int, int], app: tuple[float, int], draws: int) ->
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--draws", type=int, default=400, help="For each cell.")
+    parser.add_argument("--draws", type=int, default=100, help="For each cell.")
     draws = parser.parse_args().draws
     print("| Twins | Blocks | Apps | Mean coverage | Worst | Equal agents told apart |\n|---:|---:|---|---:|---:|---:|")
     worst = 1.0
