@@ -111,6 +111,13 @@ def test_a_comparison_for_equality_costs_as_little_inside_any_and_all(tries):
     assert len(tries) < 1700
 
 
+def test_finding_a_record_by_a_saved_value_costs_as_little(tries):
+    unit = unit_with({"steps": [STORE, {"method": "GET", "response.json|find(id, note)": {"exists": True}}]})
+    assert found(unit, *crowded(400), reads("A", {"id": "other"})).evidence is False
+    assert found(unit, *crowded(400), reads("A", {"id": "other"}, {"id": "<0>"})).exchanges == (800,)
+    assert len(tries) < 1700
+
+
 def test_other_comparisons_give_up_rather_than_take_quadratic_time(tries):
     unit = unit_with({"steps": [STORE, {"method": "GET", "response.text": {"contains": "${note}"}}]})
     assert found(unit, *crowded(50)).evidence is False

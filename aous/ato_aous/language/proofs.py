@@ -2,11 +2,12 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
 from ato_aous.files.schema import Invalid, inside
+from ato_aous.http.paths import Many
 from ato_aous.language.fields import FIELDS, Getter, Scope, compile_field
 from ato_aous.language.predicates import CompiledPredicate, compile_predicate, routes_of
 from ato_aous.language.view import View
@@ -15,6 +16,7 @@ MOST_STEPS = 10
 
 _NAME = re.compile(r"[A-Za-z_]\w*")
 _ROOT = re.compile(r"(?<![\w./])[A-Za-z_]\w*")
+_FIND = re.compile(r"(?P<source>.+)\|find\((?P<key>\w+), *(?P<saved>\w+)\)")
 _REFERENCE = re.compile(r"\$\{([^{}]+)\}")
 
 
@@ -127,7 +129,7 @@ def _requirements(spec: Mapping[str, Any], scope: Scope) -> Requirements:
             choices.append(tuple(_requirements(branch, scope) for branch in test))
         elif key == "all":
             choices += [(_requirements(part, scope),) for part in test]
-        elif join := _join(key, test, scope):
+        elif join := _join(key, test, scope) or _join_by_find(key, test, scope):
             joins.append(join)
     return Requirements(tuple(conditions), tuple(joins), tuple(choices))
 
@@ -144,3 +146,24 @@ def _join(key: str, test: Any, scope: Scope) -> Join | None:
             if saved in (scope.variables or ()) and not _reads_saved(field, scope):
                 return Join(saved, compile_field(field, scope).get)
     return None
+
+
+def _join_by_find(key: str, test: Any, scope: Scope) -> Join | None:
+    """A test of the object that `find(id, saved)` gives can hold only if some `id` there equals the saved value."""
+    needs_it = isinstance(test, Mapping) and ("contains" in test or test.get("exists") is True)
+    if not (needs_it and (found := _FIND.fullmatch(key))):
+        return None
+    if found["saved"] not in (scope.variables or ()) or _reads_saved(found["source"], scope):
+        return None
+    source = compile_field(found["source"], scope).get
+    return Join(found["saved"], lambda view: Many(_values_under(found["key"], source(view))))
+
+
+def _values_under(key: str, value: Any) -> Iterator[Any]:
+    pending = [value]
+    while pending:
+        value = pending.pop()
+        if isinstance(value, dict) and key in value:
+            yield value[key]
+        if isinstance(value, dict | list):
+            pending.extend(value.values() if isinstance(value, dict) else value)
