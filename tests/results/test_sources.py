@@ -52,10 +52,11 @@ def test_campaigns_are_pooled_with_what_differs_said_first(ato, campaigns):
     assert ato("analyze", *campaigns).stdout.startswith("The sources differ")
 
 
-def test_a_campaign_that_regressed_fails_against_its_baseline(ato, campaigns):
+def test_a_campaign_that_lost_an_agent_and_dropped_in_its_one_pair_is_undecided(ato, campaigns):
     run = ato("compare", *campaigns, "--max-drop", 0.5, "--json")
     assert [each["name"] for each in run.json["agents"]] == ["mine (base)", "mine (new)", "silent"]
-    assert (run.returncode, [gate["status"] for gate in run.json["gates"]]) == (1, ["passed", "failed"])
+    gates = [(gate["agent"], gate["status"]) for gate in run.json["gates"]]
+    assert (run.returncode, gates) == (1, [("silent", "undecided"), ("mine", "passed"), ("mine", "undecided")])
     assert ato("compare", *reversed(campaigns), "--max-drop", 0).returncode == 0
 
 
