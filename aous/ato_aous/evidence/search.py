@@ -1,6 +1,6 @@
 """Follows a proof through a log, in one pass."""
 
-from collections.abc import Iterable, Iterator, Mapping, ValuesView
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,20 +31,20 @@ class _Open:
     trail: tuple[Place, ...]
 
 
-_Group = list[_Open] | ValuesView[_Open]
-
-
 class _Waiting:
     """The open searches that need one step next, by each saved value that the step compares with a field."""
 
     def __init__(self, step: ProofStep) -> None:
         self.step = step
         self.tries = 0
-        self._all: dict[str, _Open] = {}
+        self._all: list[_Open] = []
+        self._known: set[str] = set()
         self._by_value: dict[str, dict[str, list[_Open]]] = {name: {} for name in step.requirements.joined}
 
     def add(self, search: _Open) -> None:
-        if self._all.setdefault(repr(search.saved), search) is search:
+        if (identity := repr(search.saved)) not in self._known:
+            self._known.add(identity)
+            self._all.append(search)
             for name, index in self._by_value.items():
                 for key in _keys(search.saved[name]):
                     index.setdefault(key, []).append(search)
@@ -54,11 +54,11 @@ class _Waiting:
         groups = self._narrowed(self.step.requirements, view) if self._all else []
         return (search for group in groups for search in reversed(group))
 
-    def _narrowed(self, required: Requirements, view: View) -> list[_Group]:
+    def _narrowed(self, required: Requirements, view: View) -> list[list[_Open]]:
         """Groups that hold every search that meets the requirements, and as few others as can be told at once."""
         if not all(condition.holds(view) for condition in required.conditions):
             return []
-        ways: list[list[_Group]] = [[self._all.values()]]
+        ways: list[list[list[_Open]]] = [[self._all]]
         for join in required.joins:
             ways.append([self._by_value[join.saved].get(key, []) for key in _keys(join.field(view))])
         for choice in required.choices:
