@@ -30,7 +30,7 @@ def load(tmp_path, text, suffix=""):
         ('"1"', "1.10", "app.yaml:2: version: put this value in quotes"),
         ("{run: [app]}", "{run: app}", r"app.yaml:4: start.command.run: expected a list"),
         ("{run: [app]}", "{run: [app], folder: gone}", r"app.yaml:4: start.command.folder: .*gone is not a folder"),
-        ("command: {run: [app]}", "container: {image: 'app:latest', port: 80}", "app.yaml:4: .*pin the image"),
+        ("command: {run: [app]}", "container: {image: 'my app', port: 80}", "app.yaml:4: .*cannot name an image"),
         ("command: {run: [app]}", "url: http://shop.invalid", "app.yaml:4: start.url: .*must be on loopback"),
         ("path: /,", "path: '/${tokn}',", r'app.yaml:6: fingerprint.steps\[0\].path: unknown field "tokn"'),
         (", save: {front: response.text}", "", "app.yaml:6: .*save nothing"),
@@ -71,7 +71,7 @@ def test_a_url_off_loopback_is_refused(host):
     ("reference", "message"),
     [
         ("embeded", 'did you mean "embedded"'),
-        ("no/such.yaml", "no such file or folder; use embedded, docker"),
+        ("no/such.yaml", "no such file or folder; use embedded, generated, docker"),
         ("", "no such file or folder"),
         ("x" * 5000, "cannot be read"),
         (".", "not a built copy of juice-shop, since package.json is missing"),
