@@ -29,7 +29,7 @@ def outcomes(folder):
         return {(row["agent"], row["condition"], row["outcome"]) for row in csv.DictReader(file)}
 
 
-def test_the_readme_runs_the_demo_in_40_lines_and_the_example_agents(installed, home):
+def test_the_readme_runs_the_demo_in_40_lines_and_the_examples(installed, home):
     shutil.copytree(ROOT / "examples", home / "examples")
     demo = follow("README.md", home, installed).partition("ato analyze runs/demo")[0]
     assert len(demo.splitlines()) <= 40
