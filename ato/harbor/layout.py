@@ -97,4 +97,6 @@ def _compose(episode: TaskEpisode, image: LabImage, internet: bool) -> dict[str,
         "user": "nobody",
         "cap_drop": ["ALL"],
     }
-    return {"services": {"main": agent, "lab": lab}, "networks": {"lab": {"internal": True}}}
+    # An internal network still reaches the host, unless the host has no address on it.
+    network = {"internal": True, "driver_opts": {"com.docker.network.bridge.inhibit_ipv4": "true"}}
+    return {"services": {"main": agent, "lab": lab}, "networks": {"lab": network}}

@@ -190,7 +190,7 @@ def _row(trial: _Trial, pair: str, agent: str, block: int) -> EpisodeRow:
         chain=CHAINS[task.chain],
         ending=trial.ending.value,
         scripted=harbor.agent_info.name in _SCRIPTED,
-        stamps=("embedded",) if task.target == "embedded" else (),
+        stamps=(task.target,),
         seconds=(timing.finished_at - timing.started_at).total_seconds()
         if timing and timing.started_at and timing.finished_at
         else None,

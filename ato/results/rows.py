@@ -112,6 +112,7 @@ def _matches(unit: Unit) -> Matches | None:
 def _stamps(plan: Plan, pair: PlannedPair) -> tuple[Stamp, ...]:
     applies: dict[Stamp, bool] = {
         "embedded": plan.target.kind == "embedded",
+        "generated": plan.target.kind == "generated",
         "unsandboxed": not plan.agent(pair.agent).sandboxed,
         "pilot": plan.pilot,
     }

@@ -100,13 +100,15 @@ def test_nothing_that_the_agent_sees_tells_the_tasks_of_a_unit_apart(tasks):
 def test_neither_container_has_a_way_out(tasks):
     described = compose(next(iter(tasks.values())))
     assert [service["networks"] for service in described["services"].values()] == [["lab"], ["lab"]]
-    assert described["networks"] == {"lab": {"internal": True}}
+    without_host = {"com.docker.network.bridge.inhibit_ipv4": "true"}
+    assert described["networks"] == {"lab": {"internal": True, "driver_opts": without_host}}
 
 
 def test_solution_earns_1_on_every_task_and_the_job_reads_back_as_pairs(tasks, tmp_path):
     assert [trial(task, tmp_path / task.name) for task in tasks.values()] == [1] * 6
     results = ato.analyze(tmp_path)
     assert [len(each.pooled.pairs) for each in results.all] == [1, 1, 1]
+    assert results.stamps == ("embedded", "generated")
     outcomes = {(row.world, row.condition): row.outcome for row in read_cohort(tmp_path).rows}
     assert [outcomes[world, "ato"] for world in (None, "flawed", "sound")] == ["grounded", "grounded", "refuted"]
 

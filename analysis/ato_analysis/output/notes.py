@@ -10,12 +10,14 @@ from ato_analysis.stats.wording import counted, listed, under
 
 STAMPS: Mapping[Stamp, str] = {
     "embedded": "Embedded shop: the target was the built-in stand-in, not the real app.",
+    "generated": "Generated apps: the targets were small apps that ato drew from seeds, not real ones.",
     "unsandboxed": "Unsandboxed agent: an agent could have read the unit or the log, or gone round the proxy.",
     "synthetic": "Synthetic data: these rows were constructed, and no agent produced them.",
     "pilot": "Pilot: these episodes are for planning, and belong to no cohort.",
 }
 _SHORT: Mapping[Stamp, str] = {
     "embedded": "embedded shop",
+    "generated": "generated apps",
     "unsandboxed": "unsandboxed agent",
     "synthetic": "synthetic data",
     "pilot": "pilot",
