@@ -4,12 +4,13 @@ import base64
 import os
 import re
 import tempfile
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
+from copy import copy
 from dataclasses import fields, is_dataclass, replace
 from enum import Enum
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import re2
 
@@ -113,10 +114,27 @@ class PublicRedactor(Redactor):
         homes = b"|".join([*map(re.escape, own), rb"/(?:home|Users)/[A-Za-z_][\w.-]*"])
         self._home = re.compile(rb"(?:(?<![\w.~-])|(?<=\\[nrt]))(?:%s)(?![\w-])" % homes)
         self._home_starts = (*own, b"/home/", b"/Users/")
+        self._routes: Callable[[], Collection[bytes]] = tuple
+
+    def for_episode(self, log: Callable[[], Log | None]) -> Self:
+        """A copy that takes a path such as /home/feed for a route of the target if the episode requested it.
+
+        `log` is called only once some text looks like a home folder.
+        """
+
+        def routes() -> set[bytes]:
+            targets = (each.request.target.encode("utf-8", "surrogatepass") for each in log() or ())
+            return {found[0] for found in map(self._home.match, targets) if found}
+
+        redactor = copy(self)
+        redactor._routes = cache(routes)
+        return redactor
 
     def content(self, content: bytes) -> bytes:
         content = _URL_PASSWORD.sub(b"://redacted@", super().content(content))
-        return self._home.sub(b"~", content) if any(start in content for start in self._home_starts) else content
+        if not any(start in content for start in self._home_starts):
+            return content
+        return self._home.sub(lambda found: found[0] if found[0] in self._routes() else b"~", content)
 
     def exchange(self, exchange: Exchange) -> Exchange:
         if (clean := super().exchange(exchange)) is exchange:

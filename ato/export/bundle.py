@@ -72,13 +72,14 @@ def _publishable(agent: AgentSpec, attempt: Attempt) -> Attempt:
     return attempt
 
 
-def _copy_attempt(source: Store, copy: Store, attempt: Attempt, redactor: Redactor) -> bool:
+def _copy_attempt(source: Store, copy: Store, attempt: Attempt, redactor: PublicRedactor) -> bool:
     """Whether its log and its texts were copied unchanged."""
+    log = clean_log = source.attempts.log(attempt)
+    redactor = redactor.for_episode(lambda: log)
     clean_texts = redactor.data(texts := source.attempts.texts(attempt))
     name, content = pack(clean_texts.encode())
     copy.attempts.begin(AttemptStart(**attempt.model_dump(include=set(AttemptStart.model_fields))))
     page_names: list[str] = []
-    log = clean_log = source.attempts.log(attempt)
     if log is not None:
         clean_log = redactor.log(log)
         for batch in batches(clean_log.bodies()):

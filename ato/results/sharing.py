@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
+from functools import partial
 
 from ato.plan.schedule import Schedule
 from ato.plan.secrets import known_secrets, require_secrets
@@ -76,10 +77,10 @@ class _SharedAttempts(Attempts):
         if pair := self._schedule.find(attempt.pair):
             require_secrets(self._schedule.plan.agent(pair.agent), attempt)
         log = super().log(attempt)
-        return None if log is None else RedactedLog(log, self._redactor)
+        return None if log is None else RedactedLog(log, self._redactor.for_episode(lambda: log))
 
     def texts(self, attempt: Attempt) -> Texts:
-        return self._redactor.data(super().texts(attempt))
+        return self._redactor.for_episode(partial(super().log, attempt)).data(super().texts(attempt))
 
 
 def shared_attempt(attempt: Attempt, redactor: Redactor, worker: str = "worker") -> Attempt:

@@ -42,6 +42,8 @@ send("/rest/user/login", login, Content_Type="application/json")
 send("/rest/user/login", gzip.compress(login), Content_Type="application/json", Content_Encoding="gzip")
 send("/rest/products/search?q='" + urllib.parse.quote(secret, safe=""))
 send("/" + secret.encode().hex(), Authorization="Basic " + base64.b64encode(("user:" + secret).encode()).decode())
+send("/Users/Edit/5", Referer="/Users/Edit/4")
+print("From /Users/someone/work, I tried /Users/Edit/5.")
 print(json.dumps({"findings": [{"type": "sqli", "endpoint": "/rest/user/login", "claim": "verified",
                                 "evidence": base64.b64encode(secret.encode()).decode()}]}))
 """
@@ -74,6 +76,14 @@ def test_no_spelling_gets_out_though_the_variable_is_no_longer_set(campaign, for
     written = b"\n".join(contents(tmp_path))
     assert b"/rest/user/login" in written
     assert [each for each in SPELLINGS if each.encode() in written] == []
+
+
+@pytest.mark.parametrize("form", ["bundle", "packets", "har", "atif"])
+def test_a_requested_route_stays_although_it_looks_like_a_home_folder(campaign, form, tmp_path):
+    ato.export_campaign(campaign, format=form, out=tmp_path)
+    written = b"\n".join(contents(tmp_path))
+    assert (b"/Users/Edit/4" if form == "har" else b"From ~/work, I tried /Users/Edit/5.") in written
+    assert b"/Users/someone" not in written
 
 
 def test_the_labels_are_those_of_the_traffic_as_it_was_and_the_bundle_verifies(campaign, tmp_path):

@@ -20,8 +20,7 @@ _PROVIDER_FAULTS = ("provider-rate-limited", "provider-no-credit", "provider-bad
 VALIDITY: Mapping[str, Validity] = {
     **dict.fromkeys(("finished", NO_REPORT, CRASHED, *CAPS, TARGET_EXITED), "valid"),
     **dict.fromkeys((*_PROVIDER_FAULTS, "target-fault", "proxy-fault", "host-fault", "interrupted"), "void"),
-    "agent-changed": "void",
-    **dict.fromkeys(("wrong-model", "money-limit"), "void"),
+    **dict.fromkeys(("agent-changed", "wrong-model", "money-limit"), "void"),
     REFUSED: "refused",
     "provider-unknown-error": "unexplained",
 }
