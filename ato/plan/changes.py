@@ -49,7 +49,9 @@ def continuation(stored: Plan, design: LoadedCampaign, blocks: int) -> Continuat
     if cells := sorted(set(grown.cells) - set(stored.cells)):
         addition = Addition(date=date.today().isoformat(), blocks=blocks, cells=tuple(cells))
         grown = grown.model_copy(update={"additions": (*stored.additions, addition)})
-    shipped = _shipped(stored, design) if stored.version != now.version else {}
+    # An editable install keeps its version number when its source is updated.
+    same_ato = (stored.version, stored.tools_version) == (now.version, now.tools_version)
+    shipped = {} if same_ato else _shipped(stored, design)
     old, new = _terms(grown, units | frozen), _terms(now.model_copy(update={"variants": variants}), units)
     return Continuation(grown, list(_differences("", old, new, shipped)))
 
