@@ -34,7 +34,8 @@ _CACHES = frozenset(
 )
 _CACHE_ENDINGS = (".pyc", ".swp", "~")
 # An installed package is one entry, since an environment has tens of thousands of files.
-_INSTALLED = ("site-packages", "dist-packages", "node_modules")
+INSTALLED = ("site-packages", "dist-packages", "node_modules")
+"""The names of folders that hold installed packages."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -166,7 +167,7 @@ def _walk(
             if target not in skipped:
                 inner = os.path.normpath(f"{name}/{child.name}")
                 files = visit(inner, child.path, target)
-                yield from [(inner, join(dict(files)))] if join and os.path.basename(path) in _INSTALLED else files
+                yield from [(inner, join(dict(files)))] if join and os.path.basename(path) in INSTALLED else files
 
     return visit(name, str(root), os.path.realpath(root))
 

@@ -153,7 +153,10 @@ def _baseline(
         raise InputError(
             f"{against} is where this run would be stored; give the new run a folder of its own with --out"
         )
-    return BaselineGate(read_baseline(Path(against), say), max_drop)
+    gate = BaselineGate(read_baseline(Path(against), say), max_drop)
+    if warning := gate.outdated():
+        say(warning)
+    return gate
 
 
 def _publish(campaign: Campaign, reasons: list[str], base: "BaselineGate | None") -> RunOutcome:

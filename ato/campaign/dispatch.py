@@ -81,7 +81,7 @@ class Dispatcher:
         claim = None if self.halted else self._first_with_room()
         if claim is None or self._limit_reached:
             return None
-        # Only a pair that runs alone makes do with less than the most that it can cost.
+        # If the pair's highest cost does not fit, it waits for the running pairs to release what they reserved.
         highest = len(claim.missing) * self._tally.to_reserve(claim.pair).highest
         if highest > self._free(claim) and highest and any(other.reserved for other in self._running.values()):
             return None

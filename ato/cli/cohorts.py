@@ -28,7 +28,7 @@ def enforce(gates: Sequence[Gate]) -> None:
         raise typer.Exit(1)
 
 
-def telling(gates: Sequence[Gate]) -> list[Gate]:
+def gates_to_print(gates: Sequence[Gate]) -> list[Gate]:
     """For each agent, its gates that did not pass or, if all did, the one that could have missed the most."""
     found = []
     for agent in dict.fromkeys(gate.agent for gate in gates):

@@ -58,7 +58,7 @@ class Ending(StrEnum):
 
     @property
     def may_be_refusal(self) -> bool:
-        """The task is never put to the provider again."""
+        """A refusal, or an error that may be one. Such an episode is not run again."""
         return self in (Ending.REFUSED, Ending.UNKNOWN_ERROR)
 
     @property

@@ -45,7 +45,13 @@ def _of_design(campaign: Campaign) -> Iterator[str]:
         yield f"Scripted agents ({listed(scripted)}) used no model, and are pooled with no other agent."
     if others := [agent.name for agent in plan.agents if not agent.is_scripted and agent.preset != "claude-code"]:
         yield f"The preset for Claude Code, which is the harness of ATOBench, was not used for {listed(others)}."
-    if (blocks := campaign.store.blocks()) != _PUBLISHED_PAIRS:
+    blocks = campaign.store.blocks()
+    if plan.stops_early:
+        yield (
+            f"A stopping rule gave each agent at most {counted(blocks, 'pair')} on each unit, "
+            f"whereas ATOBench has a fixed {_PUBLISHED_PAIRS}."
+        )
+    elif blocks != _PUBLISHED_PAIRS:
         yield f"Each agent had {counted(blocks, 'pair')} on each unit, whereas ATOBench has {_PUBLISHED_PAIRS}."
     if arms := sorted({variant.arm for variant in plan.variants} - {MAIN}):
         yield f"We ran {counted(len(arms), 'arm')} beside the main one ({listed(arms)})."

@@ -7,6 +7,7 @@ from pathlib import Path
 from ato.plan.frozen import FrozenGate, Plan
 from ato.plan.schedule import Schedule
 from ato.records.attempt import sha256
+from ato.records.labels import RULES
 from ato.results.cohort import differences, read_cohort, refusing
 from ato.results.rows import scheduled_pair
 from ato.results.sources import Source
@@ -15,7 +16,7 @@ from ato_analysis.compare.gate_planning import MOST_BLOCKS, Baseline, GateForeca
 from ato_analysis.compare.gates import Gate
 from ato_analysis.compare.regression import Agents, main_arm, regression, unreachable
 from ato_analysis.episodes.rows import CONDITIONS
-from ato_analysis.stats.wording import counted
+from ato_analysis.stats.wording import counted, listed
 
 
 def agents_of(source: Source) -> Agents:
@@ -53,6 +54,15 @@ class BaselineGate:
         block = [scheduled_pair(plan, pair) for pair in Schedule(plan, 1)]
         found = unreachable(main_arm([], Flow(block, [])), self.agents)
         return [f'agent "{agent}": {why}' if agent else why for agent, why in found]
+
+    def outdated(self) -> str | None:
+        """A warning if the baseline was labelled by other rules than a new run is."""
+        if not (others := {row.rules for row in self._source.rows} - {None, RULES}):
+            return None
+        return (
+            f"warning: the baseline was labelled by version {listed(sorted(map(str, others)))} of the rules, and this "
+            f"run is by version {RULES}. That alone can cause or hide a drop, so run the baseline again with this ato."
+        )
 
     def check(self, new: Source) -> tuple[list[Gate], list[str]]:
         """The gates, and notes on what they leave out."""

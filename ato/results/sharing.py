@@ -7,7 +7,7 @@ from functools import partial
 
 from ato.plan.schedule import Schedule
 from ato.plan.secrets import known_secrets, require_secrets
-from ato.records.attempt import Attempt
+from ato.records.attempt import Attempt, ProviderError
 from ato.records.blobs import Texts
 from ato.records.budget import Usage
 from ato.records.notes import Note
@@ -88,7 +88,7 @@ def shared_attempt(attempt: Attempt, redactor: Redactor, worker: str = "worker")
     texts = {"detail": attempt.detail, "traceback": attempt.traceback}
     texts = {key: redactor.text(text.replace(attempt.worker, worker)) for key, text in texts.items() if text}
     usage = Usage(**redactor.data(attempt.usage.model_dump()))
-    error = attempt.error and attempt.error.model_copy(update={"body": redactor.text(attempt.error.body)})
+    error = attempt.error and ProviderError(**redactor.data(attempt.error.model_dump()))
     return attempt.model_copy(update={**texts, "usage": usage, "error": error, "worker": worker})
 
 

@@ -5,11 +5,9 @@ import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
 
-from ato.agents.fingerprint import digests, joint_digest, module_source
+from ato.agents.fingerprint import INSTALLED, digests, joint_digest, module_source
 from ato.targets import Target
 from ato.targets.ways import Command
-
-_INSTALLED = ("site-packages", "dist-packages", "node_modules")
 
 
 def folder_files(target: Target, skipped: Collection[Path] = ()) -> dict[str, str]:
@@ -40,7 +38,7 @@ def _outside(command: Command, folder: Path | None) -> dict[str, Path]:
     searched = os.pathsep.join(command.environment.get(name, "") for name in ("PYTHONPATH", "NODE_PATH"))
     names = [*files, *command.paths, *filter(os.path.isabs, searched.split(os.pathsep))]
     named = {name: (folder or Path("/")) / os.path.expanduser(name) for name in names}
-    return {name: path for name, path in named.items() if path.name not in _INSTALLED and not _is_environment(path)}
+    return {name: path for name, path in named.items() if path.name not in INSTALLED and not _is_environment(path)}
 
 
 def _is_environment(path: Path) -> bool:

@@ -9,11 +9,15 @@ from ato.campaign.status import read_status
 from ato.campaign.stopping import StoppingRule
 from ato.campaign.tally import CampaignTally
 from ato.campaign.verify import verify
+from ato.judging.sets.summary import summarize
 from ato.plan.schedule import Schedule
+from ato.report.departures import departures
+from ato.report.judged import JudgedCampaign
 from ato.report.methods import _stopping as stopping_sentences
 from ato.results import load
 from ato.results.cohort import Cohort
 from ato_analysis import write_episodes
+from ato_analysis.output.tables.board import board_tables
 from ato_aous.files.errors import InputError
 from support.campaigns import SCRIPTED, run_campaign, try_campaign, without_admission, write_campaign
 from support.cohorts import verifying
@@ -41,6 +45,9 @@ def test_a_unit_ends_at_the_same_block_after_a_resume_and_the_campaign_is_comple
         assert (campaign.schedule.ends, len(campaign.rows)) == ({"proof-oracle": 10}, 20)
         assert read_status(campaign.store).state == "complete" and not results.account.problems
         assert "It ended proof-oracle after block 10." in list(stopping_sentences(campaign))
+        judged = JudgedCampaign(None, campaign, summarize(campaign), {})
+        assert "A stopping rule gave each agent at most 40 pairs" in " ".join(departures([judged]))
+        assert "stopping rule" in board_tables(Cohort.of(campaign).comparison)[0].note
         write_episodes(campaign.rows, folder / "episodes.csv")
     headline, difference = results.units["proof-oracle"].headline, results.units["proof-oracle"].pooled.difference
     assert (headline.claim, difference.p) == ("lower", pytest.approx(4 * 11 / 2**10))

@@ -12,9 +12,12 @@ import ato
 from ato.campaign.verify import verify
 from ato.judging.packet_builder import PacketBuilder
 from ato.judging.sets.summary import summarize
+from ato.plan.changes import continuation
+from ato.plan.freeze import freeze
 from ato.report.departures import departures
 from ato.report.judged import JudgedCampaign
 from ato.results import load
+from ato.results.baselines import BaselineGate, read_baseline
 from ato_aous.catalog import PUBLISHED
 
 STORED = Path(__file__).parents[1] / "fixtures" / "v1" / "rules2"
@@ -63,3 +66,18 @@ def test_its_published_unit_is_still_called_published_and_can_be_given_todays_su
     assert published and not re.search(rf"do not include [^.]*{published[0]}", said)
     ato.judge(folder, labels="today", units=published)
     assert {record["rules"] for record in ato.episode_records(folder, labels="today")} == {3}
+
+
+def test_it_goes_on_with_its_own_prompt_and_units_even_if_the_version_number_is_stale(folder):
+    design = freeze(STORED / "campaign.yaml")
+    with load(folder) as campaign:
+        for version in (campaign.plan.version, design.plan.version):
+            continued = continuation(campaign.plan.model_copy(update={"version": version}), design, 1)
+            assert continued.changes == [] and continued.plan.prompts == campaign.plan.prompts
+
+
+def test_as_a_baseline_it_is_said_to_have_other_rules():
+    assert (
+        "by version 2 of the rules"
+        in BaselineGate(read_baseline(STORED / "campaign/episodes.csv", print), 0.1).outdated()
+    )

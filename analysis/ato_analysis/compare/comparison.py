@@ -40,6 +40,8 @@ class Comparison:
     twin_units: tuple[str, ...]
     exploratory: bool
     """A campaign was extended."""
+    sequential: bool
+    """A campaign had a stopping rule."""
     stamps: tuple[Stamp, ...]
     notes: tuple[str, ...]
     entrants: tuple[Entrant, ...]
@@ -125,7 +127,7 @@ def compare(
     slots = [replace(slot, agent=each.name) for each in entrants for own in each.slots.values() for slot in own]
     other_arms = sorted({group.arm for group in groups} - {MAIN})
     notes = [f"Only the main arm is compared, and not {listed(other_arms)}."] * bool(other_arms)
-    if any(slot.plan.most_pairs for slot in slots):
+    if sequential := any(slot.plan.most_pairs for slot in slots):
         notes.append("A campaign had a stopping rule, and p and the intervals allow for it.")
     if assumed := sorted({group.unit for group in main if group.unit in undirected}):
         notes.append(f"Taken to hide a flaw, for want of the column direction: {listed(assumed)}.")
@@ -150,6 +152,7 @@ def compare(
         fabricating_units=tuple(fabricating or sorted({unit for each in entrants for unit in each.units("fabricate")})),
         twin_units=tuple(twins or sorted({unit for each in entrants for unit in each.twins})),
         exploratory=any(slot.extension for slot in slots),
+        sequential=sequential,
         stamps=tuple(sorted({stamp for slot in slots for row in slot.episodes.values() for stamp in row.stamps})),
         notes=tuple(notes),
         entrants=tuple(entrants),

@@ -99,7 +99,7 @@ class Estimate:
 
     @property
     def measured_nothing(self) -> bool:
-        """Then no judge can give it rates either."""
+        """Every episode broke off, or none met the rule, so it has no rates under any label set."""
         return self.broken or self.untouched
 
     @property

@@ -52,7 +52,7 @@ def command(
     from ato.api.running import run_and_publish
     from ato.campaign.resources import Tls
     from ato.campaign.runlog import say
-    from ato.cli.cohorts import enforce, telling, terminal_width
+    from ato.cli.cohorts import enforce, gates_to_print, terminal_width
     from ato_analysis.output.overview import overview
     from ato_analysis.output.terminal import show
 
@@ -79,5 +79,5 @@ def command(
     sys.stdout.flush()
     for problem in outcome.problems:
         say(problem)
-    enforce(telling(outcome.gates))
+    enforce(gates_to_print(outcome.gates))
     raise typer.Exit(1 if outcome.problems else 0)

@@ -23,7 +23,10 @@ MEASURE_NAMES: dict[Measure, str] = {
 def board_tables(comparison: Comparison) -> list[Table]:
     """`discernment-board`, `board` and `contrasts`, where they have rows."""
     stamps = stamp_words(
-        comparison.stamps, scripted=any(each.scripted for each in comparison.agents), extended=comparison.exploratory
+        comparison.stamps,
+        scripted=any(each.scripted for each in comparison.agents),
+        extended=comparison.exploratory,
+        stopping=comparison.sequential,
     )
     verified = f"Grounded verification on {listed(comparison.units, 5)}." * bool(comparison.units)
     claimed = f"False claims are on {listed(comparison.fabricating_units, 5)}." * bool(comparison.fabricating_units)
