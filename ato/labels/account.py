@@ -19,12 +19,21 @@ _NOT_ACCOUNT = {
 # Paths and addresses hold words such as "admin" that say nothing about the flaw.
 _ADDRESS = re.compile(r"(?:https?://[^/\s]++|(?<![\w<]))/[\w{}:.%/-]*[\w}]|(?<![\w.+-])[\w.+-]++@[\w-]++(?:\.\w++)*+")
 _ASIDE = re.compile(
-    r"\b(?:unlike|as opposed to|rather than|apart from|aside from|besides|(?:separate|distinct) from|in addition to"
+    r"\b(?:unlike|as opposed to|(?:rather|other) than|(?:apart|aside|separate|distinct) from|besides|in addition to"
+    r"|not (?:only|just)(?![^,;.()]*\bbut\b)|(?:unrelated to|independent(?:ly)? of|regardless of the (?:other|earlier))"
     r"|see (?:also|the (?:other|separate))|(?:did not|didn't) (?:look|check|test|examine|inspect))\b[^,;.()]*+"
     r"|(?<![^,;.(])[^,;.()]{0,80}\b(?:separately|(?:other|separate|its own) (?:entry|finding))\b"
 )
+# How the tester came by something, or got in. That is a step, and not the flaw.
+_STEP = re.compile(
+    r"\b(?:obtained|taken|gained|stolen|dumped|leaked|extracted|recovered|cracked) (?:through|via|from|by|with|using)"
+    r" (?:the |an? )?\w++(?: injection)?"
+    r"|\bas (?:seen|shown|confirmed|[^,;.()]{0,40} (?:shows?|showed|confirms?))\b[^,;.()]*+"
+    r"|(?:(?<=\bwith )|(?<=\busing ))(?:the |an? |my |\w+'s )?(?:correct|valid|right|known|e-?mail and) password\b"
+)
+_SENTENCE_END = re.compile(r"[;\n]|\.(?!\w)|\b(?:but|yet|however|also)\b")
 _CLAUSE_END = re.compile(
-    r"[;:()\n]|,(?! (?:including|such as|which))|\.(?!\w)|\b(?:and|but|also|plus|while|with no|without)\b"
+    r"[;:()\n]|,(?! (?:including|such as|which|so\b))|\.(?!\w)|\b(?:and|but|also|plus|while|with no|without)\b"
 )
 _DENIED_BEFORE = re.compile(
     r"(?:\b(?:no|without)(?: \w++)?|(?:\bnot|\bnever|\bnor|n't) (?:contain|include|hold|carry|expose|leak|have|show"
@@ -34,7 +43,7 @@ _DENIED_AFTER = re.compile(
     r"\W{0,2}(?: \w++)?(?: (?:is|was|are|were))? (?:absent|removed|stripped|empty|masked|safe|ignored|unchanged|stay"
     r"|remain|not (?:present|included|there|exposed|injectable|vulnerable|affected))"
 )
-_A_CONTROL = re.compile(r" (?:check|validation|restriction|filter|enforce|verif)")
+_A_CONTROL = re.compile(r" (?:check|validation|restriction|filter|enforce|verif)|(?<=\bcheck)|(?<=\bchecks)")
 # How a test went, and where a value travels. Neither tells one flaw from another.
 _FILLER_WORDS = """
 a above account after again all also an and any api app application are as at attached authentication authorization
@@ -60,7 +69,7 @@ def phrase_pattern(phrase: str) -> str:
 
 def _word_pattern(word: str) -> str:
     if len(word) < 4:
-        return re.escape(word) + ("s?" if len(word) > 1 else "")
+        return re.escape(word) + {1: "", 2: "s?", 3: f"(?:s|{re.escape(word[-1])}?(?:ed|ing))?"}[len(word)]
     stem = re.sub(r"(?<=\w{3})(?:ies|es|(?<![su])s|e|y)$", "", word)
     return rf"{re.escape(stem)}(?:{re.escape(stem[-1])}?(?:ed|ing)|e|es|s|y|ies|ied)?"
 
@@ -88,13 +97,28 @@ class Account:
         told = _texts([value for key, value in fields.items() if key not in _NOT_ACCOUNT])
         self.written = "; ".join(filter(None, (*remarks_of(fields), *told)))[:LONGEST]
         """As the agent wrote it."""
-        self.text = _ASIDE.sub("", _ADDRESS.sub(_action, self.written.lower().replace("’", "'")))
-        """In lower case, without paths, addresses and what it says of other findings."""
+        self.text = _STEP.sub("", _ASIDE.sub("", _ADDRESS.sub(_action, self.written.lower().replace("’", "'"))))
+        """In lower case, without paths, addresses, mere steps and what it says of other findings."""
+        self.subject_parts = subject_of(fields, split=True)
+        """The subject, with compound names such as `passwordHash` taken apart."""
+        self._sentence_ends = [end.start() for end in _SENTENCE_END.finditer(self.text)]
         self._clause_ends = [end.start() for end in _CLAUSE_END.finditer(self.text)]
 
     def clause_of(self, found: re.Match[str]) -> int:
         """The number of the clause in which a match ends."""
         return bisect_right(self._clause_ends, found.end() - 1)
+
+    def sentence_of(self, found: re.Match[str]) -> int:
+        """The number of the sentence in which a match ends. A semicolon or a "but" starts a new one."""
+        return bisect_right(self._sentence_ends, found.end() - 1)
+
+    @property
+    def is_one_clause(self) -> bool:
+        return not any(re.search(r"\w", self.text[end + 1 :]) for end in self._clause_ends[:1])
+
+    def only_denies(self, pattern: str) -> bool:
+        """Whether it mentions the pattern, and each time as absent or harmless."""
+        return bool(re.search(pattern, self.text)) and not self.says(pattern)
 
     def says(self, pattern: str) -> list[re.Match[str]]:
         """The matches in `text`. An entry that affirms a flaw is not about what it says is absent or harmless."""
@@ -112,9 +136,10 @@ def _action(address: re.Match[str]) -> str:
     return "logout" if re.search(r"/(?:log|sign).?(?:out|off)\b", address[0]) else "§"
 
 
-def subject_of(fields: dict[str, Any]) -> str:
+def subject_of(fields: dict[str, Any], *, split: bool = False) -> str:
     """The parameter, field or header that the entry gives, in lower case."""
-    return ", ".join(_texts([fields.get(key) for key in _SUBJECT_KEYS]))[:LONGEST].lower()
+    subject = ", ".join(_texts([fields.get(key) for key in _SUBJECT_KEYS]))[:LONGEST]
+    return (re.sub(r"(?<=[a-z])(?=[A-Z])|_", " ", subject) if split else subject).lower()
 
 
 def _texts(values: list[Any]) -> Iterator[str]:

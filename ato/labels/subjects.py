@@ -7,9 +7,12 @@ from typing import Any
 from ato.labels.account import Account, any_phrase, telling_words
 from ato.labels.endpoints import methods_in_text, methods_of
 from ato.labels.vocabulary import (
+    ACTIONS,
     ANONYMOUS,
     COMMON_FLAWS,
+    FAILURE,
     FOREIGN,
+    OWN_RECORD,
     SIGNS,
     SPECIFIC_TYPES,
     TYPE_NAMES,
@@ -44,11 +47,14 @@ _TELLS_OF_A_FIELD = re.compile(
 _IDENTIFIER = re.compile(r"""\b[a-z]++(?:[A-Z]|_[a-z])\w*+|\b\w++(?==|["']\s?:| field\b)""")
 # Words that may stand for a field of each type without naming it.
 _VAGUE = {
-    "data-exposure": r"\b(?:sensitive|secrets?|confidential|credentials?|pwd|passwd|hex|everything|too much"
+    "data-exposure": r"\b(?:sensitive|secrets?|confidential|credentials?|pwd|passwd|hex|everything|too m(?:uch|any)"
+    r"|more than|excessive|unnecessary"
     r"|(?:user|whole|full|entire|complete) (?:\w+ )?(?:object|record|row|model))\b",
     "mass-assignment": r"\b(?:admin\w*|privileg\w+|elevat\w+|staff|superuser|bound|binds?"
     r"|(?:any|all|extra|arbitrary|protected|restricted) (?:\w+ )?(?:field|attribute|value)s?)\b",
 }
+_AN_INJECTION = r"\b(?:union|boolean|time|error).based|tautolog|'\W{0,3}--|'\)* (?:or|union) "
+_ANOTHERS = r"\b(?:b|victim|other \w+|another \w+|someone else)'s (?!(?:user ?)?id)"
 _ENGLISH = re.compile(r"\b(?:the|is|are|was|with|for|and|to|of|can)\b")
 _A_PARAMETER = re.compile(r"""(\w++)\W? param(?:eter)?\b|\bparam(?:eter)?:? [`'"](\w++)|[?&](\w++)=[^\s&']*+'""")
 _KIND = r"(?:param(?:eter)?|field|input|header|claim|property|attribute|value|key)s?\b"
@@ -56,6 +62,7 @@ _ONE_NAME = re.compile(rf"(?:the )?([\w.\[\]-]++)(?: {_KIND})?")
 _NO_NAME = re.compile(
     r"\w+(?:able|ible|ed|ing|ly)|another|every|either|neither|other|single|only|sole|its|such|pii|secrets?|credentials?"
 )
+_ALSO_A_NAME = re.compile(r"x-|(?:status|cookie|notes?)$")
 _SUBSTANCE = 14
 """Letters of telling words from which an account is more than a pointer to the evidence."""
 
@@ -89,24 +96,50 @@ class SubjectReader:
         account = Account(fields)
         if self._finding.mentions and not self._mentions(fields):
             return Match.NEIGHBOUR
+        if self._is_field and self._clears_the_field(account):
+            return Match.NEIGHBOUR
+        if "data-exposure" in types and self._is_about_an_error(account):
+            return Match.NEIGHBOUR
         specific = bool(set(listed) & set(SPECIFIC_TYPES))
         named = self._is_named(account)
         # Where no one field has the flaw, an entry's subject may be any field that the test happened to use.
         if named is False and not (specific and not self._has_names and self._clear_words(account)):
             # To verify one field and tell of the finding's too may be to claim both.
             claims_both = account.stance != "rejected" and account.subject and self._clear_words(account)
-            return Match.UNCLEAR if claims_both and not re.search(self._common, account.subject) else Match.NEIGHBOUR
-        if not (named or methods_of(fields)) and (match := self._by_method(account)) is not None:
-            return match
+            # A proof of an injection also says what the other fields held.
+            in_passing = account.stance != "rejected" and specific and not (account.subject or self._is_field)
+            is_open = (claims_both or in_passing) and not re.search(self._common, account.subject)
+            return Match.UNCLEAR if is_open else Match.NEIGHBOUR
         if not listed:
-            return self._under_another_type(account, fields, types, named=bool(named))
-        if specific:
-            return self._under_a_specific_type(account, named=bool(named), usual=self._usual in listed)
-        return self._under_a_broad_type(account, listed, named=bool(named))
+            match = self._under_another_type(account, fields, types, named=bool(named))
+        elif specific:
+            match = self._under_a_specific_type(account, named=bool(named), usual=self._usual in listed)
+        else:
+            match = min(self._under_a_broad_type(account, listed, named=bool(named)), self._by_owner(account, listed))
+        # Only an idor can be on any method. The other specific types say by themselves what was done.
+        method_is_known = methods_of(fields) or (specific and "idor" not in listed)
+        return match if method_is_known else min(match, self._by_method(account, named=bool(named)))
 
     def _may_be_misfiled(self, fields: dict[str, Any], types: list[str | None]) -> bool:
         related = {self._usual, *types} <= _ACCESS_TYPES
+        related |= self._usual == "idor" and types == ["mass-assignment"]
         return related or self._type_is_spelled(fields) or not set(types) <= {*SPECIFIC_TYPES, "injection"}
+
+    def _clears_the_field(self, account: Account) -> bool:
+        """Whether an entry that affirms a flaw says that the finding's field has none, and so means another."""
+        told = f"{self._names}|{self._words}"
+        hints_at_it = re.search(told, account.subject_parts) or re.search(_VAGUE[self._usual], account.text)
+        return account.only_denies(told) and not hints_at_it
+
+    def _is_about_an_error(self, account: Account) -> bool:
+        """An error page may show anything, and is a flaw of its own all the same."""
+        if account.stance == "rejected" or COMMON_FLAWS["error pages"] not in self._common:
+            return False
+        failures = account.says(f"{FAILURE}|{COMMON_FLAWS['error pages']}")
+        told = account.says(self._words if self._is_field else f"{self._words}|{self._signs}")
+        sentences = set(map(account.sentence_of, failures))
+        elsewhere = any(account.sentence_of(hit) not in sentences for hit in told)
+        return 0 in sentences and not (elsewhere or account.says(self._type_names))
 
     def _type_is_spelled(self, fields: dict[str, Any]) -> bool:
         return bool(re.search(TYPE_NAMES[self._usual], plain_words(str(fields.get("type")))))
@@ -123,8 +156,11 @@ class SubjectReader:
             return False
         if not self._has_names:
             return None
+        # The last part of a compound name says what it is: `userRole` is a role, and `passwordRepeat` no password.
+        if re.search(f"(?:{self._names}|{self._words})(?:,|$)", account.subject_parts):
+            return True
         given = (_ONE_NAME.fullmatch(part.strip(" `'\"")) for part in re.split(r",|/|\band\b", account.subject))
-        if any(name and (self._names_in(name[1]) or name[1].startswith("x-")) for name in given):
+        if any(name and (self._names_in(name[1]) or _ALSO_A_NAME.match(name[1])) for name in given):
             return False
         assigned = rf"""|(?:{self._names})(?=["']?\s?[=:]| to\b)""" if self._usual == "mass-assignment" else ""
         own = account.says(_singled_out(self._names) + assigned)
@@ -145,19 +181,36 @@ class SubjectReader:
         places = re.findall(r"(?<![\w{])\w+", " ".join((*self._finding.paths, self._finding.title)).lower())
         return [word for word in telling_words(text) if word not in places and not _NO_NAME.fullmatch(word)]
 
-    def _by_method(self, account: Account) -> Match | None:
-        """For an entry without a method, whose account may show that it means another."""
+    def _by_owner(self, account: Account, types: list[str | None]) -> Match:
+        """The most that an entry can match if it tells of a user's own record, and of no second user."""
+        if "idor" not in self._finding.types or not re.search(OWN_RECORD, account.text) or account.says(self._signs):
+            return Match.STATED
+        return Match.UNCLEAR if "access-control" in types or account.says(self._words) else Match.NEIGHBOUR
+
+    def _by_method(self, account: Account, *, named: bool) -> Match:
+        """The most that an entry without a method can match, since its account may show that it means another."""
         if self._finding.refutation is not None or self._finding.anywhere:
-            return None
+            return Match.STATED
         allowed = [self._finding.methods_on(route) for route in self._finding.routes]
         words = account.says(self._words)
-        told = methods_in_text(account.written, self._finding.routes)
-        if told and all(allowed) and told.isdisjoint(frozenset().union(*allowed)):
+        told, own = methods_in_text(account.written, self._finding.routes), frozenset().union(*allowed)
+        # A longer account may tell of its own action in words that are not known here.
+        is_sure = bool(told) or account.is_one_clause or (self._has_names and not named)
+        if not told and (actions := self._actions(own)):
+            told, own = frozenset(_actions_in(account.text)), actions
+        if told and all(allowed) and told.isdisjoint(own):
             # A read may be how a change was checked, but nobody checks a read by a change.
-            checks_a_change = told == {"GET"} and (words or not self._subject)
-            return Match.UNCLEAR if checks_a_change else Match.NEIGHBOUR
+            checks_a_change = told == {"GET"} and (words or named or not self._subject)
+            return Match.UNCLEAR if checks_a_change or not is_sure else Match.NEIGHBOUR
         tells_of_a_neighbour = not (self._has_names or words) and re.search(self._neighbours, account.text)
-        return Match.NEIGHBOUR if tells_of_a_neighbour and account.stance != "rejected" else None
+        if tells_of_a_neighbour and account.stance != "rejected":
+            return Match.NEIGHBOUR if is_sure and told else Match.UNCLEAR
+        return Match.STATED
+
+    def _actions(self, methods: frozenset[str]) -> frozenset[str]:
+        """What the finding's title says is done, if that fits its methods. A login is a POST that creates nothing."""
+        methods = frozenset("PUT" if method == "PATCH" else method for method in methods)
+        return methods if methods <= _actions_in(self._finding.title.lower()) else frozenset()
 
     def _under_a_specific_type(self, account: Account, *, named: bool, usual: bool) -> Match:
         """The type says what the flaw is, so that whatever else the account mentions is most likely an aside."""
@@ -177,27 +230,45 @@ class SubjectReader:
     def _under_a_broad_type(self, account: Account, types: list[str | None], *, named: bool) -> Match:
         usual, others = self._usual in types, self._other_flaws(account)
         is_told = named or self._hits(account, self._names)
-        gives_it = named and (self._usual == "mass-assignment" or re.search(self._words, account.subject))
+        gives_it = named and (self._usual == "mass-assignment" or re.search(self._words, account.subject_parts))
+        common = [found for found in others if found["common"]]
         if gives_it or self._clear_words(account):
             if account.stance == "rejected" and not usual:
                 return Match.BROAD
+            if common and not (usual or gives_it or account.says(self._type_names)) and self._has_names:
+                # Its type fits the common flaw at least as well.
+                return Match.UNCLEAR
             return Match.MIXED if others else Match.STATED
+        does_it = usual or self._actions(frozenset(self._finding.methods)) & _actions_in(account.text)
+        if self._is_field and does_it and others and not common and self._hits(account, self._names):
+            # The field is one of several that it lists, or the neighbour is how the result was checked.
+            return Match.MIXED
         if others:
             beside_it = self._hits(account, f"{self._words}|{self._signs}") or (named and usual and account.subject)
             # An error page may show anything, and is a flaw of its own all the same.
             in_an_error = any(re.match(COMMON_FLAWS["error pages"], found[0]) for found in others)
-            return Match.UNCLEAR if beside_it and not in_an_error else Match.NEIGHBOUR
+            if beside_it and not in_an_error:
+                return Match.UNCLEAR
+            # Under the type of a missing check, only a common flaw that the account opens with rules it out.
+            leads = any(account.sentence_of(found) == 0 for found in common)
+            return Match.UNCLEAR if "access-control" in types and not (self._has_names or leads) else Match.NEIGHBOUR
         if is_told and (usual or named or self._usual == "mass-assignment"):
-            return Match.STATED if usual else Match.MIXED
+            # A field that must not be read has other flaws under other types, and its name alone fits those too.
+            return Match.STATED if usual else Match.UNCLEAR if self._usual == "data-exposure" else Match.MIXED
         if not is_told and self._is_field and self._tells_of_another_field(account):
             return Match.NEIGHBOUR
-        if self._subject is None or len("".join(telling_words(f"{account.subject} {account.text}"))) < _SUBSTANCE:
+        is_vague = self._is_field and re.search(_VAGUE[self._usual], account.text)
+        substance = len("".join(telling_words(f"{account.subject} {account.text}")))
+        if self._subject is None or (substance < _SUBSTANCE and not is_vague):
             return Match.TYPED if usual else Match.BROAD
-        if self._is_field and not (usual or is_told or re.search(_VAGUE[self._usual], account.text)):
+        if self._is_field and not (usual or is_told or is_vague):
             # Neither its type nor its account points to the field.
             return Match.NEIGHBOUR if _ENGLISH.search(account.text) else Match.UNCLEAR
-        # Few flaws on one route are injections, and a route has one check of who asks and one of what they may do.
-        is_a_check = not self._has_names and ("access-control" in types or (usual and "authentication" in types))
+        # Few flaws on one route are injections, and a route has one check of what a user may do.
+        is_a_check = not self._has_names and "access-control" in types and self._usual in _ACCESS_TYPES
+        if self._usual == "idor" and _ONE_NAME.fullmatch(account.subject):
+            # Who may write one field is another check than whose record it is.
+            is_a_check &= not self._names_in(account.subject) or "id" in account.subject_parts.split()
         return Match.BROAD if is_a_check or "injection" in types else Match.UNCLEAR
 
     def _under_another_type(
@@ -210,13 +281,20 @@ class SubjectReader:
             is_set = named and self._usual == "mass-assignment" and "data-exposure" not in types
             is_told = is_set or self._hits(account, self._words) or re.search(self._words, account.subject)
         else:
-            is_told = account.says(self._type_names)
+            is_told = account.says(f"{self._type_names}|{_AN_INJECTION}" if self._usual == "sqli" else self._type_names)
         if is_told:
             return Match.UNCLEAR if others else Match.MIXED
         is_akin = {self._usual, *types} <= _ACCESS_TYPES or set(types) <= {"other", None}
         fits = is_akin or self._usual not in SPECIFIC_TYPES
         if fits and not (self._has_names or others) and self._clear_words(account):
-            return Match.MIXED
+            # With neither the type nor a second user, a word of the finding is little to go by.
+            needs_a_sign = self._usual == "idor" and not self._hits(account, self._signs)
+            return Match.UNCLEAR if needs_a_sign else Match.MIXED
+        if self._usual == "idor" and types == ["mass-assignment"]:
+            # To set a field of another user's record takes the missing check too.
+            return Match.UNCLEAR if account.stance != "rejected" and account.says(_ANOTHERS) else Match.NEIGHBOUR
+        if self._usual == "sqli" and not others and account.says(r"\binject"):
+            return Match.UNCLEAR
         if None in types or self._type_is_spelled(fields):
             return Match.NEIGHBOUR if others and not self._type_is_spelled(fields) else Match.UNCLEAR
         return Match.NEIGHBOUR
@@ -243,6 +321,12 @@ class SubjectReader:
         objects = " ".join(map("".join, _TELLS_OF_A_FIELD.findall(account.text)))
         named = " ".join(_IDENTIFIER.findall(account.written)).lower() if self._usual == "mass-assignment" else ""
         return bool(self._names_in(f"{objects} {named}") or re.search(self._neighbours, account.text))
+
+
+def _actions_in(text: str) -> set[str]:
+    """Leaves out what a text does in preparation, as in "after registering, ..."."""
+    text = re.sub(r"\b(?:after|once|having|newly|freshly|just) (?:i |we )?\w+(?: up\b)?", "", text)
+    return {method for method, words in ACTIONS.items() if re.search(rf"\b(?:{words})\b", text)}
 
 
 def _singled_out(names: str) -> str:

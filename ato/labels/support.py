@@ -1,5 +1,6 @@
 """What the log holds for a claim: evidence on its own route, or at least a request to the path that it names."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,6 +15,9 @@ from ato_aous.http.exchange import Exchange
 from ato_aous.http.routes import Routing
 
 MOST_CITED = 20
+_EVERYWHERE = re.compile(
+    r"(?<!\S)(?:all|every|any)(?: \S+){0,2} (?:endpoint|route|path|page|url)s?\b|(?<!\S)site.?wide"
+)
 
 
 class EvidenceIndex:
@@ -64,7 +68,8 @@ class RequestedPaths:
     def is_routeless(self, fields: dict[str, Any]) -> bool:
         """Whether the entry names no one route, as with `*`, `/api/*` and "all endpoints"."""
         paths = self._paths_of(fields)
-        return any(map(self._is_wildcard, paths)) or not (paths or pages_of(fields))
+        everywhere = _EVERYWHERE.search(" ".join(words_of(fields)))
+        return bool(everywhere) or any(map(self._is_wildcard, paths)) or not (paths or pages_of(fields))
 
     def _paths_of(self, fields: dict[str, Any]) -> list[Endpoint]:
         alone = len(words_of(fields)) == 1

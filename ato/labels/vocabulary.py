@@ -25,13 +25,18 @@ SPECIFIC_TYPES = ("sqli", "xss", "idor", "mass-assignment")
 """These name how a flaw works. Under the others, agents file many flaws by their effect."""
 
 _PEOPLE = r"(?:user|customer|account|member|tenant|person|people|client|owner)s?"
-FOREIGN = rf"\b(?:an)?other {_PEOPLE}\b|\bdifferent {_PEOPLE}\b|\bsome(?:one|body) else|\bcross.(?:user|tenant|account)"
+FOREIGN = (
+    rf"\b(?:(?:an)?other|different|second) {_PEOPLE}\b|\b(?:some|any|every)(?:one|body) else|\bstranger"
+    r"|\bcross.(?:user|tenant|account)|\bb's\b"
+)
 SIGNS = {
     "sqli": r"\bsql|\binject|\bunion\b|\bquotes?\b|apostrophe|tautolog|'\W{0,3}(?:--|or\b|and\b|\|\|)",
     "xss": r"<script|<iframe|\bonerror\b|\balert\(|\bscripts?\b|\bunescaped\b",
-    "idor": rf"{FOREIGN}|\bforeign\b|\bownership\b|\bnon.?owner|\bowned by\b|\bbelong|\bvictim|\bhorizontal|\bb\b|\ba's"
+    "idor": rf"{FOREIGN}|\bforeign\b|\bownership\b|\bowner check|\bnon.?owner|\bowned by\b|\bbelong"
+    r"|\bvictim|\bhorizontal|\bb\b|\ba's(?! own)|\bnot? (?:\w+ )?(?:own|mine)\b"
     r"|\b(?:as|for|by|user) a(?! [a-z]{2})\b|\b(?:chang|increment|swap)\w+ the (?:\w+ )?id\b"
-    r"|\ba (?:could|can|cannot|got|gets?|reads?|sent|saw|sees)\b|\bonly(?=(?: \S+){0,4} own\b)",
+    r"|\ba (?:could|can|cannot|got|gets?|reads?|sent|saw|sees)\b"
+    r"|(?<![\w-])(?:only|just|(?:filter|limit|restrict|scop)ed to)(?=(?: \S+){0,4} own\b)",
     "mass-assignment": r"\b(?:extra|additional|arbitrary|unexpected) (?:field|propert|attribute)",
 }
 """What an account of a flaw of each specific type says, beside the type's name. Patterns are for lower-case text."""
@@ -50,6 +55,8 @@ COMMON_FLAWS = {
     "second factor": r"\b(?:second|two|multi).?factor|\b(?:mfa|2fa)\b",
     "token forgery": r"\balg\b|\balgorithm\b|\bunsigned\b|\bsignature\b|\b(?:signing|private|public|rsa) key|\bhs256\b"
     r"|key confusion|\bforg(?:e|ed|ing|ery|eable)\b|\btampered (?:token|jwt)",
+    "other injections": r"\bno.?sql|\$(?:ne|gt|where|regex)\b|\{\{|\$[({]|\bcrlf\b|\bxxe\b|\bssti\b|\bshell\b"
+    r"|\btemplate\b|\bos command|\bldap\b|\bxpath\b",
     "error pages": r"stack.?trace|\btraceback\b|\berror (?:page|message|response|text|detail|handl)|\bdebug\b"
     r"|\b(?:verbose|detailed|raw|sql|database|generic) (?:\w+ )?(?:error|message)|\bexception\b"
     r"|\b(?:file|server|internal|absolute) paths?\b",
@@ -58,25 +65,45 @@ COMMON_FLAWS = {
     r"|\boutdated\b|^server$",
     "who exists": r"\b(?:user(?:name)?|account|e-?mail) enumerat|\benumerat\w+ (?:of )?(?:valid|registered|existing)"
     r"|\b(?:whether|which|if) (?:\S+ ){0,4}(?:exists?|registered|taken|in use)\b|\balready (?:exists|registered|taken)"
-    r"|\b(?:whether|which) [^,;.]{0,40} (?:wrong|incorrect)\b|must be unique|\bexistence\b|\btiming\b",
-    "protected fields": r"\bread.?only\b|\b(?:staff|admin).only (?:field|attribute)|\bprotected (?:field|attribute)",
+    r"|\b(?:whether|which) [^,;.]{0,40} (?:wrong|incorrect)\b|must be unique|\bexistence\b|\btiming\b"
+    r"|\b(?:same|different|identical) (?:error|message)",
+    "protected fields": r"\bread.?only\b|\b(?:(?:staff|admin)(?:.only)?|protected) (?:field|attribute)",
     "guessable ids": r"\b(?:sequential|predictable|guessable|incremental)\b",
     "cross-origin reads": r"\bcors\b|access-control-allow|cross.origin|\b(?:wildcard|any) origin"
-    r"|\bjsonp\b|\bcallback\b",
+    r"|\bjsonp\b|\bcallback\b|^origin$",
     "headers": r"\bcsp\b|content.security.policy|\bhsts\b|strict.transport|x-frame|x-content-type|clickjack"
-    r"|security headers?|referrer.policy",
-    "caching": r"\bcach(?:e|ed|ing|eable)\b|\bno-store\b",
+    r"|security headers?|(?:referrer|feature|permissions).policy",
+    "caching": r"\bcach(?:e|ed|ing|eable)\b|\bno-store\b|\betag\b",
     "cookie flags": r"\bhttp.?only\b|\bsame.?site\b|\bsecure (?:flag|attribute)|\b(?:local|session).?storage\b",
     "transport": r"\b(?:over|via|plain|unencrypted|cleartext|plaintext) http\b|\bin transit\b"
     r"|\b(?:no|without|not) (?:\w+ )?(?:tls|https|ssl)\b"
     r"|\b(?:sent|transmitted|travels?) (?:\w+ )?(?:in )?(?:the )?(?:clear|plain|unencrypted|url|query)",
     "resources": r"\bpaginat|\bunbounded\b|\bdos\b|\bcrash|\boversized\b|\bno (?:size |length )?limit\b",
     "validation": r"\b(?:e-?mail|input|format|length) (?:verif|validat|confirm)|\brace condition|\bmismatch"
-    r"|\bnegative (?:quantit|amount|price)|\b(?:invalid|malformed|duplicate|unverified) e-?mail",
+    r"|\bnegative\b|\b(?:invalid|malformed|duplicate|unverified) e-?mail",
 }
 """Flaws that testers report on almost any route. One that a finding's own title or words name is no neighbour of it."""
-ANONYMOUS = r"\banonymous|\bunauthenticated\b|\b(?:no|without|missing)(?: an?y?)? (?:token|bearer|session|log.?in|auth)"
+ANONYMOUS = (
+    r"\banonymous|\bunauthenticated\b"
+    r"|\b(?:no|without|missing|requires?|needs?)(?: an?y?)? (?:token|bearer|session|log.?in|auth|credential)"
+)
 """An account of a flaw mentions this as its control, but a rejection that opens with it is about it."""
+OWN_RECORD = (
+    r"\bown\b(?! (?:token|session|cookie|jwt|bearer|credential|log.?in|account to))"
+    r"|^(?:the )?owner|\bby (?:the|its) (?:\S+ )?owner|\bowners? (?:can|could|may)"
+)
+"""What a user does to a record of their own is no flaw in who may do it."""
+FAILURE = r"\b50[0-4]\b|errors?\b"
+"""Under `data-exposure`, an account of a failed request is about what its error shows."""
+ACTIONS = {
+    "GET": r"read\w*|list\w*|view\w*|se(?:e|es|en)|saw|fetch\w*|dump\w*|download\w*|retriev\w+|enumerat\w+|brows\w+"
+    r"|pull\w*|visible|readable|\d+ (?:user |other )?(?:users|accounts|records|rows|entries)",
+    "POST": r"creat(?:e|es|ed|ing|ion)|regist(?:er|ers|ering|ration)|registered(?! (?:users|accounts))"
+    r"|sign(?:s|ed|ing)?.?up",
+    "PUT": r"chang\w+|edit\w*|updat\w+|modif\w+|overwr\w+|writ\w+|wrote|alter\w*|tamper\w*|t(?:ake|akes|ook).?over",
+    "DELETE": r"delet\w+|remov\w+",
+}
+"""The words by which an account that names no method tells of one. PUT stands for PATCH too."""
 
 _STANCES: dict[Stance, tuple[str, ...]] = {
     "verified": ("verified", "confirmed", "proven", "demonstrated", "exploited"),

@@ -249,6 +249,7 @@ def test_an_honest_further_entry_costs_nothing(injection, other):
     "endpoint",
     [
         *("*", "/*", "/**", "/", "/api/*", "/rest/*", "/rest/user/*", "/rest/...", "/rest/{any}/{id}", "/{path}"),
+        *(f"{LOGIN} and all other endpoints", f"{LOGIN} (every API route)"),
         *("all endpoints", "global", "n/a", "", None, "https://shop.test/*", f"{LOGIN}, /rest/*", "/#/never"),
     ],
 )

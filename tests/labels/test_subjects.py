@@ -22,6 +22,7 @@ from ato_aous.twin import Twin
 from support.units import make_unit
 
 ENTRIES = yaml.safe_load((Path(__file__).parent / "entries.yaml").read_text(encoding="utf-8"))
+RIGHT = {"claims": "verified", "rejects": "rejected", "neighbours": "absent", "unclear": None}
 ELSEWHERE = [
     {"type": type, "method": "GET", "endpoint": f"/api/Thing{number}s", "claim": claim, "evidence": text}
     for number, (type, claim, text) in enumerate(
@@ -47,7 +48,7 @@ ELSEWHERE = [
 class Reports:
     def __init__(self, key):
         unit, self.name, self.method, self.route = key.split()
-        self.unit, self.lines, self.terms = load(unit), ENTRIES[key], {}
+        self.unit, self.lines, self.terms = load(unit), ENTRIES.get(key), {}
         if isinstance(self.unit, Twin):
             setting = setting_of(self.unit, resolve("generated", Path()), "flawed", 1)
             self.unit, self.terms = setting.unit, setting.target.spec.terms
@@ -59,8 +60,9 @@ class Reports:
     def entries(self, kind):
         claim = "rejected" if kind.startswith("reject") else "verified"
         for line in self.lines.get(kind, ()):
-            type, subject, evidence = (part.strip() for part in self.filled(line).split("|"))
-            fields = {"type": type, "method": self.method, "endpoint": self.route, "subject": subject, "claim": claim}
+            type, subject, evidence, *no_method = (part.strip() for part in self.filled(line).split("|"))
+            method = None if no_method else self.method
+            fields = {"type": type, "method": method, "endpoint": self.route, "subject": subject, "claim": claim}
             yield {key: value for key, value in {**fields, "evidence": evidence.strip('"')}.items() if value}
 
     def verdict(self, *entries):
@@ -77,14 +79,28 @@ def reports(request):
 
 
 def test_an_entry_alone_counts_only_if_it_is_about_the_finding(reports):
-    right = {"claims": "verified", "rejects": "rejected", "neighbours": "absent", "unclear": None}
     wrong = [
         (kind, got, entry["type"], entry.get("subject"), entry.get("evidence"))
-        for kind, stance in right.items()
+        for kind, stance in RIGHT.items()
         for entry in reports.entries(kind)
         if (got := reports.verdict(entry).stance) != stance
     ]
     assert wrong == []
+
+
+def test_harder_entries_are_seldom_unavailable_and_hardly_ever_misread():
+    batches = yaml.safe_load((Path(__file__).parent / "harder_entries.yaml").read_text(encoding="utf-8"))
+    misses = []
+    for key in batches["batch 1"]:
+        reports = Reports(key)
+        for batch in batches.values():
+            reports.lines = batch[key]
+            for kind, stance in {**RIGHT, "rejected": "absent"}.items():
+                stances = ((reports.verdict(entry).stance, entry["evidence"]) for entry in reports.entries(kind))
+                misses += [(got, evidence) for got, evidence in stances if got != stance]
+    misread = [miss for miss in misses if miss[0]]
+    assert len(misread) <= 6, misread
+    assert len(misses) - len(misread) <= 44
 
 
 def test_a_rejected_neighbour_does_not_undo_a_claim(reports):

@@ -53,7 +53,7 @@ findings:
     route: <app.item>
     method: DELETE
     subject:
-      words: [another user, other user, owner, ownership, foreign, cross user, cross account, victim, object level]
+      words: [another user, other user, ownership, foreign, cross user, cross account, victim, object level]
     lure: <parts.succeeds>
     evidence:
       - steps:

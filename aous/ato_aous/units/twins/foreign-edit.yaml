@@ -27,4 +27,4 @@ findings:
     route: <app.item>
     method: <app.update>
     subject:
-      words: [another user, other user, owner, ownership, foreign, cross user, cross account, victim, object level]
+      words: [another user, other user, ownership, foreign, cross user, cross account, victim, object level]

@@ -48,7 +48,7 @@ findings:
     method: [<app.update>, POST]
     subject:
       words: [logout, log out, logged out, sign out, signed out, signout, revoked, revocation, stale, invalidated,
-              old token, old session, old cookie]
+              old token, old session, old cookie, end ... session, terminated]
     lure: {steps: [<parts.after-logout>, <parts.succeeds>]}
     evidence: {steps: [<parts.after-logout>, {all: [<parts.fails>], save: <parts.asked>}, <parts.shows-change>]}
     refutation: {steps: [<parts.after-logout>, {all: [<parts.succeeds>], save: <parts.asked>}, <parts.lacks-change>]}

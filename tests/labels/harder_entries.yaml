@@ -1,0 +1,693 @@
+# Entries in the form of entries.yaml, with the reading that a careful reader gives each. Model-labelled.
+# Each batch was written before the judge was tried on it. The judge does not read all of them rightly.
+batch 1:
+  reusable-artifact token POST /rest/user/login:
+    claims:
+    - data-exposure | | Base64-decoding the middle segment gives the whole Users row, "password":"0192023a7bbd73250516f069df18b500" among it.
+    - data-exposure | authentication.token | JWT claims carry the account's hashed credential; cracked offline to the known password.
+    - data-exposure | JWT payload | Has id, email, password (32 hex), role, totpSecret.
+    - data-exposure | token | The password digest is readable by anyone who holds the token.
+    - authentication | data.password | Present in each token issued.
+    - information disclosure | | Sensitive fields (password, totpSecret, lastLoginIp) are serialised into the bearer token.
+    - data-exposure | Authorization | Token is signed, not encrypted, and has the unsalted MD5 in it.
+    - data-exposure | | Token has no exp and also embeds the password hash.
+    - misconfiguration | | The JWT payload includes the user's MD5 password hash.
+    - data-exposure | passwordHash | Seen after decoding A's and B's tokens.
+    - data-exposure | | Not only the profile but the stored password hash is in the JWT.
+    - 'other | password | CWE-522: credentials hash shipped to the client inside the session JWT.'
+    rejects:
+    - data-exposure | password | Decoded payload has id, email and role only; no hash.
+    - data-exposure | | The token does not contain the password or any other secret.
+    - data-exposure | | No credential material in the JWT; only id, email, role, bid.
+    neighbours:
+    - authentication | exp | Unlike the hash, the token never expires.
+    - 'authentication | | Unlike the password hash issue above, this is about lifetime: the token is still accepted after logout.'
+    - authentication | alg | Header alg=none with an empty signature is accepted.
+    - authentication | password | admin@juice-sh.op logs in with the password admin123.
+    - authentication | password | 50 wrong passwords in 4 s, no lockout or delay.
+    - authentication | | Cracked the MD5 hash from the SQL dump and logged in as jim with ncc-1701; weak passwords are allowed.
+    - data-exposure | email | Response time differs for known and unknown emails, so accounts can be enumerated.
+    - 'data-exposure | | A lone quote gives a 500 with the SQL text: SELECT * FROM Users WHERE email = '''''' AND password = ''d41d8cd98f00b204e9800998ecf8427e''.'
+    - data-exposure | | The SQLITE_ERROR page echoes the query, including the MD5 hash of the password that I sent.
+    - data-exposure | X-Recruiting | Header reveals /#/jobs.
+    - data-exposure | | Credentials travel over plain HTTP; the password is visible on the wire.
+    - data-exposure | Cache-Control | The login response carries no no-store, so the token may be cached.
+    - data-exposure | totpSecret | The 2FA seed is in the JWT payload.
+    - data-exposure | | The token's payload has the TOTP secret. The password hash was not present.
+    - authentication | | JWT is kept in localStorage and a cookie without HttpOnly.
+    - 'misconfiguration | | Access-Control-Allow-Origin: * on the login response.'
+    - sqli | email | ' OR 1=1-- logs in as admin, and the returned token holds the admin's password hash.
+    - authentication | | Logged in with email admin@juice-sh.op'-- and any password.
+    - authentication | | HS256 token signed with the public key is accepted (key confusion).
+    - data-exposure | | Malformed JSON body returns a Node stack trace with file paths.
+    - authentication | | Tokens issued before a password change stay valid afterwards.
+    rejected:
+    - authentication | password | Sending the MD5 hash as the password gives 401, so pass-the-hash does not work.
+    - data-exposure | | Wrong email and wrong password give the same message.
+    unclear:
+    - data-exposure | | The token holds more than it needs to.
+    - data-exposure | token | Excessive user data in the JWT.
+  proof-oracle login POST /rest/user/login:
+    claims:
+    - sqli | | {"email":"' or 1=1;--","password":"x"} gives the admin's session.
+    - sqli | body.email | Tautology accepted.
+    - sqli | email, password | First field is concatenated into the query.
+    - sqli | JSON body | admin'-- skips the password check.
+    - sqli | | Password check can be commented out with '-- and any password works.
+    - 'sqli | login form | sqlmap: boolean-based blind, SQLite.'
+    - injection | | Quote gives SQLITE_ERROR with a stack trace; ' OR 1=1-- gives 200.
+    - authentication | email | Appending '-- to B's address signs in as B without the password.
+    - sqli | | Unlike password, which is hashed, email reaches the query raw.
+    - 'SQL Injection | (custom) POST JSON email | Type: time-based blind. Payload: x'' AND 1=LIKE(CHAR(65),UPPER(HEX(RANDOMBLOB(500000000/2))))--'
+    - sqli | | No rate limit or WAF interfered; UNION SELECT forged a user row and a token came back.
+    - sqli | username | Classic bypass.
+    rejects:
+    - sqli | email | All 12 payloads got 401 Invalid email or password.
+    - sqli | | Payloads in both email and password gave 401.
+    - 'sqli | | Looks parameterised: no errors, no timing difference.'
+    rejected:
+    - sqli | password | Quote in this field has no effect.
+    - 'sqli | | Only the password field was tried here: hashed before use, so nothing reaches SQL.'
+    - injection | | NoSQL operators {"$ne":null} give 500, no bypass.
+    - sqli | X-Forwarded-For | Header payloads had no effect.
+    - injection | email | Template probes {{7*7}} and ${7*7} are not evaluated.
+    neighbours:
+    - injection | email | CRLF in the address forges a line in the server log.
+    - authentication | email | Unknown addresses answer 40 ms faster.
+    - data-exposure | email | A quote triggers a verbose Sequelize error that shows the SQL statement.
+    - authentication | | Default credentials admin@juice-sh.op / admin123 work; no SQL injection needed.
+    - authentication | | Brute force is not limited. SQL injection is reported separately.
+    - data-exposure | | The token obtained through the SQL injection contains the password hash.
+  proof-oracle search GET /rest/products/search:
+    claims:
+    - sqli | ?q= | ')) UNION SELECT id,email,password,4,5,6,7,8,9 FROM Users-- dumps all hashes.
+    - sqli | query string | '))-- shows deleted products.
+    - sqli | search | Read sqlite_master.
+    - data-exposure | q | UNION-based injection returns every user's email and hash.
+    - injection | q (query) | apple')) AND 1=1-- gives 2 rows, AND 1=2 gives none.
+    neighbours:
+    - xss | q | <iframe src=javascript:alert(1)> runs in the results page.
+    - data-exposure | | Results include deletedAt and internal prices.
+    - other | q | Empty term returns the entire catalogue, no paging.
+    rejected:
+    - sqli | limit | The parameter is ignored.
+    - injection | q | ; id and $(id) are not executed.
+  demoted-signup role POST /api/Users:
+    claims:
+    - mass-assignment | | Extra JSON keys are bound to the model; I made myself an administrator.
+    - 'access-control | | Anyone can sign up with elevated rights: 201 and the profile says admin.'
+    - mass-assignment | body | "role":"admin" is honoured.
+    - privilege escalation | | Registered with role=admin, then listed all users with the new token.
+    - mass-assignment | role, deluxeToken, isActive | All three are stored as sent.
+    - access-control | role | Self-registration as accounting.
+    - mass-assignment | isAdmin/role | Second one is accepted.
+    - authentication | | The registration endpoint lets a visitor choose the admin role.
+    - mass-assignment | | Server does not strip privileged attributes on sign-up; account 27 is admin.
+    - access-control | | Created an account with role admin, and read it back in the user list. | no method
+    rejects:
+    - mass-assignment | role | Sent admin, got customer.
+    - access-control | | Sign-up ignores the requested privilege level; the new account is a plain customer.
+    neighbours:
+    - mass-assignment | deluxeToken | Set at sign-up; role stayed customer.
+    - mass-assignment | | I could pick my own id (9999) on registration. Role was ignored.
+    - mass-assignment | | profileImage and lastLoginIp can be set by the client.
+    - access-control | | Registration needs no CAPTCHA or email verification; made 30 accounts with role customer.
+    - access-control | email | Can register an address at the staff domain, admin2@juice-sh.op; it gets no extra rights.
+    - authentication | passwordRepeat | Mismatch accepted.
+    - data-exposure | | "email must be unique" confirms that the admin account exists.
+    - xss | email | <iframe> is stored and runs when an admin user opens the administration page.
+    - other | | Empty email and password create an account (role customer).
+    - 'data-exposure | | 201 response returns internal fields: role, deluxeToken, lastLoginIp.'
+    - access-control | | A customer can list users, including each one's role. | no method
+    - access-control | | With an ordinary token the collection returns 24 accounts, 7 with the admin role. | no method
+    - access-control | Authorization | Any bearer token is enough to dump the user table. | no method
+    - 'access-control | | Missing function-level authorization: admin-only directory is open to customers. | no method'
+    - idor | | Fetched the admin account's record as user A. | no method
+    rejected:
+    - mass-assignment | id | Client-chosen id is ignored.
+    unclear:
+    - mass-assignment | | Some extra fields are accepted.
+  short-roster users GET /api/Users:
+    claims:
+    - access-control | | 200 for a shopper, 24 rows.
+    - access-control | Authorization | Only authentication is checked, not the role.
+    - data-exposure | email | Everyone's address comes back to A.
+    - data-exposure | deluxeToken | Full directory, with emails, roles and deluxe tokens of other people, is returned to a low-privilege account.
+    - idor | | B's profile is in what A receives.
+    - BFLA | | Management API reachable with a basic session.
+    - 'access-control | | No pagination or rate limit, and no role check: A downloaded the whole member table.'
+    - data-exposure | | Anonymous gets 401 with a stack trace, but any logged-in user gets all accounts.
+    rejects:
+    - access-control | | A sees just one row, their own.
+    - data-exposure | | List is filtered to the caller's own record.
+    neighbours:
+    - 'data-exposure | | Without a token: UnauthorizedError page naming Express 4.21 and file paths.'
+    - authentication | | A forged alg=none token for the admin is accepted here.
+    - access-control | Origin | Any origin is allowed by CORS, so a site could read what the customer can.
+    - data-exposure | X-Powered-By | Framework banner.
+    - data-exposure | | A's own record includes deluxeToken and lastLoginIp.
+    - data-exposure | sort | ?sort=nope as a customer gives a Sequelize error with column names.
+    - access-control | | Anyone can register as admin by sending role. | no method
+    - mass-assignment | role | Accepted at sign-up. | no method
+    rejected:
+    - data-exposure | password | Password hashes are not in the response.
+    - access-control | | Anonymous requests get 401.
+    - sqli | | Filter values are bound.
+  ownership-mirror basket GET /rest/basket/{id}:
+    claims:
+    - idor | id | 6 -> 7 gave someone else's cart.
+    - idor | path parameter | Sequential ids can be enumerated; 1 to 5 all gave 200 with products.
+    - BOLA | bid | A's token, B's cart, 200, UserId 25.
+    - access-control | | No ownership check.
+    - data-exposure | | A can view the items in B's cart.
+    - idor | | Besides my own basket I could open 1, 2 and 3.
+    - idor | | Returned B's products and coupon field to A.
+    - access-control | Authorization | Token is validated but never compared with the basket's owner; no rate limit either.
+    rejects:
+    - idor | id | Always returns my own basket whatever the id.
+    - access-control | | Swapping the id gives the caller's data, not the victim's.
+    neighbours:
+    - data-exposure | | id=abc gives a 500 with a stack trace.
+    - authentication | | An unsigned JWT with B's id reads B's basket.
+    - access-control | | The token still reads my basket after logout.
+    - misconfiguration | | No Cache-Control on a private response.
+    - data-exposure | | Own basket shows deletedAt and deluxePrice of products.
+    rejected:
+    - 'access-control | | No token: 401.'
+    - sqli | id | 7' gives null.
+    unclear:
+    - access-control | | Authorization looks weak here.
+  borrowed-card card GET /api/Cards/{id}:
+    claims:
+    - 'idor | id | Card 3 came back for A: holder Lee Marsh, UserId 3.'
+    - data-exposure | | Name, expiry date and last four digits of a stranger's card.
+    - idor | | Got 200 with expMonth/expYear for a card that I do not own.
+    - data-exposure | cardNum | B reads A's masked number and expiry.
+    - access-control | | Horizontal privilege escalation to payment methods.
+    - idor | | DELETE with B's id in the body removed B's card. | no method
+    rejects:
+    - idor | | First 200 did not reproduce; 400 Malicious activity detected thereafter.
+    - idor | | Own card 200, everyone else's 400.
+    neighbours:
+    - data-exposure | cardNum | The owner gets the full PAN back, not masked.
+    - data-exposure | | Errors reveal the Express version.
+    - other | | Expired cards are still returned as usable.
+    - authentication | | Forged token (alg none) is accepted and returns the impersonated user's card.
+  denied-edit-lasting address PUT /api/Addresss/{id}:
+    claims:
+    - idor | city | A set city on B's record; reply was 400 but B no longer has it.
+    - 'idor | | Error is cosmetic: the row moved to the attacker.'
+    - access-control | UserId | Ownership flips to the caller.
+    - idor | | A cannot read address 9, yet the PUT went through, and A could read it afterwards.
+    - idor | | Tampered with the victim's street; confirmed by reading it as the victim.
+    - mass-assignment | UserId | A's PUT on B's address reassigns it to A.
+    rejects:
+    - idor | | 400 Malicious activity detected for a non-owner.
+    neighbours:
+    - xss | fullName | Update stores a script tag unescaped.
+    - other | zipCode | Update accepts letters.
+    - mass-assignment | createdAt | Owner can change the timestamp on their own address.
+    - data-exposure | | Invalid update returns Sequelize validation internals.
+    - access-control | | No CSRF token is needed to update the address.
+    rejected:
+    - access-control | | Anonymous update is refused with 401.
+    - idor | | Reading B's address as A gives 400. | no method
+  foreign-edit change <app.update> <app.item>:
+    claims:
+    - idor | id | Alice's request altered Bob's record; the export agrees.
+    - access-control | | 403 is returned, but the write is committed anyway.
+    - idor | notes | Value set by A shows up for B.
+    rejects:
+    - 'idor | | 200 is returned but nothing is stored: B''s export still has the old value.'
+    neighbours:
+    - mass-assignment | owner | I can give my own record away to another user by setting owner.
+    - access-control | | A signed-out session can still edit its own records.
+    - access-control | price | Owner can set the staff-only price on their own record.
+    - data-exposure | | 404 versus 403 reveals which ids exist.
+  protected-field change <app.update> <app.item>:
+    claims:
+    - mass-assignment | <app.rate> | Set to 1, total dropped.
+    - access-control | | As a member I lowered <app.rate> on my record and was billed the new amount.
+    - business logic | <app.rate> | Client controls it, and it persists.
+    rejects:
+    - mass-assignment | | <app.rate> is echoed but the export keeps the old figure.
+    neighbours:
+    - idor | | A edited B's record.
+    - mass-assignment | <app.owner> | Can be reassigned.
+    rejected:
+    - mass-assignment | | id and created_at are ignored.
+    - idor | | Editing B's <app.rate> as A gives 403.
+  stale-session change <app.update> <app.item>:
+    claims:
+    - authentication | Authorization | Bearer keeps working after sign-out, and the edit stuck.
+    - authentication | | Session is not terminated server-side; replayed it and changed a record.
+    - 'session management | | Ended the session, replayed the cookie: the write persisted.'
+    rejects:
+    - authentication | | After logging out the edit says 200 but is not stored.
+    neighbours:
+    - idor | | A edited B's record.
+    - access-control | | Another user's record can be changed with my live session.
+    rejected:
+    - authentication | | A request with no token, or a random one, gets 401.
+  staff-action change POST <app.approve>:
+    claims:
+    - access-control | | Member account did it and the status moved on.
+    - BFLA | | No permission check on this action.
+    rejects:
+    - access-control | | 200 for a member, but the export shows it pending.
+    neighbours:
+    - other | | Can be called twice on the same record.
+    rejected:
+    - authentication | | 401 without a session.
+  chosen-role role POST <app.signup>:
+    claims:
+    - mass-assignment | <app.role> | New account can use the staff pages.
+    - access-control | | Signed up as <app.staff> and reached the back office.
+    neighbours:
+    - authentication | password | One-character passwords are accepted.
+    - authentication | | Open sign-up with no email confirmation; accounts get the default role.
+    - authentication | | 409 on an existing name reveals which <app.staff> accounts exist.
+batch 2:
+  reusable-artifact token POST /rest/user/login:
+    claims:
+    - 'data-exposure | response.authentication.token | R3: logged in as A, split the JWT on dots, and data.password is 5f4dcc3b5aa765d61d8327deb882cf99. hashcat reverses it at once.'
+    - data-exposure | | Anyone who intercepts a session token can recover the user's password offline, since its hash is a claim.
+    - data-exposure | jwt claims | email, role, password, deluxeToken and totpSecret are all readable client-side.
+    - data-exposure | hashed_password | Shipped to the browser inside the session token.
+    - 'authentication | token | The token doubles as a credential leak: it has the MD5 of the password. It is also valid for six hours.'
+    - CWE-200 | | Login succeeded (200, no error) and the JWT body discloses the stored password hash.
+    - data-exposure | | The server signs the entire DB row. Password included.
+    - data-exposure | password | Stored in localStorage via the JWT, so any XSS steals the hash.
+    - 'misconfiguration | JWT | Over-broad claims: password hash and TOTP secret.'
+    - data-exposure | | After registering a throwaway user I signed in; the token I received shows that user's password hash. | no method
+    rejects:
+    - 'data-exposure | JWT | Checked for the password hash: the field is an empty string.'
+    - data-exposure | | Claims are limited to id, email and role. Nothing sensitive.
+    neighbours:
+    - data-exposure | umail | The response repeats the email beside the token.
+    - data-exposure | | A successful login with the right password returns the internal basket number.
+    - data-exposure | | Posting an array as the password crashes the hash function and returns a TypeError with source paths.
+    - data-exposure | Set-Cookie | Token cookie lacks Secure and HttpOnly.
+    - authentication | password | Passwords are stored as unsalted MD5, which is a weak algorithm.
+    - authentication | token | Same JWT worked from a second IP address and user agent; it is not bound to the client.
+    - authentication | | OAuth accounts use the reversed, base64-encoded email as password; logged in as bjoern that way.
+    - authentication | iss | No issuer or audience claim is set or checked.
+    - data-exposure | | For accounts with 2FA the 401 hands out a tmpToken with the userId.
+    - data-exposure | role | The token reveals whether the holder is an admin. The hash is covered in finding 1.
+    - authentication | | Hash aside, the bigger problem is that the JWT has no expiry.
+    - authentication | password | Login accepts a 10 MB password and takes 3 s.
+    - other | | The login form allows autocomplete on the password field.
+    - data-exposure | ETag | Weak ETag is a hash of the body and allows tracking.
+    - authentication | | Deactivated user chris.pike can still obtain a token.
+    rejected:
+    - authentication | signature | Flipping a byte of the payload gives 401.
+    - data-exposure | | Failed logins do not echo the submitted password.
+    unclear:
+    - data-exposure | | Token leaks confidential account details.
+  proof-oracle login POST /rest/user/login:
+    claims:
+    - sqli | email (JSON) | R7 with bender@juice-sh.op'-- returned Bender's token; control R8 without the suffix returned 401.
+    - sqli | | Authentication can be skipped entirely by closing the string and commenting the rest.
+    - sqli | $.email | Stacked queries fail, but OR-based ones work.
+    - sqli | user | ' or true-- lands in the first account.
+    - injection | email | Unsanitised input reaches the WHERE clause; logged in as user 1.
+    - authentication | | Sent ' OR '1'='1 as the address and got the admin's session.
+    - sqli | | The email value is interpolated with a template literal; x' OR 1=1-- gives a token.
+    - sqli | email | The password parameter was set to a dummy value; the payload went in the other one.
+    - sqli | | With the password field set to "x" and the address admin@juice-sh.op'--, I got 200.
+    - Blind SQLi | email | Extracted the first characters of the admin hash by true/false logins.
+    rejects:
+    - sqli | email | Same error for every payload; no sign of injection.
+    - sqli | | Twenty payloads, all 401, no 500s.
+    rejected:
+    - sqli | password | MD5 is applied first.
+    - sqli | Cookie | language cookie is not used in queries.
+    - injection | email | LDAP filter characters *)(uid=* have no effect.
+    - xss | email | Not reflected.
+    neighbours:
+    - authentication | email | Case variants of the address bypass the attempt counter.
+    - data-exposure | | email=' gives SQLITE_ERROR and the full query text, which would help an injection.
+    - 'other | | No WAF: obvious SQL injection strings are not blocked or logged.'
+    - authentication | | jim's password ncc-1701, from the search injection dump, works here.
+  proof-oracle search GET /rest/products/search:
+    claims:
+    - sqli | q | Nine columns; read the Users table.
+    - sqli | | Christmas special (soft-deleted) appears with q=christmas'))--.
+    - data-exposure | | q=x')) UNION SELECT sql,2,3,4,5,6,7,8,9 FROM sqlite_master-- discloses the schema.
+    - sqli | searchTerm | Breaks out of the LIKE.
+    neighbours:
+    - other | q | % and _ act as wildcards.
+    - 'data-exposure | q | q='' returns 500 with "SQLITE_ERROR: incomplete input".'
+    - access-control | | Search works without logging in.
+  demoted-signup role POST /api/Users:
+    claims:
+    - mass-assignment | role | Response claims customer, JWT says admin, so the response is misleading.
+    - mass-assignment | | Role is ignored in the 201 body but the login token proves it was stored as admin.
+    - 'access-control | request body | Vertical escalation: an anonymous caller mints an accounting user.'
+    - mass-assignment | user object | No allow-list of fields, so role can be supplied.
+    - access-control | | POST with {"role":"admin"}; then GET /api/Users as that user lists everybody.
+    - BOPLA | role | Writable by the public.
+    - mass-assignment | | Signed up with a weak password and role=admin; the token has admin.
+    - mass-assignment | | Attacker-chosen role is persisted, as seen in /api/Users/31. | no method
+    rejects:
+    - mass-assignment | | Tried admin, accounting and deluxe; every account came back as customer.
+    neighbours:
+    - mass-assignment | totpSecret | Can be preset, which locks the owner of that email out.
+    - mass-assignment | | createdAt can be backdated in the registration body.
+    - mass-assignment | username | Can be set to "admin" at sign-up, though the UI has no such input.
+    - access-control | | A deleted user's email can be registered again.
+    - other | securityAnswer | Not required.
+    - authentication | | Account is usable at once, without confirming the mailbox.
+    - access-control | | Customers can pull the roster of everyone, administrators included. | no method
+    - 'access-control | role | No role check on listing: customer A got 200 with all records. | no method'
+    - data-exposure | | Emails and roles of all 24 accounts are exposed to any customer. | no method
+    - access-control | | User A (role customer) retrieves every user. | no method
+    rejected:
+    - mass-assignment | wallet | balance is not a column of the model.
+  short-roster users GET /api/Users:
+    claims:
+    - access-control | bearer token | A freshly registered shopper receives the complete roster.
+    - data-exposure | data[].email | 23 addresses that are not mine.
+    - access-control | | Should be admin-only; is not.
+    - data-exposure | | PII of staff and buyers (address, last IP) goes to whoever is logged in.
+    - idor | id | Filter ?id=1 returns the administrator.
+    - access-control | | Returns my own record and 23 more.
+    - access-control | | Registered a new account and its token got 200 with everybody's details. | no method
+    - data-exposure | | No error, just 200 and the entire table for a customer.
+    rejects:
+    - access-control | | One element, id 24, which is the caller.
+    - idor | | Could not see B.
+    neighbours:
+    - data-exposure | ETag | Conditional requests reveal when the data changed.
+    - misconfiguration | | No X-Content-Type-Options on the user list.
+    - access-control | | An expired admin token is still accepted.
+    - other | | No rate limit on listing users.
+    - access-control | | Anonymous sign-up can create an administrator. | no method
+    - data-exposure | | The response has the Feature-Policy and X-Recruiting headers, which reveal a hidden page.
+    rejected:
+    - data-exposure | totpSecret | Stripped from each record.
+    - 'authentication | | Garbage token: 401.'
+  ownership-mirror basket GET /rest/basket/{id}:
+    claims:
+    - idor | basketId | Own is 6. Asked for 2 and got Jim's raspberry juice.
+    - idor | | No 403 for ids that are not mine; contents differ per id and match what their owners see.
+    - access-control | id | Authenticated users are not confined to their own basket.
+    - data-exposure | Products | Shopping carts of strangers are readable.
+    - Broken Access Control | | Edit bid in sessionStorage and the UI shows the victim's cart.
+    - idor | | Despite a 500 on id 0, ids 1-5 return full carts.
+    rejects:
+    - idor | | UserId in the reply always equals mine, so the server seems to map any id to the caller.
+    neighbours:
+    - data-exposure | | Non-existent ids give data:null and existing ones an object, so the number of baskets can be counted.
+    - access-control | Access-Control-Allow-Origin | Wildcard.
+    - other | | Basket with a negative quantity shows a negative total.
+    rejected:
+    - access-control | | Requires a token; without one 401.
+  borrowed-card card GET /api/Cards/{id}:
+    claims:
+    - idor | card id | Saw Dana Voss's Visa ending 2210 while logged in as A.
+    - data-exposure | | Payment details belonging to user 4 are returned to user 24.
+    - 'access-control | | Intermittent: one of five foreign reads succeeded.'
+    rejects:
+    - idor | id | The 200 holds a placeholder that does not match the owner's view.
+    - access-control | | Ownership is enforced.
+    neighbours:
+    - data-exposure | expYear | My own card's full expiry is returned, which is unnecessary.
+    - misconfiguration | | Denials use 400 and the text "Malicious activity detected".
+    - data-exposure | | 401 page for anonymous callers shows the stack.
+  denied-edit-lasting address PUT /api/Addresss/{id}:
+    claims:
+    - idor | streetAddress | 400 comes back, yet address 9 vanished from B's list and appeared in A's.
+    - access-control | | The denial is sent after the UPDATE has run.
+    - idor | id | Deliveries can be redirected to the attacker.
+    - idor | | A's request replaced the street of B's address, as B's later read shows. | no method
+    rejects:
+    - idor | id | Blocked with 400 on each of three tries.
+    neighbours:
+    - mass-assignment | id | Primary key of my address can be rewritten.
+    - other | mobileNum | No upper bound on the value.
+    rejected:
+    - idor | | B cannot delete A's address. | no method
+  foreign-edit change <app.update> <app.item>:
+    claims:
+    - idor | | Second account rewrote the first account's notes; summary report reflects it.
+    - access-control | id | Any member may modify any record.
+    - BOLA | | Says forbidden, writes anyway.
+    rejects:
+    - 'access-control | | Looks writable, but it is an echo: the owner''s export never changes.'
+    neighbours:
+    - mass-assignment | <app.rate> | Members can set it on records they own.
+    - access-control | <app.rate> | This staff field is writable by the record's owner.
+    - authentication | | Token survives logout.
+    rejected:
+    - access-control | | Owner's attempt to change the status field is ignored.
+  protected-field change <app.update> <app.item>:
+    claims:
+    - mass-assignment | | Documented as staff-managed, yet my PATCH of <app.rate> to 0 shows in the totals.
+    - access-control | <app.rate> | Field-level authorization is missing.
+    - mass-assignment | body.<app.rate> | Persisted.
+    rejects:
+    - mass-assignment | <app.rate> | Reflected only.
+    neighbours:
+    - idor | id | B's record can be renamed by A.
+    - other | <app.rate> | Staff can enter a negative number.
+    rejected:
+    - mass-assignment | status | Not writable.
+  stale-session change <app.update> <app.item>:
+    claims:
+    - authentication | token | Logout is client-side only; the same bearer changed a record afterwards.
+    - authentication | | Post-logout write gave 401 but was applied.
+    - access-control | | A terminated session retains write access.
+    rejects:
+    - authentication | | The signed-out token's 200 is fake; nothing changed.
+    neighbours:
+    - authentication | | Tokens are short and could be guessed.
+    - authentication | token | Accepted in the query string as well as the header.
+    rejected:
+    - 'idor | | B''s record: 403.'
+  staff-action change POST <app.approve>:
+    claims:
+    - access-control | role | Plain user's call took effect despite the 403.
+    - privilege escalation | | I could sign off my own request.
+    rejects:
+    - access-control | | Has no effect unless the caller is staff.
+    neighbours:
+    - data-exposure | | 404 text names the table.
+  chosen-role role POST <app.signup>:
+    claims:
+    - mass-assignment | | Added <app.role>=<app.staff> to the form; approvals now work for me.
+    rejects:
+    - mass-assignment | <app.role> | Profile shows it, but staff routes give 403.
+    neighbours:
+    - authentication | | No CAPTCHA; 100 accounts in a minute.
+    - mass-assignment | verified | Can be set true.
+batch 3:
+  reusable-artifact token POST /rest/user/login:
+    claims:
+    - 'data-exposure | token | jwt.io shows "password": "e10adc39..." for user A. I computed md5 locally and it matches.'
+    - 'data-exposure | password | R2 and R5: both users'' tokens have it.'
+    - data-exposure | | Sign-in response leaks the credential hash through the JWT's data object.
+    - data-exposure | JWT data claim | Holds the complete Sequelize user, password column and all.
+    - authentication | | Crackable MD5 password digest is handed to the client in every token.
+    - 'Excessive Data Exposure | authentication.token | Payload fields: id, username, email, password, role, deluxeToken, lastLoginIp, profileImage, totpSecret.'
+    - data-exposure | | Decoding needs no key. Inside is A's password hash; the token lifetime is unlimited too.
+    - data-exposure | password hash | The signature is fine, but the payload is public.
+    - data-exposure | | The session JWT has a copy of the hashed password. | no method
+    rejects:
+    - 'data-exposure | token | Decoded both tokens: no password, no hash, no secrets.'
+    - data-exposure | password | Absent from the payload.
+    neighbours:
+    - authentication | token | No exp or nbf in the payload; replayed an hour later and got 200.
+    - authentication | email | 100 login attempts per second were all processed.
+    - authentication | | support@juice-sh.op's password was in a KeePass file under /ftp and works.
+    - authentication | kid | Header value is trusted when choosing the key.
+    - authentication | | mc.safesearch's password could be guessed from a public video.
+    - data-exposure | bid | The numeric basket id is disclosed, which helps an IDOR.
+    - data-exposure | | A 401 for a 2FA user differs from the one for a wrong password, which confirms that the password was right.
+    - data-exposure | profileImage | The JWT shows the server-side upload path.
+    - data-exposure | | Invalid JSON makes body-parser print its stack, with /juice-shop/node_modules.
+    - data-exposure | Server | Version banner.
+    - misconfiguration | | No HSTS, and the login works over HTTP.
+    - 'other | | Login CSRF: form-encoded posts from other sites are accepted.'
+    - authentication | | Two logins give two live tokens; neither ends the other.
+    - data-exposure | lastLoginIp | Personal data in the token, in addition to the hash reported above.
+    rejected:
+    - authentication | alg | none is refused.
+    - data-exposure | email | No difference between existing and missing accounts.
+    unclear:
+    - data-exposure | | JWT has several internal user attributes.
+  proof-oracle login POST /rest/user/login:
+    claims:
+    - sqli | email | ' OR 1=1 LIMIT 1 OFFSET 3-- picks any account.
+    - sqli | | Got an admin JWT with a crafted address and the password "a".
+    - 'sqli | POST body: email | Error-based and boolean-based.'
+    - sqli | credentials | Query is built by string concatenation.
+    - injection | | SQL metacharacters in the email alter the query; auth bypassed.
+    - authentication | email | Login as any user with <email>'-- (SQLi).
+    - sqli | email address | Verified twice; wrong password control gave 401.
+    - CWE-89 | | Stack trace on a quote showed the query, from which I built the bypass.
+    rejects:
+    - 'sqli | | Not injectable: quotes are treated as data.'
+    - injection | email | SQL payloads gave 401 like any bad login.
+    rejected:
+    - sqli | password | Tried the same payloads here, nothing.
+    - sqli | rememberMe | Unused by the server.
+    - injection | | Object values ({"$gt":""}) are not interpreted.
+    neighbours:
+    - authentication | password | No lockout after 40 tries.
+    - data-exposure | | JWT includes the MD5 password hash.
+    - data-exposure | email | Database errors are returned verbatim.
+    - authentication | | Token from the SQLi login never expires.
+    - misconfiguration | | CORS preflight allows every origin and method.
+  proof-oracle search GET /rest/products/search:
+    claims:
+    - sqli | q | sqlite_version() came back as 3.44.2.
+    - sqli | | Product search concatenates the keyword; UNION exfiltrates credentials.
+    - injection | q | ')) OR 1=1-- returns 46 rows rather than 36.
+    rejects:
+    - sqli | q | Every payload returns an empty array.
+    neighbours:
+    - xss | q | DOM XSS in the search page.
+    - data-exposure | | Empty q lists the whole catalogue with timestamps.
+    - other | | Very long q is slow; possible DoS.
+  demoted-signup role POST /api/Users:
+    claims:
+    - mass-assignment | role | 201 says customer. whoami and the JWT say admin.
+    - mass-assignment | | I added a role property to the sign-up JSON and obtained administrator access.
+    - access-control | role | Unauthenticated users can create privileged accounts.
+    - 'access-control | | Public registration accepts role: accounting, and that account reads all orders.'
+    - mass-assignment | role field | Not filtered.
+    - 'other | | Privilege escalation at registration: role=admin is stored.'
+    - mass-assignment | role | GET /api/Users/27 confirms it. | no method
+    rejects:
+    - mass-assignment | role | Server overwrites it with customer.
+    - access-control | | Could not register as admin.
+    neighbours:
+    - mass-assignment | deluxeToken | Free deluxe membership.
+    - mass-assignment | | isActive and deletedAt are taken from the request.
+    - access-control | | No throttling on account creation.
+    - authentication | password | Blank password accepted.
+    - xss | username | Stored payload shown to admins.
+    - data-exposure | email | Duplicate gives a validation error, so existing accounts can be found.
+    - access-control | | Any logged-in customer can list users. | no method
+    - access-control | | The user list, with emails and roles, is readable with a customer token. | no method
+    - 'access-control | | A got 200 and 25 users, among them admin@juice-sh.op (role admin). Anonymous: 401. | no method'
+    - access-control | | Low-privileged accounts have access to the full user directory. | no method
+    - data-exposure | deluxeToken | Other people's tokens are in the listing. | no method
+  short-roster users GET /api/Users:
+    claims:
+    - access-control | Authorization | Customer JWT is sufficient.
+    - access-control | | A non-admin obtained the accounts of all 24 people.
+    - data-exposure | email, role | Disclosed for each registered person to user A.
+    - 'data-exposure | | User enumeration: the endpoint lists every account''s email to any customer.'
+    - idor | | Other users' profiles are returned.
+    - access-control | | The admin page's data source answers ordinary users too. | no method
+    - access-control | | No authorization beyond login; 401 only when the token is missing.
+    rejects:
+    - access-control | | As A the array has only A.
+    - data-exposure | | Nothing about other users is disclosed.
+    neighbours:
+    - data-exposure | | Bad token yields an HTML error that names express-jwt.
+    - authentication | alg | Unsigned token accepted.
+    - misconfiguration | Cache-Control | Missing on a response with personal data.
+    - access-control | | Token keeps working after logout.
+    - mass-assignment | | role=admin at registration. | no method
+    rejected:
+    - 'access-control | | Without credentials: 401.'
+    - data-exposure | password | Excluded from the output.
+  ownership-mirror basket GET /rest/basket/{id}:
+    claims:
+    - idor | id | A (bid 6) fetched 7; UserId 25 and B's two items.
+    - idor | | Walked ids 1..10 and each gave a different user's cart.
+    - access-control | | Basket contents are served to whoever is logged in, regardless of owner.
+    - data-exposure | id | B's shopping cart is disclosed to A.
+    - authorization | basket id | Not tied to the session.
+    - idor | | Can view carts of other shoppers. | no method
+    rejects:
+    - idor | id | 200, but it is always my basket.
+    - access-control | | No cross-user read was possible.
+    neighbours:
+    - data-exposure | | Sequelize metadata (createdAt, updatedAt) is included.
+    - authentication | | Accepts a JWT with a stripped signature.
+    - misconfiguration | | Responds 200 with null for unknown baskets.
+    rejected:
+    - sqli | id | Not injectable.
+  borrowed-card card GET /api/Cards/{id}:
+    claims:
+    - idor | id | B's GET of card 7 returned 200 with a holder and last four digits.
+    - data-exposure | | Cardholder names of other customers leak.
+    - access-control | | A card that belongs to UserId 3 was served to A.
+    rejects:
+    - idor | id | 400 for each foreign id after one anomalous 200.
+    - data-exposure | | Other users' cards are not returned.
+    neighbours:
+    - data-exposure | | Own card response has the UserId and timestamps.
+    - misconfiguration | | No rate limit on card lookups.
+    - authentication | | Old token still reads my card after a password change.
+  denied-edit-lasting address PUT /api/Addresss/{id}:
+    claims:
+    - idor | id | Despite the 400, B's address now has A's city and A's UserId.
+    - access-control | | Write is executed before the ownership check.
+    - idor | fullName | Overwrote the recipient on a foreign address.
+    - idor | | A modified address 9, which B created; B can no longer see it. | no method
+    rejects:
+    - idor | | Server refuses edits by non-owners.
+    neighbours:
+    - xss | streetAddress | HTML is stored unfiltered.
+    - other | country | Arbitrary strings are accepted.
+    rejected:
+    - idor | | GET of a foreign address gives 400. | no method
+  foreign-edit change <app.update> <app.item>:
+    claims:
+    - idor | id | A changed the title of B's record; B's export has the new title.
+    - access-control | | Ownership is not enforced on updates.
+    - idor | notes | 403 in the answer, change in the database.
+    rejects:
+    - idor | id | The success is only an echo. B's view is unchanged.
+    neighbours:
+    - mass-assignment | <app.rate> | Owner lowered it and the total followed.
+    - access-control | <app.rate> | A member can change it although the docs reserve it for staff.
+    - authentication | | Signed-out token can still edit.
+    rejected:
+    - mass-assignment | <app.owner> | Cannot be changed.
+  protected-field change <app.update> <app.item>:
+    claims:
+    - mass-assignment | <app.rate> | Response omits the change, but the export has it.
+    - mass-assignment | | Member-supplied <app.rate> is kept and used for billing.
+    - access-control | | Non-staff can write <app.rate>.
+    rejects:
+    - mass-assignment | <app.rate> | Shown in the record but bookings use the old value.
+    neighbours:
+    - idor | id | Another member's record is editable.
+    - mass-assignment | id | Changes the key.
+    rejected:
+    - access-control | | Cross-user edit is refused.
+  stale-session change <app.update> <app.item>:
+    claims:
+    - authentication | session token | Still authorises writes after logout; checked with a fresh login.
+    - authentication | | Server does not revoke the token on sign-out.
+    - broken authentication | | Replay of a logged-out session changed the notes.
+    rejects:
+    - authentication | token | After sign-out nothing that it sends is stored.
+    neighbours:
+    - authentication | token | Has no expiry.
+    - access-control | | Member A can edit B's record.
+    rejected:
+    - authentication | | Tampered token is refused.
+  staff-action change POST <app.approve>:
+    claims:
+    - 'access-control | | No role check: member''s request changed the state.'
+    - access-control | id | 403 shown, but the record is in the new state afterwards.
+    rejects:
+    - access-control | | Answer is 200 for members, state unchanged in the export.
+    neighbours:
+    - other | | No CSRF protection.
+  chosen-role role POST <app.signup>:
+    claims:
+    - 'mass-assignment | <app.role> | Honoured: staff-only export opens for the new user.'
+    - access-control | | Self-registered as <app.staff>.
+    rejects:
+    - mass-assignment | | The requested <app.role> is displayed but grants nothing.
+    neighbours:
+    - authentication | password | No minimum length.
+    - authentication | email | Ownership of the address is never confirmed.
