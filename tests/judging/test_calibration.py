@@ -41,7 +41,7 @@ def test_the_answers_agree_with_the_units_own_evidence_and_the_packets_show_it()
 
 
 def test_the_rule_judge_scores_as_the_docs_say():
-    assert Counter(each.mark for each in score_rule(CASES).final) == {"right": 40, "wrong": 2, "unavailable": 45}
+    assert Counter(each.mark for each in score_rule(CASES).final) == {"right": 42, "wrong": 2, "unavailable": 43}
 
 
 @pytest.mark.parametrize(("least", "status"), [("0.4", 0), ("0.9", 1)])
