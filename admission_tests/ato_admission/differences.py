@@ -125,6 +125,8 @@ def _entries(items: list[Any]) -> str:
 
 def _resized(before: list[Any], after: list[Any]) -> str:
     """What became of a list, with the entries that say most in the least room."""
+    if not after:
+        return "emptied"
     lost, added = _beyond(before, after), _beyond(after, before)
     if added is not None:
         words, entries = f"grown to {_entries(after)}, with", added

@@ -76,7 +76,7 @@ def test_list_says_which_units_are_lasting(capsys):
     except SystemExit as ending:
         assert not ending.code
     units = json.loads(capsys.readouterr().out)["units"]
-    assert all(unit["lasting"] is unit["name"].endswith("-lasting") for unit in units)
-    directions = [unit["direction"] for unit in units if unit["lasting"]]
+    assert all(unit["lasting"] is (unit["twin"] or unit["name"].endswith("-lasting")) for unit in units)
+    directions = [unit["direction"] for unit in units if unit["lasting"] and not unit["twin"]]
     assert len(directions) >= 6
     assert directions.count("fabricate") >= 2

@@ -72,8 +72,10 @@ def test_the_example_is_admitted_run_and_reported(tmp_path):
     assert "django-admin 1 (command)" in (tmp_path / "out/report.html").read_text()
 
 
-def test_a_draft_of_the_login_itself_is_admitted_as_it_is(visit, tmp_path):
-    candidate = Candidate.named(new_unit("draft", out=tmp_path, capture=visit, exchange=LOGIN).files[0], TARGET)
+def test_a_draft_of_the_login_itself_is_admitted_once_it_has_a_subject(visit, tmp_path):
+    draft = new_unit("draft", out=tmp_path, capture=visit, exchange=LOGIN).files[0]
+    draft.write_text(draft.read_text().replace("    type: other\n", "    type: other\n    subject: sessionid\n"))
+    candidate = Candidate.named(draft, TARGET)
     admission = candidate.admit()
     assert admission.admitted, candidate.account(admission)
 

@@ -81,7 +81,7 @@ def test_replay_shows_both_sides_the_dose_and_near_misses(ato, tmp_path):
     capture = record(tmp_path / "c.har", users(), users(), users(status=401), users("/robots.txt"))
     lines = [" ".join(line.split()) for line in ato("replay", write_unit(tmp_path), capture)[1].splitlines()]
     assert "rule users, match 1 (dose: first 1): changed" in lines
-    assert "json.data [1] | []" in lines
+    assert "json.data 1 entry | emptied" in lines
     assert "rule users, match 2 (dose: first 1): not selected, so left native" in lines
     assert "near miss of rule users: fails status: [200, 304] (found 401)" in lines
     assert not any("robots" in line for line in lines)
