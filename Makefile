@@ -17,8 +17,9 @@ unexport PYTHONDONTWRITEBYTECODE
 demo: $(VENV)/.base
 	$(VENV)/bin/python -m ato.campaign --out runs/demo
 
+# Reordered, the files with the fewest tests would come last, and those are the slowest.
 test: $(VENV)/.test
-	PATH="$(abspath $(VENV))/bin:$$PATH" python -m pytest --numprocesses auto --dist loadfile
+	PATH="$(abspath $(VENV))/bin:$$PATH" python -m pytest --numprocesses auto --dist loadfile --no-loadscope-reorder
 
 # The tests that start few processes.
 quick: $(VENV)/.test

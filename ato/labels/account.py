@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 from typing import Any
 
 from ato.labels.endpoints import remarks_of
@@ -60,6 +61,7 @@ _ENDING = re.compile(r"(?<=\w{3})(?:ies|ied|ing|ed|es|(?<![su])s|e|y)$")
 _FILLER = {_ENDING.sub("", word) for word in _FILLER_WORDS.split()} | {"tried", "used"}
 
 
+@lru_cache(maxsize=4096)
 def phrase_pattern(phrase: str) -> str:
     """Matches the phrase in lower-case text, with any punctuation and usual word endings. `...` is a few words."""
     parts = (plain_words(part).replace("?", "").split() for part in re.split(r"\.\.\.|…", phrase))

@@ -26,7 +26,7 @@ def resolve(target: str, base: Path) -> Target:
     if target.lower() == "generated":
         return Target.generated()
     if target.lower() in _SHIPPED:
-        return _choose(_juice_shop(), _SHIPPED[target.lower()], None)
+        return _shipped(_SHIPPED[target.lower()])
     if "://" in target:
         try:
             start = Start(url=loopback_url(target))
@@ -51,8 +51,7 @@ def _on_disk(target: str, base: Path) -> Target:
         choices = "; use embedded, generated, docker, the folder of a Juice Shop release, or a target file"
         raise InputError(f'target "{target}": no such file or folder{near if near.endswith("?") else choices}')
     if path.is_dir():
-        juice_shop = _choose(_juice_shop(), "command", None)
-        return _in_folder(juice_shop.model_copy(update={"kind": "folder"}), path.resolve())
+        return _in_folder(_shipped("command").model_copy(update={"kind": "folder"}), path.resolve())
     data = documents.read(path)
     spec = documents.validate(data, TargetFile)
     if way and way not in spec.start.ways:
@@ -90,6 +89,11 @@ def _with_program_beside(target: Target, home: Path) -> Target:
 @functools.cache
 def _juice_shop() -> TargetFile:
     return documents.load(TARGET_FILE, TargetFile)
+
+
+@functools.cache
+def _shipped(way: str) -> Target:
+    return _choose(_juice_shop(), way, None)
 
 
 def _choose(spec: TargetFile, way: str, home: Path | None) -> Target:
