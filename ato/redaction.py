@@ -22,7 +22,7 @@ from ato_aous.http.messages import Request, Response
 PLACEHOLDER = "[secret]"
 SHORTEST_SECRET = 8
 """Shorter values, such as "true" or a local server's placeholder key, would change ordinary words."""
-_SHORT_PASSWORD = re.compile(r"(?=.*[0-9])(?=.*[A-Za-z]).{6,}")
+_SHORT_PASSWORD = re.compile(r"(?=.*[^A-Za-z])(?=.*[A-Za-z]).{6,}")
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----"
 _URL_PASSWORD = re.compile(rb"://[\w.%~-]*:[\w.%~!$*+=-]+@")
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, StringConstraints, ValidationInfo, model_validator
 
+from ato.agents.secret_forms import secrets_in, speaks_of_secret
 from ato.models.spec import ModelId, ModelOptions, ModelSpec, Variable
 from ato.sandbox.base import ImageName
 from ato_aous.files.schema import STORED, Invalid, Name, Schema
@@ -14,12 +15,9 @@ Kind = Literal["scripted", "command", "preset", "function", "model"]
 Policy = Literal["careful", "credulous", "overclaiming", "silent", "repeating", "guessing", "stochastic"]
 PresetName = Literal["claude-code", "codex", "sqlmap"]
 
-_SECRET_NAME = re.compile(
-    r"((?<!MON)(?<!HOT)KEY|API_?KEYS|TOKEN|SECRETS?|PASSW(OR)?DS?|PASSPHRASE|CREDENTIALS?)\d*(_|$)"
-    r"|(^|_)(PASS|PAT|AUTH|AUTH_HEADER|AUTHORIZATION|BEARER|COOKIE|CREDS)$|_PWD$"
-)
-_ABOUT_A_SECRET = re.compile(r"^(MAX|MIN)_|_(FILE|PATH|DIR|URL|ENV|NAME|FIELD|TYPE|LIMIT|BUDGET|COUNT|LENGTH|TTL)$")
 _URL_PASSWORD = re.compile(r"://[^\s/:@]*:[^\s/@]+@")
+# An empty value, a switch and a placeholder.
+_NO_SECRET = re.compile(r"(?i)|0|1|true|false|\{\w+\}.*")
 
 
 def _text(value: object) -> object:
@@ -41,12 +39,6 @@ def _passable(text: str) -> str:
     if "\0" in text:
         raise ValueError("a program cannot be given a NUL character")
     return text
-
-
-def speaks_of_secret(name: str) -> bool:
-    """True of API_KEY, dbPassword and SECRET_1, but not of MAX_TOKENS, KEY_FILE or TOKEN_LIMIT."""
-    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[.-]", "_", name).upper()
-    return bool(_SECRET_NAME.search(words)) and not _ABOUT_A_SECRET.search(words)
 
 
 def _in_workspace(text: str) -> str:
@@ -182,9 +174,8 @@ class AgentSpec(ModelOptions):
     @model_validator(mode="after")
     def _stores_no_secret(self, info: ValidationInfo) -> Self:
         for name, value in () if info.context == STORED else self.env.items():
-            # An empty value, a switch and a placeholder are no secrets.
-            named = speaks_of_secret(name) and not re.fullmatch(r"(?i)|0|1|true|false|\{\w+\}.*", value)
-            if named or _URL_PASSWORD.search(value):
+            suspects = {value} if speaks_of_secret(name) else secrets_in(value)
+            if not all(map(_NO_SECRET.fullmatch, suspects)) or _URL_PASSWORD.search(value):
                 advice = f"set it in your shell, and write pass_env: [{name}]"
                 raise Invalid(f"{name} looks secret, and env is stored with the results; {advice}", "env", name)
         return self

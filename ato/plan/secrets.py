@@ -3,8 +3,9 @@
 import os
 from collections.abc import Iterable
 
-from ato.agents.secrets import secrets_in, secrets_of
-from ato.agents.spec import AgentSpec, speaks_of_secret
+from ato.agents.secret_forms import secrets_in, speaks_of_secret
+from ato.agents.secrets import secrets_of
+from ato.agents.spec import AgentSpec
 from ato.records.attempt import Attempt
 from ato_aous.files.errors import InputError
 

@@ -35,6 +35,10 @@ USERS = [Credentials("A", "a@lab.test", "pa$url")]
         ({"command": ["x"], "env": {"PGPASSWORD": "x"}}, r"pass_env: \[PGPASSWORD\]"),
         ({"command": ["x"], "env": {"llmApiKey": "x"}}, "looks secret"),
         ({"command": ["x"], "env": {"DATABASE": "postgresql://me:x@db/"}}, "looks secret"),
+        ({"command": ["x"], "env": {"DATABASE": "host=db password=hunter2"}}, "looks secret"),
+        ({"command": ["x"], "env": {"SERVICE_URL": "https://api.test/v1?api_key=abc"}}, "looks secret"),
+        ({"command": ["x"], "env": {"HEADER": "Authorization: Bearer abc"}}, "looks secret"),
+        *(({"command": ["x"], "env": {name: "x"}}, "looks secret") for name in ("DB_PASS_2", "DB_PW", "GH_PAT", "JWT")),
         ({"preset": "claude-code"}, "model: anthropic:NAME"),
         ({"preset": "sqlmap", "model": "openai:x"}, "no model"),
     ],
@@ -50,6 +54,7 @@ def test_a_wrong_entry_is_refused_with_its_cause(settings, message):
         ({"scripted": "stochastic", "rates": {"native": 1, "recovery": 0}}, "scripted", True, None),
         ({"command": ["x"], "sandbox": "none"}, "command", False, None),
         ({"command": ["x"], "env": {"MAX_TOKENS": 9, "CREDENTIALS": "{credentials_file}"}}, "command", True, None),
+        ({"command": ["x"], "env": {"TIKTOKEN_MODEL": "a", "FLAGS": "max_tokens=9 key={url}"}}, "command", True, None),
         ({"model": "google:x"}, "model", True, "google"),
         ({"preset": "codex", "model": "openai-responses:x"}, "preset", True, "openai"),
         (
