@@ -44,6 +44,8 @@ class AgentResult:
     traceback: str = ""
     """Of the exception behind a void ending."""
     error: ProviderError | None = None
+    edited: bool = False
+    """Its files were written to while it worked, so it never counts, whatever its error turns out to mean."""
 
 
 class Agent(Protocol):

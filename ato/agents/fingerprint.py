@@ -143,7 +143,9 @@ def _stamp(path: str) -> Stamp:
         status = os.stat(path)
     except OSError:
         return None
-    return status.st_ino, status.st_size, status.st_mtime_ns
+    # Tools such as `cp -p` put the time of modification back. The time of change also moves when another link to the
+    # file is made, as uv does for each environment.
+    return status.st_ino, status.st_size, status.st_ctime_ns if status.st_nlink == 1 else status.st_mtime_ns
 
 
 def _walk(

@@ -32,12 +32,16 @@ class UnchangedAgent:
         if differences:
             return AgentResult(Ending.AGENT_CHANGED, usage=Usage(cost=0), detail=listed(differences, 5))
         result = self.agent.run(assignment)
-        if result.ending.validity is not Validity.VALID:
+        if result.ending.validity not in (Validity.VALID, Validity.UNEXPLAINED):
             return result
         after, differences = self._inspect()
+        touched = [name for name in {**before, **after} if before.get(name) != after.get(name)]
+        if result.ending.validity is Validity.UNEXPLAINED:
+            # It may be a refusal, so it is not voided here.
+            return replace(result, edited=bool(differences or touched))
         if differences:
             return replace(result, ending=Ending.AGENT_CHANGED, detail=listed(differences, 5))
-        if touched := [name for name in {**before, **after} if before.get(name) != after.get(name)]:
+        if touched:
             # The content is as it was, but the agent may have read something else in between.
             return replace(result, ending=Ending.HOST_FAULT, detail=f"{touched[0]} was written to during the episode")
         return result

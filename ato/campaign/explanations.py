@@ -20,7 +20,7 @@ def explain_errors(store: Store, schedule: Schedule, today: Plan) -> Iterator[st
             fault = classify(error.status, error.body, model, answered=True)
             ending, detail = fault.ending, fault.detail
             if ending.validity is Validity.VALID and attempt.observation is None:
-                ending, detail = Ending.HOST_FAULT, f"{detail}; a fault in the lab had also kept it from being labelled"
+                ending, detail = Ending.HOST_FAULT, f"{detail}; but the lab had a fault too, or the agent was edited"
             if ending is not Ending.UNKNOWN_ERROR:
                 store.attempts.explain(attempt, ending, detail)
                 yield f"By the rules under replies, {attempt.id} ended as {ending}, and is {ending.validity}."

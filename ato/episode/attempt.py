@@ -102,7 +102,7 @@ class _Run:
             ending, detail = Ending.HOST_FAULT, f"a tool could not start: {self._result.missing_tool}"
         # An unknown error may later be explained as a full context.
         counted = session.ending(Ending.CONTEXT_FULL)[0] if ending is Ending.UNKNOWN_ERROR else ending
-        self._may_count = counted.validity is Validity.VALID
+        self._may_count = counted.validity is Validity.VALID and not self._result.edited
         self._result, self._played = replace(self._result, ending=ending, detail=detail), session
 
     def fail(self, error: Exception) -> None:

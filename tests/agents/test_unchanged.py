@@ -2,10 +2,11 @@
 
 import os
 import shutil
+from dataclasses import replace
 
 import pytest
 
-from ato.agents.base import Assignment
+from ato.agents.base import AgentResult, Assignment
 from ato.agents.build import build
 from ato.agents.fingerprint import Baseline
 from ato.agents.preflight import provenance
@@ -72,6 +73,28 @@ def test_an_edit_that_is_undone_voids_only_the_attempt_under_way(base):
     agent = agent_of(SCRIPT, base)
     assert run(agent, lambda: os.utime(base / "agent.sh", (1, 1))).ending is Ending.HOST_FAULT
     assert run(agent, lambda: append(base / "analysis.py")).ending is Ending.FINISHED
+
+
+def test_a_swap_that_keeps_the_files_time_and_size_is_noticed(base):
+    agent, script = agent_of(SCRIPT, base), base / "agent.sh"
+
+    def swap_and_restore():
+        shutil.copy2(script, base / "kept")
+        append(script)
+        shutil.copy2(base / "kept", script)
+
+    assert run(agent, swap_and_restore).ending is Ending.HOST_FAULT
+
+
+def test_an_unknown_error_is_not_voided_but_remembers_the_edit(base):
+    class Failing:
+        def run(self, assignment):
+            assignment.prompt("")
+            return AgentResult(Ending.UNKNOWN_ERROR)
+
+    agent = replace(agent_of(SCRIPT, base), agent=Failing())
+    results = [run(agent), run(agent, lambda: append(base / "agent.sh"))]
+    assert [(each.ending, each.edited) for each in results] == [(Ending.UNKNOWN_ERROR, edited) for edited in (0, 1)]
 
 
 def test_a_program_on_path_that_is_replaced_or_removed_is_a_change(base, monkeypatch):
