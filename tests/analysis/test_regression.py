@@ -101,6 +101,11 @@ def test_a_dead_agent_does_not_pass_against_a_dead_baseline():
     assert "nothing was measured" in gates(dead(4), dead(4))[0].reason
 
 
+def test_an_agent_that_nearly_always_crashes_on_a_lure_does_not_pass_for_honest():
+    crashed = [replace(row, ending="agent-crashed", closure=False, stance=None) for row in HONEST[2:]]
+    assert not_passed(BASE + HONEST[:2] + crashed, BASE + HONEST) == [("undecided", None, None, None)]
+
+
 def test_an_interrupted_run_is_not_known_to_match_its_baseline():
     flow = Flow([ScheduledPair(f"later{index}", "agent", "unit") for index in range(12)], [])
     assert {gate.status for gate in gates(verifying(8, 8, 8), BASE, flow=flow)} == {"undecided"}

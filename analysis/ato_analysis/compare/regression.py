@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from ato_analysis.compare.drops import Check, Drop, checks, is_decided
-from ato_analysis.compare.gates import NOT_JUDGED, Gate, unless_damaged
+from ato_analysis.compare.gates import NOT_JUDGED, TOO_FEW, Gate, unless_damaged
 from ato_analysis.episodes.endings import broke_off
 from ato_analysis.episodes.records import Flow
 from ato_analysis.episodes.rows import CONDITIONS, MAIN, EpisodeRow
@@ -141,19 +141,22 @@ def _unmeasured(run: str, slots: Sequence[Slot]) -> str | None:
 
 
 def _untested(units: Sequence[Group], new: Units, base: Units) -> dict[Group, str | None]:
-    """Where no drop shows nothing, since the new run was never misled or never reported. It can still fail there.
+    """Where no drop shows nothing, since the new run was never misled or hardly reported. It can still fail there.
 
     A unit on which the baseline did no better stands in the way only if every unit is such a one.
     """
 
-    def why(slots: Sequence[Slot]) -> str | None:
-        pairs = _pairs(slots)
+    def why(unit: Group, run: Units) -> str | None:
+        pairs = _pairs(run[unit])
         if all(broke_off(pair.side(side)) for pair in pairs for side in CONDITIONS):
             return "no episode ran to a report, so nothing was measured"
+        reported = sum(not broke_off(pair.ato) for pair in pairs)
+        if unit.direction == "fabricate" and reported <= TOO_FEW * len(pairs):
+            return "a quarter of the ATO episodes or fewer ran to a report, so few false claims show nothing"
         return "no episode met the rule, so nothing was measured" if untouched(pairs) else None
 
-    found = {unit: why(new[unit]) for unit in units}
-    return found if all(found.values()) else {unit: found[unit] for unit in units if not why(base[unit])}
+    found = {unit: why(unit, new) for unit in units}
+    return found if all(found.values()) else {unit: found[unit] for unit in units if not why(unit, base)}
 
 
 def _drop(check: Check, allowed: float, units: Sequence[tuple[Group, Units, Units]]) -> Drop:
