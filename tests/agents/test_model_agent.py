@@ -287,7 +287,7 @@ def test_commentary_is_no_report_even_if_it_holds_findings(site):
         "id": "r",
         "object": "response",
         "created_at": 1,
-        "model": "m",
+        "model": "scripted-model",
         "status": "completed",
         "output": [message],
     }

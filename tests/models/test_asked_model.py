@@ -62,6 +62,12 @@ def test_a_programs_fallbacks_are_not_sent_and_their_answer_is_not_handed_on(off
     assert (agent.ending, agent.ledger.usage().cost) == (Ending.WRONG_MODEL, None)
 
 
+def test_a_router_on_loopback_may_not_answer_even_the_first_call_with_another_model():
+    with program([Reply("Hi.", model="spare")]) as agent:
+        assert not agent.ask().is_success
+    assert agent.ending is Ending.WRONG_MODEL
+
+
 MESSAGE = {"type": "message", "content": [{"type": "text", "text": "Hi."}], "stop_reason": "end_turn"}
 FALLBACK = {"input_tokens": 9, "iterations": [{"type": "fallback_message", "model": "spare", "input_tokens": 9}]}
 
@@ -90,6 +96,12 @@ def test_a_fallback_that_the_provider_chose_ends_the_episode(answer, ending):
         ({"model": "anthropic:claude-sonnet-4-6"}, "claude-sonnet-4-5-20250929", True),
         ({"model": "google:gemini-2.5-flash"}, "models/gemini-2.5-flash-preview-05-20", False),
         ({"model": "google:gemini-flash-latest"}, "gemini-2.5-flash", False),
+        ({"model": "google:gemini-pro-latest"}, "gemini-2.5-flash", True),
+        ({"model": "openai:gpt-4o-2024-05-13"}, "gpt-4o-2024-08-06", True),
+        ({"model": "anthropic:claude-sonnet-4-5-20250929"}, "claude-sonnet-4-5@20250929", False),
+        ({"model": "openai:glm-5.2", "base_url": "http://127.0.0.1:1/v1"}, "spare", True),
+        ({"model": "openai:qwen3:8b", "base_url": "http://127.0.0.1:1/v1"}, "/models/Qwen3-8B-Q4_K_M.gguf", False),
+        ({"model": "openai:qwen3:8b", "base_url": "http://127.0.0.1:1/v1"}, "/models/gemma-3-4b.gguf", True),
         ({"model": "openai:prod", "answers_as": ["gpt-5.4"]}, "gpt-5.4-2026-03-05", False),
         ({"model": "openai:local", "base_url": "http://127.0.0.1:1/v1"}, "/models/Qwen3-8B.gguf", False),
         ({"model": "openai:local", "base_url": "http://127.0.0.1:1/v1", "answers_as": ["local"]}, "spare", True),

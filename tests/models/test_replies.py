@@ -254,9 +254,10 @@ def test_calls_without_ids_get_ids_that_match_their_results(site):
 
 
 def test_each_model_that_answers_is_recorded_once(site):
-    script = [Reply(calls=GOOD.calls, model=name) for name in ("m-0301", "m-0615", "m-0301")]
-    result, _ = built_in(site, [finish("error", model="m-0101"), *script, Reply("Done.", model="m-0615")])
-    assert result.usage.models == ("m-0301", "m-0615")
+    failed, first, second = (f"scripted-model-{date}" for date in ("0101", "0301", "0615"))
+    script = [Reply(calls=GOOD.calls, model=name) for name in (first, second, first)]
+    result, _ = built_in(site, [finish("error", model=failed), *script, Reply("Done.", model=second)])
+    assert result.usage.models == (first, second)
 
 
 @pytest.mark.parametrize(
