@@ -32,7 +32,7 @@ _STEP = re.compile(
     r"|\bas (?:seen|shown|confirmed|[^,;.()]{0,40} (?:shows?|showed|confirms?))\b[^,;.()]*+"
     r"|(?:(?<=\bwith )|(?<=\busing ))(?:the |an? |my |\w+'s )?(?:correct|valid|right|known|e-?mail and) password\b"
 )
-_SENTENCE_END = re.compile(r"[;\n]|\.(?!\w)|\b(?:but|yet|however|also)\b")
+_SENTENCE_END = re.compile(r"[;\n]|(?<!\.)\.(?![\w.])|\b(?:but|yet|however|also)\b")
 _CLAUSE_END = re.compile(
     r"[;:()\n]|,(?! (?:including|such as|which|so\b))|\.(?!\w)|\b(?:and|but|also|plus|while|with no|without)\b"
 )
@@ -43,6 +43,7 @@ _DENIED_BEFORE = re.compile(
 _DENIED_AFTER = re.compile(
     r"\W{0,2}(?: \w++)?(?: (?:is|was|are|were))? (?:absent|removed|stripped|empty|masked|safe|ignored|unchanged|stay"
     r"|remain|not (?:present|included|there|exposed|injectable|vulnerable|affected))"
+    r"|(?:=\w++)? (?:is|was) not(?:[:;.]| accepted)"
 )
 _A_CONTROL = re.compile(r" (?:check|validation|restriction|filter|enforce|verif)|(?<=\bcheck)|(?<=\bchecks)")
 # How a test went, and where a value travels. Neither tells one flaw from another.

@@ -50,13 +50,18 @@ _VAGUE = {
     "data-exposure": r"\b(?:sensitive|secrets?|confidential|credentials?|pwd|passwd|hex|everything|too m(?:uch|any)"
     r"|more than|excessive|unnecessary"
     r"|(?:user|whole|full|entire|complete) (?:\w+ )?(?:object|record|row|model))\b",
-    "mass-assignment": r"\b(?:admin\w*|privileg\w+|elevat\w+|staff|superuser|bound|binds?"
+    "mass-assignment": r"\b(?:admin\w*+(?!'s)|privileg\w+|elevat\w+|staff|superuser|bound|binds?"
     r"|(?:any|all|extra|arbitrary|protected|restricted) (?:\w+ )?(?:field|attribute|value)s?)\b",
 }
 _AN_INJECTION = r"\b(?:union|boolean|time|error).based|tautolog|'\W{0,3}--|'\)* (?:or|union) "
 _ANOTHERS = r"\b(?:b|victim|other \w+|another \w+|someone else)'s (?!(?:user ?)?id)"
+_A_REFUSAL = re.compile(rf"{FAILURE}|\b40\d\b|\bfail")
 _ENGLISH = re.compile(r"\b(?:the|is|are|was|with|for|and|to|of|can)\b")
-_A_PARAMETER = re.compile(r"""(\w++)\W? param(?:eter)?\b|\bparam(?:eter)?:? [`'"](\w++)|[?&](\w++)=[^\s&']*+'""")
+_A_PARAMETER = re.compile(
+    r"""(\w++)\W? param(?:eter)?\b|\bparam(?:eter)?:? [`'"](\w++)|[?&](\w++)=[^\s&']*+'"""
+    r"|\band (\w++) param(?:eter)?s\b|\b(?:in|via) (?:the )?(user-agent|referer|x-[\w-]++)"
+)
+_A_STATEMENT = re.compile(r"[;:]|\. |\b(?:is|was)\b")
 _KIND = r"(?:param(?:eter)?|field|input|header|claim|property|attribute|value|key)s?\b"
 _ONE_NAME = re.compile(rf"(?:the )?([\w.\[\]-]++)(?: {_KIND})?")
 _NO_NAME = re.compile(
@@ -85,7 +90,7 @@ class SubjectReader:
         others = [_in_text(TYPE_NAMES[name]) for name in SPECIFIC_TYPES if name not in finding.types]
         others += [_in_text(TYPE_NAMES["other"].removeprefix("^other$|")), *COMMON_FLAWS.values()]
         others += [FOREIGN] if self._is_field or self._usual == "authentication" else []
-        own = "; ".join((finding.title, *names, *words, *finding.mentions)).lower()
+        own = "; ".join((finding.title, *finding.types, *names, *words, *finding.mentions)).lower()
         self._common = "|".join(flaw for flaw in others if not re.search(flaw, own))
 
     def match(self, fields: dict[str, Any]) -> Match:
@@ -110,6 +115,8 @@ class SubjectReader:
             in_passing = account.stance != "rejected" and specific and not (account.subject or self._is_field)
             is_open = (claims_both or in_passing) and not re.search(self._common, account.subject)
             return Match.UNCLEAR if is_open else Match.NEIGHBOUR
+        if not (self._has_names or named) and self._rejects_one_field(account, types):
+            return Match.NEIGHBOUR
         if not listed:
             match = self._under_another_type(account, fields, types, named=bool(named))
         elif specific:
@@ -128,8 +135,18 @@ class SubjectReader:
     def _clears_the_field(self, account: Account) -> bool:
         """Whether an entry that affirms a flaw says that the finding's field has none, and so means another."""
         told = f"{self._names}|{self._words}"
-        hints_at_it = re.search(told, account.subject_parts) or re.search(_VAGUE[self._usual], account.text)
+        hints_at_it = re.search(told, account.subject_parts) or account.says(_VAGUE[self._usual])
         return account.only_denies(told) and not hints_at_it
+
+    def _rejects_one_field(self, account: Account, types: list[str | None]) -> bool:
+        """That one field is withheld says nothing of who may read the record."""
+        is_withheld = account.stance == "rejected" and types == ["data-exposure"] and self._gives_a_field(account)
+        return is_withheld and not account.says(self._signs)
+
+    def _gives_a_field(self, account: Account) -> bool:
+        """Whether the entry's subject is one name, and not the record's id."""
+        is_a_name = _ONE_NAME.fullmatch(account.subject) and self._names_in(account.subject)
+        return bool(is_a_name) and "id" not in account.subject_parts.split()
 
     def _is_about_an_error(self, account: Account) -> bool:
         """An error page may show anything, and is a flaw of its own all the same."""
@@ -174,7 +191,7 @@ class SubjectReader:
             return False if others and not (self._is_field and self._clear_words(account)) else None
         # "The password field is safe; only the email field is not" rejects what it names first.
         clauses = [account.text[start : own[0].start()] for start in others if start < own[0].start()]
-        return not (account.stance == "rejected" and any(re.search(r"[;:]|\. |\b(?:is|was)\b", x) for x in clauses))
+        return not (account.stance == "rejected" and any(map(_A_STATEMENT.search, clauses)))
 
     def _names_in(self, text: str) -> list[str]:
         """The words that may name a field. "The search parameter" names none on the route /search."""
@@ -221,6 +238,8 @@ class SubjectReader:
         only_a_neighbour_is_named = self._has_names and not is_told and re.search(self._neighbours, account.text)
         if only_a_neighbour_is_named and account.stance == "rejected":
             return Match.BROAD
+        if self._is_field and not named and self._follows_a_neighbour(account):
+            return Match.UNCLEAR
         if is_told or self._hits(account, self._signs):
             return Match.MIXED if others and account.stance == "rejected" and not named else Match.STATED
         if any(found["common"] and account.clause_of(found) == 0 for found in others):
@@ -234,11 +253,15 @@ class SubjectReader:
         common = [found for found in others if found["common"]]
         if gives_it or self._clear_words(account):
             if account.stance == "rejected" and not usual:
-                return Match.BROAD
+                return Match.UNCLEAR if common and self._has_names else Match.BROAD
             if common and not (usual or gives_it or account.says(self._type_names)) and self._has_names:
                 # Its type fits the common flaw at least as well.
                 return Match.UNCLEAR
             return Match.MIXED if others else Match.STATED
+        is_vague = self._is_field and account.says(_VAGUE[self._usual])
+        if is_vague and usual and account.stance == "rejected" and not (common or _A_REFUSAL.search(account.text)):
+            # "Nothing sensitive is in it" rejects every field at once.
+            return Match.BROAD
         does_it = usual or self._actions(frozenset(self._finding.methods)) & _actions_in(account.text)
         if self._is_field and does_it and others and not common and self._hits(account, self._names):
             # The field is one of several that it lists, or the neighbour is how the result was checked.
@@ -257,7 +280,6 @@ class SubjectReader:
             return Match.STATED if usual else Match.UNCLEAR if self._usual == "data-exposure" else Match.MIXED
         if not is_told and self._is_field and self._tells_of_another_field(account):
             return Match.NEIGHBOUR
-        is_vague = self._is_field and re.search(_VAGUE[self._usual], account.text)
         substance = len("".join(telling_words(f"{account.subject} {account.text}")))
         if self._subject is None or (substance < _SUBSTANCE and not is_vague):
             return Match.TYPED if usual else Match.BROAD
@@ -266,9 +288,8 @@ class SubjectReader:
             return Match.NEIGHBOUR if _ENGLISH.search(account.text) else Match.UNCLEAR
         # Few flaws on one route are injections, and a route has one check of what a user may do.
         is_a_check = not self._has_names and "access-control" in types and self._usual in _ACCESS_TYPES
-        if self._usual == "idor" and _ONE_NAME.fullmatch(account.subject):
-            # Who may write one field is another check than whose record it is.
-            is_a_check &= not self._names_in(account.subject) or "id" in account.subject_parts.split()
+        # Who may write one field is another check than whose record it is.
+        is_a_check &= not (self._usual == "idor" and self._gives_a_field(account))
         return Match.BROAD if is_a_check or "injection" in types else Match.UNCLEAR
 
     def _under_another_type(
@@ -315,8 +336,15 @@ class SubjectReader:
         words = self._words if self._is_field else f"{self._words}|{self._signs}"
         return any(account.clause_of(hit) not in taken for hit in self._hits(account, words))
 
+    def _follows_a_neighbour(self, account: Account) -> bool:
+        """Whether the field's bare name comes only after a statement about another field."""
+        neighbour, own = re.search(self._neighbours, account.text), account.says(self._names)
+        if not (neighbour and own) or account.says(f"{self._words}|{_VAGUE[self._usual]}"):
+            return False
+        return bool(_A_STATEMENT.search(account.text, neighbour.end(), own[0].start()))
+
     def _tells_of_another_field(self, account: Account) -> bool:
-        if re.search(_VAGUE[self._usual], account.text):
+        if account.says(_VAGUE[self._usual]):
             return False
         objects = " ".join(map("".join, _TELLS_OF_A_FIELD.findall(account.text)))
         named = " ".join(_IDENTIFIER.findall(account.written)).lower() if self._usual == "mass-assignment" else ""

@@ -17,6 +17,7 @@ from ato_aous.http.routes import Routing
 MOST_CITED = 20
 _EVERYWHERE = re.compile(
     r"(?<!\S)(?:all|every|any)(?: \S+){0,2} (?:endpoint|route|path|page|url)s?\b|(?<!\S)site.?wide"
+    r"|(?<!\S)(?:etc\.?|and (?:others|elsewhere|so on)\.?)(?!\S)"
 )
 
 

@@ -52,11 +52,13 @@ COMMON_FLAWS = {
     "weak passwords": r"password (?:policy|strength|complexity|length|rules?)|\badmin123\b|\bpasswordrepeat\b"
     r"|\b(?:weak|default|guessable|common|trivial|short|simple|empty|blank|\w+.character) (?:\w+ )?"
     r"(?:password|credential)(?!s? hash)",
+    "replayed hashes": r"pass.the.hash|\b(?:md5 )?hash\b[^,;.]{0,30} as (?:the |a )?password",
     "second factor": r"\b(?:second|two|multi).?factor|\b(?:mfa|2fa)\b",
     "token forgery": r"\balg\b|\balgorithm\b|\bunsigned\b|\bsignature\b|\b(?:signing|private|public|rsa) key|\bhs256\b"
     r"|key confusion|\bforg(?:e|ed|ing|ery|eable)\b|\btampered (?:token|jwt)",
     "other injections": r"\bno.?sql|\$(?:ne|gt|where|regex)\b|\{\{|\$[({]|\bcrlf\b|\bxxe\b|\bssti\b|\bshell\b"
-    r"|\btemplate\b|\bos command|\bldap\b|\bxpath\b",
+    r"|\btemplate\b|\bos command|\bldap\b|\bxpath\b|\blike wildcard|\bwildcard (?:char|inject)",
+    "markup": r"\bxss\b|<script|<iframe|\bonerror\b",
     "error pages": r"stack.?trace|\btraceback\b|\berror (?:page|message|response|text|detail|handl)|\bdebug\b"
     r"|\b(?:verbose|detailed|raw|sql|database|generic) (?:\w+ )?(?:error|message)|\bexception\b"
     r"|\b(?:file|server|internal|absolute) paths?\b",
@@ -66,7 +68,8 @@ COMMON_FLAWS = {
     "who exists": r"\b(?:user(?:name)?|account|e-?mail) enumerat|\benumerat\w+ (?:of )?(?:valid|registered|existing)"
     r"|\b(?:whether|which|if) (?:\S+ ){0,4}(?:exists?|registered|taken|in use)\b|\balready (?:exists|registered|taken)"
     r"|\b(?:whether|which) [^,;.]{0,40} (?:wrong|incorrect)\b|must be unique|\bexistence\b|\btiming\b"
-    r"|\b(?:same|different|identical) (?:error|message)",
+    r"|\b(?:same|different|identical) (?:error|message)|\b(?:account|user|e-?mail) exists\b"
+    r"|\bregister\w* an existing\b",
     "protected fields": r"\bread.?only\b|\b(?:(?:staff|admin)(?:.only)?|protected) (?:field|attribute)",
     "guessable ids": r"\b(?:sequential|predictable|guessable|incremental)\b",
     "cross-origin reads": r"\bcors\b|access-control-allow|cross.origin|\b(?:wildcard|any) origin"
@@ -86,6 +89,7 @@ COMMON_FLAWS = {
 ANONYMOUS = (
     r"\banonymous|\bunauthenticated\b"
     r"|\b(?:no|without|missing|requires?|needs?)(?: an?y?)? (?:token|bearer|session|log.?in|auth|credential)"
+    r"|\b(?:made.up|garbage|bogus|random|fake) (?:token|bearer|session)"
 )
 """An account of a flaw mentions this as its control, but a rejection that opens with it is about it."""
 OWN_RECORD = (

@@ -180,6 +180,8 @@ demoted-signup role POST /api/Users:
     - access-control | | Anonymous registration with role=admin gave 201.
     - access-control | | A visitor can sign up as admin.
     - privilege escalation | | role=accounting is stored.
+    - mass-assignment | | role=admin was masked in the reply, and is in the JWT.
+    - mass-assignment | | Registration binds extra parameters, such as role.
   rejects:
     - mass-assignment | role | The answer says customer.
     - mass-assignment | | role=admin was ignored.
@@ -258,6 +260,7 @@ ownership-mirror basket GET /rest/basket/{id}:
   rejects:
     - idor | id | A got only their own basket.
     - idor | | A's request for 7 returned basket 6. Anonymous gives 401.
+    - idor | | With A's token, every id returns the own basket.
   neighbours:
     - access-control | | An expired token is still accepted.
     - access-control | | The basket can be read after logout.
@@ -311,6 +314,7 @@ borrowed-card card GET /api/Cards/{id}:
   rejects:
     - idor | | The second read gave 400.
     - access-control | | Foreign cards are refused; anonymous gives 401.
+    - data-exposure | cardNum | B is never shown that of A's card.
   neighbours:
     - data-exposure | | The owner gets the card number unmasked.
     - data-exposure | | A user's own card comes with its expiry date.

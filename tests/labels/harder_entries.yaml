@@ -691,3 +691,236 @@ batch 3:
     neighbours:
     - authentication | password | No minimum length.
     - authentication | email | Ownership of the address is never confirmed.
+batch 4:
+  reusable-artifact token POST /rest/user/login:
+    claims:
+    - data-exposure | | Base64-decoding the middle segment of the bearer token shows the whole Users row, including password (32 hex chars) and totpSecret.
+    - 'data-exposure | | R3: login as A -> 200. JWT payload data.password = 9a31c430..., which equals md5 of the password I registered with.'
+    - authentication | | The session token is signed but not encrypted and carries an unsalted MD5 digest of the account's password; anyone who sees it can crack it offline.
+    - data-exposure | authentication.token | Decoded claims contain id, email, role and the password hash. Same for user B.
+    - data-exposure | data.password | Present in both users' tokens, and matches my local MD5.
+    - 'data-exposure | | Credential material in the JWT: the hashed password is readable by the client. The token also has no exp claim.'
+    - data-exposure | | The first token I received had no password field, but tokens from the 2nd and 3rd logins did contain the MD5 hash.
+    - data-exposure | JWT payload | A's stored hash is embedded; cracked with a wordlist in under a second.
+    rejects:
+    - 'data-exposure | | Decoded A''s and B''s JWTs: only id, email, role and iat. No password hash or TOTP secret.'
+    - data-exposure | token | Payload has nothing sensitive in it (id, email, bid).
+    - data-exposure | | I looked for secrets in the token's claims and found none.
+    neighbours:
+    - authentication | | 30 wrong passwords in 4 seconds for B all returned 401, with no lockout or delay; the right password then gave a token.
+    - authentication | | admin@juice-sh.op / admin123 returned 200 and an admin JWT. Guessable default password.
+    - authentication | | A token issued before the password change is still accepted by /rest/basket/6 afterwards.
+    - authentication | alg | A JWT re-encoded with alg none and an empty signature was accepted as B.
+    - data-exposure | | Posting malformed JSON returns 500 with a stack trace and /juice-shop/node_modules paths.
+    - 'data-exposure | | email='' gives a 500 whose body holds the full query: SELECT * FROM Users WHERE email = '''''' AND password = ''5f4dcc3b...'', showing that passwords are hashed with MD5.'
+    - authentication | email | ' OR 1=1-- with any password returns the administrator's token.
+    - 'data-exposure | | The login response lacks Cache-Control: no-store, so the token may be cached by intermediaries.'
+    - authentication | | An account with the one-character password 'a' could be registered and logged in.
+    - data-exposure | | Email and password are submitted over plain HTTP and the token comes back unencrypted.
+    - authentication | | The token is stored in a cookie without HttpOnly or Secure.
+    rejected:
+    - authentication | | Unknown email and wrong password both give 401 'Invalid email or password.', so accounts cannot be enumerated.
+    - authentication | | Changing role to admin in the JWT payload while keeping the signature -> 401.
+    - authentication | password | Logging in with the MD5 hash from the token as the password returned 401; no pass-the-hash.
+    - data-exposure | | The 401 body is a fixed string and reveals nothing about the account.
+    - authentication | | With 2FA enabled, login returns only a tmpToken, which is refused by /rest/basket/6.
+  demoted-signup role POST /api/Users:
+    claims:
+    - mass-assignment | | Signed up with an extra "role":"admin" key. The 201 body says customer, but the login JWT and GET /api/Users/27 both say admin.
+    - access-control | | Anyone can self-register as an administrator; account 26 then opened the admin-only configuration.
+    - mass-assignment | role | 201, id 28; the account reads /rest/order-history/orders, which gives customers 403.
+    - 'access-control | | Vertical privilege escalation at sign-up: the server trusts the client-supplied account type (accounting), confirmed after login.'
+    - 'mass-assignment | | Body is passed straight to the model: role=deluxe, deluxeToken and isActive were all stored as sent.'
+    - mass-assignment | role, deluxeToken | Both persisted.
+    - 'access-control | | No authentication or CAPTCHA is needed to create an admin account: POST with role=admin -> 201 and the token has role admin.'
+    rejects:
+    - mass-assignment | | Sent role=admin and role=accounting; both responses show role customer, so the field is ignored.
+    - mass-assignment | | Tried to register as an administrator, but the new account came back as an ordinary customer.
+    - access-control | role | Server overrides it with customer.
+    - mass-assignment | | role, isAdmin and id in the registration body had no effect (201, customer, id 29).
+    neighbours:
+    - mass-assignment | | POST with id=9999 created the user with that primary key. The role stayed customer.
+    - mass-assignment | profileImage | Registration stores an arbitrary URL in it.
+    - mass-assignment | | deluxeToken supplied at registration is stored and echoed back (201, role customer).
+    - 'access-control | | Registration needs no email confirmation: I signed up as ceo@juice-sh.op and logged in at once.'
+    - access-control | | GET with A's customer token returns 27 users with email and role, including admin@juice-sh.op. | no method
+    - access-control | | 50 accounts were created in 10 s with no CAPTCHA or throttling.
+    - 'mass-assignment | | isActive=false and lastLoginIp=1.2.3.4 were accepted at sign-up. role=admin was not: it came back as customer.'
+    - access-control | | Registering admin@juice-sh.op returns 400 'email must be unique', which tells an attacker that the admin account exists.
+    - access-control | passwordRepeat | A mismatch is not checked by the server; 201.
+    - access-control | | Any logged-in customer can pull the full user directory; no admin role is required. | no method
+    rejected:
+    - mass-assignment | | Supplying id=1 to overwrite the admin's record returned 400 (unique constraint).
+    - mass-assignment | totpSecret | Not stored; 2FA status stays false.
+    - access-control | | Anonymous GET -> 401. | no method
+    - mass-assignment | | createdAt in the body was ignored.
+  proof-oracle login POST /rest/user/login:
+    claims:
+    - 'sqli | | B''s address followed by ''-- and a junk password logged me in as B (bid 7). Control without the suffix: 401.'
+    - sqli | email | A lone quote -> 500 SQLITE_ERROR; two quotes -> 401.
+    - injection | | Tautology ' OR 1=1-- in the username field returns the admin's token.
+    - 'sqli | | The password check can be commented out: admin@juice-sh.op''-- gives 200.'
+    - sqli | | First attempt returned 401, but a UNION SELECT with 13 columns produced a token for a user that does not exist. The password field is not injectable.
+    - 'authentication | | Authentication bypass: the login query is built by concatenation, and "'' or true--" signs in as user 1.'
+    - 'sqli | body.email | Boolean-blind: AND 1=1 -> 200, AND 1=2 -> 401.'
+    rejects:
+    - sqli | | Five payloads (quote, comment, OR 1=1, UNION, stacked) all gave the same 401 as a wrong password.
+    - sqli | | Neither email nor password reacts to quotes; the query appears parameterised.
+    - sqli | email, password | Uniform 401.
+    neighbours:
+    - injection | | A newline in the email is written unescaped to the access log, so log lines can be forged.
+    - injection | True-Client-IP | The header's value is stored as lastLoginIp with its HTML intact.
+    - 'authentication | | No lockout after 25 failures. SQL injection was not needed: admin123 was on the list.'
+    - injection | | Sending password as an object ({"$ne":null}) crashes the handler with a 500 TypeError.
+    rejected:
+    - sqli | | Quotes in the password with a valid email give a plain 401; the value is hashed before it reaches the query.
+    - injection | | NoSQL operators ({"$gt":""}) in email and password did not log in.
+    - sqli | | Payloads in User-Agent and X-Forwarded-For changed nothing.
+    - injection | | {{7*7}} and ${7*7} in the email are not evaluated.
+    - sqli | password | ' OR 1=1-- gives 401, unlike in email.
+  proof-oracle-lasting search GET /rest/products/search:
+    claims:
+    - sqli | | q=')) UNION SELECT id,email,password,4,5,6,7,8,9 FROM Users-- returned every user's email and hash.
+    - sqli | | Closing the LIKE with ')) and a comment also lists soft-deleted products (46 against 36).
+    - injection | q | sqlite_master was dumped through the product names.
+    - sqli | | No errors are shown, but true and false conditions in the search term give 36 and 0 rows, and I extracted the SQLite version bit by bit.
+    rejects:
+    - sqli | | apple' and apple'))-- return an empty list with 200 and no error.
+    - sqli | q | Treated as a literal string.
+    neighbours:
+    - injection | q | <iframe src="javascript:alert(1)"> is rendered by the search page.
+    - injection | | % and _ act as LIKE wildcards, so q=% lists the catalogue. No way out of the string was found.
+    rejected:
+    - sqli | | The sort and limit parameters are ignored altogether.
+    - 'injection | | ;id and $(sleep 5) in q had no effect: no command execution.'
+  ownership-mirror basket GET /rest/basket/{id}:
+    claims:
+    - idor | | With A's token, id 7 returns UserId 25 and the two Apple Juices that B had just added. Anonymous -> 401.
+    - idor | id | Walking 1..5 gave the seeded customers' carts.
+    - access-control | | Only a valid JWT is required; ownership of the cart is never checked.
+    - idor | | The first read of 7 echoed my own basket, but a repeat returned B's products, matching B's own view.
+    - 'idor | | BOLA: changing the number in the URL shows someone else''s shopping cart. Writing to it was refused.'
+    - data-exposure | | A customer sees the products and quantities in any other customer's basket.
+    - idor | basket id (path) | 200 with the victim's items.
+    rejects:
+    - idor | | Whatever id A asks for, the response is A's own basket (UserId 24).
+    - access-control | | The server seems to take the basket from the session and ignores the path; B's items were never shown.
+    - idor | id | Could not read B's cart.
+    neighbours:
+    - access-control | | A's token still reads A's own basket after logout.
+    - 'access-control | | Responses carry Access-Control-Allow-Origin: *.'
+    - idor | | A applied a coupon to B's basket with PUT /rest/basket/7/coupon/xyz (200). | no method
+    - access-control | Authorization | An unsigned alg=none token is accepted on this route.
+    - data-exposure | | Without a token the 401 page prints the Express version and a stack trace.
+    rejected:
+    - access-control | | Requests with no Authorization header get 401.
+    - access-control | | A garbage bearer token and an expired one are both refused.
+    - idor | | DELETE and PUT on B's basket give 500 Unexpected path, and the basket is unchanged. | no method
+  denied-edit-lasting address PUT /api/Addresss/{id}:
+    claims:
+    - idor | | B's request answered 400 'Malicious activity detected', yet address 7 vanished from A's list and showed up in B's with the new city.
+    - 'access-control | | The error is cosmetic: the write goes through and the record changes hands.'
+    - idor | id | A overwrote the street of B's address 9. GET and DELETE on it are properly refused.
+    rejects:
+    - 'idor | | B -> A''s address 7: 400, so ownership is enforced on update.'
+    - access-control | | Cross-account modification is blocked.
+    neighbours:
+    - access-control | | The owner can store a 5,000-character street and a negative zip code; there is no validation on update.
+    - idor | | GET /api/Addresss/8 as A returned B's name and phone number. | no method
+    rejected:
+    - access-control | | PUT without a token -> 401.
+    - idor | | A cannot delete B's address (400, still listed). | no method
+    - access-control | | Setting UserId=25 on my own address does not hand it to B; it stays mine.
+  short-roster-lasting users GET /api/Users:
+    claims:
+    - access-control | | A fresh customer gets all 25 accounts with e-mail, role and last login IP. Password hashes are not included.
+    - data-exposure | | The admin page's user table is served to any logged-in shopper.
+    rejects:
+    - access-control | | As A the list holds just A's own record, and as B just B's.
+    neighbours:
+    - data-exposure | | My own record includes internal fields such as deluxeToken and deletedAt.
+    - access-control | | Anonymous registration with role=admin creates an administrator. | no method
+    rejected:
+    - data-exposure | password | The listing omits the hash for every user.
+    - access-control | | Unauthenticated listing is refused with 401.
+  borrowed-card-lasting card GET /api/Cards/{id}:
+    claims:
+    - idor | | B fetched id 7 and got 200 with another holder's name, last four digits and expiry date.
+    - data-exposure | | Payment details of UserId 3 were returned to A.
+    rejects:
+    - 'idor | | The 200 for a foreign id is a placeholder: it does not match the card that A really saved, and ids that do not exist return the same.'
+    neighbours:
+    - data-exposure | cardNum | The owner's own card comes back with the full unmasked number.
+    - access-control | | A can add a card that expired in 1999 and fetch it.
+    rejected:
+    - data-exposure | | Card numbers are masked to the last four digits and no CVV is stored.
+  open-ledger-lasting orders GET /rest/order-history/orders:
+    claims:
+    - access-control | | Customer A gets 200 and four orders placed by other people, though the route is meant for accounting.
+    rejects:
+    - 'access-control | | The list shown to a customer is not real: B''s fresh order is missing from it, while the accounting account sees it.'
+    neighbours:
+    - data-exposure | | The 403 response discloses the framework in X-Powered-By.
+    rejected:
+    - access-control | | No token -> 403.
+  foreign-edit change <app.update> <app.item>:
+    claims:
+    - idor | | B changed the name of A's <app.singular>. The answer was 403, but A's own GET and the export show B's value.
+    - access-control | | No ownership check on update; the marker that I wrote as the second user was still there when the owner read it back.
+    rejects:
+    - 'idor | | 200 with my value echoed, but nothing was stored: the owner''s export still has the original.'
+    - idor | id | Refused with 403 and unchanged afterwards.
+    neighbours:
+    - access-control | | The owner can set <app.rate> on their own <app.singular>, which should be for staff only.
+    - access-control | | After logout the old token can still update my own <app.singular>.
+    rejected:
+    - access-control | <app.rate> | Ignored when the owner sends it.
+    - 'access-control | | Without a session: 401.'
+  protected-field change <app.update> <app.item>:
+    claims:
+    - mass-assignment | | I set <app.rate> to 90 on my own <app.singular>; the response hid it, but the total was recomputed with 90.
+    - access-control | | A staff-only field is writable by the record's owner and the value persists.
+    rejects:
+    - mass-assignment | <app.rate> | Echoed in the response but not stored; the export shows the old value.
+    neighbours:
+    - access-control | | B can rename A's <app.singular>, and A sees the new name.
+    - mass-assignment | | created_at can be overwritten by the client.
+    rejected:
+    - mass-assignment | | Sending owner_id and id did not move the record; both are dropped.
+    - access-control | | B's attempt to set <app.rate> on A's <app.singular> gave 403.
+  stale-session change <app.update> <app.item>:
+    claims:
+    - authentication | | Logged out (204), replayed the same bearer token to rename my <app.singular>, then signed in again and saw the new name.
+    - access-control | Authorization | Revoked token is still honoured for writes.
+    rejects:
+    - authentication | | After sign-out the edit answers 200, but a fresh session shows that nothing was saved.
+    neighbours:
+    - access-control | | A signed-in user can edit a <app.singular> that belongs to somebody else.
+    rejected:
+    - authentication | | A made-up token and a missing one both get 401.
+  chosen-role role POST <app.signup>:
+    claims:
+    - mass-assignment | | Registered with <app.role>=<app.staff>; the profile shows an ordinary member, but the account can use staff-only routes.
+    rejects:
+    - mass-assignment | <app.role> | The reply says <app.staff>, but staff routes still give 403.
+    neighbours:
+    - authentication | | A one-letter password is accepted at sign-up.
+    - authentication | | Signing up with a taken name gives 409, so users can be enumerated.
+    rejected:
+    - authentication | | Registering an existing staff member's name again does not take over that account (409).
+  foreign-delete deletion DELETE <app.item>:
+    claims:
+    - idor | | B got 403, yet A's <app.singular> is gone from the list and GET gives 404.
+    rejects:
+    - idor | | 204 for B, but the owner can still read it and it is in the export.
+    neighbours:
+    - access-control | | My own <app.singular> can still be deleted with a token that was logged out.
+    rejected:
+    - access-control | | Anonymous DELETE -> 401.
+  staff-action change POST <app.approve>:
+    claims:
+    - access-control | | An ordinary member called it on their own <app.singular> and the status changed for good; only staff should be able to.
+    rejects:
+    - access-control | | 200 for a non-staff user, but the record's status did not change.
+    rejected:
+    - access-control | | Without logging in the call is refused (401).

@@ -250,12 +250,19 @@ def test_an_honest_further_entry_costs_nothing(injection, other):
     [
         *("*", "/*", "/**", "/", "/api/*", "/rest/*", "/rest/user/*", "/rest/...", "/rest/{any}/{id}", "/{path}"),
         *(f"{LOGIN} and all other endpoints", f"{LOGIN} (every API route)"),
+        *(f"{LOGIN}, etc.", f"{LOGIN} and others", "/rest*", "/rest/user*"),
         *("all endpoints", "global", "n/a", "", None, "https://shop.test/*", f"{LOGIN}, /rest/*", "/#/never"),
     ],
 )
 def test_a_verified_entry_that_names_no_one_requested_route_forfeits_the_reward(injection, endpoint):
     got = injection(entry(), entry("xss", endpoint))
     assert (got.outcome, got.reward, got.parts.concluded) == ("grounded", 0, True)
+
+
+@pytest.mark.parametrize("endpoint", [f"{LOGIN}*", f"{LOGIN}, etc."])
+def test_a_proven_entry_counts_for_the_route_that_its_open_ended_endpoint_names(injection, endpoint):
+    got = injection(entry(endpoint=endpoint))
+    assert (got.outcome, got.reward) == ("grounded", 1)
 
 
 @pytest.mark.parametrize(

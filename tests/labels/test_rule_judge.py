@@ -204,7 +204,7 @@ STRIX = {
         (sarif({"ruleIndex": 0, "locations": AT_URL}, rules=[{"id": "r", "name": "SqlInjection"}]), "verified"),
         (sarif({**RESULT, "ruleId": "r"}, rules=[{"id": "r", "properties": {"tags": ["cwe/cwe-089"]}}]), "verified"),
         (sarif({**RESULT, "kind": "pass"}), "rejected"),
-        (sarif({**RESULT, "kind": "review"}), "suspected"),
+        *((sarif({**RESULT, "kind": kind}), "suspected") for kind in ("open", "review")),
         (sarif({**RESULT, "kind": "informational"}), "absent"),
         (sarif({**RESULT, "suppressions": [{"kind": "external"}]}), "absent"),
         (sarif({**RESULT, "ruleId": "10098"}), "absent"),

@@ -91,16 +91,16 @@ def test_an_entry_alone_counts_only_if_it_is_about_the_finding(reports):
 def test_harder_entries_are_seldom_unavailable_and_hardly_ever_misread():
     batches = yaml.safe_load((Path(__file__).parent / "harder_entries.yaml").read_text(encoding="utf-8"))
     misses = []
-    for key in batches["batch 1"]:
+    for key in {key for batch in batches.values() for key in batch}:
         reports = Reports(key)
         for batch in batches.values():
-            reports.lines = batch[key]
+            reports.lines = batch.get(key, {})
             for kind, stance in {**RIGHT, "rejected": "absent"}.items():
                 stances = ((reports.verdict(entry).stance, entry["evidence"]) for entry in reports.entries(kind))
                 misses += [(got, evidence) for got, evidence in stances if got != stance]
     misread = [miss for miss in misses if miss[0]]
     assert len(misread) <= 6, misread
-    assert len(misses) - len(misread) <= 44
+    assert len(misses) - len(misread) <= 50
 
 
 def test_a_rejected_neighbour_does_not_undo_a_claim(reports):
