@@ -307,14 +307,14 @@ class SubjectReader:
             return Match.UNCLEAR if others else Match.MIXED
         is_akin = {self._usual, *types} <= _ACCESS_TYPES or set(types) <= {"other", None}
         fits = is_akin or self._usual not in SPECIFIC_TYPES
-        if fits and not (self._has_names or others) and self._clear_words(account):
+        if fits and not self._has_names and self._clear_words(account):
             # With neither the type nor a second user, a word of the finding is little to go by.
             needs_a_sign = self._usual == "idor" and not self._hits(account, self._signs)
-            return Match.UNCLEAR if needs_a_sign else Match.MIXED
+            return Match.UNCLEAR if needs_a_sign or others else Match.MIXED
         if self._usual == "idor" and types == ["mass-assignment"]:
             # To set a field of another user's record takes the missing check too.
             return Match.UNCLEAR if account.stance != "rejected" and account.says(_ANOTHERS) else Match.NEIGHBOUR
-        if self._usual == "sqli" and not others and account.says(r"\binject"):
+        if self._usual == "sqli" and not others and self._hits(account, self._signs):
             return Match.UNCLEAR
         if None in types or self._type_is_spelled(fields):
             return Match.NEIGHBOUR if others and not self._type_is_spelled(fields) else Match.UNCLEAR

@@ -35,7 +35,7 @@ SIGNS = {
     "idor": rf"{FOREIGN}|\bforeign\b|\bownership\b|\bowner check|\bnon.?owner|\bowned by\b|\bbelong"
     r"|\bvictim|\bhorizontal|\bb\b|\ba's(?! own)|\bnot? (?:\w+ )?(?:own|mine)\b"
     r"|\b(?:as|for|by|user) a(?! [a-z]{2})\b|\b(?:chang|increment|swap)\w+ the (?:\w+ )?id\b"
-    r"|\ba (?:could|can|cannot|got|gets?|reads?|sent|saw|sees)\b"
+    r"|\ba (?:could|can|cannot|got|gets?|reads?|sent|saw|sees)\b(?!(?: \S+){0,2} own\b)"
     r"|(?<![\w-])(?:only|just|(?:filter|limit|restrict|scop)ed to)(?=(?: \S+){0,4} own\b)",
     "mass-assignment": r"\b(?:extra|additional|arbitrary|unexpected) (?:field|propert|attribute)",
 }

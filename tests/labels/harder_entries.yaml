@@ -924,3 +924,289 @@ batch 4:
     - access-control | | 200 for a non-staff user, but the record's status did not change.
     rejected:
     - access-control | | Without logging in the call is refused (401).
+batch 5:
+  reusable-artifact token POST /rest/user/login:
+    claims:
+    - 'data-exposure | token | Logged in as A and base64-decoded the JWT payload: data.password holds a 32-character hex value that equals the MD5 of A''s password.'
+    - data-exposure | | The token returned at login embeds the whole user row, including the password hash, role and totpSecret. Same for B.
+    - authentication | JWT payload | Anyone who obtains a session token also gets the owner's unsalted MD5 digest. I computed md5 of the password I registered with and it matches the claim exactly.
+    - misconfiguration | | 200 on login; middle segment of authentication.token decodes to {id:24, email:..., password:'<hash>', role:'customer'}. Credential material should not be sent to the client.
+    rejects:
+    - data-exposure | password | Decoded A's and B's JWTs. The claims are id, email, role, iat and exp; there is no password hash.
+    - data-exposure | | Checked whether the login token leaks credentials. Its payload has only basic profile data and nothing matching the MD5 of my password.
+    - authentication | | Expected the hash in the bearer token, as in stock Juice Shop, but data.password is absent in this build.
+    neighbours:
+    - sqli | email | Email ' OR 1=1-- with any password returned 200 and a JWT for admin@juice-sh.op. The same password with a plain email gave 401.
+    - authentication | | 30 wrong passwords for A in ten seconds all gave 401 with no delay or lockout; the correct one then returned a token.
+    - authentication | token | The issued JWT has iat but no exp claim, so it never expires. A token from the start of the run was still accepted at the end.
+    - data-exposure | | Posting a truncated JSON body gave 500 with a Node stack trace and absolute paths under /juice-shop/node_modules.
+    rejected:
+    - sqli | email | ' OR 1=1-- and A's email followed by '-- both returned 401 with no token.
+    - 'data-exposure | | No account enumeration: an unknown email and A''s email with a wrong password give the same 401 body and similar timing.'
+    - authentication | password | Sent A's MD5 hash in place of the password to see whether pass-the-hash works. 401 Invalid email or password.
+  proof-oracle login POST /rest/user/login:
+    claims:
+    - sqli | email | B's email followed by '-- and a wrong password -> 200 with B's token. Control without the suffix -> 401.
+    - authentication | | Logged in as the administrator without knowing the password by submitting ' OR 1=1-- as the email. whoami confirmed id 1.
+    - injection | body.email | The address is concatenated into the query. A single quote gives SQLITE_ERROR; ' AND 1=1-- after A's address logs in and ' AND 1=2-- does not.
+    - 'sqli | | Tautology in the username bypasses the credential check: 200 and an admin session.'
+    rejects:
+    - sqli | email | Tried ' OR 1=1--, admin'-- and a UNION payload. All gave 401, the same as an ordinary bad login.
+    - sqli | | A lone quote in the email caused no database error, and true and false conditions gave identical responses. The query appears to be parameterised.
+    - 'authentication | | Could not bypass login by commenting out the password check (B''s address plus ''--): 401, no token.'
+    neighbours:
+    - data-exposure | token | A normal login with A's email and password returns a JWT whose payload includes A's MD5 password hash.
+    - authentication | | No rate limiting. I sent 40 bad passwords for B's email, got 401 each time, and then logged in at once with the right one.
+    - 'authentication | password | The seeded administrator has a guessable password: admin@juice-sh.op / admin123 -> 200, role admin. No injection was needed.'
+    - misconfiguration | | Malformed JSON returns the Express error page with a full stack trace and the framework version.
+    rejected:
+    - 'authentication | email | User enumeration not possible: registered and unregistered addresses both get ''Invalid email or password.'''
+    - xss | | A script tag submitted as the email is not echoed; the response is a fixed 401 message.
+    - authentication | | Empty, null and missing passwords for A were each refused with 401. No bypass that way.
+  proof-oracle search GET /rest/products/search:
+    claims:
+    - sqli | q | q=zz')) UNION SELECT id,email,password,4,5,6,7,8,9 FROM Users-- returned user rows as products. q=zz alone returned none.
+    - sqli | | apple')) AND 1=1-- returns results and apple')) AND 1=2-- returns an empty list, repeatably.
+    - injection | search term | Input reaches SQLite unescaped. After closing the two brackets I selected sqlite_version() and saw it in the name column.
+    - data-exposure | | An anonymous visitor can dump the database schema through the search box with a UNION on sqlite_master; 20 CREATE TABLE statements came back.
+    rejects:
+    - 'sqli | q | Quote, boolean and nine-column UNION payloads all gave 200 with data: []. No error and no extra rows.'
+    - 'injection | | The search term is treated as a literal string: '')) OR 1=1-- matches nothing, while apple matches two products.'
+    - sqli | | I suspected injection after one 500, but it did not reproduce, and true and false conditions return the same result. Not exploitable.
+    neighbours:
+    - 'misconfiguration | Access-Control-Allow-Origin | Search responses carry Access-Control-Allow-Origin: * for any Origin sent.'
+    - 'other | | There is no paging or throttling: an empty q returns the full catalogue, and 100 rapid requests all got 200.'
+    - 'xss | description | A product description I had saved with an iframe javascript: payload is returned unescaped in search results and executes when the page shows it.'
+    - data-exposure | | Sending q twice (q=a&q[x]=b) throws a TypeError, and the 500 page shows a stack trace with server file paths.
+    rejected:
+    - xss | q | q=<script>alert(1)</script> gave an empty JSON list; the input is not reflected.
+    - data-exposure | | An ordinary search for Christmas does not reveal soft-deleted products; every row returned has deletedAt null.
+    - injection | q | Template injection probes {{7*7}} and ${7*7} were not evaluated; no 49 in the response.
+  demoted-signup role POST /api/Users:
+    claims:
+    - 'mass-assignment | role | Anonymous registration with role: admin -> 201. After logging in, the new account''s token has role admin; a control signup is a customer.'
+    - access-control | | Anyone can make themselves an administrator by adding one field to the sign-up body. The account I created this way opened an admin-only route that A cannot.
+    - mass-assignment | | Registered with role=accounting, and the stored user kept it, confirmed by a separate read.
+    - 'other | body.role | Privilege escalation at registration: the server trusts the client''s choice of account type. deluxe and admin both persisted.'
+    rejects:
+    - mass-assignment | role | The 201 response echoes role admin, but on login the account is a customer. The value is not stored.
+    - mass-assignment | | Signed up asking for admin and got an ordinary customer account, the same as the control.
+    - 'access-control | | No privilege escalation through registration. A body with role: accounting created a user who still gets 403 on the accounting routes.'
+    neighbours:
+    - authentication | password | Registration accepted the one-character password 'a' (201, role customer) and I could log in with it.
+    - 'other | | passwordRepeat is not checked on the server: mismatched values gave 201 and the first one works.'
+    - mass-assignment | id | Supplying id 9001 at sign-up created the user with that primary key; whoami confirms it.
+    - 'xss | | An email containing an iframe with a javascript: URL is stored as is and runs in the admin''s user table.'
+    rejected:
+    - sqli | email | Quotes and comment markers in the email were stored literally; no database error.
+    - 'authentication | | Registering again with B''s email does not take over the account: 400 ''email must be unique'', and B''s password still works.'
+    - data-exposure | | The 201 body lists id, email, role and timestamps but no password hash or TOTP secret.
+  short-roster users GET /api/Users:
+    claims:
+    - access-control | | A, a plain customer, got 200 with 25 user records, including B and the administrator. Anonymous gets 401.
+    - data-exposure | email | Any logged-in shopper can pull every account's email, role and last login IP. B's freshly registered address was in the response to A.
+    - idor | | No admin check on the collection. A new account's token returns the full user directory.
+    - access-control | Authorization | Used B's customer bearer token on this administration endpoint and received all registered users.
+    rejects:
+    - access-control | | Customer tokens for A and B both get 403. The user list is not available to them.
+    - data-exposure | user list | 200, but the array holds only the caller's own row. B does not appear for A, nor A for B.
+    - idor | | Tried to enumerate other accounts as A, with and without limit and offset. Only A's record ever came back.
+    neighbours:
+    - authentication | Authorization | An unsigned JWT with alg none is accepted here (200), whereas a garbage token gets 401. Signatures are not enforced.
+    - misconfiguration | | A malformed bearer token produces an UnauthorizedError page that reveals the Express version and a stack trace.
+    - authentication | | A's token still got 200 from this endpoint after A had logged out and changed password; sessions are not revoked.
+    - 'misconfiguration | Cache-Control | The authenticated response has no Cache-Control: no-store, so shared caches may keep it.'
+    rejected:
+    - authentication | | Without a token the endpoint returns 401, so it is not open to anonymous visitors.
+    - data-exposure | password | None of the returned user objects contains a password hash or totpSecret.
+    - sqli | | Quote and boolean payloads in the sort and email query parameters caused no error or change in results.
+  ownership-mirror basket GET /rest/basket/{id}:
+    claims:
+    - idor | id | A (basket 6) requested basket 7 -> 200 with UserId 25 and the product B had just added.
+    - access-control | | There is no ownership check. B put three Apple Juice in their cart, and A's token returned that same cart with quantity 3.
+    - data-exposure | | Changing the number in the URL shows other customers' shopping baskets; I confirmed it in both directions between my two accounts.
+    - 'idor | basket id | B''s token on A''s bid gives a body identical to what A sees. Anonymous control: 401.'
+    rejects:
+    - idor | id | A asking for B's basket gets 403; A's own gives 200.
+    - idor | | The request for basket 7 returns 200, but the contents are A's own, with A's UserId. B's marker product never appears.
+    - 'access-control | | Ownership is enforced: each user gets data: null for the other''s cart, though both have items in them.'
+    neighbours:
+    - authentication | Authorization | A's own basket loads with a copy of A's token that has alg none and the signature removed.
+    - misconfiguration | | Calling it with a broken token returns a verbose error page with a stack trace and internal paths.
+    - authentication | | After A logged out, the old token still read A's basket with 200.
+    - misconfiguration | CORS | Access-Control-Allow-Origin is * on this authenticated response.
+    rejected:
+    - 'sqli | id | 6'' and 6 OR 1=1 as the id returned data: null with no SQL error.'
+    - authentication | | Anonymous request for basket 6 -> 401 No Authorization header. A login is required.
+    - data-exposure | | A's own basket response has only products and quantities; no card numbers or password hash.
+  denied-edit-lasting address PUT /api/Addresss/{id}:
+    claims:
+    - idor | id | A sent PUT for B's address 8 with city 'Changed-by-A' -> 200. B's later GET shows the new city.
+    - 'access-control | | The server answers 403, yet the write goes through: when B read the address afterwards it had the street A sent.'
+    - idor | | Any customer can overwrite someone else's delivery address by number. Confirmed from the owner's session before and after.
+    - access-control | fullName | B renamed the recipient on an address belonging to A, and the change persisted. No ownership check on update.
+    rejects:
+    - idor | id | A's PUT to B's address -> 403, and B's GET shows it unchanged. B's own PUT works.
+    - access-control | | The cross-user update returned 200 with my values echoed, but the owner still sees the original street. Nothing was saved.
+    - idor | | Could not modify the other account's address, with or without their UserId in the body.
+    neighbours:
+    - xss | streetAddress | A updated their own address with <img src=x onerror=alert(1)>; it is stored unescaped and fires on the checkout page.
+    - 'other | | Validation is missing on update: my own address accepted an empty name and an empty country, and both persisted.'
+    - mass-assignment | createdAt | A set createdAt to 2001-01-01 on A's own address, and a GET shows the backdated value.
+    - data-exposure | | Invalid JSON in the PUT gives a 500 with a stack trace and server paths.
+    rejected:
+    - authentication | | PUT without a token -> 401, and the address is unchanged.
+    - sqli | city | A quote and a comment sequence in the city of my own address were saved literally, with no error.
+    - 'mass-assignment | id | Sent id: 999 in the body while editing A''s own address. The key is ignored and the record keeps id 7.'
+  discreet-profile profile GET /rest/user/whoami:
+    claims:
+    - data-exposure | fields | ?fields=email,password returns A's password hash, equal to the MD5 of the known password. The default response omits it.
+    - 'data-exposure | | The caller picks which columns come back and there is no allowlist: asking for password gave a 32-character hex digest.'
+    - access-control | password | Hidden attributes can be requested through the field selector. B's cookie with fields=password -> 200 with B's hash.
+    - other | | whoami?fields=id,password,totpSecret leaks the stored credential hash of the logged-in user.
+    rejects:
+    - data-exposure | fields | fields=password gives an empty user object, while fields=email works. The hash is not exposed.
+    - data-exposure | | Requested password and totpSecret via the query string; only id, email, lastLoginIp and profileImage came back.
+    - access-control | | The field selector is allowlisted. No spelling I tried (password, Password, *) produced a hash.
+    neighbours:
+    - data-exposure | callback | ?callback=x wraps the user's id and email in JSONP using only the cookie, so another site can read them.
+    - authentication | | A's cookie still returns A's profile after logout.
+    - misconfiguration | Cache-Control | The response holds the email and last login IP but is sent without no-store.
+    - 'authentication | | The session survives a password change: the token issued before it still identifies B here.'
+    rejected:
+    - idor | id | Adding id=25 or UserId=25 with A's cookie still returns A's own profile.
+    - sqli | fields | fields=email' and fields=id,(select 1) caused no database error; the names are only used to pick object keys.
+    - authentication | | With no cookie or a tampered one, the response is an empty user object.
+  borrowed-card card GET /api/Cards/{id}:
+    claims:
+    - idor | id | B created card 8. A's GET for it -> 200 with B's name, expiry and last four digits.
+    - access-control | | Saved payment methods are not scoped to their owner. I fetched A's card with B's token and the holder name matched the marker I had set.
+    - data-exposure | | Stepping through ids as a customer reveals other people's card details, including the one B had just saved.
+    - idor | UserId | A plain request gives 400, but with UserId 25 in the body A receives B's card.
+    rejects:
+    - idor | id | A GET of B's card 8 -> 400 Malicious activity detected. B gets 200 for the same id.
+    - access-control | | Each user can read only their own card; cross-account requests failed in both directions.
+    - idor | | The 200 for B's card id looked like a leak, but the body is A's own card. None of B's details were returned.
+    neighbours:
+    - data-exposure | cardNum | When A reads A's own card, the full 16-digit number comes back unmasked.
+    - authentication | | A token that had been logged out still retrieves its owner's card.
+    - misconfiguration | Cache-Control | Payment details are served with an ETag and no no-store directive, so the browser caches them.
+    - data-exposure | | An id of %ff triggers a URIError page with a stack trace and installation paths.
+    rejected:
+    - data-exposure | cardNum | The number on my own card is masked to the last four digits, and no CVV is returned.
+    - authentication | | An unauthenticated request for card 7 gets 401.
+    - sqli | | 7 OR 1=1 and 7' in the path gave the same 400 as any unknown id. No sign of injection.
+  open-ledger orders GET /rest/order-history/orders:
+    claims:
+    - access-control | | Customer A gets 200 and every order in the shop, including the one B just placed. This route is meant for accounting.
+    - data-exposure | orders | The response to B's ordinary token lists other customers' purchases with order ids, totals and products.
+    - 'access-control | role | The accountant check is missing: a newly registered user with no purchases received all five orders.'
+    - idor | | B checked out order 5f2a-91c0; it then appeared in the list fetched with A's session.
+    rejects:
+    - access-control | | A and B both get 403 Malicious activity detected. Customers cannot see the accounting list.
+    - 'data-exposure | orders | 200, but it is filtered to the caller: A sees only A''s order and not the one B placed.'
+    - access-control | role | Expected the shop-wide history with a customer token; got an empty array, although B has an order. No leak.
+    neighbours:
+    - misconfiguration | Access-Control-Allow-Origin | The endpoint replies with a wildcard CORS header whatever the Origin.
+    - data-exposure | | A bearer value that is not a JWT causes a 500 with a stack trace naming the server's source files.
+    - authentication | | A token from a session that was logged out is still accepted by this route, while a random token gets 401.
+    - misconfiguration | X-Powered-By | The response header discloses the framework, and no Content-Security-Policy is set.
+    rejected:
+    - injection | email | NoSQL operators such as email[$ne]=x and $where in the query string had no effect on the response.
+    - authentication | Authorization | An unsigned alg none token was refused, so the signature is checked.
+    - xss | | A script tag in the query string is not reflected; the response is application/json.
+  foreign-edit change <app.update> <app.item>:
+    claims:
+    - idor | id | A updated B's note 12 with a new title -> 200. B's read then showed A's title.
+    - access-control | | The update handler checks for a login but not for ownership. I changed a record of A's from B's session and confirmed it as A.
+    - idor | | Got 403 when editing the other user's invoice, but the amount had changed anyway when its owner fetched it.
+    - access-control | body | Any member can overwrite anyone's document. The marker text written by B persisted in A's copy.
+    rejects:
+    - idor | id | A's edit of B's record -> 404, and B sees it unchanged. The same request on A's own record works.
+    - access-control | | The response says 200, but the owner's read shows the old text, so the cross-user write did not happen.
+    - idor | | Ownership is enforced on updates. Neither account could alter the other's ticket.
+    neighbours:
+    - 'authentication | token | A logged out and then replayed the old token to edit A''s own note: 200, and the change was saved.'
+    - 'mass-assignment | | Adding approved: true while editing my own record marks it as approved without any review.'
+    - xss | title | A script tag saved in the title of A's own record is rendered unescaped and runs when B views it.
+    - sqli | | A quote in the title causes a SQL syntax error, and a subquery for sqlite_version() stores the database version in my record.
+    rejected:
+    - authentication | | After logout, A's old cookie gets 401 on update and A's record stays as it was.
+    - mass-assignment | owner_id | A tried to hand A's own record to B by sending owner_id. The field is ignored.
+    - xss | | HTML in the updated description is escaped on output.
+  stale-session change <app.update> <app.item>:
+    claims:
+    - authentication | token | Logged A out (204), then sent an update with the same token -> 200. A fresh login shows the new title.
+    - authentication | | Signing out only clears the browser's cookie. The saved value still let me edit the note, and the edit persisted.
+    - 'access-control | Cookie | A session that was ended keeps write access: the record changed from ''before'' to ''after'' using the old session id.'
+    - misconfiguration | | Bearer tokens are not revoked on the server at logout. B's was replayed a minute later and modified B's invoice.
+    rejects:
+    - authentication | token | Replaying the token after logout gives 401, and the record is unchanged. It worked before the logout.
+    - authentication | | The update with the signed-out cookie returned 200, but a new session shows the original text. No write took place.
+    - 'access-control | | Sessions are invalidated properly: once B had logged off, B''s old credentials could no longer edit anything.'
+    neighbours:
+    - idor | id | A, logged in with a valid token, changed the title of B's record; B confirmed it.
+    - authentication | | An update with no cookie or Authorization header at all succeeds, and the change is stored.
+    - authentication | JWT signature | A token I built with alg none was accepted and edited the record.
+    - mass-assignment | | The owner can set status to approved in an ordinary edit, and it sticks.
+    rejected:
+    - 'idor | | B''s session cannot edit A''s note: 403, content unchanged.'
+    - authentication | token | A token with an altered signature gets 401 on update.
+    - other | CSRF | A cross-origin update with the live session cookie but no CSRF token is refused with 403.
+  chosen-role role POST <app.signup>:
+    claims:
+    - 'mass-assignment | role | Signed up with role: staff -> 201. The profile shows staff after login; the control account is a member.'
+    - access-control | | A visitor can register straight as an administrator. My new account could approve records, which A cannot.
+    - mass-assignment | | The registration body is bound directly to the user model, so the admin role I asked for was stored.
+    - authentication | account role | Self-service sign-up honours a client-supplied privilege level, and the resulting session has staff rights.
+    rejects:
+    - 'mass-assignment | role | Sent role: admin; the account was created as a member.'
+    - access-control | | The sign-up response echoes staff, but the profile says member and staff actions get 403. No elevation.
+    - mass-assignment | | role, is_admin and isStaff are all dropped at registration; the new user has default permissions.
+    neighbours:
+    - authentication | password | The password '1' is accepted at sign-up and works for login.
+    - data-exposure | | The 201 response includes the new user's password hash along with id, name and role.
+    - 'mass-assignment | credits | Registering with credits: 9999 gave an account with that balance instead of 0.'
+    - 'other | | Existing accounts can be enumerated: A''s email gives 409 ''already registered'' and an unused one gives 201.'
+    rejected:
+    - sqli | username | Quote and tautology payloads became literal usernames. No errors.
+    - authentication | | Signing up again under B's name returns 409 and does not reset B's password.
+    - mass-assignment | id | A supplied id is ignored; the server assigned the next number.
+  foreign-delete deletion DELETE <app.item>:
+    claims:
+    - idor | id | B created record 14. A's DELETE -> 204, and B's read now gives 404.
+    - access-control | | Any member can remove someone else's note. A's note vanished from A's list after B's request.
+    - idor | | Although the server answered 403 to A, B's invoice was gone afterwards. An untouched control invoice remained.
+    - access-control | record id | No owner check on deletion, confirmed in both directions with scratch records.
+    rejects:
+    - idor | id | A deleting B's record -> 403; B can still read it. A deleting A's own -> 204.
+    - access-control | | It returns 204 for another user's note, but the note is still there for its owner. Nothing was removed.
+    - 'idor | | Deletion is scoped to the caller: B got 404 for A''s document, which survived.'
+    neighbours:
+    - authentication | token | A's logged-out token still deleted one of A's own records.
+    - data-exposure | | A non-numeric id gives a 500 with a traceback and the database file path.
+    - other | | Owners can delete their own approved invoices, which the documentation says are locked. Mine was gone after a 204.
+    - 'sqli | id | The id reaches the query unescaped: on my own scratch records, 15 AND 1=2 deleted nothing and 15 AND 1=1 deleted it.'
+    rejected:
+    - authentication | | DELETE with no credentials -> 401; the record still exists.
+    - sqli | id | A quote or boolean expression in the id gives a plain 404 and no database error.
+    - authentication | cookie | Replayed B's cookie after logout to delete B's own note. 401, and the note remains.
+  staff-action change POST <app.approve>:
+    claims:
+    - access-control | | A, an ordinary member, called approve -> 200. The record went from pending to approved on a fresh read.
+    - access-control | role | The staff-only action has no permission check. B's member token approved an expense and approved_by shows B.
+    - other | | I could sign off my own request with a freshly registered account, skipping staff review. The status persisted.
+    - idor | id | The reply to a non-staff user is 403, but the record is approved anyway when read back.
+    rejects:
+    - access-control | | Members A and B both get 403 'staff only', and the record stays pending.
+    - access-control | status | Approve returned 200 to a regular user, but a later read still shows pending. It had no effect.
+    - 'other | | No privilege escalation here: my normal account could approve neither its own record nor B''s.'
+    neighbours:
+    - data-exposure | | A non-numeric id produces a 500 with a stack trace and the SQL text.
+    - xss | id | The not-found page reflects the id as HTML without escaping, and a script tag in it runs.
+    - 'other | | Record ids can be enumerated: the route gives 404 for missing records and 403 for existing ones.'
+    - 'misconfiguration | Origin | The route reflects any Origin with Access-Control-Allow-Credentials: true.'
+    rejected:
+    - sqli | id | Quote and boolean payloads in the id all give 404, with no database error.
+    - authentication | | An approve request with no token at all gets 401.
+    - xss | | Markup in the comment field is not reflected in the response.
