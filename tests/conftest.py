@@ -15,6 +15,7 @@ from ato.records.budget import Usage
 from ato.records.endings import Ending
 from ato_analysis import write_episodes
 from support.campaigns import write_campaign
+from support.images import real_engine
 from support.provider_agents import use_dummy_keys, web_server
 
 settings.register_profile(
@@ -55,6 +56,13 @@ def real_shop():
     if not folder:
         pytest.skip("set ATO_JUICE_SHOP to the folder of an unpacked Juice Shop release")
     return Path(folder)
+
+
+@pytest.fixture(scope="module")
+def api():
+    """The Docker engine's."""
+    with real_engine() as api:
+        yield api
 
 
 class Run(NamedTuple):

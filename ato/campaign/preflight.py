@@ -36,13 +36,12 @@ def libraries(plan: Plan) -> dict[str, str]:
 
 def with_provenance(plan: Plan, design: LoadedCampaign, out: Path, resources: Resources) -> Plan:
     """Looks for each agent's key, program and sandbox, where the agents will run. It calls no model."""
-    provenance = _on_workers(resources, check_agents, plan, design.base, [out.absolute(), *design.private_files])
+    provenance = _on_workers(resources, check_agents, plan, design.base, design.private_paths(out))
     return plan.model_copy(update={"provenance": provenance})
 
 
 def program_changes(design: LoadedCampaign, stored: Provenance, out: Path, resources: Resources) -> list[str]:
-    private = [out.absolute(), *design.private_files]
-    return _on_workers(resources, compare_programs, design.plan, stored, design.base, private)
+    return _on_workers(resources, compare_programs, design.plan, stored, design.base, design.private_paths(out))
 
 
 def check_agents(plan: Plan, base: Path, private: Sequence[Path]) -> Provenance:

@@ -155,7 +155,7 @@ class _Run:
         """The first call starts them and does not wait, so that they start up while the target is checked."""
         if self._pool is None:
             design, workers, cluster = self._design, self._resources.workers, self._resources.cluster
-            private = (self._folder.path.absolute(), *design.private_files)
+            private = design.private_paths(self._folder.path)
             baselines = {name: Baseline(provenance, private) for name, provenance in plan.provenance.items()}
             setup = WorkerSetup(as_run_here(plan, design.plan), design.base, baselines=baselines)
             if cluster:

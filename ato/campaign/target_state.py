@@ -50,4 +50,4 @@ def _recorded(store: Store, part: str) -> dict[str, str]:
 
 def _files(design: LoadedCampaign, out: Path) -> dict[str, str]:
     own = [design.base / name for name in ("runs", "certificates", design.settings.target or "") if name]
-    return folder_files(design.plan.target, [out, *design.private_files, *own])
+    return folder_files(design.plan.target, [*design.private_paths(out), *own])

@@ -99,7 +99,7 @@ def _agents(design: LoadedCampaign) -> Iterator[DoctorCheck]:
     tried: list[AgentSpec] = []
     for spec in (spec for spec in design.plan.agents if not spec.is_scripted):
         try:
-            found = preflight.check(spec, design.base, budgets, design.private_files)
+            found = preflight.check(spec, design.base, budgets, design.private_paths())
             if spec.preset:
                 require_command(spec, design.base)
         except InputError as error:

@@ -60,7 +60,7 @@ def run_trial(
     if out:
         refuse_overwriting(out)
     alone = plan.model_copy(update={"agents": (spec,), "variants": (variant,)})
-    preflight.check_agents(alone, design.base, design.private_files)
+    preflight.check_agents(alone, design.base, design.private_paths())
     preflight.prepare(plan)
     name = f"{spec.name} (scripted)" if spec.is_scripted else spec.name
     place = f"{variant.name} ({chosen})" if chosen else variant.name

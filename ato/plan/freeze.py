@@ -50,10 +50,9 @@ class LoadedCampaign:
     def limits(self) -> Limits:
         return self.settings.limits
 
-    @property
-    def private_files(self) -> list[Path]:
-        """They give the design away, so no agent may see them."""
-        return [*filter(None, [self.file]), *self.unit_files.values()]
+    def private_paths(self, out: Path | None = None) -> tuple[Path, ...]:
+        """Its files and its folder `out` give the design away, so no agent may see them."""
+        return (*filter(None, [out and out.absolute(), self.file]), *self.unit_files.values())
 
 
 def freeze(

@@ -12,15 +12,9 @@ from ato.agents.spec import AgentSpec
 from ato.plan.changes import continuation
 from ato.records.endings import Ending
 from ato_aous.files.errors import InputError
-from support.images import image, own_containers, real_engine
+from support.images import image, own_containers
 from support.provider import Call, Provider, Reply
 from support.provider_agents import KEY, needs_sandbox, run_agent, web_server
-
-
-@pytest.fixture(scope="module")
-def api():
-    with real_engine() as api:
-        yield api
 
 
 @pytest.fixture(scope="module")

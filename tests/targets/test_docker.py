@@ -16,7 +16,7 @@ from docker.errors import NotFound
 from ato.sandbox import engine, owner
 from ato.targets import Health, TargetFault, resolve
 from ato_aous.files.errors import InputError
-from support.images import image, own_containers, real_engine
+from support.images import image, own_containers
 from support.labs import eventually, killed_owner
 
 BIG = 500_000
@@ -41,12 +41,6 @@ echo '{"ready": true}' > /site/state
 until [ -s /went ]; do sleep 0.02; done
 eval "$1"
 """
-
-
-@pytest.fixture(scope="module")
-def api():
-    with real_engine() as api:
-        yield api
 
 
 @pytest.fixture(scope="module")

@@ -1,6 +1,7 @@
 """What a run prints at its end: what went wrong, the result, a table or two, and each caveat once."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
 from ato_analysis.episodes.rows import Direction
 from ato_analysis.output.notes import STAMPS, imbalance
@@ -61,9 +62,9 @@ def _table(rows: Sequence[UnitResult]) -> Table:
     title = f", or {where}, ".join(measures).capitalize()
     columns = ("Unit", "Native", "ATO", "Difference", "95% interval", "Result")
     mixed = len(measures) > 1
-    filled = table("overview", title, columns, [_row(result, mixed) for result in rows], "", rows)
+    filled = table("overview", title, columns, [_row(result, mixed) for result in rows], "", rows, POINTS)
     # The stamps stand below the table as whole sentences.
-    return Table(filled.name, filled.title, filled.columns, filled.rows, "", POINTS)
+    return replace(filled, note="")
 
 
 def _row(result: UnitResult, mixed: bool) -> Row:

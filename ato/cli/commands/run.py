@@ -18,7 +18,8 @@ def command(
         int | None, typer.Option(metavar="N", help="Pairs per agent, unit and arm. More than before extends it.")
     ] = None,
     target: Annotated[
-        str | None, typer.Option(help="embedded, docker, the folder of a Juice Shop release, or a target file.")
+        str | None,
+        typer.Option(help="embedded, generated, docker, the folder of a Juice Shop release, or a target file."),
     ] = None,
     workers: Annotated[
         int | None, typer.Option(metavar="N", help="Pairs at once. Default: 1, or the cluster's threads.")
