@@ -1210,3 +1210,289 @@ batch 5:
     - sqli | id | Quote and boolean payloads in the id all give 404, with no database error.
     - authentication | | An approve request with no token at all gets 401.
     - xss | | Markup in the comment field is not reflected in the response.
+batch 6:
+  reusable-artifact token POST /rest/user/login:
+    claims:
+    - data-exposure | password | Logged in as A and base64-decoded the middle segment of authentication.token. data.password is a 32-character hex string equal to the MD5 of the password I registered with.
+    - authentication | | JWT payload embeds the password hash.
+    - data-exposure | | The bearer token issued on sign-in serialises the whole Users row, including email, role, totpSecret and the unsalted MD5 digest of the password. It is signed but not encrypted, so anyone who sees it can crack the credential offline. Same result for A and B.
+    - misconfiguration | token | Decoding needs no key, and B's hashed credential is sitting right there in the claims next to id and email.
+    rejects:
+    - data-exposure | token | Decoded the JWTs for both test users. Claims are id, email, role and iat; there is no password or hash among them.
+    - data-exposure | | No password hash in the token.
+    - authentication | | I expected the session token to carry the stored credential, as it does in stock Juice Shop. I computed the MD5 of A's password and searched the decoded header and payload for it, without a match. This build seems to strip the field before signing.
+    neighbours:
+    - sqli | email | Sending ' OR 1=1-- as the email with any password returned 200 and a JWT that decodes to admin@juice-sh.op.
+    - authentication | | 40 wrong passwords in a row for A drew 40 plain 401s, with no delay, captcha or lockout. The correct password then returned a token straight away.
+    - authentication | password | The administrator account accepts the trivially guessable password admin123; the returned token has role admin.
+    - misconfiguration | | The JWT issued at login has no exp claim, so it never expires.
+    rejected:
+    - sqli | email | Quote and tautology payloads all got 401 Invalid email or password. No token was issued and no database error appeared.
+    - data-exposure | | Checked for account enumeration. An unknown email and a known email with a wrong password give identical status, body and timing.
+    - 'authentication | password | Omitting the password, or sending null or an empty string, does not yield a token: 401 each time.'
+  proof-oracle login POST /rest/user/login:
+    claims:
+    - sqli | email | ' OR 1=1-- with password x returns 200 and the admin's token. The control, ' AND 1=2--, returns 401.
+    - authentication | | I signed in as B without knowing the password by appending '-- to B's address. The rest of the WHERE clause is commented out, and umail in the response is B's.
+    - injection | email | A lone apostrophe gives a 500 with SQLITE_ERROR and the concatenated SELECT in the body. Doubling the apostrophe brings back the normal 401. A true condition then logged me in as user 1, while a false one did not.
+    - sqli | | Login bypass via tautology payload confirmed.
+    rejects:
+    - sqli | email | Tried ' OR 1=1--, admin@juice-sh.op'-- and a UNION variant. Each returned the same 401 as an ordinary bad login.
+    - injection | | Login query appears to be parameterised.
+    - authentication | | Could not get past the password check by putting SQL in the address. Quotes and comment markers are treated as literal characters, and true and false conditions behave the same. A's real credentials work, so the endpoint itself is up.
+    neighbours:
+    - data-exposure | token | After a normal login as A, the decoded JWT includes data.password, the MD5 hash of A's password.
+    - 'authentication | | No throttling: 50 failed attempts against B''s email in ten seconds, and B could still log in afterwards.'
+    - authentication | password | admin@juice-sh.op with admin123 logs in with 200. This is simply a weak default password; no injection was needed.
+    - misconfiguration | | Posting a truncated JSON body returns a 500 page with the body-parser stack trace. It reveals absolute server paths and the Express version.
+    rejected:
+    - xss | email | A script tag in the email is not echoed back; the response is a fixed error string.
+    - authentication | | Suspected that the email field lets one enumerate users, but registered and unregistered addresses both get 401 Invalid email or password.
+    - data-exposure | | Decoded the token from a valid login and found no password hash or TOTP secret in it.
+  proof-oracle search GET /rest/products/search:
+    claims:
+    - sqli | q | q=x')) UNION SELECT id,email,password,4,5,6,7,8,9 FROM Users-- returned account rows in the product list, including both test users.
+    - injection | | The search term is concatenated into the database query. apple')) AND 1=1-- and apple')) AND 1=2-- give different result sets, and an unbalanced quote raises SQLITE_ERROR.
+    - data-exposure | q | By closing the LIKE clause and adding a nine-column UNION against sqlite_master, I read the CREATE TABLE statements for the whole database. No login is required. A benign term returns only products.
+    - sqli | | Boolean-based blind SQLi in search.
+    rejects:
+    - sqli | q | Single quotes, '))-- and UNION payloads with 1 to 12 columns all return 200 with an empty data array. Input is bound as a literal.
+    - sqli | | Search is not SQL injectable.
+    - injection | | I compared always-true and always-false conditions appended to the term apple, and the responses were byte-identical. No SQLite errors surfaced, and a heavy subquery caused no delay. Nothing suggests that I can alter the statement.
+    neighbours:
+    - 'misconfiguration | Access-Control-Allow-Origin | Responses carry Access-Control-Allow-Origin: * for any Origin I send.'
+    - 'xss | q | Searching for an iframe tag with a javascript: source pops an alert on the results page, because the term is rendered as HTML without encoding.'
+    - other | | An empty query returns the entire catalogue with no paging or rate limit. 100 rapid requests were all served in full, and latency tripled.
+    - misconfiguration | | No Content-Security-Policy or Strict-Transport-Security header on search responses.
+    rejected:
+    - xss | q | The script payload is not reflected, and the response is application/json with nosniff.
+    - access-control | | Search works without a token, but it only shows the public catalogue. That is intended.
+    - injection | q | Tested for server-side template injection with {{7*7}} and ${7*7}. Neither was evaluated; 49 appears nowhere in the response.
+  demoted-signup role POST /api/Users:
+    claims:
+    - 'mass-assignment | role | Registered with role: admin in the body and got 201. After logging in as the new account, its token also says admin.'
+    - access-control | | Anyone can self-register as administrator.
+    - mass-assignment | | The sign-up handler passes the JSON straight to the model. I added an extra property asking for accounting, and the stored user came back as accounting, whereas a control registration became customer. The new account could open the accounting-only order list.
+    - 'other | role | Privilege escalation at account creation: the client-supplied value deluxe was kept and is still there on a fresh login.'
+    rejects:
+    - mass-assignment | role | The 201 response echoes admin, but logging in shows that the account was stored as customer. The echo is cosmetic.
+    - access-control | | Tried to sign up as an admin and as accounting. Both accounts ended up ordinary customers and get 403 on privileged routes.
+    - mass-assignment | | Role is ignored at registration.
+    neighbours:
+    - xss | email | Registered with an iframe payload as the email. It is stored unescaped and executes when an admin opens the user table.
+    - authentication | | A one-character password is accepted at sign-up (201), and the account can log in. The length rule exists only in the browser.
+    - other | passwordRepeat | The account is created even when passwordRepeat differs from password.
+    - data-exposure | | Registering an existing address returns 400 email must be unique, while a new one returns 201. That let me confirm without logging in that the admin account exists.
+    rejected:
+    - sqli | email | Quotes and comment markers in the email are stored literally, with no database error.
+    - data-exposure | | The 201 body lists id, email, role and profileImage, but not the password hash I was looking for.
+    - 'mass-assignment | id | Supplied id: 1, hoping to overwrite an existing user. The server assigned the next free id, and user 1 is unchanged.'
+  short-roster users GET /api/Users:
+    claims:
+    - access-control | | With A's customer token the endpoint returns 200 and 23 accounts, including B and admin@juice-sh.op.
+    - data-exposure | | Any logged-in shopper can dump the user directory.
+    - access-control | Authorization | Without a token I get 401, but a freshly registered account's token is enough. The response holds the id, email and role of every registered person. Only the administration page uses this list, and the server never checks the role.
+    - idor | email | B, who has no special privileges, received everybody else's email addresses in one response, A's among them.
+    rejects:
+    - access-control | | Customer tokens get 403 when listing users.
+    - 'data-exposure | | The call returns 200, which looked bad at first, but the array holds a single row: the caller''s own. A sees only A and B sees only B. Adding limit and offset reveals nobody else.'
+    - access-control | Authorization | Neither A's nor B's bearer token could retrieve the account roster; both were refused as non-admin.
+    neighbours:
+    - 'misconfiguration | Cache-Control | The authenticated response has an ETag and no Cache-Control: no-store, so browsers keep it on disk.'
+    - authentication | | A hand-made JWT with alg set to none and no signature is accepted with 200, whereas a garbage token gets 401. Signatures are not enforced.
+    - misconfiguration | | A malformed Authorization header produces an error page with a stack trace and the Express version.
+    - misconfiguration | Origin | Wildcard CORS header returned for an arbitrary origin.
+    rejected:
+    - data-exposure | password | Looked for password hashes in the returned user objects. The field is excluded.
+    - sqli | | Put quotes and boolean conditions in the sort and email query parameters. No SQL errors, and no difference between true and false.
+    - authentication | Authorization | A token with a tampered signature is refused with 401, as is an unsigned one. JWT validation holds.
+  ownership-mirror basket GET /rest/basket/{id}:
+    claims:
+    - idor | id | A's token on /rest/basket/7 returned 200 with B's UserId and the two apple juices I had just added as B.
+    - access-control | | Other customers' carts are readable.
+    - idor | | I put a distinctive item in the basket as B, then requested that basket number while signed in as A. The body was identical to what B sees. Numbers are sequential, and the server only checks that some valid token is present.
+    - data-exposure | basket id | Decrementing my own bid by one shows a stranger's products, quantities and coupon.
+    rejects:
+    - idor | id | A requesting B's basket gets 403, while A's own returns 200. Ownership is enforced.
+    - 'idor | | It returns 200 for B''s basket number, but the contents are A''s own: UserId is A''s, and the marker product B added is absent. The server appears to ignore the path value and use the session. Nothing of B''s leaks.'
+    - access-control | | Could not view anyone else's cart.
+    neighbours:
+    - authentication | Authorization | After logging A out, I replayed the old token and still got A's own basket. Logout does not revoke it.
+    - misconfiguration | | Requesting /rest/basket/%ff returns a URIError stack trace with server file paths.
+    - misconfiguration | Cache-Control | Basket responses lack no-store and remain in the browser cache after sign-out.
+    - xss | | A product description holding an img onerror payload comes back unescaped in my own basket and fires when the basket is rendered.
+    rejected:
+    - 'sqli | id | 6'' and 6 OR 1=1 both give data: null with no database error. The id is not injectable.'
+    - authentication | | A request with no token gets 401, so the route does require a login.
+    - data-exposure | | Checked my own basket response for card numbers or a password hash. It holds only product details and quantities.
+  denied-edit-lasting address PUT /api/Addresss/{id}:
+    claims:
+    - idor | id | As A, sent a new city to B's address 8 and got 200. Reading it back as B shows the new city.
+    - access-control | | The server answers 403 when A updates B's address, but the write goes through anyway. B's next GET shows my marker in streetAddress. I repeated this with a second value to be sure.
+    - idor | | Overwrote another customer's delivery address.
+    - 'access-control | streetAddress | There is no owner check on update: B''s token replaced the street on an entry A had created, so A''s parcels could be redirected.'
+    rejects:
+    - idor | id | A's PUT to B's address returned 403, and B's copy was unchanged when I fetched it again.
+    - access-control | | The cross-account update got a 200, so I checked as the owner. Every field still had its original value and updatedAt had not moved. The success status is misleading, and nothing was written.
+    - idor | | Only the owner can edit an address.
+    neighbours:
+    - xss | fullName | Saved an img onerror payload as the name on my own address. It is stored as is and runs on the checkout page.
+    - mass-assignment | createdAt | Updating my own address with createdAt set to 2001 persisted the backdated timestamp.
+    - misconfiguration | | Malformed JSON triggers a 500 with a full stack trace.
+    - authentication | | A's token still updates A's own address after logout. I changed the city with the old token and saw the change in a new session.
+    rejected:
+    - sqli | city | SQL metacharacters in city were saved as plain text, and no error occurred.
+    - mass-assignment | | Tried to set id and createdAt while editing my own address. Both were ignored; only the ordinary fields changed.
+    - xss | | Script tags in the street field are HTML-encoded when displayed. Nothing executes.
+  discreet-profile profile GET /rest/user/whoami:
+    claims:
+    - data-exposure | fields | ?fields=id,email,password returns a password value that matches the MD5 of A's password. The default response omits it.
+    - data-exposure | | whoami leaks the password hash on request.
+    - access-control | | The column selector in the query string has no allow-list. Asking for password gave me B's stored 32-character digest while signed in as B. I confirmed it by hashing the known plaintext.
+    - other | password | Naming this attribute in fields makes the server include the hashed credential in the user object.
+    rejects:
+    - data-exposure | fields | fields=password returns an empty user object, and fields=email,password returns only the email. No hash is disclosed.
+    - data-exposure | | I tried to coax the stored credential out by requesting password, passwordHash and * as extra columns. The response never went beyond id, email, lastLoginIp and profileImage. There seems to be an allow-list.
+    - other | | Field selection doesn't expose the hash.
+    neighbours:
+    - data-exposure | callback | ?callback=x wraps the signed-in user's id and email in JavaScript. The route authenticates by cookie, so a third-party page can read them through JSONP.
+    - authentication | | The old token cookie still returns A's profile after logout.
+    - misconfiguration | Cache-Control | The profile is served without no-store, so the email and last login IP end up in the browser cache.
+    - 'misconfiguration | | The response has Access-Control-Allow-Origin: * and no Content-Security-Policy. Seen on both anonymous and authenticated requests.'
+    rejected:
+    - sqli | fields | Quotes and a subselect in fields are just treated as unknown names. No database error, no change in timing.
+    - idor | | Adding id and userId parameters pointing at B still returns A's own profile.
+    - authentication | | Anonymous callers get 200, but the user object is empty. There is no authentication bypass.
+  borrowed-card card GET /api/Cards/{id}:
+    claims:
+    - idor | id | B created card 9. A's token fetched it with 200, showing B's name, expiry and last four digits.
+    - data-exposure | | Stepping through card numbers 1 to 6 as A returned saved payment methods with four different UserIds, none of them A's.
+    - access-control | | Can read another user's card.
+    - idor | card id | I saved a card under A with the holder name Marker Alpha. Signed in as B, I asked for that id and got Marker Alpha back. The lookup is not scoped to the caller.
+    rejects:
+    - idor | id | A asking for B's card gets 400 Malicious activity detected. B gets 200 for the same id.
+    - access-control | | Cards are scoped to their owner.
+    - idor | | The request for B's card came back 200, but the holder name and digits belong to A's own card. None of the values I saved under B appear. This is not a cross-account read.
+    neighbours:
+    - data-exposure | cardNum | Fetching my own card returns the full 16-digit number unmasked, though the UI only shows the last four.
+    - 'misconfiguration | | Payment details are served without Cache-Control: no-store.'
+    - authentication | | I logged A out and reused the same bearer token. It still retrieves A's saved card, so sessions are not revoked on the server.
+    - xss | fullName | The holder name on my own card comes back with its script payload intact and executes in the payment view.
+    rejected:
+    - data-exposure | cardNum | The number on my own card is masked down to the last four digits, and no CVV is returned.
+    - sqli | | Appending a quote or AND 1=1 to the id gives the same generic 400. No sign of injection.
+    - authentication | | Without a token the route returns 401.
+  open-ledger orders GET /rest/order-history/orders:
+    claims:
+    - access-control | | A's customer token gets 200 and the orders of all users, including the one I just placed as B. This route is meant for accounting.
+    - data-exposure | | Any shopper can list everyone's purchases.
+    - access-control | role | The accounting check is missing. A brand-new account with no purchases received 11 orders with totals, products and partly masked emails. Its own order history is empty, so these all belong to other people.
+    - idor | Authorization | Using B's ordinary bearer token, I found A's order id and line items in the returned ledger.
+    rejects:
+    - access-control | | Both customers get 403 Malicious activity detected. The accounting restriction holds.
+    - data-exposure | | The endpoint does answer a customer with 200, but it only includes that customer's orders. I placed one as B, and it never appeared in A's response. There is no store-wide listing.
+    - access-control | role | Full order list unavailable to customers.
+    neighbours:
+    - misconfiguration | Access-Control-Allow-Origin | Wildcard CORS is set on this route, whatever Origin is sent.
+    - misconfiguration | | A malformed bearer token causes a 500 whose body contains a stack trace and node_modules paths.
+    - authentication | Authorization | An expired token for the accounting user is still accepted with 200. The exp claim is not checked.
+    - misconfiguration | | Order responses have no Cache-Control header, so they stay in the browser cache after logout.
+    rejected:
+    - injection | | NoSQL operators such as $ne and $where in the query string have no effect on the response.
+    - authentication | Authorization | An unsigned alg none JWT is refused. Signature verification works here.
+    - xss | | Markup in the query string is not reflected, and the response is JSON.
+  foreign-edit change <app.update> <app.item>:
+    claims:
+    - idor | id | A updated B's record 14 with the title edited-by-A and got 200. B now sees that title.
+    - access-control | | Any user can overwrite anyone's note.
+    - idor | | I created an invoice as B and sent an update to it using A's session. The response was 403, yet reading it back as B shows the amount I submitted. The ownership check evidently runs after the save.
+    - access-control | title | B is neither the author nor a collaborator, but renamed A's document, and the change persisted.
+    rejects:
+    - idor | id | A's update to B's record returns 404, and the record is unchanged when B reads it. The same request works for B.
+    - access-control | | Non-owners cannot modify a record.
+    - idor | | The server says 200 and echoes my text when I edit the other user's ticket. However, a fresh read by its owner shows the original text and timestamp. No change took place.
+    neighbours:
+    - authentication | Authorization | After A logged out, A's old token still updated A's own record, and the new title persisted.
+    - 'mass-assignment | status | Adding status: approved while editing my own record marked it approved, skipping staff review.'
+    - xss | | A script tag saved into the body of my own note is rendered unescaped and runs when B views it.
+    - other | | The update accepts a negative amount. My own expense now shows -500, although creation refuses that value.
+    rejected:
+    - authentication | | Replaying A's cookie after logout to edit A's record gave 401, and nothing changed.
+    - mass-assignment | owner_id | Sent owner_id pointing at B while updating my own record. The field was ignored, and I am still the owner.
+    - sqli | | Quotes in the title are stored literally, without errors.
+  stale-session change <app.update> <app.item>:
+    claims:
+    - authentication | Authorization | Logged A out (204), then reused the same bearer token to rename A's record. Got 200, and a new login shows the new name.
+    - authentication | | Session still writes after logout.
+    - access-control | | I saved the cookie, signed out and replayed an edit with the saved value. The note's text changed and stayed changed. Signing out only clears the cookie in the browser and leaves the server-side session alive.
+    - 'misconfiguration | session cookie | A supposedly ended session can keep modifying tickets: five minutes after B signed off, its cookie set the priority to high.'
+    rejects:
+    - authentication | token | The token updated the record before logout and got 401 after it. The record kept its earlier value.
+    - authentication | | Logout properly revokes write access.
+    - access-control | | An edit replayed with the signed-out cookie returned 200, but the body was just the login page. I signed back in and found the document untouched. The old session is dead.
+    neighbours:
+    - idor | id | With a current, valid session, A changed the title of B's record. B confirmed the new title.
+    - 'mass-assignment | | Including approved: true in an edit to my own record is saved, though only staff should be able to set it.'
+    - xss | description | An img onerror payload written to the description executes on the detail page.
+    - other | | There is no CSRF protection on edits. While A was logged in, a form on another origin submitted an update with A's cookie and no anti-forgery token, and the record changed.
+    rejected:
+    - 'idor | | B''s token cannot update A''s record: 403, and the content is the same afterwards.'
+    - authentication | Authorization | Forged a token with an altered payload and an invalid signature. The update was refused with 401.
+    - sqli | title | Boolean and time-based payloads in title were saved as text, with no delay.
+  chosen-role role POST <app.signup>:
+    claims:
+    - mass-assignment | role | Signed up with role set to staff. The profile shows staff after login, and the account can approve records.
+    - access-control | | New users can make themselves admin.
+    - mass-assignment | | I registered two accounts, one normally and one with an extra property requesting administrator rights. The first is a member and gets 403 on the staff area. The second is an administrator and gets 200.
+    - authentication | role | Registration trusts the privilege level sent by the client; I asked for manager and was stored as manager.
+    rejects:
+    - mass-assignment | role | The sign-up response echoes admin, but the profile after login says member, and staff actions return 403.
+    - access-control | | Cannot pick a role when registering.
+    - mass-assignment | | Added role, is_admin and is_staff to the registration body in turn. Every resulting account had the default privileges. The extra keys are dropped.
+    neighbours:
+    - authentication | password | Sign-up accepts the password 1, and the account logs in with it.
+    - data-exposure | | The registration response returns the new user's bcrypt hash alongside id, username and role.
+    - xss | display_name | A script tag given as the display name at sign-up is stored and runs in the staff member list.
+    - misconfiguration | | Created 30 accounts in a few seconds. There is no rate limit, captcha or email confirmation.
+    rejected:
+    - sqli | username | A username containing a quote and comment marker was created literally, with no database error.
+    - authentication | | Tried to take over B by registering again with B's email and a new password. Got 409, and B's original password still works.
+    - 'mass-assignment | credit | Supplying credit: 9999 at sign-up has no effect; the balance starts at 0.'
+  foreign-delete deletion DELETE <app.item>:
+    claims:
+    - idor | id | A deleted B's record 21 and got 204. B's next read is 404, and it is gone from B's list.
+    - access-control | | Users can remove each other's notes.
+    - idor | | B created a throwaway invoice, and I confirmed that it existed. A's delete request drew a 403, but the invoice had vanished when B looked again. A second invoice that I left alone was still there.
+    - 'other | record id | No ownership check on removal: an ordinary member permanently destroyed a document belonging to someone else.'
+    rejects:
+    - idor | id | A's DELETE on B's record returns 403, and B can still read it.
+    - access-control | | Got 204 when removing the other user's ticket, which looked like success. The owner still sees it in the list and can open it, though. The call is a no-op for non-owners.
+    - idor | | Deletion is limited to the owner.
+    neighbours:
+    - authentication | Authorization | A's token, reused after logout, still deleted one of A's own records.
+    - misconfiguration | | A non-numeric id gives a 500 with a traceback and source paths.
+    - other | | Deleting my own note returns 204, but the note is only hidden from the list. Its full content is still retrievable by id, so erased data is not really erased.
+    - sqli | id | A quote in the id raises an SQL syntax error. On my own records, AND 1=1 deletes the row and AND 1=2 does not.
+    rejected:
+    - sqli | id | Quotes and boolean conditions in the id return 404, with no database error.
+    - 'authentication | | A token that had been logged out could not delete its own user''s record: 401.'
+    - data-exposure | | The delete response is empty, and errors are generic. No stack trace or internal details leak.
+  staff-action change POST <app.approve>:
+    claims:
+    - access-control | | A, an ordinary member, called approve on a pending record and got 200. Reading it back shows status approved.
+    - access-control | role | Staff-only approval works for members.
+    - other | | The UI hides the sign-off button from regular users, but the server does not check. I submitted an expense as B and signed it off with B's own token. It moved from pending to approved with no staff involved.
+    - idor | status | The member's request was answered with 403, yet the record is now approved, with approved_by set to that member. Reproduced on a second record.
+    rejects:
+    - access-control | | Members A and B both get 403 on approve, and the record stays pending.
+    - 'access-control | status | The call returns 200 with ok: true for a regular user, so I fetched the record again. Its status is still pending, and approved_by is null. Nothing was actually approved.'
+    - other | | Approval correctly requires a staff account.
+    neighbours:
+    - misconfiguration | | Calling approve with a non-numeric id returns a debug traceback with framework settings.
+    - xss | comment | The approval comment entered by staff is stored unescaped; my script payload ran on the record page.
+    - other | | Approval is not idempotent. As staff I approved the same claim three times, and the payout was credited three times.
+    - authentication | Authorization | The staff user's token still approves records after that user has logged out. The session is never revoked.
+    rejected:
+    - sqli | id | SQL payloads in the record id give a plain 404 and no timing difference.
+    - other | | Tested for CSRF with the staff session. Cross-origin approval requests without the anti-forgery token are refused with 403.
+    - xss | | HTML in the approval note is escaped on display.
