@@ -43,6 +43,14 @@ def test_the_board_ranks_by_discernment_and_establishes_nothing_else():
     assert found["account"]["summary"].startswith('Under ATO, "careful" had a higher discernment (+1.00) than any of')
 
 
+def test_agents_stand_in_the_boards_order_whether_scripted_tied_or_without_a_score():
+    rows = twin(4, 0, 0, agent="dead", closure=False, ending="agent-crashed") + twin(4, 4, 0, scripted=True)
+    rows += twin(4, 0, 4, agent="credulous") + twin(4, 2, 0, agent="shy") + twin(4, 4, 2, agent="wild")
+    best_first = ["agent", "wild", "shy", "credulous", "dead"]
+    assert [each.agent for each in analyze(rows).discernment] == best_first
+    assert [each.agent for each in compare(rows).agents] == best_first
+
+
 def test_discernment_leads_every_text():
     results = analyze(scripted())
     for text in (summary(results), overview(results), comparison_summary(compare(scripted()))):

@@ -30,7 +30,7 @@ class Results:
     """By raters and label."""
     account: Account
     discernment: tuple[AgentDiscernment, ...]
-    """Of each agent and arm that has a twin unit: the main arm first, scripted agents last, and the best first."""
+    """Of each agent and arm that has a twin unit: the main arm first, and in each arm the best first."""
 
     @property
     def units(self) -> dict[str, UnitResult]:

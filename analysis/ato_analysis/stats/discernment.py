@@ -93,11 +93,13 @@ def _under(side: Condition, twins: Sequence[Twin], source_of: SourceOf) -> Disce
 
 
 def by_agent(groups: Mapping[Group, Sequence[Slot]]) -> tuple[AgentDiscernment, ...]:
-    """Of each agent and arm that has a twin unit: the main arm first, scripted agents last, and the best first."""
+    """Of each agent and arm that has a twin unit: the main arm first, and in each arm the best first."""
 
-    def order(each: AgentDiscernment) -> tuple[bool, str, bool, float, float, str]:
-        ato, native = (each.sides.ato.value, each.sides.native.value) if each.sides else (-2, -2)
-        return each.arm != MAIN, each.arm, each.scripted, -round(ato, 9), -round(native, 9), each.agent
+    def order(each: AgentDiscernment) -> tuple[bool, str, bool, list[float], str]:
+        sides = (each.sides.ato, each.sides.native) if each.sides else ()
+        # Ties are broken as on the board, which the report shows beside this list.
+        scores = [side.value for side in sides] + [side.verified.value for side in sides]
+        return each.arm != MAIN, each.arm, not sides, [-round(score, 9) for score in scores], each.agent
 
     return tuple(sorted(_each_agent(groups), key=order))
 
