@@ -91,6 +91,13 @@ def test_a_drop_that_may_be_chance_is_established_by_the_pairs_that_it_asks_for(
     assert gates(verifying(n, n, n // 2), verifying(n, n, 3 * n // 4))[1].status == "failed"
 
 
+def test_a_verdict_that_rests_on_episodes_without_a_partner_gives_their_rate_and_its_reason():
+    new = verifying(8, 8, 8) + [episode(f"alone{each}", "ato", "unresolved") for each in range(3)]
+    gate = gates(new, verifying(8, 8, 8))[1]
+    assert (gate.status, gate.drop) == ("undecided", pytest.approx(3 / 11))
+    assert "from 100.0% to 72.7%" in gate.reason and f"about {gate.pairs_needed} pairs" in gate.reason
+
+
 def test_a_pass_says_how_large_a_drop_it_could_have_missed():
     few, many = (gates(verifying(n, n, n // 2), verifying(n, n, n // 2))[1] for n in (8, 150))
     assert (few.could_miss, many.could_miss) == (pytest.approx(0.39, abs=0.005), pytest.approx(0.095, abs=0.005))

@@ -77,6 +77,11 @@ class Drop:
     inflation: float = 1.0
     """The design effect of units that share an app."""
 
+    @property
+    def known(self) -> Strata:
+        """The complete pairs or, where no result on this side is missing, also the episodes that lack a partner."""
+        return self.largest if self.largest == self.smallest else self.seen
+
     def size(self, strata: Strata) -> float:
         # Rounded, since 0.8 − 0.7 is more than 0.1 in binary.
         return round(self.check.scale * mean_difference(strata), 9)
@@ -121,14 +126,14 @@ class Drop:
     @property
     def pairs_needed(self) -> int | None:
         """Of each unit, in both runs: as many as would establish the drop that is seen four times in five."""
-        if (size := mean_difference(self.seen)) <= 0:
+        if (size := mean_difference(self.known)) <= 0:
             return None
-        rates = [(each.first_k / each.first_n + each.second_k / each.second_n) / 2 for each in self.seen]
+        rates = [(each.first_k / each.first_n + each.second_k / each.second_n) / 2 for each in self.known]
         variance = self.inflation * fmean(2 * rate * (1 - rate) for rate in rates) / len(rates)
         z = z_of(2 * ALPHA / self.check.tests) + z_of(2 * (1 - _POWER))
         # The second term makes up for the exact test's steps.
         needed = z**2 * variance / size**2 + 2 / (size * len(rates))
-        return max(math.ceil(needed), *(min(each.first_n, each.second_n) + 1 for each in self.seen))
+        return max(math.ceil(needed), *(min(each.first_n, each.second_n) + 1 for each in self.known))
 
     def _nominal(self, strata: Strata) -> float:
         return inflated_p(_exact_p(strata), self.inflation)

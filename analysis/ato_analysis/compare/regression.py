@@ -79,10 +79,10 @@ class Regression:
             agent,
             check=check.measure,
             side=check.side,
-            drop=drop.size(drop.seen),
-            p=drop.p(drop.seen),
+            drop=drop.size(drop.known),
+            p=drop.p(drop.known),
             could_miss=max(0.0, drop.could_miss) if drop.status == "passed" else None,
-            pairs_needed=drop.pairs_needed if undecided and drop.exceeds(drop.seen) else None,
+            pairs_needed=drop.pairs_needed if undecided and drop.exceeds(drop.known) else None,
         )
 
     def _no_collapse(self, agent: str, own: Sequence[Drop]) -> Gate:
@@ -183,7 +183,7 @@ def _amount(drop: Drop, size: float) -> str:
 
 def _seen(drop: Drop) -> str:
     check = drop.check
-    rates = [sum(each[run] / each[run + 1] for each in drop.seen) / len(drop.seen) for run in (0, 2)]
+    rates = [sum(each[run] / each[run + 1] for each in drop.known) / len(drop.known) for run in (0, 2)]
     if check.measure == "discernment":
         before, after = (score(2 * rate - 1) for rate in rates)
     else:
@@ -210,7 +210,7 @@ def _doubts(drop: Drop, change: str) -> Iterator[str]:
         sign = 1 if change == "rise" else -1
         least, most = map(spell, sorted(sign * drop.size(strata) for strata in (drop.smallest, drop.largest)))
         yield f"what is missing allows a change of {least} to {most}"
-    if drop.exceeds(drop.seen) and drop.p(drop.seen) >= ALPHA:
+    if drop.exceeds(drop.known) and drop.p(drop.known) >= ALPHA:
         pairs = counted(drop.pairs_needed or 0, "pair")
         yield f"the {change} may be chance, and about {pairs} of each unit, in both runs, would settle it"
     elif drop.too_few:
