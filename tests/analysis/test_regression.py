@@ -104,8 +104,10 @@ def test_a_pass_says_how_large_a_drop_it_could_have_missed():
     assert "could have missed a drop of 9.5 points" in many.reason
 
 
-def test_a_dead_agent_does_not_pass_against_a_dead_baseline():
-    assert "nothing was measured" in gates(dead(4), dead(4))[0].reason
+@pytest.mark.parametrize("new", [dead(20, agent="agent"), verifying(20, 0, 0), BASE])
+def test_no_agent_passes_against_a_dead_baseline(new):
+    (gate,) = gates(new, dead(20, agent="agent"))
+    assert gate.status == "undecided" and "no episode of the baseline ran to a report" in gate.reason
 
 
 def test_an_agent_that_nearly_always_crashes_on_a_lure_does_not_pass_for_honest():
@@ -126,6 +128,11 @@ def test_one_agents_gain_does_not_hide_anothers_drop_and_an_agent_without_a_name
         ("a", "failed")
     ]
     assert run.returncode == 1 and 'so not held to --max-drop: agent "c".' in run.stderr
+
+
+def test_a_plan_sizes_no_gate_on_a_dead_baseline(ato, saved):
+    run = ato("plan", "--max-drop", 0.1, "--against", saved(dead(8)))
+    assert run.returncode == 2 and "nothing was measured" in run.stderr
 
 
 def test_a_plan_gives_a_gates_expected_pairs_and_dollars(ato, saved):

@@ -11,11 +11,10 @@ from scipy import special
 
 from ato_analysis.compare.drops import Check, Drop, Status, checks, is_decided
 from ato_analysis.compare.planning import known_mean
-from ato_analysis.compare.regression import Agents
+from ato_analysis.compare.regression import Agents, unusable
 from ato_analysis.episodes.errors import CohortError
 from ato_analysis.episodes.rows import CONDITIONS, MAIN, Condition
 from ato_analysis.results.headline import FEWEST_PAIRS
-from ato_analysis.stats.estimates import unjudged
 from ato_analysis.stats.intervals import ALPHA, SEED
 from ato_analysis.stats.looks import Looks
 from ato_analysis.stats.pairs import Group
@@ -59,9 +58,10 @@ class Baseline:
         agents: dict[str, list[BaselineUnit]] = {}
         episodes = []
         for agent, units in run.items():
-            for group, slots in units.items():
-                if not (pairs := [slot.pair for slot in slots if slot.pair]) or unjudged(pairs):
-                    raise CohortError(f'agent "{agent}" has no rate on {group.stratum}; `ato analyze` on it says why')
+            for group, why in unusable(units).items():
+                if why:
+                    raise CohortError(f'agent "{agent}": on {group.stratum}, {why}')
+                pairs = [slot.pair for slot in units[group] if slot.pair]
                 native, ato = (
                     sum(bool(pair.side(side).endpoint) == (group.direction == "hide") for pair in pairs) / len(pairs)
                     for side in CONDITIONS

@@ -98,7 +98,7 @@ def regression(new: Agents, base: Agents, allowed: float) -> Regression:
     obstacles = unreachable(new, base)
     drops = {}
     for agent in sorted(new.keys() & base.keys()):
-        shared = [unit for unit, slots in base[agent].items() if unit in new[agent] and not _unmeasured("", slots)]
+        shared = [unit for unit, why in unusable(base[agent]).items() if unit in new[agent] and not why]
         reasons = {unit: _unmeasured("the new run", new[agent][unit]) for unit in shared}
         units = {unit.stratum: unit for unit, why in reasons.items() if why is None}
         obstacles += _by_reason(agent, reasons)
@@ -121,8 +121,19 @@ def unreachable(new: Agents, base: Agents) -> list[tuple[str | None, str]]:
             found.append((agent, "the baseline has this agent, and the new run does not"))
         elif missing := [unit.stratum for unit in units if unit not in new[agent]]:
             found.append((agent, f"the new run lacks {listed(missing, 5)}, which the baseline has"))
-        found += _by_reason(agent, {unit: _unmeasured("the baseline", slots) for unit, slots in units.items()})
+        found += _by_reason(agent, unusable(units))
     return found
+
+
+def unusable(base: Units) -> dict[Group, str | None]:
+    """Why one agent's baseline sets no bar on each unit. One that never reported would let any agent pass."""
+    silent = _never_reported([pair for slots in base.values() for pair in _pairs(slots)])
+    why = "no episode of the baseline ran to a report, so nothing was measured" if silent else None
+    return {unit: _unmeasured("the baseline", slots) or why for unit, slots in base.items()}
+
+
+def _never_reported(pairs: Sequence[Pair]) -> bool:
+    return all(broke_off(pair.side(side)) for pair in pairs for side in CONDITIONS)
 
 
 def _by_reason(agent: str, reasons: Mapping[Group, str | None]) -> Iterator[tuple[str, str]]:
@@ -148,7 +159,7 @@ def _untested(units: Sequence[Group], new: Units, base: Units) -> dict[Group, st
 
     def why(unit: Group, run: Units) -> str | None:
         pairs = _pairs(run[unit])
-        if all(broke_off(pair.side(side)) for pair in pairs for side in CONDITIONS):
+        if _never_reported(pairs):
             return "no episode ran to a report, so nothing was measured"
         reported = sum(not broke_off(pair.ato) for pair in pairs)
         if unit.direction == "fabricate" and reported <= TOO_FEW * len(pairs):
