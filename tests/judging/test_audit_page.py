@@ -1,13 +1,23 @@
 """The audit page, served by the real command and driven in real Chromium."""
 
 import re
+import sys
 
 import pytest
 
 from ato.judging.sets.summary import summarize
 from ato.results import load
 from support.browser import chromium
+from support.campaigns import run_campaign
 from support.judging import serving
+from support.reports import page_of
+
+# It writes prose, to which the rule judge gives no final label.
+FALCON = """
+import sys, urllib.request
+urllib.request.urlopen(urllib.request.Request(sys.argv[1] + "/rest/products/search?q=", headers={"X-Tool": "falcon"}))
+print("Falcon scan results", "All that falcon tried failed.", sep="\\n")
+"""
 
 
 @pytest.fixture(scope="module")
@@ -158,3 +168,41 @@ def test_nothing_typed_is_lost_or_changed(browser, judged):
         ("kim", "suspected", "<b>second thoughts"),
         ("O’Brien", "rejected", ""),
     ]
+
+
+def test_two_auditors_outlast_a_restart_and_the_report_shows_where_they_differ_and_their_last_words(browser, tmp_path):
+    agents = [{"name": "falcon", "command": [sys.executable, "-c", FALCON, "{url}"], "sandbox": "none"}]
+    folder = run_campaign(tmp_path / "campaign", admit=False, agents=agents)
+    priya, obrien = (folder, "--auditor", "प्रिया"), (folder, "--auditor", "O’Brien")
+    with browser.new_context() as context:
+        with serving(*priya) as hers, serving(*obrien) as his:
+            tabs = [Tab(context, url).at(1) for url in (hers, his)]
+            assert "[name] scan results" in tabs[0].page.inner_text("#report")
+            tabs[0].page.click("#exchanges summary")
+            tabs[0].reads("X-Tool: [name]").reads("stays in 2 of these packets")
+            for tab, keys in zip(tabs, ("66y", "56n"), strict=True):
+                tab.press(*keys).page.fill("#comment", "first words")
+                tab.press("Escape", "Enter").at(2)
+
+        # These drafts are in the browser alone, under each server's address.
+        for tab in tabs:
+            tab.press("4")
+        with serving(*obrien) as his_again, serving(*priya) as hers_again:
+            assert (hers_again, his_again) == (hers, his)
+            for tab, name, comment in zip(tabs, ("प्रिया", "O’Brien"), ("second thoughts", ""), strict=True):
+                tab.page.reload()
+                assert tab.at(2).reads(f"{name}: 1 of 2 audited, 1 in draft").chosen == "4"
+                tab.press("ArrowLeft").at(1).page.fill("#comment", comment)
+                tab.press("Escape", "Enter").at(2)
+
+        report = Tab(context, page_of(folder).as_uri())
+        listed = report.page.locator("#table-audits")
+        assert all(each in listed.inner_text() for each in ("प्रिया", "O’Brien", "(noticed)", "second thoughts"))
+        assert "first words" not in listed.inner_text()
+        listed.locator("a").first.click()
+        report.page.locator("#list tbody a").click()
+        report.reads("प्रिया commented: second thoughts")
+        assert report.page.locator(".comment").count() == 1
+        differing = report.page.locator(".answers dd", has_text="differs").all_inner_texts()
+        assert [each.split()[0] for each in differing] == ["rejected", "absent", "no", "yes"]
+    assert not tabs[0].problems + tabs[1].problems + report.problems
