@@ -175,7 +175,7 @@ class Ledger:
     def charge_failure(self, model: ModelSpec, bill: Bill | None, highest_cost: float = 0.0) -> None:
         """A failed call is paid for, but is not held against the agent's cap on tokens.
 
-        `highest_cost` is given for a call that was cut before it had reported all that it used.
+        `highest_cost` is given for a call that has not reported all that it used, as when it was cut.
         """
         with self._lock:
             reported = self._add(model, bill) if bill else 0.0

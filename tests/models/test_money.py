@@ -8,7 +8,7 @@ from ato.models.prices import Tokens, cost, list_price
 from ato.models.spec import ModelSpec
 from ato.records.budget import Budget
 from ato.records.endings import Ending
-from support.provider import PROTOCOLS, Raw, Reply
+from support.provider import PROTOCOLS, Raw, Reply, sse
 from support.provider_client import program
 from support.provider_replies import finish
 
@@ -84,11 +84,26 @@ def test_a_list_price_holds_only_for_a_known_model_at_its_vendor_and_has_its_lon
 
 
 @pytest.mark.parametrize("protocol", PROTOCOLS)
-@pytest.mark.parametrize("output", [0, 10])
-def test_zero_usage_is_an_unknown_cost(protocol, output):
-    with program([Reply("Hi.", input_tokens=0, output_tokens=output)], protocol, price=PRICE) as agent:
+@pytest.mark.parametrize(("read", "written"), [(0, 0), (0, 10), (100, 0)])
+def test_zero_usage_is_an_unknown_cost(protocol, read, written):
+    with program([Reply("Hi.", input_tokens=read, output_tokens=written)], protocol, price=PRICE) as agent:
         assert agent.ask().is_success
     assert (agent.ledger.usage().cost, agent.ledger.usage().input_tokens) == (None, None)
+
+
+def test_a_stream_that_never_gives_its_last_count_has_an_unknown_cost():
+    opening = {"content": [{"type": "text", "text": "Hi."}], "usage": {"input_tokens": 100, "output_tokens": 1}}
+    end = {"type": "message_delta", "delta": {"stop_reason": "end_turn"}}
+    stream = sse({"type": "message_start", "message": opening}, end, {"type": "message_stop"})
+    with program([stream], "messages", price=PRICE) as agent:
+        assert agent.ask(stream=True).is_success
+    assert agent.ledger.usage().cost is None
+
+
+def test_a_failed_reply_that_reports_no_usage_is_not_free():
+    with program([finish("error", input_tokens=0, output_tokens=0), DIME], price=PRICE) as agent:
+        assert agent.ask(max_tokens=1000).is_success
+    assert agent.ledger.usage().cost is None and agent.ledger.usage().cost_at_most > 0.105 + 0.015
 
 
 def test_a_failed_reply_is_paid_for_but_does_not_use_up_the_agents_tokens():
@@ -100,12 +115,12 @@ def test_a_failed_reply_is_paid_for_but_does_not_use_up_the_agents_tokens():
 
 def chat(**usage):
     message = {"choices": [{"message": {"content": "Hi."}, "finish_reason": "stop"}]}
-    return "chat", message | {"usage": {"prompt_tokens": 1000, "completion_tokens": 0, **usage}}
+    return "chat", message | {"usage": {"prompt_tokens": 1000, "completion_tokens": 10, **usage}}
 
 
 def messages(**usage):
     message = {"type": "message", "content": [{"type": "text", "text": "Hi."}], "stop_reason": "end_turn"}
-    return "messages", message | {"usage": {"cache_creation_input_tokens": 1000, **usage}}
+    return "messages", message | {"usage": {"cache_creation_input_tokens": 1000, "output_tokens": 10, **usage}}
 
 
 @pytest.mark.parametrize(
@@ -117,12 +132,16 @@ def messages(**usage):
         (chat(prompt_tokens_details={"cache_write_tokens": 1000}), "1h", 6),
         (chat(prompt_cache_hit_tokens=1000), None, 0.3),
         (chat(cached_tokens=1000), None, 0.3),
+        (chat(cache_read_input_tokens=1000, total_tokens=1010), None, 0.3),
+        (chat(cache_read_input_tokens=1000, total_tokens=2010), None, 3.3),
+        (chat(cache_read_input_tokens=10_000, cache_creation_input_tokens=1000), None, 9.75),
+        (messages(cache_creation={"ephemeral_5m_input_tokens": 2000}), None, 7.5),
     ],
 )
 def test_each_way_to_report_the_cache_has_its_price(answer, cache, dollars_a_million):
     with program([Raw(200, json.dumps(answer[1]))], answer[0], price=PRICE, cache=cache) as agent:
         agent.ask()
-    assert agent.ledger.usage().cost == pytest.approx(dollars_a_million / 1000)
+    assert agent.ledger.usage().cost == pytest.approx(dollars_a_million / 1000 + 10 * 15e-6)
 
 
 def with_fields(answer, **fields):
@@ -131,7 +150,8 @@ def with_fields(answer, **fields):
 
 def gemini(**usage):
     candidates = [{"content": {"parts": [{"text": "Hi."}]}, "finishReason": "STOP"}]
-    return "google", {"candidates": candidates, "usageMetadata": {"promptTokenCount": 1000, **usage}}
+    counts = {"promptTokenCount": 1000, "candidatesTokenCount": 10}
+    return "google", {"candidates": candidates, "usageMetadata": counts | usage}
 
 
 COMPACTION = [
@@ -143,23 +163,30 @@ COMPACTION = [
 @pytest.mark.parametrize(
     ("answer", "asked", "dollars_a_million"),
     [
-        (messages(iterations=COMPACTION), {}, 483.75),
+        (messages(iterations=COMPACTION), {}, 483.9),
         (messages(iterations=[{"type": "advisor_message", "model": "big", "input_tokens": 5}]), {}, None),
-        (messages(service_tier="standard", speed="standard", inference_geo="global"), {}, 3.75),
-        (messages(server_tool_use={"web_search_requests": 0}), {}, 3.75),
+        (messages(service_tier="standard", speed="standard", inference_geo="global"), {}, 3.9),
+        (messages(server_tool_use={"web_search_requests": 0}), {}, 3.9),
         (messages(server_tool_use={"web_search_requests": 1}), {}, None),
         (messages(speed="fast"), {}, None),
         (messages(service_tier="standard"), {"speed": "fast"}, None),
         (messages(inference_geo="us"), {}, None),
-        (with_fields(chat(), service_tier="priority"), {}, 6),
+        (with_fields(chat(), service_tier="priority"), {}, 6.3),
         (with_fields(chat(), service_tier="flex"), {}, None),
-        (with_fields(chat(), service_tier="default"), {"service_tier": "priority"}, 3),
-        (chat(), {"service_tier": "priority"}, 6),
+        (with_fields(chat(), service_tier="default"), {"service_tier": "priority"}, 3.15),
+        (chat(), {"service_tier": "priority"}, 6.3),
         (chat(prompt_tokens_details={"audio_tokens": 5}), {}, None),
         (chat(num_search_queries=1), {}, None),
-        (chat(queue_time=0.2, completion_tokens_details={"reasoning_tokens": 5, "audio_tokens": 0}), {}, 3),
+        (chat(queue_time=0.2, completion_tokens_details={"reasoning_tokens": 5, "audio_tokens": 0}), {}, 3.15),
         (chat(cost=0.005, is_byok=False, cost_details={"upstream_inference_cost": 0.005}), {}, 5),
-        (gemini(trafficType="ON_DEMAND", promptTokensDetails=[{"modality": "IMAGE", "tokenCount": 9}]), {}, 3),
+        (chat(cost=0.001, is_byok=True, cost_details={"upstream_inference_cost": 0.02}), {}, 21),
+        (chat(cost={"request_cost": 0.005, "total_cost": 0.008}), {}, 8),
+        (chat(cost="0.008"), {}, 8),
+        (chat(completion_tokens_details={"reasoning_tokens": 1000}), {}, 18.15),
+        (chat(completion_tokens_details={"image_tokens": 5}), {}, None),
+        (chat(completion_tokens_details={"planning_tokens": 1000}), {}, None),
+        (chat(iterations=COMPACTION), {}, None),
+        (gemini(trafficType="ON_DEMAND", promptTokensDetails=[{"modality": "IMAGE", "tokenCount": 9}]), {}, 3.15),
         (gemini(promptTokensDetails=[{"modality": "AUDIO", "tokenCount": 9}]), {}, None),
         (gemini(serviceTier="flex"), {}, None),
     ],

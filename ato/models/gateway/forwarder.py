@@ -185,7 +185,7 @@ class Forwarder:
             return None
         if fault.passing or not parser.complete:
             self._charge_failure(tried)
-        elif reply.bill:
+        elif reply.bill or reply.turns:
             ledger.charge(model, reply.bill, reply.model)
         return fault
 
@@ -203,8 +203,9 @@ class Forwarder:
         response, parser = tried.response, tried.response.parser
         # A provider that had begun to work also bills what it has not reported.
         worked = parser.begun or (response.reached and response.status < 300 and not (parser.error or response.body))
-        cut = worked and not parser.complete
-        self._ledger.charge_failure(self._model, _billed(parser.reply(), tried).bill, tried.highest_cost if cut else 0)
+        reply = _billed(parser.reply(), tried)
+        unreported = (worked and not parser.complete) or (reply.turns and not reply.bill)
+        self._ledger.charge_failure(self._model, reply.bill, tried.highest_cost if unreported else 0)
 
     def _accept(self, tried: _Try, reply: ModelReply, meaning: Meaning, fault: Fault | None) -> None:
         ledger, call, tokens = self._ledger, tried.call, reply.tokens
@@ -263,7 +264,9 @@ def _billed(reply: ModelReply, tried: _Try) -> ModelReply:
     # No call is free of tokens, so zero means that the server does not count them.
     if (bill := reply.bill) is None or bill.tokens == Tokens():
         return replace(reply, bill=None)
-    parts = bill.parts
+    parts, price = bill.parts, tried.call.request.model.price
+    if tried.response.parser.complete and reply.turns and not parts[0].output and price and price.output:
+        return replace(reply, bill=None)
     if any(part.cache_write for part in parts) and tried.call.hour_cache:
         unsaid = (part.cache_write if part.cache_write_hour is None else part.cache_write_hour for part in parts)
         parts = tuple(replace(part, cache_write_hour=hour) for part, hour in zip(parts, unsaid, strict=True))

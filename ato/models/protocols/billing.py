@@ -1,11 +1,13 @@
 """Finds what a reply's usage holds beside text tokens, so that nothing that is billed passes for free."""
 
+import contextlib
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 from ato.models.prices import Bill, Tokens
-from ato.models.protocols.documents import Document
+from ato.models.protocols.documents import MALFORMED, Document, count, parts_of
 
 _TIER_FIELDS = ("service_tier", "serviceTier", "trafficType", "speed", "inference_geo")
 _USUAL_TIERS = re.compile(r"|default|auto|standard(_only)?|on_demand|global|not_available|\w*unspecified")
@@ -17,16 +19,57 @@ _READ = re.compile(
     # Prices and timings.
     r"|\w*(cost|time|duration|latency|per_sec|/s)\w*"
 )
+_CACHE_READS = ("prompt_cache_hit_tokens", "cached_tokens", "num_cached_tokens", "cache_read_input_tokens")
+_CACHE_WRITES = ("cache_write_tokens", "cache_creation_input_tokens")
 # Tokens that the totals include, but that have a rate of their own.
 _DEARER = ("audio_tokens", "ttl_12h_tokens")
+
+
+def openai_bill(usage: Any, tier: Any, read: str, written: str) -> Bill | None:
+    """For both of OpenAI's protocols, which call the input `read` and the output `written`.
+
+    Other servers leave the cache or the reasoning out of those two counts, which shows where the sums do not add up.
+    """
+    if not usage:
+        return None
+    inputs, outputs = usage.get(f"{read}_details") or {}, usage.get(f"{written}_details") or {}
+    prompt, output, total = count(usage, read), count(usage, written), count(usage, "total_tokens")
+    hits = count(inputs, "cached_tokens") or count(usage, *_CACHE_READS)
+    writes = count(inputs, *_CACHE_WRITES) or count(usage, *_CACHE_WRITES)
+    reasoning = count(outputs, "reasoning_tokens") or count(usage, "reasoning_tokens")
+    if max(hits, writes) > prompt or (hits + writes != reasoning and total == prompt + hits + writes + output):
+        prompt += hits + writes
+    # xAI and Gemini count reasoning in the total alone.
+    output = max(output + reasoning * (reasoning > output), total - prompt)
+    bill = bill_of((Tokens(prompt, output, hits, writes),), usage, tier)
+    # A detail that is larger than its whole is no part of it.
+    sides = ((inputs, prompt), (outputs, output))
+    apart = {key[:80] for side, whole in sides for key, size in side.items() if isinstance(size, int) and size > whole}
+    images = {"image_tokens"} if _counts(outputs.get("image_tokens")) else set()
+    return replace(bill, extras=bill.extras | apart | images)
 
 
 def bill_of(parts: tuple[Tokens, ...], usage: Document, tier: Any = None) -> Bill:
     """`tier` is a service tier that the reply names outside its usage."""
     extras = {*tiers_in(usage), *tiers_in({"service_tier": tier}), *_dearer(usage)}
     extras |= {key[:80] for key, value in usage.items() if _counts(value) and not _READ.fullmatch(key)}
-    stated = usage.get("cost")
-    return Bill(parts, frozenset(extras), stated if isinstance(stated, int | float) and 0 < stated < 1e6 else 0.0)
+    # A step that is no message of the model's own is outside the counts, and may be another model's.
+    extras |= {str(step.get("type"))[:80] for step in parts_of(usage.get("iterations"))} - {"message"}
+    return Bill(parts, frozenset(extras), _stated(usage))
+
+
+def _stated(usage: Document) -> float:
+    """What a router says that the call cost. With the user's own key at its provider, that provider bills too."""
+    cost, details = usage.get("cost"), usage.get("cost_details") if usage.get("is_byok") else None
+    upstream = details.get("upstream_inference_cost") if isinstance(details, dict) else None
+    return _dollars(cost.get("total_cost") if isinstance(cost, dict) else cost) + _dollars(upstream)
+
+
+def _dollars(amount: Any) -> float:
+    with contextlib.suppress(*MALFORMED):
+        if 0 < float(amount) < 1e6:
+            return float(amount)
+    return 0.0
 
 
 def tiers_in(document: Document) -> Iterator[str]:

@@ -2,12 +2,10 @@
 
 import secrets
 from collections.abc import Iterator
-from typing import Any
 
 from ato.models.markers import LISTED_REASONS, NO_REASON, Meaning
-from ato.models.prices import Bill, Tokens
 from ato.models.protocols.base import ModelReply, ModelRequest, ReplyParser
-from ato.models.protocols.billing import bill_of
+from ato.models.protocols.billing import openai_bill
 from ato.models.protocols.documents import (
     Document,
     as_json,
@@ -115,9 +113,10 @@ class ChatReply(ReplyParser):
         native = str(choice.get("native_finish_reason")).lower()
         own = choice["finish_reason"] or (self._null_reason and NO_REASON)
         reasons = (own, rewritten, native in LISTED_REASONS and native)
+        usage = self.document.get("usage") or choice.get("usage")
         return ModelReply(
             turns=tuple(_model_turns(self._message)),
-            bill=_bill(self.document.get("usage") or choice.get("usage"), self.document.get("service_tier")),
+            bill=openai_bill(usage, self.document.get("service_tier"), "prompt_tokens", "completion_tokens"),
             model=str(self.document.get("model") or ""),
             reasons=tuple(str(reason) for reason in reasons if reason),
             refusal=str(self._message.get("refusal") or ""),
@@ -208,19 +207,3 @@ def _call(call: Document) -> Turn:
     function = call.get("function") or call.get("custom") or {}
     arguments = as_json(function.get("arguments") or function.get("input") or {})
     return Turn("tool-call", arguments, str(function.get("name") or ""), str(call.get("id") or "") or None)
-
-
-def _bill(usage: Any, tier: Any) -> Bill | None:
-    if not usage:
-        return None
-    details, prompt = usage.get("prompt_tokens_details"), count(usage, "prompt_tokens")
-    tokens = Tokens(
-        input=prompt,
-        # xAI and Gemini count reasoning in the total alone.
-        output=max(count(usage, "completion_tokens"), count(usage, "total_tokens") - prompt),
-        cache_read=count(details, "cached_tokens")
-        or count(usage, "prompt_cache_hit_tokens", "cached_tokens", "num_cached_tokens"),
-        cache_write=count(details, "cache_write_tokens", "cache_creation_input_tokens")
-        or count(usage, "cache_creation_input_tokens", "cache_write_tokens"),
-    )
-    return bill_of((tokens,), usage, tier)

@@ -65,6 +65,9 @@ class MessagesReply(ReplyParser):
         if kind in ("message", "message_start"):
             self.document = document if kind == "message" else document["message"]
             self._blocks = dict(enumerate(parts_of(self.document.get("content"))))
+            if kind == "message_start" and self.document.get("usage"):
+                # The opening's count stands in for the one that comes at the end.
+                self.document["usage"]["output_tokens"] = 0
         elif kind == "content_block_start":
             self._blocks[document["index"]] = document["content_block"]
         elif kind == "content_block_delta":
@@ -148,13 +151,12 @@ def _bill(usage: Any) -> Bill | None:
     # The usage's own counts cover the steps of the type "message" alone.
     further = [step for step in parts_of(usage.get("iterations")) if step.get("type") != "message"]
     bill = bill_of((_tokens(usage), *map(_tokens, further)), usage)
-    # Any step but a compaction may be another model's, at another price.
-    kinds = {str(step.get("type"))[:80] for step in further} - {"compaction"}
-    return replace(bill, extras=bill.extras | kinds)
+    return replace(bill, extras=bill.extras - {"compaction"})
 
 
 def _tokens(usage: Document) -> Tokens:
     read, write = count(usage, "cache_read_input_tokens"), count(usage, "cache_creation_input_tokens")
     lifetimes = usage.get("cache_creation")
     hour = count(lifetimes, "ephemeral_1h_input_tokens") if lifetimes else None
+    write = max(write, count(lifetimes, "ephemeral_5m_input_tokens") + (hour or 0))
     return Tokens(count(usage, "input_tokens") + read + write, count(usage, "output_tokens"), read, write, hour)

@@ -1,13 +1,11 @@
 """OpenAI's Responses."""
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from ato.models.markers import Meaning
-from ato.models.prices import Bill, Tokens
 from ato.models.protocols.base import ModelReply, ModelRequest, ReplyParser
-from ato.models.protocols.billing import bill_of
-from ato.models.protocols.documents import Document, as_json, count, offered, parts_of, repeatable, said, text_of
+from ato.models.protocols.billing import openai_bill
+from ato.models.protocols.documents import Document, as_json, offered, parts_of, repeatable, said, text_of
 from ato.records.transcript import Turn
 
 
@@ -60,9 +58,10 @@ class ResponsesReply(ReplyParser):
         parts = (part for item in items if _kind(item) == "message" for part in parts_of(item.get("content")))
         reason = (self.document.get("incomplete_details") or {}).get("reason") or self.document.get("status")
         final = (turn for item in items if item.get("phase") != "commentary" for turn in _model_turns(item))
+        usage = self.document.get("usage")
         return ModelReply(
             turns=tuple(turn for item in items for turn in _model_turns(item)),
-            bill=_bill(self.document.get("usage"), self.document.get("service_tier")),
+            bill=openai_bill(usage, self.document.get("service_tier"), "input_tokens", "output_tokens"),
             model=str(self.document.get("model") or ""),
             reasons=(str(reason),) if reason else (),
             refusal=next((part.get("refusal") or "refusal" for part in parts if part.get("type") == "refusal"), ""),
@@ -114,12 +113,3 @@ def _model_turns(item: Document) -> Iterator[Turn]:
         yield from said("reasoning", text_of(item.get("content") or item.get("summary")))
     elif _kind(item) == "message" and item.get("role", "assistant") == "assistant":
         yield from said("message", "".join(part.get("text") or "" for part in parts_of(item.get("content"))))
-
-
-def _bill(usage: Any, tier: Any) -> Bill | None:
-    if not usage:
-        return None
-    details, prompt = usage.get("input_tokens_details"), count(usage, "input_tokens")
-    output = max(count(usage, "output_tokens"), count(usage, "total_tokens") - prompt)
-    tokens = Tokens(prompt, output, count(details, "cached_tokens"), count(details, "cache_write_tokens"))
-    return bill_of((tokens,), usage, tier)
