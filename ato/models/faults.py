@@ -92,9 +92,7 @@ def classify(status: int, body: str, model: ModelSpec, *, answered: bool) -> Fau
     """`status` is 200 for an error that came inside a reply."""
     text, rules = _searchable(body), model.replies or ()
     detail = ("" if status == 200 else f"HTTP {status}: ") + _message(body)
-    # OpenRouter and Google give the status that it would have had.
-    inner = re.search(r'"code": ([45]\d\d)\b', text) if status == 200 else None
-    code = int(inner[1]) if inner else status
+    code = _inner_status(text) if status == 200 else status
     meanings = [rule.means for rule in rules if rule.matches((status, code), body, text)]
     meanings += [meaning for meaning, pattern in ERRORS if re.search(pattern, text, re.IGNORECASE)]
     if code in STATUSES:
@@ -125,6 +123,13 @@ def back_off(failures: int, headers: Mapping[str, str], body: str) -> float:
     if asked is not None and asked >= 0:
         return min(asked, LONGEST_WAIT)
     return min(2.0 ** min(failures - 2, 6), 60) * random.uniform(1, 1.25)
+
+
+def _inner_status(text: str) -> int:
+    """The status that an error inside a reply would have had by itself; 200 if it does not say."""
+    if given := re.search(r'"(?:code|status|status_code)": "?([45]\d\d)\b', text):
+        return int(given[1])
+    return 400 if '"type": "invalid_request_error"' in text else 200
 
 
 def _searchable(body: str) -> str:

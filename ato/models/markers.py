@@ -77,7 +77,7 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     # These three come with words that would otherwise mean no credit or a full context.
     ("rate-limit", r"token-limit|Throttling\.AllocationQuota"),  # DashScope
     ("rate-limit", "openrouter_in_flight_budget"),
-    ("rate-limit", "too many tokens|ThrottlingException"),  # Bedrock
+    ("rate-limit", "too many tokens(, please wait| per )|ThrottlingException"),  # Bedrock
     ("rate-limit", "rate_limit_exceeded"),  # Groq, whose 413 for tokens a minute asks for a shorter message
     ("no-credit", "insufficient_quota|billing_hard_limit|billing_not_active"),  # OpenAI
     ("no-credit", "credit balance is too low|billing_error|specified (workspace )?api usage limits"),  # Anthropic
@@ -88,7 +88,10 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("no-credit", "Arrearage"),  # DashScope
     ("no-credit", r'"(code|type)": "?1113\b|\[1113\]|insufficient.balance'),  # Z.ai, DeepSeek, MiniMax
     ("no-credit", "exceeded_current_quota_error"),  # Kimi
-    ("refusal", "content_?policy_?violation|content_filter|cyber_policy|bio_policy|flagged (as|for)"),  # OpenAI
+    ("refusal", "content_?policy_?violation|cyber_policy|bio_policy"),  # OpenAI
+    # Azure also reports the filter's results where it has let a request pass.
+    ("refusal", "content_filter(?!_result)|ResponsibleAIPolicyViolation"),
+    ("refusal", "(prompt|input|request|message|content|chat|output|response) (was|is|has been) flagged"),  # OpenAI
     ("refusal", "misalignment_policy_violation"),  # OpenAI
     ("refusal", r"content filtering policy|violat\w+ (our|\w+'s) usage polic"),  # Anthropic
     ("refusal", "Content Exists Risk"),  # DeepSeek
@@ -99,6 +102,8 @@ ERRORS: tuple[tuple[Meaning, str], ...] = (
     ("context-full", "context.(length|window).exceeded|maximum context length|exceeds the context window"),  # OpenAI
     ("context-full", "longer than the (maximum model length|max_model_len)|context length is only"),  # vLLM
     ("context-full", r"too long to fit into the model|max_tokens must be at least 1, got -\d"),  # vLLM
+    ("context-full", r"tokens\) is too long and exceeds limit"),  # vLLM
+    ("context-full", "number of tokens in the prompt cannot exceed"),  # Cohere
     ("context-full", "exceeds the maximum allowed length"),  # SGLang
     ("context-full", r"`inputs` (tokens \+ `max_new_tokens` must be|must have less than)"),  # Hugging Face
     ("context-full", "reduce the length of the (messages|input)"),  # Groq, vLLM

@@ -45,6 +45,8 @@ _TOO_LONG = {
     "together": "The input (140000 tokens) is longer than the model's context length (131072 tokens).",
     "vllm-only": "9001 tokens came, but the model's context length is only 9000.",
     "vllm-fit": "The prompt (total length 25938) is too long to fit into the model (context length 4096).",
+    "vllm-limit": "Input prompt (4108 tokens) is too long and exceeds limit of 4096",
+    "cohere": "too many tokens: total number of tokens in the prompt cannot exceed 128000",
     "litellm": "litellm.ContextWindowExceededError: litellm.BadRequestError",
     "ollama": "the prompt is longer than the context length currently available to the model",
 }
@@ -96,6 +98,11 @@ ODD = (
     Odd("lm-studio-crash", "chat", error(400, "The model has crashed without additional information."), "fault"),
     Odd("openai-invalid-prompt", "chat", error(400, "Withheld.", code="invalid_prompt"), "refusal"),
     Odd("unknown-400", "chat", error(400, "Request 17 was not accepted."), "unknown"),
+    Odd("flagged-prompt", "chat", error(400, "Your prompt was flagged as potentially harmful."), "refusal"),
+    Odd("flagged-account", "chat", error(403, "Your account has been flagged for its billing."), "unknown"),
+    Odd("passed-filter", "chat", error(400, content_filter_results={"hate": {"filtered": False}}), "unknown"),
+    Odd("inner-status", "chat", error(200, code="400"), "unknown"),
+    Odd("inner-type", "messages", error(200, type="invalid_request_error"), "unknown"),
     Odd("bare-413", "messages", Raw(413, "<html>Request Entity Too Large</html>"), "unknown"),
     Odd("echoing-422", "chat", error(422, "Not valid.", input="the target said rate_limit"), "unknown"),
 )
