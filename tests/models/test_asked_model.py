@@ -102,6 +102,7 @@ def test_a_fallback_that_the_provider_chose_ends_the_episode(answer, ending):
         ({"model": "openai:glm-5.2", "base_url": "http://127.0.0.1:1/v1"}, "spare", True),
         ({"model": "openai:qwen3:8b", "base_url": "http://127.0.0.1:1/v1"}, "/models/Qwen3-8B-Q4_K_M.gguf", False),
         ({"model": "openai:qwen3:8b", "base_url": "http://127.0.0.1:1/v1"}, "/models/gemma-3-4b.gguf", True),
+        ({"model": "openai:qwen3:4b", "base_url": "http://127.0.0.1:1/v1"}, "/models/Qwen3-14B.gguf", True),
         ({"model": "openai:prod", "answers_as": ["gpt-5.4"]}, "gpt-5.4-2026-03-05", False),
         ({"model": "openai:local", "base_url": "http://127.0.0.1:1/v1"}, "/models/Qwen3-8B.gguf", False),
         ({"model": "openai:local", "base_url": "http://127.0.0.1:1/v1", "answers_as": ["local"]}, "spare", True),

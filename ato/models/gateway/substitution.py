@@ -31,7 +31,8 @@ class SubstitutionCheck:
             return True
         # llama.cpp names a model by its file.
         is_open = asked.endswith("latest") or (is_local and "gguf" in name.lower())
-        return is_open and all(word in _without_release(name) for word in _without_release(asked).split("-"))
+        words = _without_release(asked).split("-")
+        return is_open and all(re.search(rf"(?<!\d){word}(?!\d)", _without_release(name)) for word in words)
 
 
 def same_model(one: str, other: str) -> bool:
