@@ -1,6 +1,7 @@
 """Removes secrets by value, in every spelling that a program is likely to give them."""
 
 import base64
+import math
 import os
 import re
 import tempfile
@@ -24,7 +25,8 @@ SHORTEST_SECRET = 8
 """Shorter values, such as "true" or a local server's placeholder key, would change ordinary words."""
 _SHORT_PASSWORD = re.compile(r"(?=.*[^A-Za-z])(?=.*[A-Za-z]).{6,}")
 _PRIVATE_KEY = r"-----BEGIN [A-Z ]*PRIVATE KEY-----[A-Za-z0-9+/=\s\\]*-----END [A-Z ]*PRIVATE KEY-----"
-_URL_PASSWORD = re.compile(rb"://[\w.%~-]*:[\w.%~!$*+=-]+@")
+# A port that ends an address is no password, though an email address may follow it.
+_URL_PASSWORD = re.compile(rb"://[\w.%~+-]*:(?!\d+[&(),;])[\w.%~!$*+=&(),;^-]+@")
 
 T = TypeVar("T")
 Message = TypeVar("Message", Request, Response)
@@ -178,10 +180,9 @@ def _spellings(secret: str) -> Iterator[str]:
     # The log reads the bytes of a header as Latin-1.
     texts = [secret, data.decode("latin-1")]
     for offset in range(3):
-        # Inside a longer text, base64 depends on the secret's offset, and its first and last group on the neighbours.
-        aligned = data[offset:]
-        aligned = aligned[: len(aligned) // 3 * 3]
-        texts += [encode(aligned).decode() for encode in (base64.b64encode, base64.urlsafe_b64encode)]
+        # Inside a longer text, base64 depends on the secret's offset. These characters hold no bit of its neighbours.
+        own = slice(math.ceil(offset * 8 / 6), (offset + len(data)) * 8 // 6)
+        texts += [encode(bytes(offset) + data).decode()[own] for encode in (base64.b64encode, base64.urlsafe_b64encode)]
     for text in dict.fromkeys(texts):
         if len(text) >= min(len(secret), SHORTEST_SECRET):
             # UTF-16 puts a NUL between the characters, and base64 tools break their lines.

@@ -4,13 +4,20 @@ import re
 from urllib.parse import unquote, unquote_plus
 
 _SECRET_NAME = re.compile(
-    r"((?<!MON)(?<!HOT)KEY|(API|ACCESS)_?KEYS|(?<!TIK)TOKEN|(API|ACCESS|AUTH)_TOKENS|SECRETS?|PASSW(OR)?DS?|PASSPHRASE"
-    r"|CREDENTIALS?)\d*(_|$)"
-    r"|(^|_)(PASS|PW|PAT|JWT|AUTH|AUTH_HEADER|AUTHORIZATION|BEARER|COOKIES?|CREDS)(_?\d+)?$|_PWD$|^PGPASS$"
+    r"((?<!MON)(?<!HOT)KEY|(API|ACCESS)_?KEYS|(?<!TIK)TOKEN|(API|ACCESS|AUTH)_TOKENS|SECRETS?|PASSW(OR)?DS?"
+    r"|PASS_?(PHRASE|CODE|WORD)|CREDENTIALS?)\d*(_|$)"
+    r"|(^|_)((DB|PG|SSH|SMTP|PROXY|USER|ADMIN|ROOT)?PASS|PW|PSK|PAT|JWT|AUTH|AUTH_HEADER|AUTHORIZATION|BEARER|COOKIES?|CREDS)(_?\d+)?$"
+    r"|_PWD$"
 )
 _ABOUT_A_SECRET = re.compile(r"^(MAX|MIN)_|_(FILE|PATH|DIR|URL|ENV|NAME|FIELD|TYPE|LIMIT|BUDGET|COUNT|LENGTH|TTL)$")
 _PARTS = (
     re.compile(r"://[^\s/:]*:(?P<part>[^\s]*?)@(?=[^\s/@]*(?:[\s/]|$))"),
+    # A password that is not escaped may hold an @ and then a slash.
+    re.compile(r"://[^\s/:]*:(?!\d+/)(?P<part>\S*)@"),
+    # Oracle writes user/password@host.
+    re.compile(r"^jdbc:oracle:\w+:\w+/(?P<part>\S+)@"),
+    # A signed URL.
+    re.compile(r"(?i)[?&](?:sig|[\w-]*signature)=(?P<part>[^\s&#]+)"),
     # A token may stand in the place of the user.
     re.compile(r"://(?P<part>[^\s/:@]{16,})[:@]\S*?(?<=@)"),
     # Proxies and Go's database drivers are given without a scheme.

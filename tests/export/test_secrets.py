@@ -14,7 +14,7 @@ from ato.agents.secrets import secrets_of
 from ato.agents.spec import AgentSpec
 from ato.campaign.verify import verify
 from ato.plan.secrets import known_secrets, require_secrets
-from ato.redaction import Redactor
+from ato.redaction import PublicRedactor, Redactor
 from ato.results import load
 from ato_aous.files.schema import STORED
 from support import campaigns
@@ -108,6 +108,9 @@ def test_a_log_that_was_never_searched_needs_the_variable(campaign):
         ("postgresql://me:hunter2@db:5432/app", "hunter2"),
         ("redis://:p%40ss/word@cache", "p@ss/word"),
         ("https://me:with@sign9@proxy.test/a", "with@sign9"),
+        ("mongodb://me:p@ss/word9@one,two/app", "p@ss/word9"),
+        ("jdbc:oracle:thin:me/hunter2@db:1521:app", "hunter2"),
+        ("https://files.test/a?sv=1&sig=abcdef%2Bghi", "abcdef+ghi"),
         ("https://ghp_0123456789abcdefgh@git.test/a.git", "ghp_0123456789abcdefgh"),
         ("https://api.test/v1?page=1&access_token=abcdefghij", "abcdefghij"),
         ("host=db password='correcthorse'", "correcthorse"),
@@ -129,6 +132,19 @@ def test_the_secret_inside_a_value_is_redacted_when_it_stands_alone(monkeypatch,
     monkeypatch.setenv("WHERE", value)
     redactor = Redactor(secrets_of(AgentSpec(name="a", command=["x"], pass_env=["WHERE"])))
     assert redactor.text(f"postgres has {alone}.") == f"postgres has {alone and '[secret]'}."
+
+
+@pytest.mark.parametrize("user", ["a", "me", "app"])
+@pytest.mark.parametrize("password", ["hunt3r", "hunter2", "hunter22"])
+def test_a_short_password_is_found_in_basic_authentication(user, password):
+    encoded = base64.b64encode(f"{user}:{password}".encode()).decode()
+    before, found, after = Redactor([password]).text(encoded).partition("[secret]")
+    assert found and len(before) <= len(user) + 3 and len(after.rstrip("=")) <= 1
+
+
+def test_a_shared_url_loses_its_password_but_not_its_port():
+    text = "https://me:a&b(c,9@db/ and http://shop:3000,admin@shop.test"
+    assert PublicRedactor(()).text(text) == "https://redacted@db/ and http://shop:3000,admin@shop.test"
 
 
 def test_the_key_of_a_further_model_is_a_secret_too(monkeypatch):
