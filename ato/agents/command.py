@@ -1,5 +1,6 @@
 """Any command as an agent."""
 
+import contextlib
 import os
 import re
 from itertools import takewhile
@@ -9,13 +10,13 @@ from ato.agents.fingerprint import file_digest, named_neighbours
 from ato.agents.launch import Launch, LaunchContext
 from ato.agents.program import ProgramAgent
 from ato.agents.spec import AgentSpec
-from ato.sandbox import programs
+from ato.sandbox import bubblewrap, programs
 from ato.sandbox.workspace import Workspace
 from ato_aous.files.errors import InputError
 
 _INTERPRETER = re.compile(r"(python[\d.]*|(ba|da|z)?sh|node|perl|ruby|php)")
 _SCRIPT = re.compile(r"[^-{][^\n]*\.(py|sh|[cm]?js|pl|rb|php)")
-_INLINE_SCRIPT = re.compile(r"(?<![\w./}:-])/[\w./-]+\.(?:py|sh|[cm]?js|pl|rb|php)\b")
+_ABSOLUTE_PATH = re.compile(r"(?<![\w./}:-])/[\w./-]*\w")
 _TAKES_CODE = re.compile(r"-[A-Za-z]*[cm]")
 
 
@@ -44,8 +45,10 @@ class Command(ProgramAgent):
             self.unlisted[name] = self._program
         if not spec.sandboxed:
             # Without a sandbox it can run files that `paths` does not list.
-            inline = {word: Path(word) for word in _INLINE_SCRIPT.findall(" ".join(self._arguments))}
-            self.unlisted |= {word: path for word, path in inline.items() if word not in scripts}
+            words = _ABSOLUTE_PATH.findall(" ".join([*self._arguments, *spec.env.values()]))
+            inline = {word: Path(word) for word in words if _SCRIPT.fullmatch(word) or _begins(word, b"#!")}
+            binaries = {word: Path(word) for word in words if _begins(word, b"\x7fELF")}
+            self.unlisted |= {word: path for word, path in (inline | binaries).items() if word not in scripts}
             for script in {*scripts.values(), *inline.values()}:
                 self.unlisted |= named_neighbours(script)
 
@@ -90,3 +93,12 @@ class Command(ProgramAgent):
         elif not options and _SCRIPT.fullmatch(name):
             advice = "; give a script in the image by its absolute path" if self.spec.image else ""
             raise InputError(f'agent "{self.spec.name}": there is no script {script}{advice}')
+
+
+def _begins(name: str, start: bytes) -> bool:
+    """Whether this is a file outside the system's folders, with these first bytes."""
+    if not os.path.isfile(name) or bubblewrap.is_system(Path(name)):
+        return False
+    with contextlib.suppress(OSError), open(name, "rb") as file:
+        return file.read(len(start)) == start
+    return False

@@ -69,6 +69,16 @@ def test_an_edit_voids_the_attempt_under_way_and_the_next(base, settings, edited
         assert (result.ending, result.detail) == (Ending.AGENT_CHANGED, f"{edited} has changed")
 
 
+@pytest.mark.parametrize("command", [["timeout", "9", "sh", "PATH"], ["sh", "-e", "PATH"], ["sh", "-c", "sh $AGENT"]])
+def test_a_script_behind_a_wrapper_is_known_by_its_first_line_and_a_log_is_not_one(base, command):
+    script, log = base / "agent", base / "log"
+    script.write_text("#!/bin/sh\necho line >> $LOG; echo report\n")
+    env = {"LOG": str(log)} | ({} if "PATH" in command else {"AGENT": str(script)})
+    agent = agent_of({"command": [word.replace("PATH", str(script)) for word in command], "env": env}, base)
+    assert run(agent).ending is Ending.FINISHED
+    assert run(agent, lambda: append(script)).ending is Ending.AGENT_CHANGED
+
+
 def test_an_edit_that_is_undone_voids_only_the_attempt_under_way(base):
     agent = agent_of(SCRIPT, base)
     assert run(agent, lambda: os.utime(base / "agent.sh", (1, 1))).ending is Ending.HOST_FAULT
