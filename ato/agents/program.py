@@ -28,10 +28,23 @@ _SIGNAL_NAMED = re.compile(
 )
 _CANNOT_RUN = (126, 127)
 """A shell's exit codes for a program that it cannot execute or find."""
-# How shells, the loader, Python, Node and Chromium say that something is not installed or cannot start here.
-_NOT_INSTALLED = re.compile(
-    r"(?m)^(\S+: (line )?\d+: .*: (command )?not found|.*: error while loading shared libraries: .*"
-    r"|ModuleNotFoundError: .*|Error.*: Cannot find (module|package) .*|.*No usable sandbox!)"
+# How programs say that something is not installed or cannot start here.
+_NOT_INSTALLED = (
+    r"\S+: (line )?\d+: .*: (command )?not found",  # Shells
+    r"(\S*/)?env: .*: No such file or directory",
+    r".*(: error while loading shared libraries|: cannot open shared object file): .*",  # The loader
+    r"ModuleNotFoundError: .*|\S+: No module named .*",  # Python
+    r"Error.*: (Cannot find (module|package) .*|spawn\w* \S+ ENOENT)",  # Node
+    r"Can't locate \S+ in @INC.*",  # Perl
+    r".*: cannot load such file -- .*",  # Ruby
+    r".*: executable file not found in \$PATH",  # Go
+    r".*No usable sandbox!",  # Chromium
+    r".*\.launch\w*: Executable doesn't exist at .*",  # Playwright
+)
+_SAID_MISSING = re.compile(
+    rf"(?m)^(?:{'|'.join(_NOT_INSTALLED)})"
+    # Only the traceback tells a program that Python cannot start from a file that it cannot open.
+    r"|(?<=raise child_exception_type\(errno_num, err_msg, err_filename\)\n)FileNotFoundError: .*"
 )
 
 
@@ -134,7 +147,7 @@ def _host_fault(finished: Finished) -> str | None:
 
 
 def _missing_tool(finished: Finished) -> str:
-    if said := _NOT_INSTALLED.search(finished.stderr):
+    if said := _SAID_MISSING.search(finished.stderr):
         return said[0][:500]
     return last_words(finished) if finished.code in _CANNOT_RUN else ""
 

@@ -110,6 +110,20 @@ def test_a_signal_to_one_of_its_children_flags_the_episode(site, script, number,
     assert (result.ending, result.signalled) == (ending, True)
 
 
+@pytest.mark.parametrize(
+    ("command", "missing"),
+    [
+        ([sys.executable, "-S", "-c", "import subprocess; subprocess.run(['absent'])"], True),
+        ([sys.executable, "-S", "-m", "absent"], True),
+        ([sys.executable, "-S", "-c", "import ctypes; ctypes.CDLL('libabsent.so')"], True),
+        (["sh", "-c", "env absent || exit 1"], True),
+        ([sys.executable, "-S", "-c", "open('absent')"], False),
+    ],
+)
+def test_a_missing_program_or_library_is_told_from_the_agents_own_crash(site, command, missing):
+    assert ("absent" in run_agent(site.url, command=command, sandbox="none").missing_tool) is missing
+
+
 def test_a_run_frozen_past_its_budget_is_void(site):
     mark = marker()
     with in_own_process(site, command=["sh", "-c", f"sleep {mark}"], sandbox="none", budget={"seconds": 3}) as owner:
