@@ -12,6 +12,8 @@ LONGEST_INPUT = 1_050_000
 """Tokens that no model's context is taken to exceed."""
 LONGEST_REPLY = 128_000
 """Tokens that a reply is taken to reach where nothing limits it. Codex sets no limit at all."""
+_USUAL_WRITE = 1.25
+"""What a cache write costs, as a multiple of other input, if the price has no rate for it. This is Anthropic's."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +49,7 @@ def cost(price: Price, tokens: Tokens) -> float:
     rates = _rates(price, tokens.input)
     fresh = max(tokens.input - tokens.cache_read - tokens.cache_write, 0)
     read = rates.input if rates.cache_read is None else rates.cache_read
-    write = rates.input if rates.cache_write is None else rates.cache_write
+    write = _USUAL_WRITE * rates.input if rates.cache_write is None else rates.cache_write
     hour = min(tokens.cache_write_hour or 0, tokens.cache_write)
     cached = tokens.cache_read * read + (tokens.cache_write - hour) * write + hour * max(2 * rates.input, write)
     return (fresh * rates.input + cached + tokens.output * rates.output) / MILLION

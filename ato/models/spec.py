@@ -95,7 +95,7 @@ class TokenPrice(Schema):
     cache_read: Amount | None = None
     """By default, the price of input."""
     cache_write: Amount | None = None
-    """By default, the price of input. A write that lasts an hour costs twice the price of input."""
+    """By default, 1.25 times the price of input. A write that lasts an hour costs twice the price of input."""
 
 
 class LongContextPrice(TokenPrice):

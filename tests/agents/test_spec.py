@@ -101,7 +101,7 @@ def test_a_changed_script_has_another_provenance(tmp_path):
 
 def test_an_episode_can_cost_its_budget_and_the_call_that_passes_it():
     spec = AgentSpec(name="a", model="openai:x", price={"input": 2, "output": 10}, max_tokens=1000)
-    assert astuple(episode_cost(spec, Budget(money=1))) == pytest.approx((1, 1.41, 3.11))
+    assert astuple(episode_cost(spec, Budget(money=1))) == pytest.approx((1, 1.51, 3.635))
     assert episode_cost(spec, Budget(money=1, tokens=10_000)).budgeted == pytest.approx(0.1)
     assert episode_cost(spec, Budget(seconds=1)) is None
     assert episode_cost(AgentSpec(name="a", model="openai:x"), Budget(tokens=1)) is None

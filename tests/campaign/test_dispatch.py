@@ -12,7 +12,7 @@ from support.campaigns import SCRIPTED
 
 def paid(name, vendor="openai"):
     """With a budget of $1, an episode needs $1.20 and can cost $2.05."""
-    return {"name": name, "model": f"{vendor}:some-model", "price": {"input": 1, "output": 0}}
+    return {"name": name, "model": f"{vendor}:some-model", "price": {"input": 1, "output": 0, "cache_write": 1}}
 
 
 @pytest.fixture

@@ -144,6 +144,12 @@ def test_each_way_to_report_the_cache_has_its_price(answer, cache, dollars_a_mil
     assert agent.ledger.usage().cost == pytest.approx(dollars_a_million / 1000 + 10 * 15e-6)
 
 
+def test_a_price_without_a_rate_for_cache_writes_charges_anthropics():
+    with program([Raw(200, json.dumps(messages()[1]))], "messages", price={"input": 3, "output": 15}) as agent:
+        agent.ask()
+    assert agent.ledger.usage().cost == pytest.approx(3.75 / 1000 + 10 * 15e-6)
+
+
 def with_fields(answer, **fields):
     return answer[0], answer[1] | fields
 

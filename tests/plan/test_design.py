@@ -172,7 +172,7 @@ def test_command_line_names_the_target_of_a_real_agent(tmp_path):
         ({"arms": [{"name": "w", "warned": True, "units": ["other"]}]}, 'names the unit "other"'),
         ({"agents": [MODEL], "limits": {"concurrency": {"opnai": 1}}}, "but the agents use openai"),
         ({"agents": [MODEL], "limits": {"money": 5}}, 'needs "budget.money"'),
-        ({"agents": [MODEL], "limits": {"money": 5}, "budget": {"money": 3}}, "can cost 6.402"),
+        ({"agents": [MODEL], "limits": {"money": 5}, "budget": {"money": 3}}, "can cost 6.502"),
     ],
 )
 def test_a_wrong_file_gets_one_clear_line(design, settings, message):
