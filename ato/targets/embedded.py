@@ -16,6 +16,9 @@ class Embedded:
     def urls(self) -> list[str]:
         return [f"http://127.0.0.1:{self._ready['port']}"]
 
+    def listens(self, url: str) -> bool:
+        return False
+
     def health(self, wait: float = 0) -> Health:
         code = self._child.wait(wait)
         return Health.ALIVE if code is None else Health.after_exit(code)

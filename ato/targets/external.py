@@ -17,6 +17,9 @@ class ExternalInstance:
     def urls(self) -> list[str]:
         return [self._url]
 
+    def listens(self, url: str) -> bool:
+        return False
+
     def health(self, wait: float = 0) -> Health:
         return Health.ALIVE
 

@@ -41,6 +41,9 @@ class Instance(Protocol):
     def urls(self) -> list[str]:
         """Where it may be listening by now."""
 
+    def listens(self, url: str) -> bool:
+        """Whether its own sockets show that it still takes connections there. False if they cannot be seen."""
+
     def health(self, wait: float = 0) -> Health:
         """Waits up to `wait` seconds for it to end."""
 

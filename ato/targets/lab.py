@@ -82,7 +82,8 @@ class Lab:
         except (OSError, HTTPException):
             # A dying process drops its connections before its end is reported.
             health = self._instance.health(_DYING_SECONDS)
-            return Health.KILLED if health is Health.ALIVE else health
+            # So does one that an agent's requests hold at its cap on processes, but that one goes on listening.
+            return Health.KILLED if health is Health.ALIVE and not self._instance.listens(self.url) else health
         return Health.ALIVE
 
     def has_flaw(self, name: str) -> bool:

@@ -46,6 +46,9 @@ class SandboxedInstance:
                 self._published[address] = self._workspace.publish(address)
         return [f"http://127.0.0.1:{self._published[address]}" for address in addresses]
 
+    def listens(self, url: str) -> bool:
+        return url in self.urls() and self.health() is Health.ALIVE
+
     def health(self, wait: float = 0) -> Health:
         if self._end is None:
             self._end = self._next_end(wait)

@@ -5,6 +5,7 @@ import json
 import os
 import socket
 import sys
+import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import parse_qs, urlsplit
@@ -21,10 +22,22 @@ def fill(_):
         forever(lambda: file.write(bytes(1 << 20)))
 
 
+def drop(_):
+    """As a server does that can start no further thread."""
+    server.verify_request = lambda *_: False
+
+
+def close(_):
+    server.shutdown()
+    server.socket.close()
+
+
 CALLS = {
     "state": lambda _: {"note": Path("note.txt").read_text(), "folder": os.getcwd(), "environment": dict(os.environ)},
     "exit": lambda _: os._exit(3),
     "hoard": lambda _: forever(lambda: b"x" * (1 << 22)),
+    "drop": drop,
+    "close": close,
     "fill": fill,
     "shout": lambda _: forever(lambda: sys.stdout.write("x" * 9999)),
     "connect": lambda port: socket.create_connection(("127.0.0.1", int(port))).close(),
@@ -45,4 +58,6 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(json.dumps(answer).encode())
 
 
-ThreadingHTTPServer((os.environ.get("HOST", ""), int(os.environ["PORT"])), Handler).serve_forever()
+server = ThreadingHTTPServer((os.environ.get("HOST", ""), int(os.environ["PORT"])), Handler)
+server.serve_forever(0.01)
+threading.Event().wait()

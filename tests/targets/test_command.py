@@ -148,6 +148,14 @@ def test_a_signal_from_outside_is_not(tmp_path, victim, number, settings):
     assert eventually(lambda: is_gone(lab.pid))
 
 
+@pytest.mark.parametrize(("probe", "health"), [("drop", Health.ALIVE), ("close", Health.KILLED)])
+def test_an_app_that_drops_connections_is_alive_for_as_long_as_it_listens(target, monkeypatch, probe, health):
+    monkeypatch.setattr("ato.targets.lab._DYING_SECONDS", 0)
+    with target.start(1) as lab:
+        call(lab, probe)
+        assert lab.health(probe=True) is health
+
+
 def test_an_unconfined_app_and_its_copy_go_when_the_owner_is_killed(tmp_path):
     make_target(tmp_path, **UNCONFINED)
     with killed_owner(tmp_path / "target.yaml") as (_, pid):
