@@ -25,6 +25,8 @@ from ato.targets.ways import Command, SigningKey
 from ato_aous.files.errors import InputError
 
 _SCRIPTS = (".py", ".sh", ".js", ".cjs", ".mjs", ".pl", ".rb", ".php", ".jar")
+_SANDBOX_PORT = 24680
+"""Free in a sandbox's own network: no common server uses it, and the kernel hands out only higher ones."""
 
 
 def prepare(command: Command, folder: Path | None) -> None:
@@ -56,8 +58,11 @@ def launch(command: Command, folder: Path | None, key: SigningKey | None) -> San
 
 class _CommandInstance(SandboxedInstance):
     def __init__(self, sandbox: LocalSandbox, command: Command, program: Path, key: SigningKey | None) -> None:
-        super().__init__(sandbox, key)
-        placeholders = {"{port}": "0", "{free_port}": str(_free_port()), "{python}": sys.executable}
+        is_told = any("{port}" in text for text in (*command.run, *command.environment.values()))
+        # A known port tells the app from another server of its command, such as a database that speaks HTTP.
+        port = _SANDBOX_PORT if sandbox.isolated and is_told else 0
+        super().__init__(sandbox, key, port or None)
+        placeholders = {"{port}": str(port), "{free_port}": str(_free_port()), "{python}": sys.executable}
 
         def fill(text: str) -> str:
             for name, value in placeholders.items():
@@ -68,7 +73,7 @@ class _CommandInstance(SandboxedInstance):
         inherited = {name: os.environ[name] for name in ("PATH", "LANG") if name in os.environ}
         own = {name: fill(text) for name, text in command.environment.items()}
         argv = [str(program) if program.is_absolute() else f"./{program}", *map(fill, command.run[1:])]
-        self._start(argv, self._workspace.environment() | inherited | {"PORT": "0"} | own)
+        self._start(argv, self._workspace.environment() | inherited | {"PORT": str(port)} | own)
         self._launcher = sandbox.pid
         # Under bubblewrap, the keeper is the launcher's child and the app the keeper's.
         family = self._family()[sandbox.isolated :]

@@ -44,9 +44,9 @@ class Command(Schema):
     """A program on this machine, run in a throwaway copy of its folder."""
 
     run: tuple[Text, ...] = Field(min_length=1)
-    """The program and its arguments, without a shell. `{port}` is 0, `{free_port}` is a port that was free a
-    moment ago, and `{python}` is ato's own Python. A relative program is looked for from the app's folder, and then
-    from the target file."""
+    """The program and its arguments, without a shell. `{port}` is the port on which the app must listen: 24680, or
+    0 without a sandbox. `{free_port}` is a port that was free a moment ago, and `{python}` is ato's own Python. A
+    relative program is looked for from the app's folder, and then from the target file."""
     folder: str | None = None
     """The app's folder, relative to the target file. Without it, the command starts in an empty folder."""
     shared: tuple[str, ...] = ()
@@ -58,7 +58,8 @@ class Command(Schema):
     version_file: str | None = None
     """A JSON file in the folder whose `version` replaces the target file's."""
     environment: dict[str, Text] = {}
-    """Variables, with the same placeholders. The only others are PATH, LANG, HOME, TMPDIR and PORT=0."""
+    """Variables, with the same placeholders. The only others are PATH, LANG, HOME, TMPDIR and PORT, which
+    is `{port}` if the command uses that, and otherwise 0."""
     memory_mb: int = Field(default=1024, gt=0)
     """The most resident memory that the command and its children may use together."""
     disk_mb: int = Field(default=1024, gt=0)

@@ -171,6 +171,13 @@ def test_a_wrappers_child_is_found_and_ended(tmp_path, settings):
     assert eventually(lambda: is_gone(child.pid))
 
 
+def test_an_app_that_is_given_its_port_is_told_from_a_server_that_answers_sooner(tmp_path):
+    first = "mkdir side; cd side; echo other > note.txt; PORT=9000 {python} -S ../app.py"
+    run = ["sh", "-c", f"({first}) & sleep 0.3; PORT={{port}} {{python}} -S app.py"]
+    with make_target(tmp_path, run=run).start(1) as lab:
+        assert call(lab, "read", "note.txt") == {"result": "original"}
+
+
 @pytest.mark.parametrize(
     ("place", "program"),
     [("the app/.venv", ".venv/bin/python"), ("venv", "../venv/bin/python"), ("venv", "venv/bin/python")],
