@@ -54,6 +54,11 @@ class WorkspaceAgent:
             # An image's user is not this machine's, and has no capability to read another's files.
             if self.spec.image and (closed := [path for path in self.paths if not workspace.has_file(str(path))]):
                 raise InputError(f'agent "{self.spec.name}": the user of its image may not read {closed[0]}')
+            if self.spec.image and workspace.has_file(report := f"{workspace.folder}/{self.spec.report}"):
+                raise InputError(
+                    f'agent "{self.spec.name}": its image holds {report}, which would pass for its report; '
+                    "remove that file from the image"
+                )
             self.try_out(workspace)
 
     def provenance(self, private: Collection[Path]) -> dict[str, str]:

@@ -71,7 +71,7 @@ class Keeper:
 
     def set_up(self, *, folder: str, ports: list[int], archive: int | None, meter: Message, container: bool) -> Message:
         os.chdir(folder)
-        self._folder = os.open(".", os.O_RDONLY)
+        self._folder = os.getcwd()
         if archive is not None:
             _unpack(archive)
         for port in ports:
@@ -82,6 +82,7 @@ class Keeper:
         return {"home": home, "home_is_writable": home != "/" and os.access(home, os.W_OK)}
 
     def start(self, *, argv: list[str], env: dict[str, str], files: dict[str, str], watch: bool) -> Message:
+        self._enter_folder()
         for path, text in files.items():
             os.makedirs(os.path.dirname(path), exist_ok=True)
             with open(path, "w", encoding="utf-8", errors="backslashreplace") as file:
@@ -117,8 +118,10 @@ class Keeper:
     def read(self, *, name: str, follow_links: bool, kept: int) -> Message:
         """Sends the first and last `kept` bytes of a regular file, and replies with how much lay between them."""
         flags = os.O_RDONLY | os.O_NONBLOCK | (0 if follow_links else os.O_NOFOLLOW)
+        self._enter_folder()
         with contextlib.ExitStack() as stack:
-            descriptor = self._folder
+            descriptor = os.open(".", os.O_RDONLY)
+            stack.callback(os.close, descriptor)
             for part in [name] if follow_links else name.split("/"):
                 descriptor = os.open(part, flags, dir_fd=descriptor)
                 stack.callback(os.close, descriptor)
@@ -164,6 +167,11 @@ class Keeper:
             except ChildProcessError:
                 self._leaders.clear()
                 return
+
+    def _enter_folder(self) -> None:
+        """By its path each time, since a program may have removed the folder and made it again."""
+        with contextlib.suppress(OSError):
+            os.chdir(self._folder)
 
     def _obey(self, request: Message) -> None:
         if self._layer and "layer_size" in request:

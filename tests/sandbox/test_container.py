@@ -91,6 +91,17 @@ def test_what_the_image_lacks_is_named_before_the_run(tag, tmp_path, settings, m
         check(AgentSpec(name="a", image=tag, **settings), tmp_path)
 
 
+def test_a_report_that_the_image_already_holds_is_refused(api, tmp_path):
+    with image(api, files={"workspace/report.md": "old"}) as tag, pytest.raises(InputError, match="pass for its"):
+        check(AgentSpec(name="a", image=tag, command=["sh"]), tmp_path)
+
+
+def test_a_report_counts_in_a_workspace_that_the_agent_has_made_again(api, site):
+    with image(api, ["rm", "mkdir"]) as tag:
+        script = "cd /; rm -r /workspace; mkdir /workspace; echo new > /workspace/report.md"
+        assert run_agent(site.url, image=tag, command=["sh", "-c", script]).report == "new\n"
+
+
 def test_the_plan_freezes_the_image_and_a_moved_tag_is_a_change(api, design):
     with image(api, files={"version": "1"}) as tag, image(api, files={"version": "2"}) as other:
         settings = {"target": "embedded", "agents": [{"name": "mine", "image": tag, "command": ["sh"]}]}
