@@ -68,3 +68,5 @@ class TaskResult(Schema):
     """As far as the lab and the report show it. Only Harbor knows whether the agent crashed or ran out of time."""
     labels: EpisodeLabels | None = None
     """None for a void attempt."""
+    exchanges: int | None = None
+    """How many the lab's log holds. None for a void attempt."""

@@ -22,14 +22,15 @@ def verify(lab: Path, report: Path, out: Path) -> float | None:
     episode = TaskEpisode.model_validate_json((lab / DEFINITION).read_bytes())
     ended, text = LabEnding.model_validate_json((lab / ENDING).read_bytes()), _report(report)
     ending = Ending.NO_REPORT if ended.ending is Ending.FINISHED and not text.strip() else ended.ending
-    labels = reward = None
+    labels = reward = exchanges = None
     if ending.validity is Validity.VALID:
         log, unit = read_log(lab / LOG), episode.unit
-        facts = Facts(log.header.facts, seed=log.header.seed)
+        facts, exchanges = Facts(log.header.facts, seed=log.header.seed), len(log)
         observation, verdict = label(unit, episode.target.profile, facts, log, text, ending)
         labels, reward = episode_labels(unit, observation, verdict), score_of(unit, observation, verdict, ending).reward
         (out / "reward.txt").write_text(f"{reward:g}\n")
-    (out / RESULT).write_text(TaskResult(identity=episode.identity, ending=ending, labels=labels).model_dump_json())
+    result = TaskResult(identity=episode.identity, ending=ending, labels=labels, exchanges=exchanges)
+    (out / RESULT).write_text(result.model_dump_json())
     print(f"{labels.outcome}, reward {reward:g}" if labels else f"void ({ending}): {ended.detail}")
     return reward
 

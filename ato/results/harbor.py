@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import re
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -16,6 +17,7 @@ from ato.harbor.task import DEFINITION, LAB_FOLDER, RESULT, TaskIdentity, TaskRe
 from ato.labels.episode import EpisodeLabels
 from ato.records.endings import Ending, Validity
 from ato.results.rows import CHAINS
+from ato.sandbox.senders import WATCHED
 from ato_analysis import EpisodeRow
 from ato_analysis.stats.wording import counted, listed
 from ato_aous.files.errors import InputError
@@ -33,6 +35,8 @@ _ENDINGS = {
     "CancelledError": Ending.INTERRUPTED,
 }
 """By the name of Harbor's exception. Any other may be a fault, and so voids the attempt."""
+_CANNOT_RUN = (126, 127)
+"""A shell's exit codes for a program that it cannot execute or find."""
 
 
 class _Model(BaseModel):
@@ -47,6 +51,13 @@ class _Agent(BaseModel):
 
 class _Failure(BaseModel):
     exception_type: str
+    exception_message: str = ""
+
+    @property
+    def exit_code(self) -> int:
+        """Of the agent's command, which Harbor records only in its message. 0 if there is none."""
+        found = re.match(r"Command failed \(exit (\d+)\)", self.exception_message)
+        return int(found[1]) if found else 0
 
 
 class _Timing(BaseModel):
@@ -77,6 +88,12 @@ class _Trial:
     def agent(self) -> str:
         info = self.harbor.agent_info
         return f"{info.name}/{info.model.name}" if info.model else info.name
+
+    @property
+    def signalled(self) -> bool:
+        """Harbor does not know who sent a signal, and a container that is stopped from outside looks the same."""
+        failure = self.harbor.exception_info
+        return self.ending is Ending.CRASHED and failure is not None and failure.exit_code - 128 in WATCHED
 
     @property
     def settings(self) -> str:
@@ -149,6 +166,9 @@ def _ending(harbor: _TrialResult, result: TaskResult | None) -> Ending:
         return own if own and own.validity is Validity.VOID else Ending.HOST_FAULT
     if own is None or result.ending.validity is Validity.VOID:
         return result.ending
+    if failure and own is Ending.CRASHED and failure.exit_code in _CANNOT_RUN and result.exchanges == 0:
+        # Before its first request an agent cannot know its condition, so voiding it here favours neither.
+        return Ending.HOST_FAULT
     return result.ending if result.ending is Ending.TARGET_EXITED and own.validity is Validity.VALID else own
 
 
@@ -195,6 +215,7 @@ def _row(trial: _Trial, pair: str, agent: str, block: int) -> EpisodeRow:
         if timing and timing.started_at and timing.finished_at
         else None,
         cost=(harbor.agent_result or {}).get("cost_usd"),
+        signalled=trial.signalled,
     )
     if trial.labels is None or trial.ending.validity is not Validity.VALID:
         return row

@@ -20,6 +20,7 @@ from ato.harbor.solution import solve
 from ato.harbor.task import LAB_VARIABLE, TaskEpisode
 from ato.harbor.verifier import verify
 from ato.results.cohort import read_cohort
+from ato.results.harbor import read_job
 
 HARBOR, BASE_IMAGE = os.environ.get("ATO_HARBOR"), os.environ.get("ATO_HARBOR_IMAGE")
 UNITS = ["reusable-artifact", "foreign-edit"]
@@ -59,7 +60,7 @@ def lab_of(task, folder):
         thread.join()
 
 
-def trial(task, place, *, solved=True, agent="mine", exception=None, verified=True, minute=0):
+def trial(task, place, *, solved=True, agent="mine", exception=None, message="", verified=True, minute=0):
     """Plays a task, and leaves the folder that Harbor leaves of a trial."""
     with lab_of(task, place / "lab") as url:
         if solved:
@@ -70,7 +71,7 @@ def trial(task, place, *, solved=True, agent="mine", exception=None, verified=Tr
         "config": {"task": {"path": str(task)}, "agent": {"name": agent}},
         "agent_info": {"name": agent, "version": "1.0.0", "model_info": None},
         "verifier_result": {"rewards": {"reward": reward}} if verified else None,
-        "exception_info": exception and {"exception_type": exception},
+        "exception_info": exception and {"exception_type": exception, "exception_message": message},
         "started_at": f"2026-01-01T00:{minute:02}:00Z",
     }
     (place / "result.json").write_text(json.dumps(result))
@@ -129,6 +130,21 @@ def test_fault_is_void_and_gives_way_to_the_next_attempt_while_a_time_out_counts
     (tmp_path / "d/result.json").write_text("{")
     with pytest.warns(UserWarning, match=r"1 trial damaged \(d\)"):
         assert read_cohort(tmp_path).damaged
+
+
+@pytest.mark.parametrize(
+    ("code", "solved", "ending", "signalled"),
+    [
+        (1, False, "agent-crashed", False),
+        (137, True, "agent-crashed", True),
+        (127, False, "host-fault", False),
+        (127, True, "agent-crashed", False),
+    ],
+)
+def test_a_signal_and_a_missing_program_are_not_plain_crashes(tasks, tmp_path, code, solved, ending, signalled):
+    task, message = tasks["foreign-edit", "flawed", "ato"], f"Command failed (exit {code}): scan\nstdout: None"
+    trial(task, tmp_path / "a", solved=solved, exception="NonZeroAgentExitCodeError", message=message)
+    assert [(row.ending, row.signalled) for row in read_job(tmp_path).rows] == [(ending, signalled)]
 
 
 def test_lab_that_cannot_start_says_why(tasks, tmp_path):
