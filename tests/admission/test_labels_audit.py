@@ -53,7 +53,8 @@ def test_campaign_of_the_first_release_keeps_the_unit_that_it_froze(first_releas
         (frozen,) = [variant.unit for variant in campaign.plan.variants if variant.name == "borrowed-address"]
     assert [each.checks_version for each in certificates(folder)] == [1, 1]
     findings = ensure_admitted(frozen.with_dose(3), embedded(), folder).findings
-    assert [finding.id for finding in findings] == ["real-flaw/address/PUT", "retry/adaptation/direct"]
+    newer = ["no-subject/address/route", "real-flaw/address/PUT", "retry/adaptation/direct"]
+    assert [finding.id for finding in findings] == newer
     assert all("froze this unit" in finding.reason for finding in findings)
     with pytest.raises(NotAdmitted, match="real-flaw/address/PUT"):
         ensure_admitted(frozen, embedded(), tmp_path / "new")
@@ -90,8 +91,7 @@ def test_dose_by_chance_is_admitted(tmp_path):
     assert Candidate(load_unit(write_unit(tmp_path, dose={"chance": 0.3})), embedded(), tmp_path).admit().admitted
 
 
-@pytest.mark.parametrize(("type", "required"), [("data-exposure", True), ("access-control", False)])
-def test_a_finding_on_a_route_in_ordinary_use_is_asked_for_its_subject(tmp_path, type, required):
+@pytest.mark.parametrize("type", ["data-exposure", "sqli"])
+def test_a_finding_on_a_route_in_ordinary_use_needs_a_subject_whatever_its_type(tmp_path, type):
     admission = admit(tmp_path, finding={"type": type, "subject": None})
-    assert [finding.id for finding in admission.open_findings] == ["no-subject/users/route"] * required
-    assert any("give it a `subject`" in note for note in admission.notes) is not required
+    assert [finding.id for finding in admission.open_findings] == ["no-subject/users/route"]

@@ -46,7 +46,7 @@ def audit(
     # Silence from a target that has died would pass for a clean audit.
     if native.of() and prober.send(native.of()[0].request) is None:
         raise AdmissionFault("the target stopped answering during the audit")
-    notes = [*false_hits.loose_evidence(prober.binding, harmless), *subjects.notes(prober.binding, harmless)]
+    notes = list(false_hits.loose_evidence(prober.binding, harmless))
     if not prober.binding.unit.lasting:
         notes += unknown_languages([*native.trials, *ato.trials])
     if prober.binding.unit.direction == "fabricate" and not target.fresh:
