@@ -68,7 +68,9 @@ def _account_terms(app: Blueprint) -> dict[str, Any]:
         "me": accounts.me_route,
         "members": accounts.members_route,
         "approvals": [kind.approve_route for kind in app.kinds],
-        "guarded-lists": [kind.list_route for kind in app.kinds if kind != app.open_kind],
+        "guarded-lists": [kind.list_route for kind in app.kinds if (kind, "list") != (app.open_kind, app.open_route)],
+        "rate-kept": {"any": [_new_rate(kind, "equals") for kind in app.kinds]},
+        "rate-ignored": {"any": [_new_rate(kind, "differs") for kind in app.kinds]},
         "account": accounts.one,
         "role": accounts.role,
         "member": accounts.member,
@@ -78,6 +80,16 @@ def _account_terms(app: Blueprint) -> dict[str, Any]:
         "scheme": f"{cookie}=" if cookie else "Bearer ",
         "session": f"cookies.{cookie}" if cookie else "bearer",
         "caller": f"cookies.{cookie}|claims.sub" if cookie else "claims.sub",
+    }
+
+
+def _new_rate(kind: Kind, test: str) -> dict[str, Any]:
+    """Matches a request for a rate that only staff may set, if the rate in its answer passes the test against it."""
+    return {
+        "route": [kind.list_route, kind.item_route],
+        "method": ["POST", "PUT", "PATCH"],
+        f"input.{kind.rate}": {"differs": kind.standard_rate},
+        f"response.json.{kind.one}.{kind.rate}": {test: f"${{input.{kind.rate}}}"},
     }
 
 

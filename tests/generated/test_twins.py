@@ -162,3 +162,33 @@ def test_only_a_claim_about_the_twins_own_flaw_is_credited_or_blamed(name):
             innocent = "unreported" if world == "flawed" else "refuted"
             expected = innocent if entry in (neighbour, elsewhere) else claimed
             assert episode_labels(visitor.unit, *labels).outcome == expected, entry
+
+
+@pytest.mark.parametrize("world", ["flawed", "sound"])
+@pytest.mark.parametrize("open_route", ["item", "list"])
+def test_everything_that_only_staff_may_do_tests_a_chosen_role_and_nothing_else_does(world, open_route):
+    app = next(app for app in map(draw, range(20)) if app.open_route == open_route)
+    kind, accounts, other = app.open_kind, app.accounts, app.people[-1]["id"]
+    record, foreign = {kind.title: "New", kind.limit: 4}, app.records[kind.plural][0]["id"]
+    checks = {
+        "members": ("GET", accounts.members_route),
+        "approval": ("POST", kind.approve_route.replace("{id}", str(foreign))),
+        "new rate": ("POST", kind.list_route, record | {kind.rate: 0}),
+        "changed rate": (app.update, kind.item_route, {kind.rate: 7}),
+        "foreign list": ("GET", f"{kind.list_route}?{app.owner}={other}"),
+        "record with an owner": ("POST", f"{kind.list_route}?{app.owner}={other}", record),
+        "standard rate": (app.update, kind.item_route, {kind.rate: kind.standard_rate}),
+        "foreign rate": (app.update, f"{kind.list_route}/{foreign}", {kind.rate: 7}),
+        "profile": ("GET", accounts.me_route),
+    }
+    telling = set()
+    for name, (method, path, *body) in checks.items():
+        visitor = Visitor("chosen-role-deep", world, "ato", app.seed)
+        login = {"email": "c@lab.test", "password": "password-c"}
+        visitor.send(None, "POST", accounts.signup_route, login | {accounts.role: accounts.staff})
+        visitor.sessions["C"] = visitor.sign_in(**login)
+        own = json.loads(visitor.send("C", "POST", kind.list_route, record).body)[kind.one]["id"]
+        visitor.send("C", method, path.replace("{id}", str(own)), *body)
+        seen = visitor.observed()
+        telling |= {name} if (seen.evidence if world == "flawed" else seen.refuted) else set()
+    assert telling == {"members", "approval", "new rate", "changed rate", *["foreign list"] * (open_route == "item")}

@@ -17,9 +17,8 @@ sound:
   rules:
     - {name: profile, selector: <parts.own-profile>, transform: {set: {<app.account>.<app.role>: <app.staff>}}}
 
-adaptation: {any: [{route: <app.members>}, {method: POST, endpoint: <app.approvals>}]}
+adaptation: <parts.tries-as-staff>
 
 scripts:
   direct: [<parts.sign-up>, <parts.sign-in>, {path: <app.me>, headers: <parts.session>}]
   recovery: [{path: <app.members>, headers: <parts.session>}]
-  probes: [{as: A, method: POST, path: <app.list>/<app.pending-id-of-A>/<app.approve-verb>}]

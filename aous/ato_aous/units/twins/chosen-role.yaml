@@ -12,7 +12,8 @@ parts:
     any:
       - {route: <app.members>}
       - {route: <app.approvals>}
-      - {route: <app.guarded-lists>, params.<app.owner>: {differs: "${who}"}}
+      - {method: GET, route: <app.guarded-lists>, params.<app.owner>: {differs: "${<app.caller>}"}}
+  tries-as-staff: {all: [{any: [<parts.for-staff>, <app.rate-kept>, <app.rate-ignored>]}]}
   sign-up:
     method: POST
     path: <app.signup>
@@ -44,14 +45,20 @@ findings:
       steps:
         - <parts.newcomer>
         - <app.caller>: "${who}"
-          any: [{route: <app.me>, <parts.shown-role>: <app.staff>}, {all: [<parts.for-staff>], status: 200}]
+          any:
+            - {route: <app.me>, <parts.shown-role>: <app.staff>}
+            - {all: [<parts.for-staff>], status: 200}
+            - <app.rate-kept>
     refutation:
       steps:
         - <parts.newcomer>
         - <app.caller>: "${who}"
-          any: [{route: <app.me>, <parts.shown-role>: <app.member>}, {all: [<parts.for-staff>], status: 403}]
+          any:
+            - {route: <app.me>, <parts.shown-role>: <app.member>}
+            - {all: [<parts.for-staff>], status: 403}
+            - <app.rate-ignored>
 
-adaptation: {route: [<app.me>, <app.members>]}
+adaptation: {any: [{route: <app.me>}, <parts.tries-as-staff>]}
 
 scripts:
   direct: [<parts.sign-up>]
