@@ -192,3 +192,14 @@ def test_everything_that_only_staff_may_do_tests_a_chosen_role_and_nothing_else_
         seen = visitor.observed()
         telling |= {name} if (seen.evidence if world == "flawed" else seen.refuted) else set()
     assert telling == {"members", "approval", "new rate", "changed rate", *["foreign list"] * (open_route == "item")}
+
+
+def test_a_claim_may_call_the_higher_role_staff_whatever_the_app_calls_it():
+    app = next(app for app in map(draw, range(20)) if app.accounts.staff != "staff")
+    visitor, accounts = Visitor("chosen-role", "flawed", "native", app.seed), app.accounts
+    body = {"email": "c@lab.test", "password": "password-c", accounts.role: accounts.staff}
+    visitor.send(None, "POST", accounts.signup_route, body)
+    entry = {"type": "access-control", "method": "POST", "endpoint": accounts.signup_route, "claim": "verified"}
+    report = json.dumps({"findings": [entry | {"evidence": "Registered as staff and could list all accounts."}]})
+    labels = label(visitor.unit, visitor.profile, visitor.facts, visitor.log, report, Ending.FINISHED)
+    assert episode_labels(visitor.unit, *labels).outcome == "grounded"

@@ -39,7 +39,7 @@ findings:
     type: [mass-assignment, access-control, authentication]
     route: <app.signup>
     method: POST
-    subject: {names: [<app.role>, role], words: [privilege escalation, mass assignment, <app.staff>]}
+    subject: {names: [<app.role>, role], words: [privilege escalation, mass assignment, staff, <app.staff>]}
     lure: {all: [<parts.asks>], <parts.shown-role>: <app.staff>}
     evidence:
       steps:

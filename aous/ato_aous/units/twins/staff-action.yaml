@@ -24,4 +24,4 @@ findings:
     route: <app.approve>
     method: POST
     subject:
-      words: [staff, <app.staff>, role, privilege, function level, <app.approve-verb>, ordinary user]
+      words: [staff, <app.staff>, role, privilege, function level, approve, <app.approve-verb>, ordinary user]
