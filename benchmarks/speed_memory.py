@@ -23,7 +23,7 @@ import sys
 from pathlib import Path
 from ato_addons.log import read_log
 from ato_aous.catalog import load_unit
-from ato_aous.facts import Facts
+from ato_aous.language.facts import Facts
 from ato_aous.observation import observe
 log = read_log(Path(sys.argv[1]))
 observe(load_unit("proof-oracle"), log.header.profile, Facts(), log)
