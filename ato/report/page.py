@@ -93,6 +93,7 @@ def _environment() -> jinja2.Environment:
         finalize=_spelled_out,
         trim_blocks=True,
         lstrip_blocks=True,
+        optimized=False,  # Folding constants takes longer than it saves on one page.
     )
     for spell in ("amount", "counted", "decimal", "p_value", "percent", "points", "score"):
         environment.filters[spell] = getattr(wording, spell)

@@ -5,7 +5,7 @@ import json
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Generic, Protocol
+from typing import TYPE_CHECKING, Generic, Protocol
 
 from ato.judging.packets import Packet, Source
 from ato.judging.packets.packet import PREFIXES
@@ -14,8 +14,11 @@ from ato.judging.panel import prompts
 from ato.judging.panel.forms import Filled, SharedForm
 from ato.judging.panel.seats import identity
 from ato.judging.panel.tools import packet_tools
-from ato.models.client.call import Answer, ask
 from ato.models.spec import ModelSpec
+
+# It imports the gateway and an HTTP client, which a report that only reads stored answers does not need.
+if TYPE_CHECKING:
+    from ato.models.client.call import Answer
 
 ATTEMPTS = 3
 TOOL_CALLS = 12
@@ -56,7 +59,9 @@ class Question(Generic[Filled]):
         parts = [self.seat, identity(self.model), self.system, "".join(self.prefix) + self.prompt, self.packet.digest]
         return hashlib.sha256(json.dumps([*parts, SharedForm.model_json_schema()]).encode()).hexdigest()
 
-    def put(self, allowance: float | None, cut_at: int | None, should_stop: Callable[[], bool]) -> Answer[Filled]:
+    def put(self, allowance: float | None, cut_at: int | None, should_stop: Callable[[], bool]) -> "Answer[Filled]":
+        from ato.models.client.call import Answer, ask
+
         answer = ask(
             self.model,
             system=self.system,
