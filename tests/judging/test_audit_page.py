@@ -157,8 +157,7 @@ def test_nothing_typed_is_lost_or_changed(browser, judged):
                 choice.dblclick(delay=50)
                 assert choice.bounding_box() == place
             assert other.chosen == "83"
-            with other.page.expect_response(re.compile(r"/packets/\w+\?")):
-                other.press("ArrowRight")
+            other.press("ArrowRight").at(5)
     assert re.search(r"final label and O’Brien +closure +\d/4", printed[0])
     assert "O’Brien has 1 unsaved draft, which the agreement leaves out: packet 4." in printed[0]
     assert again == url and not tab.problems + stale.problems + other.problems
