@@ -12,6 +12,9 @@ endif
 # uv compiles nothing, so without the bytecode cache every process would compile its imports again.
 unexport PYTHONDONTWRITEBYTECODE
 
+# Otherwise numpy's idle threads spin in every process that a test starts.
+test quick: export OPENBLAS_NUM_THREADS = 1
+
 .PHONY: demo test quick lint lock
 
 demo: $(VENV)/.base

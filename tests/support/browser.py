@@ -5,6 +5,8 @@ from contextlib import contextmanager
 
 import pytest
 
+# The headless shell draws pages as Chromium does, and opens them sooner.
+PROGRAMS = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -17,7 +19,7 @@ FLAGS = [
 @contextmanager
 def chromium():
     """A Playwright browser. The test is skipped where there is none."""
-    program = next(filter(None, map(shutil.which, ("chromium", "chromium-browser", "google-chrome"))), None)
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
     if program is None:
         pytest.skip("Chromium is not on PATH")
     with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
