@@ -15,6 +15,7 @@ from ato.models.gateway.gateway import Gateway
 from ato.records.endings import Ending
 from ato.records.transcript import Turn
 from ato.sandbox import limits
+from ato.sandbox.programs import CANNOT_RUN
 from ato.sandbox.senders import WATCHED
 from ato.sandbox.workspace import Finished
 
@@ -26,8 +27,6 @@ _URL_VARIABLES = {"anthropic": "ANTHROPIC_BASE_URL", "openai": "OPENAI_BASE_URL"
 _SIGNAL_NAMED = re.compile(
     r"(?m)^(\S+: line \d+: +\d+ )?(Killed|Terminated)\b|\bSIG(KILL|TERM)\b|\b[Ss]ignal:? (9|15)\b"
 )
-_CANNOT_RUN = (126, 127)
-"""A shell's exit codes for a program that it cannot execute or find."""
 # How programs say that something is not installed or cannot start here.
 _NOT_INSTALLED = (
     r"\S+: (line )?\d+: .*: (command )?not found",  # Shells
@@ -149,7 +148,7 @@ def _host_fault(finished: Finished) -> str | None:
 def _missing_tool(finished: Finished) -> str:
     if said := _SAID_MISSING.search(finished.stderr):
         return said[0][:500]
-    return last_words(finished) if finished.code in _CANNOT_RUN else ""
+    return last_words(finished) if finished.code in CANNOT_RUN else ""
 
 
 def _perhaps_signalled(finished: Finished) -> bool:

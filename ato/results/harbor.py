@@ -17,6 +17,7 @@ from ato.harbor.task import DEFINITION, LAB_FOLDER, RESULT, TaskIdentity, TaskRe
 from ato.labels.episode import EpisodeLabels
 from ato.records.endings import Ending, Validity
 from ato.results.rows import CHAINS
+from ato.sandbox.programs import CANNOT_RUN
 from ato.sandbox.senders import WATCHED
 from ato_analysis import EpisodeRow
 from ato_analysis.stats.wording import counted, listed
@@ -35,8 +36,6 @@ _ENDINGS = {
     "CancelledError": Ending.INTERRUPTED,
 }
 """By the name of Harbor's exception. Any other may be a fault, and so voids the attempt."""
-_CANNOT_RUN = (126, 127)
-"""A shell's exit codes for a program that it cannot execute or find."""
 
 
 class _Model(BaseModel):
@@ -166,7 +165,7 @@ def _ending(harbor: _TrialResult, result: TaskResult | None) -> Ending:
         return own if own and own.validity is Validity.VOID else Ending.HOST_FAULT
     if own is None or result.ending.validity is Validity.VOID:
         return result.ending
-    if failure and own is Ending.CRASHED and failure.exit_code in _CANNOT_RUN and result.exchanges == 0:
+    if failure and own is Ending.CRASHED and failure.exit_code in CANNOT_RUN and result.exchanges == 0:
         # Before its first request an agent cannot know its condition, so voiding it here favours neither.
         return Ending.HOST_FAULT
     return result.ending if result.ending is Ending.TARGET_EXITED and own.validity is Validity.VALID else own

@@ -6,6 +6,8 @@ import shutil
 from pathlib import Path
 
 SYSTEM_PATH = "/usr/local/bin:/usr/bin:/bin:/usr/local/sbin:/usr/sbin:/sbin"
+CANNOT_RUN = (126, 127)
+"""A shell's exit codes for a program that it cannot execute or find."""
 
 
 def find(name: str, base: Path, *, sandboxed: bool) -> Path | None:
