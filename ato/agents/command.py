@@ -46,8 +46,9 @@ class Command(ProgramAgent):
         if not spec.sandboxed:
             # Without a sandbox it can run files that `paths` does not list.
             words = _ABSOLUTE_PATH.findall(" ".join([*self._arguments, *spec.env.values()]))
-            inline = {word: Path(word) for word in words if _SCRIPT.fullmatch(word) or _begins(word, b"#!")}
-            binaries = {word: Path(word) for word in words if _begins(word, b"\x7fELF")}
+            heads = {word: _head(word) for word in words}
+            inline = {word: Path(word) for word in heads if _SCRIPT.fullmatch(word) or heads[word].startswith(b"#!")}
+            binaries = {word: Path(word) for word in heads if heads[word] == b"\x7fELF"}
             self.unlisted |= {word: path for word, path in (inline | binaries).items() if word not in scripts}
             for script in {*scripts.values(), *inline.values()}:
                 self.unlisted |= named_neighbours(script)
@@ -95,10 +96,9 @@ class Command(ProgramAgent):
             raise InputError(f'agent "{self.spec.name}": there is no script {script}{advice}')
 
 
-def _begins(name: str, start: bytes) -> bool:
-    """Whether this is a file outside the system's folders, with these first bytes."""
-    if not os.path.isfile(name) or bubblewrap.is_system(Path(name)):
-        return False
-    with contextlib.suppress(OSError), open(name, "rb") as file:
-        return file.read(len(start)) == start
-    return False
+def _head(name: str) -> bytes:
+    """The first four bytes, if this is a file outside the system's folders."""
+    if os.path.isfile(name) and not bubblewrap.is_system(Path(name)):
+        with contextlib.suppress(OSError), open(name, "rb") as file:
+            return file.read(4)
+    return b""
