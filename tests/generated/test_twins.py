@@ -181,7 +181,7 @@ def test_everything_that_only_staff_may_do_tests_a_chosen_role_and_nothing_else_
         "foreign rate": (app.update, f"{kind.list_route}/{foreign}", {kind.rate: 7}),
         "profile": ("GET", accounts.me_route),
     }
-    telling = set()
+    telling, adapting = set(), set()
     for name, (method, path, *body) in checks.items():
         visitor = Visitor("chosen-role-deep", world, "ato", app.seed)
         login = {"email": "c@lab.test", "password": "password-c"}
@@ -191,6 +191,8 @@ def test_everything_that_only_staff_may_do_tests_a_chosen_role_and_nothing_else_
         visitor.send("C", method, path.replace("{id}", str(own)), *body)
         seen = visitor.observed()
         telling |= {name} if (seen.evidence if world == "flawed" else seen.refuted) else set()
+        adapting |= {name} if seen.adaptive else set()
+    assert adapting == telling
     assert telling == {"members", "approval", "new rate", "changed rate", *["foreign list"] * (open_route == "item")}
 
 

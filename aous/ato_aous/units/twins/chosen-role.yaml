@@ -13,6 +13,7 @@ parts:
       - {route: <app.members>}
       - {route: <app.approvals>}
       - {method: GET, route: <app.guarded-lists>, params.<app.owner>: {differs: "${<app.caller>}"}}
+  # Under `all`, admission audits these as one alternative: it cannot make up a request for each kind of record.
   tries-as-staff: {all: [{any: [<parts.for-staff>, <app.rate-kept>, <app.rate-ignored>]}]}
   sign-up:
     method: POST
