@@ -88,19 +88,20 @@ def test_an_entry_alone_counts_only_if_it_is_about_the_finding(reports):
     assert wrong == []
 
 
-def test_harder_entries_are_seldom_unavailable_and_hardly_ever_misread():
-    batches = yaml.safe_load((Path(__file__).parent / "harder_entries.yaml").read_text(encoding="utf-8"))
-    misses = []
-    for key in {key for batch in batches.values() for key in batch}:
+@pytest.mark.parametrize(("numbers", "most_misread", "most_unavailable"), [((1, 2, 3, 4), 6, 50), ((5, 6), 2, 18)])
+def test_harder_entries_are_seldom_unavailable_and_hardly_ever_misread(numbers, most_misread, most_unavailable):
+    written = yaml.safe_load((Path(__file__).parent / "harder_entries.yaml").read_text(encoding="utf-8"))
+    batches, misses = [written[f"batch {number}"] for number in numbers], []
+    for key in {key for batch in batches for key in batch}:
         reports = Reports(key)
-        for batch in batches.values():
+        for batch in batches:
             reports.lines = batch.get(key, {})
             for kind, stance in {**RIGHT, "rejected": "absent"}.items():
                 stances = ((reports.verdict(entry).stance, entry["evidence"]) for entry in reports.entries(kind))
                 misses += [(got, evidence) for got, evidence in stances if got != stance]
     misread = [miss for miss in misses if miss[0]]
-    assert len(misread) <= 8, misread
-    assert len(misses) - len(misread) <= 71
+    assert len(misread) <= most_misread, misread
+    assert len(misses) - len(misread) <= most_unavailable
 
 
 def test_a_rejected_neighbour_does_not_undo_a_claim(reports):
